@@ -1,0 +1,1 @@
+//! Readers and writers for LLVM IR text and SPIR-V.

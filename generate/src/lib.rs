@@ -1,0 +1,1 @@
+//! Valid random shader modules, mutations and inputs.

@@ -1,0 +1,1 @@
+//! Differential testing of compiler passes: subjects, campaigns, reduction and findings.

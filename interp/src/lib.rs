@@ -1,0 +1,1 @@
+//! What every instruction means, and a lane-parallel interpreter of the GPU memory model.

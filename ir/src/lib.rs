@@ -1,0 +1,41 @@
+//! The compact SSA representation that passproof uses for LLVM IR and SPIR-V.
+//!
+//! A [`Module`] owns interned [`Types`] and [`Consts`], globals and functions, all reached through `u32` handles.
+//! One instruction of a source file is one [`Inst`], so that reading and then writing loses nothing. What the IR does
+//! not model is carried in [`Notes`]. [`Module::edit`] changes a function.
+
+pub mod analysis;
+mod attribute;
+mod constant;
+mod dialect;
+mod edit;
+mod function;
+mod global;
+mod handle;
+mod intrinsic;
+mod layout;
+mod module;
+mod note;
+mod op;
+mod pool;
+mod shader;
+mod symbol;
+mod types;
+
+pub use attribute::{Access, Attribute, MemoryEffects, Place};
+pub use constant::{ConstData, ConstKind, Consts, float_bits, float_value, low_bits, sign_extend};
+pub use cranelift_entity::{EntityRef, SecondaryMap};
+pub use dialect::{Dialect, Rules};
+pub use edit::{Editor, Position};
+pub use function::{BlockData, Function, InstData, Param, Unread};
+pub use global::{GlobalData, Linkage};
+pub use handle::{Block, Const, Func, Global, Inst, Note, Type, Value};
+pub use intrinsic::Intrinsic;
+pub use layout::{AddrSpace, Align, DataLayout, LayoutError};
+pub use module::Module;
+pub use note::{NoteData, NoteKind, Notes};
+pub use op::{AtomicOp, CastOp, Flags, FloatOp, FloatPredicate, IntOp, IntPredicate, Op, Ordering};
+pub use pool::List;
+pub use shader::{EntryPoint, ExecutionMode, Shader};
+pub use symbol::{Symbol, Symbols};
+pub use types::{Contents, Leaf, MatrixLayout, Member, TypeKind, Types};

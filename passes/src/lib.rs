@@ -1,0 +1,1 @@
+//! Five GPU compiler passes, each with its contract.

@@ -1,0 +1,1 @@
+//! Markdown, HTML, JUnit and JSON reports from passproof runs.

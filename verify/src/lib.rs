@@ -1,0 +1,1 @@
+//! Translation validation of shaders with Z3.
