@@ -1,0 +1,1 @@
+//! Run with `cargo test -p passproof-conformance`.
