@@ -1,1 +1,7 @@
 //! Valid random shader modules, mutations and inputs.
+
+mod features;
+mod options;
+
+pub use features::Features;
+pub use options::{Options, Profile, UnknownName};
