@@ -21,6 +21,7 @@ mod pool;
 mod shader;
 mod symbol;
 mod types;
+mod validate;
 
 pub use attribute::{Access, Attribute, MemoryEffects, Place};
 pub use constant::{ConstData, ConstKind, Consts, float_bits, float_value, low_bits, sign_extend};
@@ -39,3 +40,4 @@ pub use pool::List;
 pub use shader::{EntryPoint, ExecutionMode, Shader};
 pub use symbol::{Symbol, Symbols};
 pub use types::{Contents, Leaf, MatrixLayout, Member, TypeKind, Types};
+pub use validate::{Invalid, Problem, Site, validate};

@@ -1,0 +1,10 @@
+//! The most that the readers take. Each is well above what real shaders need.
+
+/// The size of a file: some four million LLVM instructions.
+pub const FILE_BYTES: usize = 256 << 20;
+
+/// Levels of types in types and of constants in constants. Code that walks either may recurse.
+pub const NESTING: u32 = 128;
+
+/// The lanes of a vector.
+pub const LANES: u32 = 1 << 16;
