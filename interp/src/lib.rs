@@ -1,1 +1,11 @@
 //! What every instruction means, and a lane-parallel interpreter of the GPU memory model.
+//!
+//! Lowering turns an entry function into a [`Program`](program::Program) of scalar steps on numbered slots. The meaning
+//! of each instruction is written there, once. The [`Machine`](machine::Machine) runs a program's blocks under masks in
+//! any [`Domain`](machine::Domain), which supplies only the [`primitive`] operations and memory: here the lanes of a
+//! vector, and in `passproof-verify` terms.
+
+pub mod interface;
+pub mod machine;
+pub mod primitive;
+pub mod program;

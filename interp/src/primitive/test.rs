@@ -1,0 +1,71 @@
+//! Conditions on two scalars.
+
+use passproof_ir::FloatPredicate;
+
+use super::int::magnitude;
+use super::{Format, Word};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    Eq,
+    Ne,
+    Ult,
+    Ule,
+    Slt,
+    Sle,
+    /// Some bit is set in both.
+    Overlap,
+    UAddOverflows,
+    SAddOverflows,
+    SSubOverflows,
+    UMulOverflows,
+    SMulOverflows,
+    Float(FloatPredicate),
+    /// The float `a` is in one of the [`classes`](super::classes) that the low ten bits of `b` name.
+    Class,
+}
+
+impl Test {
+    #[inline(always)]
+    pub fn holds<W: Word>(self, bits: u8, a: W, b: W) -> bool {
+        let (mask, sign) = (W::mask(bits), W::sign(bits));
+        match self {
+            Test::Eq => a == b,
+            Test::Ne => a != b,
+            Test::Ult => a < b,
+            Test::Ule => a <= b,
+            Test::Slt => (a ^ sign) < (b ^ sign),
+            Test::Sle => (a ^ sign) <= (b ^ sign),
+            Test::Overlap => !(a & b).is_zero(),
+            Test::UAddOverflows => (a.wrapping_add(&b) & mask) < a,
+            Test::SAddOverflows => !(!(a ^ b) & (a ^ a.wrapping_add(&b)) & sign).is_zero(),
+            Test::SSubOverflows => !((a ^ b) & (a ^ a.wrapping_sub(&b)) & sign).is_zero(),
+            Test::UMulOverflows => exceeds(bits, a, b, mask),
+            Test::SMulOverflows => {
+                let limit = if (a ^ b) >= sign { sign } else { sign - W::one() };
+                exceeds(bits, magnitude(bits, a), magnitude(bits, b), limit)
+            }
+            Test::Float(predicate) => {
+                let (a, b) = (Format(bits).order(a.low()), Format(bits).order(b.low()));
+                let infinity = Format(bits).infinity() as i64;
+                let unordered = (a.abs() > infinity) | (b.abs() > infinity);
+                let wanted = |outcome: u8| predicate as u8 & outcome != 0;
+                if unordered {
+                    wanted(8)
+                } else {
+                    ((a == b) & wanted(1)) | ((a > b) & wanted(2)) | ((a < b) & wanted(4))
+                }
+            }
+            Test::Class => u64::from(Format(bits).class(a.low())) & b.low() != 0,
+        }
+    }
+}
+
+#[inline(always)]
+fn exceeds<W: Word>(bits: u8, a: W, b: W, limit: W) -> bool {
+    if bits <= 32 {
+        u64::from(a.low() as u32) * u64::from(b.low() as u32) > limit.low()
+    } else {
+        a.checked_mul(&b).is_none_or(|product| product > limit)
+    }
+}

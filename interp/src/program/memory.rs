@@ -1,0 +1,97 @@
+//! Objects, and accesses to them. Memory is little-endian, and each bit may be unspecified or poison by itself.
+
+use passproof_ir::{Align, AtomicOp, Global};
+
+use super::{Preset, Scalar, Slot, Span};
+use crate::interface::PortId;
+
+/// How many copies of an object there are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// An alloca or function variable: dead until its `Begin`.
+    Local,
+    Invocation,
+    Workgroup,
+    Dispatch,
+}
+
+/// What an object holds at the start, where neither an input nor an initial value says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contents {
+    Undef,
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Object {
+    /// For a port that is [`open_ended`](crate::interface::Port::open_ended), the size is an input instead.
+    pub size: u64,
+    pub align: Align,
+    pub scope: Scope,
+    pub read_only: bool,
+    pub port: Option<PortId>,
+    /// The variable that it is, if it is a global one.
+    pub global: Option<Global>,
+    /// Where the port's leaves lie in this program, in [`Program::leaves`](super::Program::leaves). A leaf may be wider
+    /// than the port's, and then holds the same number.
+    pub leaves: Span,
+    pub contents: Contents,
+    /// In [`Program::initials`](super::Program::initials). A port's input, if one is given, takes their place. Pointers
+    /// and expressions in an initializer are stored by steps, with [`AccessKind::Initialize`].
+    pub initials: Span,
+}
+
+/// A leaf of an initializer. The value is bits, poison or undef.
+#[derive(Clone, Copy, Debug)]
+pub struct Initial {
+    pub bit_offset: u64,
+    pub bits: u8,
+    pub value: Preset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessKind {
+    Plain,
+    /// Does not race with other atomic accesses. A store names the operation that computed it.
+    Atomic(AtomicOp),
+    /// May write a constant, and is skipped for a port whose contents are given.
+    Initialize,
+}
+
+/// A load or store. It is undefined behaviour unless the offset is free of poison and undef, all `size` bytes lie in a
+/// live object, and both the object's alignment and the offset are multiples of `align`.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub object: Slot,
+    pub offset: Slot,
+    pub size: u64,
+    pub align: Align,
+    pub kind: AccessKind,
+    /// If present, one bit without which nothing happens, and a load gives any value.
+    pub condition: Option<Slot>,
+    /// In [`Program::pieces`](super::Program::pieces).
+    pub pieces: Span,
+}
+
+/// One scalar of an access. A loaded one is poison if any of its bits is. Reading a pointer from anything but a pointer
+/// or zeros, or a number from a pointer, is outside the model.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub value: Scalar,
+    pub bit_offset: u64,
+    pub bits: u8,
+}
+
+/// `memcpy`, `memmove` or `memset`. A poison or undef `len` is undefined behaviour. With a `len` of zero nothing else
+/// is checked; otherwise the rules of an [`Access`] hold for both ranges.
+#[derive(Clone, Copy, Debug)]
+pub struct Bulk {
+    pub target: Scalar,
+    pub target_align: Align,
+    /// A pointer, or the byte to fill with.
+    pub source: Scalar,
+    pub source_align: Align,
+    pub len: Slot,
+    /// Otherwise ranges that overlap without being the same are undefined behaviour.
+    pub may_overlap: bool,
+}
