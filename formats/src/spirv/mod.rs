@@ -1,0 +1,58 @@
+//! SPIR-V: a reader and a writer of binaries, and a disassembler.
+//!
+//! One SPIR-V instruction is one IR instruction. Where the IR has no field for something, it is kept thus:
+//!
+//! - An instruction outside functions is a [`NoteKind::Instruction`](passproof_ir::NoteKind) in `declared`. Member names
+//!   are such notes of their struct. Those that stand between functions are notes of the next function, or follow an
+//!   `OpFunctionEnd` note of the last.
+//! - The first operand of an [`Op::Debug`](passproof_ir::Op) is its opcode.
+//! - A foreign instruction that ends its block is followed by an `Unreachable`, which is not written.
+//! - Nothing says which words of an unknown instruction are ids. A word that names something is kept as that value and
+//!   then the word, and the writer gives the value that id again. The word of its own result stands alone.
+
+mod binary;
+mod disassemble;
+mod enumerants;
+mod grammar;
+mod names;
+mod opcodes;
+mod read;
+mod write;
+
+use passproof_ir::{Func, Inst, Module, Note, NoteKind, Type, TypeKind};
+use spirv::Op as Opcode;
+
+use self::disassemble::Disassembler;
+pub(crate) use self::read::read;
+
+pub(crate) fn write(module: &Module) -> Vec<u8> {
+    write::write(module, None).0.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+pub(crate) fn text(module: &Module) -> String {
+    Disassembler::new(&write::write(module, None).0).module()
+}
+
+pub(crate) fn inst_text(module: &Module, func: Func, inst: Inst) -> String {
+    let (words, place) = write::write(module, Some((func, inst)));
+    place.map_or_else(String::new, |place| Disassembler::new(&words).instruction(place))
+}
+
+/// The width of a number type's literals, and whether they are signed.
+fn number_format(module: &Module, ty: Type) -> Option<(u32, bool)> {
+    match module.types.kind(ty) {
+        TypeKind::Int { bits: bits @ 2.., signed } => Some((bits, signed)),
+        TypeKind::Float { bits } => Some((bits, false)),
+        // A float of another encoding than IEEE's.
+        TypeKind::Opaque(note) if note_opcode(module, note) == Some(Opcode::TypeFloat) => {
+            Some((module.notes.operands(note).first()?.literal()?, false))
+        }
+        _ => None,
+    }
+}
+
+/// The opcode of a note that is a known instruction.
+fn note_opcode(module: &Module, note: Note) -> Option<Opcode> {
+    let NoteKind::Instruction { opcode, .. } = module.notes[note].kind else { return None };
+    Opcode::from_u32(opcode.into())
+}
