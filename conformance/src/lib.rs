@@ -1,5 +1,7 @@
 //! Where the conformance tests find their data and the programs that they compare with. `.ci/run` sets both up.
 
+pub mod spirv;
+
 use std::env;
 use std::path::{Path, PathBuf};
 

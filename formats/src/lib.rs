@@ -6,6 +6,7 @@
 mod error;
 pub mod limits;
 mod llvm;
+mod spirv;
 
 use passproof_ir::{Dialect, Func, Inst, Module};
 
@@ -45,7 +46,7 @@ pub fn read(source: &[u8], format: Format, options: &ReadOptions) -> Result<Modu
     }
     match format {
         Format::Llvm => llvm::read(source, options),
-        Format::Spirv => Err(ReadError::new(ErrorKind::Unsupported, "SPIR-V cannot be read")),
+        Format::Spirv => spirv::read(source),
     }
 }
 
@@ -53,7 +54,7 @@ pub fn read(source: &[u8], format: Format, options: &ReadOptions) -> Result<Modu
 pub fn write(module: &Module) -> Vec<u8> {
     match Format::of(module.dialect) {
         Format::Llvm => llvm::text(module).into_bytes(),
-        Format::Spirv => Vec::new(),
+        Format::Spirv => spirv::write(module),
     }
 }
 
@@ -61,7 +62,7 @@ pub fn write(module: &Module) -> Vec<u8> {
 pub fn text(module: &Module) -> String {
     match Format::of(module.dialect) {
         Format::Llvm => llvm::text(module),
-        Format::Spirv => String::new(),
+        Format::Spirv => spirv::text(module),
     }
 }
 
@@ -69,6 +70,6 @@ pub fn text(module: &Module) -> String {
 pub fn inst_text(module: &Module, func: Func, inst: Inst) -> String {
     match Format::of(module.dialect) {
         Format::Llvm => llvm::inst_text(module, func, inst),
-        Format::Spirv => String::new(),
+        Format::Spirv => spirv::inst_text(module, func, inst),
     }
 }

@@ -8,3 +8,6 @@ pub const NESTING: u32 = 128;
 
 /// The lanes of a vector.
 pub const LANES: u32 = 1 << 16;
+
+/// The id bound of a SPIR-V module: the specification's universal limit.
+pub const ID_BOUND: u32 = 4_194_303;

@@ -1,1 +1,2 @@
 //! Run with `cargo test -p passproof-conformance`.
+mod spirv_format;

@@ -56,7 +56,8 @@ impl<'w> Disassembler<'w> {
     pub fn module(&self) -> String {
         let [_, major, minor, _] = self.words[1].to_be_bytes();
         let flag = if self.has_unknown { " --preserve-numeric-ids" } else { "" };
-        let mut text = format!("; SPIR-V\n; Version: {major}.{minor}\n; spirv-as --target-env spv{major}.{minor}{flag}\n");
+        let mut text =
+            format!("; SPIR-V\n; Version: {major}.{minor}\n; spirv-as --target-env spv{major}.{minor}{flag}\n");
         for instruction in Instruction::all(self.words, HEADER_WORDS) {
             if instruction.opcode() == Some(Opcode::Function) {
                 text.push('\n');
@@ -97,7 +98,9 @@ impl<'w> Disassembler<'w> {
             let operand = match field {
                 Field::Id(id) => format!("%{}", self.names.get(id)),
                 Field::Literal(word) => word.to_string(),
-                Field::Enumerant(kind, word) => enumerant(kind, word, set).filter(|_| !is_raw).unwrap_or_else(|| raw(&[word])),
+                Field::Enumerant(kind, word) => {
+                    enumerant(kind, word, set).filter(|_| !is_raw).unwrap_or_else(|| raw(&[word]))
+                }
                 Field::Number(words) => number(number_type, words),
                 Field::Text(words) => match String::from_utf8(binary::string_bytes(words)) {
                     Ok(text) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),

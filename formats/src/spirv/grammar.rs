@@ -62,6 +62,11 @@ fn is_id(kind: OperandKind) -> bool {
     matches!(kind, OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics)
 }
 
+/// Whether it names or decorates an id.
+pub(super) fn is_annotation(opcode: Opcode) -> bool {
+    opcode.is_annotation() || matches!(opcode, Opcode::Name | Opcode::MemberName)
+}
+
 pub(super) const GLSL: &str = "GLSL.std.450";
 
 pub(super) fn is_non_semantic(set: &str) -> bool {
@@ -114,7 +119,8 @@ pub(super) fn split<'w>(instruction: &Instruction<'w>, context: Context, fields:
     let Splitter { rest, is_open, .. } = splitter;
     let takes_ids = matches!(shape.opcode, Opcode::DecorateId | Opcode::MemberDecorateIdEXT | Opcode::ExecutionModeId)
         || shape.kinds.last().is_some_and(|last| last.kind == OperandKind::ImageOperands);
-    let unexplained = |&word| if takes_ids { Field::Id(word) } else { Field::Enumerant(OperandKind::LiteralInteger, word) };
+    let unexplained =
+        |&word| if takes_ids { Field::Id(word) } else { Field::Enumerant(OperandKind::LiteralInteger, word) };
     fields.extend(rest.iter().map(unexplained));
     (rest.is_empty() || is_open).then_some(())
 }

@@ -5,7 +5,9 @@
 //! - An instruction outside functions is a [`NoteKind::Instruction`](passproof_ir::NoteKind) in `declared`. Member names
 //!   are such notes of their struct. Those that stand between functions are notes of the next function, or follow an
 //!   `OpFunctionEnd` note of the last.
-//! - The first operand of an [`Op::Debug`](passproof_ir::Op) is its opcode.
+//! - The first operand of an [`Op::Debug`](passproof_ir::Op) is its opcode, with its [`placement`].
+//! - A target of a decoration group has an `OpGroupDecorate` note that names the group, and then copies of the group's
+//!   decorations. The group is written again for as long as they match it.
 //! - A foreign instruction that ends its block is followed by an `Unreachable`, which is not written.
 //! - Nothing says which words of an unknown instruction are ids. A word that names something is kept as that value and
 //!   then the word, and the writer gives the value that id again. The word of its own result stands alone.
@@ -16,6 +18,7 @@ mod enumerants;
 mod grammar;
 mod names;
 mod opcodes;
+mod placement;
 mod read;
 mod write;
 

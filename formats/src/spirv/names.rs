@@ -26,7 +26,9 @@ impl Names {
     pub fn learn(&mut self, instruction: &Instruction, number: impl FnOnce() -> String) {
         let (id, wish) = match (instruction.opcode(), instruction.result, instruction.operands) {
             (Some(Opcode::Name), _, &[id, ref text @ ..]) => (id, Some(binary::string(text))),
-            (Some(Opcode::Decorate), _, &[id, decoration, built_in]) if decoration == spirv::Decoration::BuiltIn as u32 => {
+            (Some(Opcode::Decorate), _, &[id, decoration, built_in])
+                if decoration == spirv::Decoration::BuiltIn as u32 =>
+            {
                 (id, enumerants::name(OperandKind::BuiltIn, built_in).map(|name| format!("gl_{name}")))
             }
             (Some(opcode), Some(id), _) => {
@@ -56,7 +58,8 @@ impl Names {
             (Opcode::TypeVoid, _) => "void".to_owned(),
             (Opcode::TypeBool, _) => "bool".to_owned(),
             (Opcode::TypeInt, &[bits, signed]) => {
-                let size = [(8, "char"), (16, "short"), (32, "int"), (64, "long")].into_iter().find(|size| size.0 == bits)?;
+                let size =
+                    [(8, "char"), (16, "short"), (32, "int"), (64, "long")].into_iter().find(|size| size.0 == bits)?;
                 format!("{}{}", if signed == 0 { "u" } else { "" }, size.1)
             }
             (Opcode::TypeFloat, [16]) => "half".to_owned(),
@@ -76,7 +79,9 @@ impl Names {
             (Opcode::ConstantFalse, _) => "false".to_owned(),
             (Opcode::ConstantNull, _) => format!("null_{}", ty()),
             (Opcode::Undef, _) => format!("undef_{}", ty()),
-            (Opcode::Constant, _) => format!("{}_{}", ty(), number().trim_end_matches(".0").replace('-', "n").replace('!', "")),
+            (Opcode::Constant, _) => {
+                format!("{}_{}", ty(), number().trim_end_matches(".0").replace('-', "n").replace('!', ""))
+            }
             _ => return None,
         })
     }

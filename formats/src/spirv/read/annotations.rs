@@ -8,6 +8,7 @@ use super::ids::Annotation;
 use super::{Reader, Result};
 use crate::ErrorKind;
 use crate::spirv::binary::{self, Instruction};
+use crate::spirv::note_opcode;
 use crate::spirv::opcodes::FLAG_DECORATIONS;
 
 #[derive(Default)]
@@ -16,6 +17,14 @@ struct Gathered {
     notes: SmallVec<[Note; 8]>,
     /// Present if the target is an instruction that has flags.
     flags: Option<Flags>,
+}
+
+impl Gathered {
+    /// Whether the decoration is one that a flag of the target stands for.
+    fn add_flag(&mut self, decoration: u32, member: Option<u32>) -> bool {
+        let flag = FLAG_DECORATIONS.iter().find(|entry| entry.0 as u32 == decoration && member.is_none());
+        self.flags.as_mut().zip(flag).map(|(flags, entry)| flags.insert(entry.1)).is_some()
+    }
 }
 
 impl<'w> Reader<'w> {
@@ -71,38 +80,65 @@ impl<'w> Reader<'w> {
                 Some(Opcode::GroupDecorate | Opcode::GroupMemberDecorate) => {
                     self.expand_group(&instruction, member, &mut gathered)?;
                 }
-                _ => self.decoration(&instruction, None, &mut gathered)?,
+                _ => self.decoration(&instruction, &mut gathered)?,
             }
         }
         self.ids.mark_annotations_read(id);
         Ok(gathered)
     }
 
-    fn expand_group(&mut self, group: &Instruction<'w>, member: Option<u32>, gathered: &mut Gathered) -> Result<()> {
-        for (instruction, _) in self.annotations_of(group.operands[0]) {
-            let too_many = || group.error(ErrorKind::Limit, "the decoration groups stand for too many decorations");
-            self.copy_budget = self.copy_budget.checked_sub(instruction.operands.len()).ok_or_else(too_many)?;
-            if matches!(instruction.opcode(), Some(Opcode::Decorate | Opcode::DecorateId | Opcode::DecorateString)) {
-                self.decoration(&instruction, member, gathered)?;
-            }
+    pub(super) fn declare_group(&mut self, instruction: &Instruction<'w>) -> Result<()> {
+        let Gathered { name, notes, .. } = self.gather(instruction.result, None)?;
+        let is_decoration = |&&note: &&Note| matches!(self.module.notes[note].kind, NoteKind::Decoration { .. });
+        let decorations: Vec<Value> = notes.iter().filter(is_decoration).map(|&note| note.into()).collect();
+        let kind = NoteKind::Instruction { opcode: instruction.number, ty: Type::VOID };
+        let group = self.module.notes.add(kind, &decorations);
+        self.module.notes[group].name = name;
+        self.declare(instruction, group.into());
+        Ok(())
+    }
+
+    fn expand_group(
+        &mut self,
+        instruction: &Instruction<'w>,
+        member: Option<u32>,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
+        let id = instruction.operands[0];
+        let group = match self.value(instruction, id)? {
+            Value::Note(group) if note_opcode(&self.module, group) == Some(Opcode::DecorationGroup) => group,
+            _ => return Err(instruction.invalid("it does not name a decoration group")),
+        };
+        let notes = &mut self.module.notes;
+        let marker: SmallVec<[Value; 2]> = [group.into()].into_iter().chain(member.map(Value::Literal)).collect();
+        gathered.notes.push(notes.add(NoteKind::Instruction { opcode: instruction.number, ty: Type::VOID }, &marker));
+        for original in notes.operands(group).to_vec() {
+            let Value::Note(original) = original else { continue };
+            let NoteKind::Decoration { decoration, .. } = notes[original].kind else { continue };
+            let operands = notes.operands(original).to_vec();
+            let too_many = || instruction.error(ErrorKind::Limit, "the groups stand for too many decorations");
+            self.copy_budget = self.copy_budget.checked_sub(operands.len() + 1).ok_or_else(too_many)?;
+            gathered.add_flag(decoration, member);
+            let copy = |_| notes.add(NoteKind::Decoration { decoration, member }, &operands);
+            gathered.notes.push(member.map_or(original, copy));
         }
         Ok(())
     }
 
-    fn decoration(&mut self, instruction: &Instruction<'w>, member: Option<u32>, gathered: &mut Gathered) -> Result<()> {
+    fn decoration(&mut self, instruction: &Instruction<'w>, gathered: &mut Gathered) -> Result<()> {
         let (member, decoration, skipped) = match (instruction.opcode(), instruction.operands) {
             (Some(Opcode::Decorate | Opcode::DecorateId | Opcode::DecorateString), &[_, decoration, ..]) => {
-                (member, decoration, 2)
+                (None, decoration, 2)
             }
             (_, &[_, member, decoration, ..]) => (Some(member), decoration, 3),
             _ => return Err(instruction.malformed()),
         };
-        if let (Some(flags), None) = (&mut gathered.flags, member)
-            && let Some(&(_, flag)) = FLAG_DECORATIONS.iter().find(|entry| entry.0 as u32 == decoration)
-        {
-            *flags |= flag;
-        } else {
-            gathered.notes.push(self.annotation_note(instruction, NoteKind::Decoration { decoration, member }, skipped));
+        if !gathered.add_flag(decoration, member) {
+            gathered.notes.push(self.annotation_note(
+                instruction,
+                NoteKind::Decoration { decoration, member },
+                skipped,
+            ));
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::ids::FunctionSpan;
 use super::{Reader, Result, error};
 use crate::ErrorKind;
 use crate::spirv::binary::Instruction;
+use crate::spirv::placement::Placement;
 use crate::spirv::{grammar, opcodes};
 
 /// Marks the stand-in for an id that is defined later in the function. No function has so many instructions.
@@ -22,8 +23,8 @@ struct Body<'w> {
     locals: Vec<u32>,
     /// The instructions that may have stand-ins among their operands, with where they are in the file.
     forward: Vec<(Inst, usize)>,
-    /// Debug instructions outside blocks, which move into the next block or out of the function.
-    loose: Vec<Instruction<'w>>,
+    /// Debug instructions outside blocks, that wait for one.
+    loose: Vec<(Instruction<'w>, Placement)>,
 }
 
 impl<'w> Reader<'w> {
@@ -79,19 +80,21 @@ impl<'w> Reader<'w> {
             || grammar::is_debug_set(&self.module.symbols[self.set_of(instruction)?]))
     }
 
-    /// Reads up to `OpFunctionEnd`, and gives the debug instructions that stand just before it.
+    /// Reads up to `OpFunctionEnd`, and gives the debug instructions for which there was no block.
     fn body(
         &mut self,
         func: Func,
         at: usize,
         instructions: &mut impl Iterator<Item = Instruction<'w>>,
     ) -> Result<Vec<Instruction<'w>>> {
-        let mut body = Body { func, block: None, params: 0, locals: Vec::new(), forward: Vec::new(), loose: Vec::new() };
+        let mut body =
+            Body { func, block: None, params: 0, locals: Vec::new(), forward: Vec::new(), loose: Vec::new() };
         for instruction in instructions {
             match (instruction.opcode(), body.block) {
                 (Some(Opcode::Label | Opcode::FunctionEnd), Some(block)) => {
                     let function = &self.module[func];
-                    let may_end = function.last(block).is_some_and(|last| function[last].flags.contains(Flags::UNKNOWN));
+                    let may_end =
+                        function.last(block).is_some_and(|last| function[last].flags.contains(Flags::UNKNOWN));
                     let kind = if may_end { ErrorKind::Unsupported } else { ErrorKind::Invalid };
                     return Err(instruction.error(kind, "the block before it has no terminator that we know"));
                 }
@@ -102,7 +105,10 @@ impl<'w> Reader<'w> {
                     return Err(instruction.invalid("the function has fewer parameters than its type"));
                 }
                 (Some(Opcode::FunctionEnd), _) => return self.finish(body),
-                _ if self.is_debug(&instruction)? => body.loose.push(instruction),
+                _ if self.is_debug(&instruction)? => {
+                    let param = u8::try_from(body.params).ok().filter(|_| body.params < self.module[func].params.len());
+                    body.loose.push((instruction, param.map_or(Placement::BeforeLabel, Placement::BeforeParam)));
+                }
                 _ => return Err(instruction.invalid("it stands outside a block")),
             }
         }
@@ -132,10 +138,27 @@ impl<'w> Reader<'w> {
         function[block].name = name;
         body.block = Some(block);
         self.define_local(body, instruction, block.into());
-        std::mem::take(&mut body.loose).iter().try_for_each(|loose| self.instruction(body, block, loose))
+        self.place_loose(body, block, None)
     }
 
-    fn finish(&mut self, body: Body<'w>) -> Result<Vec<Instruction<'w>>> {
+    /// Puts the waiting debug instructions at the start of `block`. `instead` overrides where they are said to stand.
+    fn place_loose(&mut self, body: &mut Body<'w>, block: Block, instead: Option<Placement>) -> Result<()> {
+        let first = self.module[body.func].first(block);
+        for (loose, placement) in std::mem::take(&mut body.loose) {
+            self.instruction(body, block, &loose)?;
+            let function = &mut self.module[body.func];
+            if let Some(inst) = function.last(block) {
+                function.operands_mut(inst)[0] = instead.unwrap_or(placement).with_opcode(loose.number);
+                function.place(inst, block, first);
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, mut body: Body<'w>) -> Result<Vec<Instruction<'w>>> {
+        if let Some(&last) = self.module[body.func].order.last() {
+            self.place_loose(&mut body, last, Some(Placement::BeforeFunctionEnd))?;
+        }
         for &(inst, at) in &body.forward {
             for operand in self.module[body.func].operands_mut(inst) {
                 if let Some(id) = operand.inst().and_then(|inst| inst.as_u32().checked_sub(FORWARD)) {
@@ -145,7 +168,7 @@ impl<'w> Reader<'w> {
             }
         }
         body.locals.iter().for_each(|&id| self.ids.forget(id));
-        Ok(body.loose)
+        Ok(body.loose.into_iter().map(|loose| loose.0).collect())
     }
 
     fn instruction(&mut self, body: &mut Body<'w>, block: Block, instruction: &Instruction<'w>) -> Result<()> {
@@ -195,7 +218,13 @@ impl<'w> Reader<'w> {
     }
 
     #[inline]
-    fn modelled(&mut self, func: Func, instruction: &Instruction<'w>, opcode: Opcode, mut data: InstData) -> Result<InstData> {
+    fn modelled(
+        &mut self,
+        func: Func,
+        instruction: &Instruction<'w>,
+        opcode: Opcode,
+        mut data: InstData,
+    ) -> Result<InstData> {
         let mut selector = Type::VOID;
         if let (Op::Switch, Some(&id)) = (data.op, instruction.operands.first()) {
             selector = self.type_in(func, self.value(instruction, id)?);
@@ -244,7 +273,7 @@ impl<'w> Reader<'w> {
         }
         if self.is_debug(instruction)? {
             self.local_operands(instruction, Op::Debug, Type::VOID)?;
-            self.values.insert(0, Value::Literal(instruction.number.into()));
+            self.values.insert(0, Placement::InBlock.with_opcode(instruction.number));
             return Ok(InstData::new(Op::Debug, ty));
         }
         self.operands(instruction)?;

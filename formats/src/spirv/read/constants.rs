@@ -56,7 +56,9 @@ impl<'w> Reader<'w> {
             SpecConstant => ConstKind::Specialised(self.number(instruction, ty)?),
             ConstantNull => ConstKind::Zero,
             Undef => ConstKind::Undef,
-            ConstantComposite | SpecConstantComposite => ConstKind::Aggregate { specialised: opcode != ConstantComposite },
+            ConstantComposite | SpecConstantComposite => {
+                ConstKind::Aggregate { specialised: opcode != ConstantComposite }
+            }
             ConstantCompositeReplicateEXT => ConstKind::Splat { specialised: false },
             SpecConstantCompositeReplicateEXT => ConstKind::Splat { specialised: true },
             SpecConstantOp => {
@@ -81,7 +83,8 @@ impl<'w> Reader<'w> {
 
     fn number(&mut self, instruction: &Instruction, ty: Type) -> Result<u128> {
         self.values.clear();
-        let (width, signed) = number_format(&self.module, ty).ok_or_else(|| instruction.invalid("its type is not a number"))?;
+        let (width, signed) =
+            number_format(&self.module, ty).ok_or_else(|| instruction.invalid("its type is not a number"))?;
         let bits = low_bits(binary::number(instruction.operands).into(), width);
         if !binary::encode_number(bits, width, signed).eq(instruction.operands.iter().copied()) {
             return Err(instruction.invalid("its literal has the wrong length, or wrong bits above the type's width"));
@@ -128,7 +131,9 @@ impl<'w> Reader<'w> {
             Some(sign_extend(unsigned(index)? as u128, bits))
         };
         let value = match op {
-            Op::Int(op @ (IntOp::SDiv | IntOp::SRem | IntOp::SMod | IntOp::AShr)) => arithmetic(op, signed(0)?, signed(1)?)?,
+            Op::Int(op @ (IntOp::SDiv | IntOp::SRem | IntOp::SMod | IntOp::AShr)) => {
+                arithmetic(op, signed(0)?, signed(1)?)?
+            }
             Op::Int(op) => arithmetic(op, unsigned(0)?, unsigned(1)?)?,
             Op::ICmp(predicate) => compare(predicate, (unsigned(0)?, unsigned(1)?), (signed(0)?, signed(1)?)).into(),
             Op::Neg => -unsigned(0)?,

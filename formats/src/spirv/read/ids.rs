@@ -5,6 +5,7 @@ use spirv::Op as Opcode;
 
 use super::{Result, error};
 use crate::spirv::binary::{HEADER_WORDS, Instruction};
+use crate::spirv::grammar::is_annotation;
 use crate::{ErrorKind, limits};
 
 #[derive(Clone, Copy, Default)]
@@ -37,10 +38,6 @@ pub(super) struct Ids {
     slots: Vec<Slot>,
     annotations: Vec<Annotation>,
     pub functions: Vec<FunctionSpan>,
-}
-
-pub(super) fn is_annotation(opcode: Opcode) -> bool {
-    opcode.is_annotation() || matches!(opcode, Opcode::Name | Opcode::MemberName)
 }
 
 impl Ids {
@@ -141,18 +138,19 @@ impl Ids {
 
     /// Refuses annotations that were never read, since nothing else would show that they are lost.
     pub fn finish(&self, words: &[u32]) -> Result<()> {
-        for slot in self.slots.iter().filter(|slot| slot.annotations != 0) {
-            let Some(annotation) = Instruction::at(words, self.annotations[slot.annotations as usize - 1].at) else {
-                continue;
-            };
-            match (slot.has_definition, slot.value) {
-                (false, _) => return Err(annotation.invalid("its target is not defined")),
-                (true, Some(_)) => return Err(annotation.error(ErrorKind::Unsupported, "we cannot keep it on this target")),
-                // Decoration groups have no value, and their annotations have gone to their targets.
-                (true, None) => {}
+        let unread = |slot: &Slot| {
+            Some((
+                Instruction::at(words, self.annotations[slot.annotations.checked_sub(1)? as usize].at)?,
+                slot.has_definition,
+            ))
+        };
+        match self.slots.iter().find_map(unread) {
+            Some((annotation, true)) => {
+                Err(annotation.error(ErrorKind::Unsupported, "we cannot keep it on this target"))
             }
+            Some((annotation, false)) => Err(annotation.invalid("its target is not defined")),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// An unknown instruction has a result if an id that nothing else defines stands where a result would.

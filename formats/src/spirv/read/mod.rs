@@ -77,7 +77,11 @@ impl<'w> Reader<'w> {
         let mut module = Module::new(Dialect::Spirv, LAYOUT.clone());
         let [_, major, minor, _] = words[1].to_be_bytes();
         if major != 1 || minor > 6 {
-            return Err(error(1, ErrorKind::Unsupported, format!("this is SPIR-V {major}.{minor}; we read 1.0 to 1.6")));
+            return Err(error(
+                1,
+                ErrorKind::Unsupported,
+                format!("this is SPIR-V {major}.{minor}; we read 1.0 to 1.6"),
+            ));
         }
         (module.shader.version, module.shader.generator) = ((major, minor), words[2]);
         Ok(Reader {
@@ -124,8 +128,9 @@ impl<'w> Reader<'w> {
                 self.entry_instructions.push(*instruction);
                 Ok(())
             }
+            DecorationGroup => self.declare_group(instruction),
             // Each is read with its target.
-            _ if ids::is_annotation(opcode) => Ok(()),
+            _ if grammar::is_annotation(opcode) => Ok(()),
             Variable | UntypedVariableKHR => self.global(instruction),
             _ if opcode.is_type() => self.declare_type(instruction),
             ExtInst | ExtInstWithForwardRefsKHR => self.declare_note(instruction),
@@ -236,7 +241,9 @@ impl<'w> Reader<'w> {
             let value = match self.fields[index] {
                 Field::Id(id) => resolve(self, id)?,
                 Field::Literal(word) | Field::Enumerant(_, word) => Value::Literal(word),
-                Field::Number(words) if selector != Type::VOID => self.module.bits(selector, binary::number(words).into()),
+                Field::Number(words) if selector != Type::VOID => {
+                    self.module.bits(selector, binary::number(words).into())
+                }
                 Field::Text(words) if let Ok(text) = String::from_utf8(binary::string_bytes(words)) => {
                     Value::Text(self.module.symbols.intern(&text))
                 }
@@ -257,7 +264,7 @@ impl<'w> Reader<'w> {
             return Err(instruction.invalid("its type is not a pointer"));
         };
         let (ty, init) = match (pointee, &self.values[1..]) {
-            (Some(ty), init) | (None, &[Value::Type(ty), ref init @ ..]) => (ty, init.first().copied()),
+            (Some(ty), &[ref init @ ..]) | (None, &[Value::Type(ty), ref init @ ..]) => (ty, init.first().copied()),
             (None, _) => (Type::VOID, None),
         };
         if self.values[0] != Value::Literal(space.0) {

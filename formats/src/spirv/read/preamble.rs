@@ -33,7 +33,8 @@ impl<'w> Reader<'w> {
                 [Value::Literal(stage), Value::Func(func), Value::Text(name), ref interface @ ..] => {
                     let global = |&value| if let Value::Global(global) = value { Some(global) } else { None };
                     let interface = interface.iter().map(global).collect::<Option<_>>();
-                    let interface = interface.ok_or_else(|| instruction.invalid("its interface is not all variables"))?;
+                    let interface =
+                        interface.ok_or_else(|| instruction.invalid("its interface is not all variables"))?;
                     entries_of[func.as_u32() as usize].push(entry_points.len());
                     entry_points.push(EntryPoint { stage, func, name, interface, modes: Vec::new() });
                 }

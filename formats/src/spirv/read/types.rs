@@ -38,7 +38,8 @@ impl<'w> Reader<'w> {
             return Err(instruction.error(ErrorKind::Unsupported, "we cannot read this kind of type"));
         };
         if self.ids.value(id).is_none() {
-            let promised = self.module.types.distinct(TypeKind::Pointer { space: AddrSpace(class), pointee: None }, &[]);
+            let promised =
+                self.module.types.distinct(TypeKind::Pointer { space: AddrSpace(class), pointee: None }, &[]);
             self.ids.define(Some(id), promised.into());
         }
         self.declare_note(instruction)
@@ -52,7 +53,13 @@ impl<'w> Reader<'w> {
         Ok(promised)
     }
 
-    fn make_type(&mut self, instruction: &Instruction<'w>, kind: TypeKind, parts: &[Type], is_decorated: bool) -> Result<Type> {
+    fn make_type(
+        &mut self,
+        instruction: &Instruction<'w>,
+        kind: TypeKind,
+        parts: &[Type],
+        is_decorated: bool,
+    ) -> Result<Type> {
         let types = &mut self.module.types;
         let (ty, is_new) = match kind {
             TypeKind::Struct { .. } | TypeKind::Array { .. } | TypeKind::RuntimeArray { .. } => {
@@ -101,7 +108,9 @@ impl<'w> Reader<'w> {
                 return Err(instruction.error(ErrorKind::Unsupported, "we cannot read numbers of this width"));
             }
             (Opcode::TypeVector, &[Value::Type(element), Literal(len @ 2..=16)]) => TypeKind::Vector { element, len },
-            (Opcode::TypeMatrix, &[Value::Type(column), Literal(columns @ 2..=4)]) => TypeKind::Matrix { column, columns },
+            (Opcode::TypeMatrix, &[Value::Type(column), Literal(columns @ 2..=4)]) => {
+                TypeKind::Matrix { column, columns }
+            }
             (Opcode::TypeArray, &[Value::Type(element), Const(length)]) => {
                 TypeKind::Array { element, len: self.default_of(length.into()).unwrap_or(0), length: Some(length) }
             }
@@ -109,7 +118,9 @@ impl<'w> Reader<'w> {
             (Opcode::TypePointer, &[Literal(class), Value::Type(pointee)]) => {
                 TypeKind::Pointer { space: AddrSpace(class), pointee: Some(pointee) }
             }
-            (Opcode::TypeUntypedPointerKHR, &[Literal(class)]) => TypeKind::Pointer { space: AddrSpace(class), pointee: None },
+            (Opcode::TypeUntypedPointerKHR, &[Literal(class)]) => {
+                TypeKind::Pointer { space: AddrSpace(class), pointee: None }
+            }
             (Opcode::TypeStruct, members) => return Ok((TypeKind::Struct { packed: false }, parts(members)?)),
             (Opcode::TypeFunction, &[Value::Type(result), ref params @ ..]) => {
                 return Ok((TypeKind::Function { result, variadic: false }, parts(params)?));

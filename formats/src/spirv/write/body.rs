@@ -1,34 +1,45 @@
 //! Functions.
 
-use passproof_ir::{Flags, Func, Function, Inst, InstData, List, Note, Op, Type, Value};
+use passproof_ir::{Block, Flags, Func, Function, Inst, InstData, List, Note, Op, Type, Value};
 use smallvec::SmallVec;
 use spirv::{MemoryAccess, Op as Opcode, StorageClass};
 
 use super::{Progress, Section, Words, Writer};
 use crate::spirv::binary::encode_number;
-use crate::spirv::grammar::Shape;
+use crate::spirv::grammar::{self, Shape};
+use crate::spirv::placement::Placement;
 use crate::spirv::{note_opcode, number_format, opcodes};
+
+#[inline]
+fn placement(function: &Function, inst: Inst) -> Placement {
+    if function[inst].op == Op::Debug { Placement::of(function.operands(inst)) } else { Placement::InBlock }
+}
 
 impl Writer<'_> {
     pub(super) fn function(&mut self, func: Func) {
         let module = self.module;
         let function = &module[func];
-        let mut notes = module.notes[function.notes].split(|&note| note_opcode(module, note) == Some(Opcode::FunctionEnd));
+        let mut notes =
+            module.notes[function.notes].split(|&note| note_opcode(module, note) == Some(Opcode::FunctionEnd));
         self.notes_between_functions(notes.next().unwrap_or(&[]));
         self.enter(func);
         let (result, id) = (self.mention(function.result.into()), self.mention(func.into()));
         self.emit_values(Section::Code, Opcode::Function, &[result, id, function.control], &[function.ty.into()]);
         self.annotate(id, function.name, function.notes);
         for (index, param) in function.params.iter().enumerate() {
+            if let (Some(entry), Ok(index)) = (function.entry(), index.try_into()) {
+                self.displaced(function, entry, Placement::BeforeParam(index));
+            }
             let words = [self.mention(param.ty.into()), self.mention(Value::Param(index as u32))];
             self.emit(Section::Code, Opcode::FunctionParameter as u16, &words);
             self.annotate(words[1], param.name, param.notes);
         }
         for &block in &function.order {
+            self.displaced(function, block, Placement::BeforeLabel);
             let label = self.mention(block.into());
             self.emit(Section::Code, Opcode::Label as u16, &[label]);
             self.annotate(label, function[block].name, List::EMPTY);
-            for inst in function.insts(block) {
+            for inst in function.insts(block).filter(|&inst| placement(function, inst) == Placement::InBlock) {
                 if self.sought == Some((func, inst)) {
                     self.found = Some(self.sections[Section::Code as usize].len());
                 }
@@ -38,15 +49,29 @@ impl Writer<'_> {
                 }
             }
         }
+        if let Some(&last) = function.order.last() {
+            self.displaced(function, last, Placement::BeforeFunctionEnd);
+        }
         self.emit(Section::Code, Opcode::FunctionEnd as u16, &[]);
         self.func = None;
         self.notes_between_functions(notes.next().unwrap_or(&[]));
     }
 
+    /// Writes the debug instructions at the start of `block` that belong at `here`.
+    fn displaced(&mut self, function: &Function, block: Block, here: Placement) {
+        for inst in function.insts(block).take_while(|&inst| function[inst].op == Op::Debug) {
+            if placement(function, inst) == here {
+                self.instruction(function, inst);
+            }
+        }
+    }
+
     fn enter(&mut self, func: Func) {
         let function = &self.module[func];
         self.func = Some(func);
-        for (ids, len) in self.locals.iter_mut().zip([function.params.len(), function.block_bound(), function.inst_bound()]) {
+        for (ids, len) in
+            self.locals.iter_mut().zip([function.params.len(), function.block_bound(), function.inst_bound()])
+        {
             ids.clear();
             ids.resize(len, 0);
         }
@@ -60,8 +85,10 @@ impl Writer<'_> {
 
     fn notes_between_functions(&mut self, notes: &[Note]) {
         for &note in notes {
-            let is_name = note_opcode(self.module, note) == Some(Opcode::Name);
-            if let Some(slot) = self.slot(note.into()).filter(|slot| slot.progress != Progress::Written && !is_name) {
+            let is_annotation = note_opcode(self.module, note).is_none_or(grammar::is_annotation);
+            if let Some(slot) =
+                self.slot(note.into()).filter(|slot| slot.progress != Progress::Written && !is_annotation)
+            {
                 slot.progress = Progress::Written;
                 self.declare_note(note, Some(Section::Code));
             }
@@ -118,7 +145,7 @@ impl Writer<'_> {
         if is_annotated && shape.map_or(has_value, |shape| shape.has_result) {
             let id = self.mention(inst.into());
             self.annotate(id, data.name, data.notes);
-            self.flag_decorations(id, data.flags);
+            self.flag_decorations(id, data);
         }
     }
 
@@ -126,7 +153,12 @@ impl Writer<'_> {
     fn operands(&mut self, data: &InstData, operands: &[Value], words: &mut Words) {
         match data.op {
             Op::Variable => words.push(StorageClass::Function as u32),
-            Op::Switch => return operands.iter().enumerate().for_each(|(index, &value)| self.switch_operand(index, value, words)),
+            Op::Switch => {
+                return operands
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, &value)| self.switch_operand(index, value, words));
+            }
             _ => {}
         }
         let mut ordered;

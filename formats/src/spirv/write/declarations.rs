@@ -18,6 +18,11 @@ const DEEPEST: u32 = 4 * limits::NESTING;
 impl Writer<'_> {
     /// Writes `value` now, unless it is written already.
     pub(super) fn declare(&mut self, value: Value) {
+        if let Value::Type(ty) = value
+            && self.is_forward(ty)
+        {
+            self.promise(ty);
+        }
         let is_removed = self.is_removed(value);
         let Some(slot) = self.slot(value).filter(|slot| slot.progress != Progress::Written && !is_removed) else {
             return;
@@ -36,14 +41,19 @@ impl Writer<'_> {
 
     /// Sees to it that `user` can name `value`. Only pointers and debug information name what is younger than they are.
     fn provide(&mut self, user: Value, value: Value) {
-        let is_forward = |ty| self.module.types.pointee(ty).is_some_and(|pointee| pointee > ty);
         match (user, value) {
             (Value::Note(user), Value::Note(note)) if note > user => {}
-            (Value::Type(_), Value::Type(ty)) if is_forward(ty) => self.promise(ty),
-            (Value::Type(_), Value::Type(_)) if self.slot(value).is_some_and(|slot| slot.progress == Progress::Promised) => {}
+            (Value::Type(_), Value::Type(ty)) if self.is_forward(ty) => self.promise(ty),
+            (Value::Type(_), Value::Type(_))
+                if self.slot(value).is_some_and(|slot| slot.progress == Progress::Promised) => {}
             _ if self.depth < DEEPEST => self.declare(value),
             _ => {}
         }
+    }
+
+    /// Whether `ty` points to a type that may hold it.
+    fn is_forward(&self, ty: Type) -> bool {
+        self.module.types.pointee(ty).is_some_and(|pointee| pointee > ty)
     }
 
     fn promise(&mut self, pointer: Type) {
@@ -82,10 +92,6 @@ impl Writer<'_> {
             TypeKind::Float { bits } => (Opcode::TypeFloat, smallvec![Literal(bits)]),
             TypeKind::Pointer { space, pointee: None } => (Opcode::TypeUntypedPointerKHR, smallvec![Literal(space.0)]),
             TypeKind::Pointer { space, pointee: Some(pointee) } => {
-                if pointee > ty && self.slot(pointee.into()).is_some_and(|slot| slot.progress != Progress::Written) {
-                    // The pointee may hold this pointer.
-                    self.emit_values(Section::Declarations, Opcode::TypeForwardPointer, &[], &[ty.into(), Literal(space.0)]);
-                }
                 (Opcode::TypePointer, smallvec![Literal(space.0), pointee.into()])
             }
             TypeKind::Vector { element, len } => (Opcode::TypeVector, smallvec![element.into(), Literal(len)]),
@@ -95,7 +101,9 @@ impl Writer<'_> {
                 (Opcode::TypeArray, smallvec![element.into(), length])
             }
             TypeKind::RuntimeArray { element } => (Opcode::TypeRuntimeArray, smallvec![element.into()]),
-            TypeKind::Struct { .. } => (Opcode::TypeStruct, types.members(ty).iter().map(|member| member.ty.into()).collect()),
+            TypeKind::Struct { .. } => {
+                (Opcode::TypeStruct, types.members(ty).iter().map(|member| member.ty.into()).collect())
+            }
             TypeKind::Function { result, .. } => {
                 (Opcode::TypeFunction, [result].into_iter().chain(types.params(ty)).map(Value::Type).collect())
             }
@@ -167,7 +175,8 @@ impl Writer<'_> {
         let is_typed = self.module.types.pointee(data.pointer).is_some();
         let opcode = if is_typed { Opcode::Variable } else { Opcode::UntypedVariableKHR };
         let contents = (!is_typed && data.ty != Type::VOID).then_some(data.ty.into());
-        let operands: Operands = [Some(Value::Literal(data.space.0)), contents, data.init].into_iter().flatten().collect();
+        let operands: Operands =
+            [Some(Value::Literal(data.space.0)), contents, data.init].into_iter().flatten().collect();
         self.define(Section::Declarations, global.into(), opcode as u16, data.pointer, &operands);
         let id = self.mention(global.into());
         self.annotate(id, data.name, data.notes);
@@ -180,9 +189,12 @@ impl Writer<'_> {
         let mut operands = Operands::from_slice(module.notes.operands(note));
         let section = section.unwrap_or(match (note_opcode(module, note), &operands[..]) {
             (Some(Opcode::TypeForwardPointer), &[Value::Type(pointer), _]) => return self.promise(pointer),
+            (Some(Opcode::DecorationGroup), _) => return self.declare_group(note),
             (Some(Opcode::ExtInstImport), _) => Section::Imports,
             (Some(Opcode::SamplerImageAddressingModeNV), _) => Section::Modes,
-            (Some(Opcode::String | Opcode::Source | Opcode::SourceContinued | Opcode::SourceExtension), _) => Section::Sources,
+            (Some(Opcode::String | Opcode::Source | Opcode::SourceContinued | Opcode::SourceExtension), _) => {
+                Section::Sources
+            }
             (Some(Opcode::ModuleProcessed), _) => Section::Processes,
             _ => Section::Declarations,
         });

@@ -4,6 +4,8 @@ mod annotations;
 mod body;
 mod declarations;
 
+use std::collections::BTreeMap;
+
 use passproof_ir::{EntityRef, Func, Inst, Module, Note, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -73,6 +75,8 @@ struct Writer<'m> {
     glsl: Option<u32>,
     /// The ids of the constants that were made up for the lengths of arrays.
     lengths: FxHashMap<u64, u32>,
+    /// The targets of each decoration group, and whether they are members.
+    group_targets: BTreeMap<(u32, bool), Vec<u32>>,
     pins: Vec<Pin>,
     local_pins: FxHashMap<Func, Vec<Pin>>,
     sought: Option<(Func, Inst)>,
@@ -103,13 +107,15 @@ impl<'m> Writer<'m> {
             module,
             sections: Default::default(),
             next_id: pins.iter().map(|pin| pin.id).max().unwrap_or(0).saturating_add(1),
-            slots: [types, consts, module.global_bound(), module.func_bound(), notes].map(|len| vec![Slot::default(); len]),
+            slots: [types, consts, module.global_bound(), module.func_bound(), notes]
+                .map(|len| vec![Slot::default(); len]),
             locals: Default::default(),
             func: None,
             pending: Vec::new(),
             depth: 0,
             glsl: None,
             lengths: FxHashMap::default(),
+            group_targets: BTreeMap::new(),
             pins: Vec::new(),
             local_pins: FxHashMap::default(),
             sought,
@@ -144,6 +150,7 @@ impl<'m> Writer<'m> {
         while !self.pending.is_empty() {
             std::mem::take(&mut self.pending).into_iter().for_each(|value| self.declare(value));
         }
+        self.apply_groups();
     }
 
     fn entry_points(&mut self) {
@@ -153,7 +160,8 @@ impl<'m> Writer<'m> {
         for entry in &shader.entry_points {
             let func = self.mention(entry.func.into());
             let interface = entry.interface.iter().filter(|&&global| !self.module[global].removed);
-            let operands: Vec<Value> = [Value::Text(entry.name)].into_iter().chain(interface.map(|&global| global.into())).collect();
+            let operands: Vec<Value> =
+                [Value::Text(entry.name)].into_iter().chain(interface.map(|&global| global.into())).collect();
             self.emit_values(Section::Entries, Opcode::EntryPoint, &[entry.stage, func], &operands);
             for mode in if has_modes.insert(entry.func) { &entry.modes[..] } else { &[] } {
                 let opcode = if names_ids(&mode.operands) { Opcode::ExecutionModeId } else { Opcode::ExecutionMode };
