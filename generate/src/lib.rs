@@ -1,7 +1,22 @@
 //! Valid random shader modules, mutations and inputs.
+//!
+//! One generator serves LLVM IR and SPIR-V. Its modules are valid by construction, end on every input, and have one right
+//! answer on most. [`module`] takes its decisions from a fuzzer's bytes, and [`from_seed`] from a number:
+//!
+//! ```
+//! use passproof_generate::{Options, from_seed};
+//!
+//! let module = from_seed(7, &Options::default());
+//! assert!(module.find_func("main.7").is_some());
+//! ```
 
+mod builder;
+mod case;
+mod choices;
 mod features;
 mod options;
+mod recipe;
 
+pub use case::{BATCH, batch, features_of, from_seed, module, seed_of};
 pub use features::Features;
 pub use options::{Options, Profile, UnknownName};

@@ -1,0 +1,243 @@
+//! Loads, stores, copies and atomic operations.
+
+use passproof_ir::{Align, AtomicOp, Flags, InstData, Intrinsic, Op, Ordering, Type, Value};
+use smallvec::{SmallVec, smallvec};
+use spirv::{MemoryAccess, Scope, StorageClass};
+
+use super::objects::{Home, Place};
+use super::palette::is_plain;
+use super::scope::Known;
+use super::{Builder, Risk};
+use crate::Features;
+
+type Operands = SmallVec<[Value; 6]>;
+
+const ATOMIC_OPS: [AtomicOp; 10] = {
+    use AtomicOp::*;
+    [Exchange, Add, Sub, And, Or, Xor, SMax, SMin, UMax, UMin]
+};
+const LLVM_ATOMIC_OPS: [AtomicOp; 5] = {
+    use AtomicOp::*;
+    [Nand, IncrementWrap, DecrementWrap, SubIfFits, SubSaturate]
+};
+
+impl Builder<'_, '_> {
+    /// SPIR-V's logical pointers have no alignment.
+    pub(super) fn stated(&self, align: Align) -> Option<Align> {
+        (!self.recipe.spirv).then_some(align)
+    }
+
+    /// A load or store, whose claim of alignment is the usual one, the strongest that is true, or none.
+    fn access(&mut self, op: Op, ty: Type, place: &Place, mut operands: Operands) -> Value {
+        let usual = place.align.min(self.types().align(place.ty));
+        let align = self.choose.pick(&[usual, usual, usual, usual, usual, place.align, place.align, Align::ONE]);
+        let mut data = InstData { align: self.stated(align), ..InstData::new(op, ty) };
+        if self.sometimes(Features::VOLATILE, 6) && (place.writable || self.recipe.spirv) {
+            data.flags = Flags::VOLATILE;
+            operands.extend(self.recipe.spirv.then_some(Value::Literal(MemoryAccess::VOLATILE.bits())));
+        }
+        self.insert(data, &operands)
+    }
+
+    pub(super) fn load(&mut self, place: &Place) -> Value {
+        self.risk = self.risk.max(place.risk);
+        let value = self.access(Op::Load, place.stored, place, smallvec![place.pointer]);
+        self.as_twin(value, place.stored, place.ty)
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: Value) {
+        let value = self.as_twin(value, place.ty, place.stored);
+        self.access(Op::Store, Type::VOID, place, smallvec![place.pointer, value]);
+    }
+
+    /// Moves a value between a type with an explicit layout and one without.
+    pub(super) fn as_twin(&mut self, value: Value, from: Type, to: Type) -> Value {
+        match self.few_parts(to) {
+            _ if from == to => value,
+            // Before SPIR-V 1.4 this was the only way.
+            Some(count) if self.types().depth(to) <= 2 && self.choose.one_in(4) => {
+                let parts: Operands = (0..count)
+                    .map(|index| {
+                        let part = self.part_at(value, &[index as u32]);
+                        self.as_twin(part, self.part_type(from, index), self.part_type(to, index))
+                    })
+                    .collect();
+                self.emit(Op::Construct, to, &parts)
+            }
+            _ => self.emit(Op::CopyLogical, to, &[value]),
+        }
+    }
+
+    pub(super) fn reading(&mut self, ty: Type) -> Option<Value> {
+        let object =
+            self.find_place(|builder, place| place.risk <= builder.demand.tolerated && builder.holds(place.ty, ty))?;
+        let part = self.part(&object, ty);
+        Some(self.load(&part))
+    }
+
+    pub(super) fn offer_contents(&mut self, place: &Place) {
+        let value = self.load(place);
+        self.offer(value);
+    }
+
+    pub(super) fn inspection(&mut self) -> Option<()> {
+        let object = self.find_place(|_, _| true)?;
+        let part = self.any_part(&object);
+        self.offer_contents(&part);
+        Some(())
+    }
+
+    fn writable_part(&mut self) -> Option<Place> {
+        let object = self.find_place(|_, place| place.writable)?;
+        Some(self.any_part(&object))
+    }
+
+    pub(super) fn assign(&mut self, place: &Place) {
+        let value = self.tolerating(place.risk, |builder| builder.operand(place.ty));
+        self.store(place, value);
+    }
+
+    pub(super) fn assignment(&mut self) -> Option<()> {
+        let place = self.writable_part()?;
+        self.assign(&place);
+        Some(())
+    }
+
+    /// Stores something computed from the old contents.
+    pub(super) fn update(&mut self) -> Option<()> {
+        let place = self.writable_part()?;
+        let old = self.load(&place);
+        self.frame.values.push(Known::unused(old, place.ty, place.risk));
+        let new = self.tolerating(place.risk, |builder| builder.computed(place.ty));
+        self.store(&place, new);
+        Some(())
+    }
+
+    pub(super) fn object_copy(&mut self) -> Option<()> {
+        let object = self.find_place(|_, place| place.writable)?;
+        let wanted = self.inner_type(object.ty, 2);
+        self.find_source(&object, wanted).map(|source| {
+            let target = self.part(&object, wanted);
+            self.copy_from(&target, &source);
+        })
+    }
+
+    pub(super) fn copy_into(&mut self, target: &Place) -> Option<()> {
+        self.find_source(target, target.ty).map(|source| self.copy_from(target, &source))
+    }
+
+    fn find_source(&mut self, target: &Place, ty: Type) -> Option<Place> {
+        let source = self.find_place(|builder, place| place.risk <= target.risk && builder.holds(place.ty, ty))?;
+        Some(self.part(&source, ty))
+    }
+
+    fn copy_from(&mut self, target: &Place, source: &Place) {
+        if target.stored != source.stored || self.choose.one_in(3) {
+            let value = self.load(source);
+            self.store(target, value);
+        } else if self.recipe.spirv {
+            self.emit(Op::CopyMemory, Type::VOID, &[target.pointer, source.pointer]);
+        } else {
+            // Other places of one type are the same or apart, both of which `memcpy` allows.
+            let may_overlap = target.home == Home::Buffer || source.home == Home::Buffer;
+            let intrinsic = if may_overlap || self.choose.one_in(4) { Intrinsic::MemMove } else { Intrinsic::MemCpy };
+            self.bulk(intrinsic, target, source.pointer);
+        }
+    }
+
+    pub(super) fn fill(&mut self) -> Option<()> {
+        let object = self.find_place(|builder, place| place.writable && is_plain(builder.types(), place.ty))?;
+        let wanted = self.inner_type(object.ty, 2);
+        let target = self.part(&object, wanted);
+        let varies = self.has(Features::SHORT_INTS) && self.choose.one_in(2);
+        let byte = match varies {
+            true => self.tolerating(target.risk, |builder| builder.value(Type::I8)),
+            false => self.module.bits(Type::I8, self.choose.pick(&[0, 0, 0x40, 0xff])),
+        };
+        self.bulk(Intrinsic::MemSet, &target, byte);
+        Some(())
+    }
+
+    /// Writes all the bytes of `target`, or at times only the first few.
+    fn bulk(&mut self, intrinsic: Intrinsic, target: &Place, from: Value) {
+        let mut size = self.types().store_size(target.ty);
+        if target.risk == Risk::Undefined
+            && is_plain(self.types(), target.ty)
+            && self.sometimes(Features::BYTE_OFFSETS, 2)
+        {
+            size = self.choose.below(size as usize) as u64;
+        }
+        let size = self.module.bits(self.choose.pick(&[Type::I32, Type::I64]), size.into());
+        let volatile = self.module.bits(Type::BOOL, 0);
+        self.emit(Op::Intrinsic(intrinsic), Type::VOID, &[target.pointer, from, size, volatile]);
+    }
+
+    pub(super) fn atomic(&mut self) -> Option<()> {
+        let ty = self.int_type();
+        let size = self.types().store_size(ty);
+        let allowed = if self.recipe.spirv { size == 4 } else { is_plain(self.types(), ty) && size <= 8 };
+        let shared = |place: &Place| {
+            matches!(place.space.storage_class(), Some(StorageClass::StorageBuffer | StorageClass::Workgroup))
+        };
+        let object = self.find_place(|builder, place| {
+            allowed && place.writable && (!builder.recipe.spirv || shared(place)) && builder.holds(place.ty, ty)
+        })?;
+        let place = self.part(&object, ty);
+        if !self.recipe.spirv && place.align.bytes() < size {
+            self.assign(&place);
+            return Some(());
+        }
+        self.risk = self.risk.max(place.risk);
+        let value = self.tolerating(place.risk, |builder| builder.operand(ty));
+        let own_op = match self.recipe.spirv {
+            true => self.choose.pick(&[AtomicOp::Increment, AtomicOp::Decrement]),
+            false => self.choose.pick(&LLVM_ATOMIC_OPS),
+        };
+        let op = match self.choose.below(8) {
+            0 => Op::Load,
+            1 => Op::Store,
+            2 if place.risk == Risk::None => Op::CompareExchange,
+            3 => Op::Atomic(own_op),
+            _ => Op::Atomic(self.choose.pick(&ATOMIC_OPS)),
+        };
+        let old = self.atomic_op(op, &place, value);
+        if op != Op::Store {
+            self.offer(old);
+        }
+        if matches!(op, Op::Load | Op::Atomic(AtomicOp::Increment | AtomicOp::Decrement)) {
+            self.offer(value);
+        }
+        Some(())
+    }
+
+    pub(super) fn atomic_op(&mut self, op: Op, place: &Place, value: Value) -> Value {
+        let mut data = InstData { ordering: Some(Ordering::Monotonic), ..InstData::new(op, place.ty) };
+        let mut operands: Operands = smallvec![place.pointer];
+        match op {
+            Op::Load | Op::Atomic(AtomicOp::Increment | AtomicOp::Decrement) => {}
+            Op::CompareExchange => {
+                data.failure_ordering = Some(Ordering::Monotonic);
+                operands.extend([self.tolerating(Risk::None, |builder| builder.operand(place.ty)), value]);
+            }
+            _ => operands.push(value),
+        }
+        if op == Op::Store {
+            data.ty = Type::VOID;
+        }
+        if self.recipe.spirv {
+            let (scope, relaxed) = (self.word(Scope::Workgroup as u32), self.word(0));
+            operands.extend([scope, relaxed]);
+            operands.extend((op == Op::CompareExchange).then_some(relaxed));
+            return self.insert(data, &operands);
+        }
+        data.align = Some(Align::covering(self.types().store_size(place.ty)));
+        data.ordering = Some(self.choose.pick(&[Ordering::Monotonic, Ordering::SeqCst]));
+        if op != Op::CompareExchange {
+            return self.insert(data, &operands);
+        }
+        data.ty = self.module.types.structure(&[place.ty, Type::BOOL], false);
+        let pair = self.insert(data, &operands);
+        let member = self.choose.below(2) as u32;
+        self.part_at(pair, &[member])
+    }
+}

@@ -1,0 +1,269 @@
+//! Arithmetic, logic and comparisons, with the guards that keep them defined.
+
+use passproof_ir::{Flags, FloatOp, FloatPredicate, InstData, IntOp, IntPredicate, Op, Type, Value, low_bits};
+
+use super::constants::draw_int;
+use super::palette::with_sign;
+use super::scope::Known;
+use super::{Builder, Risk, Stage};
+use crate::Features;
+
+pub(super) const TOTAL_OPS: [IntOp; 8] =
+    [IntOp::Add, IntOp::Add, IntOp::Sub, IntOp::Sub, IntOp::Mul, IntOp::And, IntOp::Or, IntOp::Xor];
+pub(super) const SHIFTS: [IntOp; 3] = [IntOp::Shl, IntOp::LShr, IntOp::AShr];
+/// The last is SPIR-V's alone.
+const DIVISIONS: [IntOp; 7] =
+    [IntOp::UDiv, IntOp::UDiv, IntOp::SDiv, IntOp::SDiv, IntOp::URem, IntOp::SRem, IntOp::SMod];
+
+impl Builder<'_, '_> {
+    pub(super) fn int_arithmetic(&mut self, ty: Type) -> Option<Value> {
+        if self.choose.one_in(8) {
+            let from = self.any_sign(ty);
+            let (op, value) = (self.choose.pick(&[Op::Neg, Op::Not]), self.value(from));
+            return Some(self.unary(op, ty, value));
+        }
+        let (op, operands) = (self.choose.pick(&TOTAL_OPS), self.operand_pair(ty));
+        Some(self.int_op(op, ty, operands))
+    }
+
+    /// `Neg` or `Not`, which LLVM spells with a constant.
+    pub(super) fn unary(&mut self, op: Op, ty: Type, value: Value) -> Value {
+        match op {
+            _ if self.recipe.spirv => self.emit(op, ty, &[value]),
+            Op::Neg => {
+                let zero = self.module.zero(ty);
+                self.int_op(IntOp::Sub, ty, [zero, value])
+            }
+            _ => self.with_constant(IntOp::Xor, value, u128::MAX),
+        }
+    }
+
+    /// An operation that makes no promises.
+    pub(super) fn with_constant(&mut self, op: IntOp, value: Value, bits: u128) -> Value {
+        let ty = self.type_of(value);
+        let constant = self.module.bits(ty, bits);
+        self.emit(Op::Int(op), ty, &[value, constant])
+    }
+
+    /// An operation on operands that are already guarded, at times with flags.
+    pub(super) fn int_op(&mut self, op: IntOp, ty: Type, [mut a, mut b]: [Value; 2]) -> Value {
+        if self.recipe.spirv && matches!(op, IntOp::UDiv | IntOp::URem) {
+            let unsigned = with_sign(&mut self.module.types, ty, false);
+            (a, b) = (self.signed_as(a, unsigned), self.signed_as(b, unsigned));
+            let result = self.emit(Op::Int(op), unsigned, &[a, b]);
+            return self.signed_as(result, ty);
+        }
+        // Vulkan leaves a remainder undefined if an operand is negative.
+        if self.recipe.spirv && matches!(op, IntOp::SRem | IntOp::SMod) && !self.is_edge_case() {
+            let positive = low_bits(u128::MAX, self.width(ty) - 1);
+            (a, b) = (self.with_constant(IntOp::And, a, positive), self.without_sign(b, positive));
+        }
+        let flags = match op {
+            IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::Shl => self.promise(Flags::NSW | Flags::NUW, 4),
+            IntOp::UDiv | IntOp::SDiv | IntOp::LShr | IntOp::AShr => self.promise(Flags::EXACT, 8),
+            IntOp::Or => self.promise(Flags::DISJOINT, 8),
+            _ => Flags::empty(),
+        };
+        self.insert(InstData { flags, ..InstData::new(Op::Int(op), ty) }, &[a, b])
+    }
+
+    /// A positive divisor for one that is not zero.
+    fn without_sign(&mut self, divisor: Value, positive: u128) -> Value {
+        if self.module.bits_of(divisor).is_some_and(|bits| bits <= positive) {
+            return divisor;
+        }
+        let masked = self.with_constant(IntOp::And, divisor, positive);
+        self.with_constant(IntOp::Or, masked, 1)
+    }
+
+    /// Some of LLVM's `flags`, one time in `odds`. A broken promise only gives poison there.
+    pub(super) fn promise(&mut self, flags: Flags, odds: usize) -> Flags {
+        if self.recipe.spirv || !self.sometimes(Features::FLAGS, odds) || !self.dare(Risk::Undefined) {
+            return Flags::empty();
+        }
+        let some = flags & Flags::from_bits_truncate(self.choose.byte().into());
+        if some.is_empty() { flags } else { some }
+    }
+
+    pub(super) fn division_op(&mut self) -> IntOp {
+        self.choose.pick(&DIVISIONS[..DIVISIONS.len() - usize::from(!self.recipe.spirv)])
+    }
+
+    pub(super) fn division(&mut self, ty: Type) -> Option<Value> {
+        let op = self.division_op();
+        let (above, below) = (self.any_sign(ty), self.any_sign(ty));
+        let operands = [self.dividend(above), self.divisor(below)];
+        Some(self.int_op(op, ty, operands))
+    }
+
+    /// A signed division of an undefined value could overflow.
+    fn dividend(&mut self, ty: Type) -> Value {
+        self.tolerating(self.demand.tolerated.min(Risk::Inexact), |builder| builder.value(ty))
+    }
+
+    /// A value that is neither 0 nor, but for rare inputs, -1.
+    pub(super) fn divisor(&mut self, ty: Type) -> Value {
+        if self.is_edge_case() {
+            return self.steering(ty);
+        }
+        if self.demand.stage != Stage::Runtime || self.choose.one_in(2) {
+            let width = self.width(ty);
+            return self.lanes(ty, |choose| {
+                let bits = draw_int(choose, width);
+                if low_bits(bits.wrapping_add(1), width) > 1 { bits } else { 3 }
+            });
+        }
+        if self.choose.one_in(3) {
+            let value = self.steering(ty);
+            let even = self.with_constant(IntOp::And, value, !1);
+            return self.with_constant(IntOp::Or, even, 2);
+        }
+        self.small_divisor(ty)
+    }
+
+    /// A value from 2 to 9.
+    pub(super) fn small_divisor(&mut self, ty: Type) -> Value {
+        let small = self.bounded(ty, 8);
+        self.with_constant(IntOp::Add, small, 2)
+    }
+
+    pub(super) fn shift(&mut self, ty: Type) -> Option<Value> {
+        let (op, from) = (self.choose.pick(&SHIFTS), self.any_sign(ty));
+        let operands = [self.value(from), self.shift_amount(ty)];
+        Some(self.int_op(op, ty, operands))
+    }
+
+    pub(super) fn shift_amount(&mut self, shifted: Type) -> Value {
+        let width = self.width(shifted);
+        let mut ty = shifted;
+        if self.recipe.spirv && self.choose.one_in(3) {
+            let scalar = self.int_type();
+            ty = self.shaped_like(shifted, scalar);
+        }
+        if self.is_edge_case() && self.dare(Risk::Undefined) {
+            self.operand(ty)
+        } else if self.choose.eighths(5) {
+            self.lanes(ty, |choose| {
+                let (any, small) = (choose.below(width as usize) as u32, choose.below(4) as u32);
+                choose.pick(&[any, any, small, width - 1]).into()
+            })
+        } else {
+            let value = self.value(ty);
+            self.with_constant(IntOp::And, value, (1 << width.ilog2()) - 1)
+        }
+    }
+
+    /// A value below `limit`, which fits in `ty`, and is safe to steer by.
+    pub(super) fn bounded(&mut self, ty: Type, limit: u32) -> Value {
+        let outer_risk = std::mem::take(&mut self.risk);
+        let value = self.steering(ty);
+        let bounded = if !limit.is_power_of_two() && !self.is_signed(ty) && self.has(Features::DIVISIONS) {
+            self.with_constant(IntOp::URem, value, limit.into())
+        } else {
+            self.with_constant(IntOp::And, value, (1 << limit.ilog2()) - 1)
+        };
+        if self.types().vector_len(ty).is_none() {
+            self.frame.values.push(Known { below: limit.min(255) as u8, ..Known::used(bounded, ty, self.risk) });
+        }
+        self.risk = self.risk.max(outer_risk);
+        bounded
+    }
+
+    /// An integer of any type that selects one of `len` parts.
+    pub(super) fn index(&mut self, len: u32) -> Value {
+        let fits = |known: &Known| known.below != u8::MAX && u32::from(known.below) <= len && known.risk == Risk::None;
+        let reuses = self.demand.stage == Stage::Runtime && self.choose.eighths(5);
+        let known = if reuses { self.recall(fits) } else { None };
+        known.unwrap_or_else(|| {
+            let ty = Some(self.int_type()).filter(|&ty| (8..=64).contains(&self.width(ty))).unwrap_or(Type::I32);
+            let limit = len.min(64) + u32::from(self.is_edge_case());
+            self.bounded(ty, limit)
+        })
+    }
+
+    pub(super) fn float_op_kind(&mut self) -> FloatOp {
+        use FloatOp::*;
+        let remainder = if self.recipe.spirv && self.choose.one_in(2) { Mod } else { Rem };
+        let division = if self.has(Features::DIVISIONS) { self.choose.pick(&[Div, Div, Div, remainder]) } else { Mul };
+        self.choose.pick(&[Add, Add, Sub, Sub, Mul, Mul, division])
+    }
+
+    /// Whether the demand allows an operation on floats. In SPIR-V none has one right answer for every operand.
+    pub(super) fn may_use_floats(&mut self) -> bool {
+        self.demand.stage != Stage::Specialised && (!self.recipe.spirv || self.dare(Risk::Inexact))
+    }
+
+    pub(super) fn float_arithmetic(&mut self, ty: Type) -> Option<Value> {
+        self.may_use_floats().then(|| {
+            if self.choose.one_in(8) {
+                let value = self.value(ty);
+                return self.float_op(Op::FNeg, ty, &[value]);
+            }
+            let (op, operands) = (self.float_op_kind(), self.operand_pair(ty));
+            self.float_op(Op::Float(op), ty, &operands)
+        })
+    }
+
+    /// An operation on floats, with fast-math flags or `NoContraction` as the case has them.
+    pub(super) fn float_op(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let mut flags = Flags::empty();
+        if self.recipe.spirv {
+            flags.set(Flags::PRECISE, self.demand.precise && !matches!(op, Op::FCmp(_)));
+        } else if self.has(Features::FAST_MATH) && self.choose.eighths(6) && self.dare(Risk::Inexact) {
+            let some = Flags::from_bits_truncate(self.choose.word() as u32);
+            flags = if self.choose.eighths(5) { Flags::FAST } else { Flags::FAST & some };
+        }
+        self.insert(InstData { flags, ..InstData::new(op, ty) }, operands)
+    }
+
+    pub(super) fn comparison(&mut self, ty: Type) -> Option<Value> {
+        let mut scalar = self.scalar_type();
+        if self.is_float(scalar) && !self.may_use_floats() {
+            scalar = self.int_type();
+        }
+        let compared = self.shaped_like(ty, scalar);
+        let operands = self.operand_pair(compared);
+        Some(self.compare(ty, operands))
+    }
+
+    pub(super) fn compare(&mut self, ty: Type, operands: [Value; 2]) -> Value {
+        if !self.is_float(self.type_of(operands[0])) {
+            let (predicate, flags) = (self.choose.pick(IntPredicate::ALL), self.promise(Flags::SAMESIGN, 16));
+            return self.insert(InstData { flags, ..InstData::new(Op::ICmp(predicate), ty) }, &operands);
+        }
+        let predicate = match self.choose.pick(FloatPredicate::ALL) {
+            // Shaders lack these four.
+            FloatPredicate::False | FloatPredicate::Ord if self.recipe.spirv => FloatPredicate::Olt,
+            FloatPredicate::True | FloatPredicate::Uno if self.recipe.spirv => FloatPredicate::Oge,
+            predicate => predicate,
+        };
+        self.float_op(Op::FCmp(predicate), ty, &operands)
+    }
+
+    /// A comparison that goes each way on many inputs, which an equality of whole numbers does not.
+    pub(super) fn bit_test(&mut self, ty: Type) -> Option<Value> {
+        let scalar = self.int_type();
+        let tested = self.shaped_like(ty, scalar);
+        let (value, mask) = (self.value(tested), self.choose.pick(&[1, 1, 2, 3, 4, 8]));
+        let expected = self.choose.pick(&[0, mask]);
+        let operands = [self.with_constant(IntOp::And, value, mask), self.module.bits(tested, expected)];
+        let predicate = self.choose.pick(&[IntPredicate::Eq, IntPredicate::Ne]);
+        Some(self.emit(Op::ICmp(predicate), ty, &operands))
+    }
+
+    pub(super) fn logic_op(&mut self) -> Op {
+        let differ = if self.recipe.spirv { Op::ICmp(IntPredicate::Ne) } else { Op::Int(IntOp::Xor) };
+        let (and, or) = (Op::Int(IntOp::And), Op::Int(IntOp::Or));
+        self.choose.pick(&[and, and, or, or, differ, Op::ICmp(IntPredicate::Eq), Op::Not])
+    }
+
+    pub(super) fn logic(&mut self, ty: Type) -> Option<Value> {
+        let (op, first) = (self.logic_op(), self.value(ty));
+        if op == Op::Not {
+            return Some(self.unary(op, ty, first));
+        }
+        let second = if self.choose.one_in(8) { self.literal(ty) } else { self.value(ty) };
+        let operands = self.maybe_swapped([first, second]);
+        Some(self.emit(op, ty, &operands))
+    }
+}

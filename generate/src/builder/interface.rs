@@ -1,0 +1,153 @@
+//! Where values come from and go to.
+//!
+//! Each output has memory of its own, so one that is unspecified hides no other. In LLVM, inputs are parameters and outputs
+//! lie in a buffer that a parameter points to. In SPIR-V both are members of storage buffers.
+
+use passproof_ir::{Align, Attribute, Contents, Global, InstData, Op, Place, Type, Value};
+
+use super::calls::Parameter;
+use super::palette::is_plain;
+use super::resources::Record;
+use super::scope::Known;
+use super::{Builder, Demand, Risk};
+use crate::Features;
+use crate::choices::Choices;
+use crate::recipe::Recipe;
+
+/// The alignment of LLVM's output buffer, in bytes.
+const OUTPUT_ALIGN: u64 = 16;
+
+#[derive(Default)]
+pub(super) struct Interface {
+    /// The bytes of LLVM's output buffer.
+    output_size: u64,
+    /// The size of the workgroup.
+    pub invocations: u32,
+    pub invocation_index: Option<Global>,
+    /// The program's globals are those from here on.
+    pub first_global: usize,
+    pub inputs: Record,
+    pub outputs: Record,
+    pub bindings: u32,
+    pub has_push_constants: bool,
+    pub spec_constants: Vec<Value>,
+    pub row_major: bool,
+}
+
+impl Interface {
+    pub fn draw(choose: &mut Choices, recipe: &Recipe, first_global: usize) -> Interface {
+        let invocations = if recipe.features.contains(Features::WORKGROUPS) { choose.pick(&[1, 2, 2, 4]) } else { 1 };
+        Interface { invocations, first_global, row_major: choose.one_in(2), ..Interface::default() }
+    }
+}
+
+impl Builder<'_, '_> {
+    /// A value from outside the current function.
+    pub(super) fn input(&mut self, ty: Type) -> Value {
+        let by_parameter = !self.recipe.spirv || (self.frame.level > 0 && self.choose.eighths(7));
+        let outer_risk = std::mem::take(&mut self.risk);
+        let value = self.demanding(Demand { depth: 0, ..self.demand }, |builder| {
+            if builder.is_aggregate(ty) && (builder.frame.level == 0 || builder.choose.one_in(2)) {
+                let whole = if builder.choose.one_in(3) { builder.construction(ty) } else { None };
+                whole.or_else(|| builder.insertion_into(ty, Self::constant)).unwrap_or_else(|| builder.constant(ty))
+            } else if by_parameter || builder.is_aggregate(ty) {
+                builder.parameter(ty)
+            } else if builder.width(ty) == 1 {
+                builder.bit_test(ty).unwrap_or_else(|| builder.constant(ty))
+            } else {
+                builder.shader_input(ty)
+            }
+        });
+        self.frame.values.push(Known::used(value, ty, self.risk));
+        self.risk = self.risk.max(outer_risk);
+        value
+    }
+
+    fn parameter(&mut self, ty: Type) -> Value {
+        let count = self.frame.parameters.len();
+        if count >= if self.frame.level == 0 { 8 } else { 3 } {
+            for index in self.choose.rotation(count) {
+                if let Parameter::Value(risk) = self.frame.parameters[index]
+                    && self.function_mut().params[index].ty == ty
+                    && self.dare(risk)
+                {
+                    return Value::Param(index as u32);
+                }
+            }
+        }
+        let risk = if self.frame.level > 0 {
+            self.draw_risk(ty).min(self.demand.tolerated)
+        } else if self.sometimes(Features::UNDEF, 2) && self.dare(Risk::Undefined) {
+            Risk::Undefined
+        } else {
+            Risk::None
+        };
+        self.risk = self.risk.max(risk);
+        self.add_parameter(ty, Parameter::Value(risk))
+    }
+
+    pub(super) fn output_buffer(&mut self) -> Value {
+        match self.frame.parameters.iter().position(|parameter| matches!(parameter, Parameter::Output)) {
+            Some(index) => Value::Param(index as u32),
+            None => self.add_parameter(Type::PTR, Parameter::Output),
+        }
+    }
+
+    /// Makes `value` part of what the program is seen to do.
+    pub(super) fn output(&mut self, value: Value) {
+        let ty = self.type_of(value);
+        let plain = is_plain(self.types(), ty);
+        if self.is_aggregate(ty) {
+            let has_gaps = self.types().contents(ty).contains(Contents::EMPTY_ARRAY);
+            let count = self.types().part_count(ty).unwrap_or(0);
+            if !plain || has_gaps || self.is_large(ty) || (count <= 2 && self.choose.one_in(2)) {
+                for index in self.choose.rotation(count as usize).take(4) {
+                    let part = self.part_at(value, &[index as u32]);
+                    self.output(part);
+                }
+                return;
+            }
+        } else if !plain {
+            // What memory holds beside the bits of a boolean or an odd integer is unspecified.
+            let bits = self.width(ty).next_power_of_two().max(if self.recipe.spirv { 32 } else { 8 });
+            let scalar = self.module.types.int(bits);
+            let wide = self.shaped_like(ty, scalar);
+            let widened = self.tolerating(Risk::None, |builder| builder.resized(value, wide));
+            return self.output(widened);
+        }
+        if self.recipe.spirv {
+            return self.shader_output(value);
+        }
+        let align = self.types().align(ty).min(Align::covering(OUTPUT_ALIGN));
+        let offset = align.round_up(self.interface.output_size);
+        self.interface.output_size = offset + self.types().store_size(ty);
+        let buffer = self.output_buffer();
+        let pointer = if offset == 0 { buffer } else { self.byte_gep(buffer, offset) };
+        self.insert(InstData { align: Some(align), ..InstData::new(Op::Store, Type::VOID) }, &[pointer, value]);
+    }
+
+    pub(super) fn finish_interface(&mut self) {
+        self.finish_signature();
+        if self.recipe.spirv {
+            return self.finish_shader();
+        }
+        for index in 0..self.frame.parameters.len() {
+            let place = Place::Param(index as u32);
+            let (size, align, aliased) = match self.frame.parameters[index] {
+                Parameter::Value(Risk::Undefined) | Parameter::Address(_) => continue,
+                Parameter::Value(_) => {
+                    self.add_attribute(place, Attribute::NoUndef);
+                    continue;
+                }
+                Parameter::Output => (self.interface.output_size, Align::covering(OUTPUT_ALIGN), false),
+                Parameter::Buffer { size, align, aliased } => (size, align, aliased),
+            };
+            if !aliased {
+                self.add_attribute(place, Attribute::NoAlias);
+            }
+            for attribute in [Attribute::NoUndef, Attribute::Align(align), Attribute::Dereferenceable(size)] {
+                self.add_attribute(place, attribute);
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The values in scope. One that nothing has used by the end of its scope becomes an output.
+
+use passproof_ir::{Type, Value};
+
+use super::{Builder, Risk};
+
+/// How far back a value is looked for, which keeps the time linear.
+const WINDOW: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(super) struct Known {
+    pub value: Value,
+    pub ty: Type,
+    pub risk: Risk,
+    pub used: bool,
+    /// For an integer that can serve as an index, a number that it is below.
+    pub below: u8,
+}
+
+impl Known {
+    pub fn used(value: Value, ty: Type, risk: Risk) -> Known {
+        Known { value, ty, risk, used: true, below: u8::MAX }
+    }
+
+    pub fn unused(value: Value, ty: Type, risk: Risk) -> Known {
+        Known { used: false, ..Known::used(value, ty, risk) }
+    }
+}
+
+/// Where a scope begins.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    values: usize,
+    places: usize,
+}
+
+impl Builder<'_, '_> {
+    /// Offers a value that has no user yet, made with the risks taken so far.
+    pub(super) fn offer(&mut self, value: Value) {
+        self.frame.values.push(Known::unused(value, self.type_of(value), self.risk));
+    }
+
+    /// A value in scope that `accept` takes, by preference one that has no user yet.
+    #[inline]
+    pub(super) fn recall(&mut self, accept: impl Fn(&Known) -> bool) -> Option<Value> {
+        let start = self.frame.values.len().saturating_sub(WINDOW);
+        let window = &mut self.frame.values[start..];
+        let (mut fitting, mut unused) = (0u32, 0u32);
+        for (index, known) in window.iter().enumerate() {
+            let fits = accept(known) & (known.risk <= self.demand.tolerated);
+            fitting |= u32::from(fits) << index;
+            unused |= u32::from(fits & !known.used) << index;
+        }
+        if unused == 0 {
+            for _ in 0..self.choose.below(fitting.count_ones() as usize) {
+                fitting &= fitting - 1;
+            }
+        }
+        let index = unused.checked_ilog2().unwrap_or(fitting.trailing_zeros());
+        let known = window.get_mut(index as usize)?;
+        known.used = true;
+        self.risk = self.risk.max(known.risk);
+        Some(known.value)
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark { values: self.frame.values.len(), places: self.frame.places.len() }
+    }
+
+    /// Ends a scope, after observing its objects and its unused values.
+    pub(super) fn close(&mut self, mark: Mark) {
+        while self.frame.places.len() > mark.places
+            && let Some(place) = self.frame.places.pop()
+        {
+            self.retire(place);
+        }
+        while self.frame.values.len() > mark.values
+            && let Some(known) = self.frame.values.pop()
+        {
+            if !known.used {
+                self.output(known.value);
+            }
+        }
+    }
+}

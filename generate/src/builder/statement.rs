@@ -1,0 +1,146 @@
+//! The table of statements, and runs of them.
+
+use passproof_ir::{Op, Type};
+
+use super::scope::Mark;
+use super::{Builder, Demand, Risk, Stage};
+use crate::Features;
+use crate::recipe::{Language, Row, all_of};
+
+pub(super) struct Statement {
+    /// Whether it makes blocks.
+    branches: bool,
+    build: fn(&mut Builder) -> Option<()>,
+}
+
+macro_rules! statements {
+    ($($weight:literal $language:ident $branches:literal [$($needs:ident)*] $build:ident;)*) => {
+        &[$(Row {
+            weight: $weight,
+            language: Language::$language,
+            needs: all_of!($($needs)*),
+            form: Statement { branches: $branches, build: |builder| builder.$build() },
+        },)*]
+    };
+}
+
+pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
+    10 Both  false []                definition;
+    4  Both  false []                observation;
+    2  Both  false [UNFOLDED]        constant_observation;
+    5  Both  false []                assignment;
+    4  Both  false []                update;
+    4  Both  false []                inspection;
+    2  Both  false [LOCALS]          local;
+    1  Both  false [GLOBALS]         global;
+    1  Both  false []                buffer;
+    2  Both  false [COPIES]          object_copy;
+    1  Llvm  false [COPIES]          fill;
+    2  Both  false [ATOMICS]         atomic;
+    1  Both  false []                view;
+    2  Llvm  false [POINTER_MERGES]  pointer_selection;
+    1  Llvm  false [ESCAPES]         stored_pointer;
+    1  Llvm  false [ADDRESS_SPACES]  generic_view;
+    2  Llvm  false [BYTE_OFFSETS]    punned_view;
+    3  Both  false [CALLS]           call;
+    1  Llvm  false [EXTERNAL_CALLS]  external_call;
+    1  Llvm  false [PRECISE]         precise_marker;
+    3  Spirv false [WORKGROUPS]      cooperation;
+    5  Both  true  [BRANCHES]        conditional;
+    2  Both  true  [SWITCHES]        switch;
+    5  Both  true  [LOOPS]           counted_loop;
+    3  Both  true  [EXITS]           conditional_exit;
+    2  Llvm  true  [IRREDUCIBLE]     irreducible_loop;
+    1  Both  true  [UNREACHABLE]     dead_block;
+};
+
+/// How deeply statements nest.
+const MOST_EXITS: usize = 8;
+
+impl Builder<'_, '_> {
+    /// Fills the current function with about `size` instructions, and returns from it.
+    pub(super) fn body(&mut self, size: usize) {
+        self.statements(size);
+        if self.frame.level == 0 {
+            self.observe_globals();
+        }
+        self.leave(Mark::default());
+    }
+
+    /// Closes the scope from `mark`, and returns.
+    pub(super) fn leave(&mut self, mark: Mark) {
+        let ty = self.function_mut().result;
+        let demand = Demand { tolerated: self.frame.result_risk, ..Demand::PLAIN };
+        let result = (ty != Type::VOID).then(|| self.demanding(demand, |builder| builder.value(ty)));
+        self.close(mark);
+        self.emit(Op::Return, Type::VOID, result.as_slice());
+    }
+
+    /// At least one statement, and about `size` instructions.
+    pub(super) fn statements(&mut self, size: usize) {
+        let outer = std::mem::replace(&mut self.frame.limit, self.emitted + size);
+        loop {
+            let may_branch = self.frame.exits.len() < MOST_EXITS && (self.room() >= 6 || self.choose.one_in(3));
+            self.statement(may_branch);
+            if self.emitted >= self.frame.limit {
+                break;
+            }
+        }
+        self.frame.limit = outer;
+    }
+
+    /// How many instructions are left for the current run of statements.
+    pub(super) fn room(&self) -> usize {
+        self.frame.limit.saturating_sub(self.emitted)
+    }
+
+    /// A size for the statements inside another.
+    pub(super) fn inner_size(&mut self) -> usize {
+        let most = self.choose.pick(&[6, 16, 40, 120]);
+        self.choose.below(most.min(self.room() * 2 / 3))
+    }
+
+    pub(super) fn statement(&mut self, may_branch: bool) {
+        let demand = Demand {
+            tolerated: self.choose.pick(&[Risk::Inexact, Risk::Inexact, Risk::Undefined]),
+            stage: Stage::Runtime,
+            depth: self.choose.pick(&[1, 1, 2, 2, 2, 3]),
+            precise: self.recipe.spirv && self.sometimes(Features::PRECISE, 2),
+        };
+        let outer_risk = std::mem::take(&mut self.risk);
+        self.demanding(demand, |builder| {
+            loop {
+                let row = builder.statements.draw(builder.choose);
+                if (may_branch || !row.branches) && (row.build)(builder).is_some() {
+                    break;
+                }
+            }
+        });
+        self.risk = outer_risk;
+    }
+
+    /// A value for later statements to use.
+    pub(super) fn definition(&mut self) -> Option<()> {
+        let ty = self.any_type();
+        let value = self.computed(ty);
+        self.offer(value);
+        Some(())
+    }
+
+    fn observation(&mut self) -> Option<()> {
+        let ty = self.any_type();
+        let value = self.computed(ty);
+        self.output(value);
+        Some(())
+    }
+
+    /// The result of folding, where nothing else can hide it.
+    fn constant_observation(&mut self) -> Option<()> {
+        let specialises = self.recipe.spirv && self.sometimes(Features::CONSTANT_EXPRESSIONS, 3);
+        let stage = if specialises { Stage::Specialised } else { Stage::Constant };
+        let ty = self.any_type();
+        let value = self.computed_at(stage, ty);
+        self.output(value);
+        Some(())
+    }
+}

@@ -1,0 +1,78 @@
+//! Whole modules, of one case or many.
+
+use arbitrary::Unstructured;
+use passproof_ir::{Dialect, Module};
+
+use crate::builder::{self, Builder, Label};
+use crate::choices::Choices;
+use crate::recipe::{Recipe, draw_layout};
+use crate::{Features, Options};
+
+/// The seeds from one multiple of this to the next share a data layout, and so can share a module.
+pub const BATCH: u64 = 64;
+
+/// A larger case is split into programs of about this size, each with its own entry point.
+const PROGRAM_SIZE: usize = 4000;
+
+/// The module that a fuzzer's bytes stand for. Any bytes will do, and so will none.
+pub fn module(input: &mut Unstructured, options: &Options) -> Module {
+    Choices::with_input(input, |choose| {
+        let mut module = empty_module(choose, options);
+        add_case(&mut module, choose, options, 0);
+        module
+    })
+}
+
+/// The case of this seed, which is the same on every machine.
+pub fn from_seed(seed: u64, options: &Options) -> Module {
+    batch([seed], options)
+}
+
+/// One module with the case of each seed, as [`from_seed`] gives it. [`seed_of`] tells whose a name is.
+///
+/// The seeds are distinct, and lie between two neighbouring multiples of [`BATCH`].
+pub fn batch(seeds: impl IntoIterator<Item = u64>, options: &Options) -> Module {
+    let mut seeds = seeds.into_iter().peekable();
+    let mut module = empty_module(&mut shared_choices(seeds.peek().copied().unwrap_or(0)), options);
+    for seed in seeds {
+        add_case(&mut module, &mut Choices::from_seed(seed), options, seed);
+    }
+    module
+}
+
+/// The seed of the case that a function, global or entry point of this name belongs to.
+pub fn seed_of(name: &str) -> Option<u64> {
+    name.split('.').nth(1)?.parse().ok()
+}
+
+/// The features that the case of this seed may use. Disabling one leaves the others as they are, but for those that build
+/// on it.
+pub fn features_of(seed: u64, options: &Options) -> Features {
+    let mut features = Recipe::draw(&mut Choices::from_seed(seed), options).features;
+    features.set(Features::DATA_LAYOUTS, draw_layout(&mut shared_choices(seed), options).1);
+    features
+}
+
+/// The decisions that the cases of a batch have in common.
+fn shared_choices(seed: u64) -> Choices<'static> {
+    Choices::from_seed(!(seed / BATCH))
+}
+
+fn empty_module(choose: &mut Choices, options: &Options) -> Module {
+    let (layout, _) = draw_layout(choose, options);
+    if options.dialect != Dialect::Spirv {
+        return Module::new(Dialect::Llvm, layout);
+    }
+    let mut module = Module::new(Dialect::Spirv, layout);
+    module.shader = builder::compute_shader();
+    module
+}
+
+fn add_case(module: &mut Module, choose: &mut Choices, options: &Options, seed: u64) {
+    let recipe = Recipe::draw(choose, options);
+    let programs = options.size.div_ceil(PROGRAM_SIZE).max(1);
+    module.consts.reserve(options.size.min(PROGRAM_SIZE) / 2);
+    for program in 0..programs {
+        Builder::add_program(module, choose, recipe, Label::new(seed, program as u32), options.size / programs);
+    }
+}

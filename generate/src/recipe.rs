@@ -1,0 +1,194 @@
+//! Swarm testing: what each case draws before any code is made.
+
+use std::sync::{Arc, LazyLock};
+
+use passproof_ir::{DataLayout, Dialect};
+use smallvec::SmallVec;
+
+use crate::choices::Choices;
+use crate::{Features, Options, Profile};
+
+/// `Features::A | Features::B`, also in constants.
+macro_rules! all_of {
+    ($($name:ident)*) => { $crate::Features::empty()$(.union($crate::Features::$name))* };
+}
+pub(crate) use all_of;
+
+/// Three cases in four have each of these, and one in two has each feature that is listed nowhere.
+const COMMON: Features = all_of!(VECTORS ARRAYS LOCALS GLOBALS BRANCHES LOOPS CALLS CASTS ALGEBRA DYNAMIC_INDICES);
+/// One case in four.
+const UNCOMMON: Features = all_of!(
+    ODD_INTS HALVES DOUBLES PACKED_LANES UNDEF BYTE_OFFSETS POINTER_MERGES ESCAPES ALLOCA_COUNTS VOLATILE UNREACHABLE
+    WORKGROUPS
+);
+/// One case in eight: they are slow to run, or leave less to compare.
+const RARE: Features = all_of!(WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS IRREDUCIBLE EXTERNAL_CALLS EDGE_CASES);
+
+const LLVM_ONLY: Features = all_of!(
+    ODD_INTS WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS DATA_LAYOUTS ALLOCA_COUNTS BYTE_OFFSETS POINTER_MERGES IRREDUCIBLE
+    EXTERNAL_CALLS
+);
+const SPIRV_ONLY: Features = all_of!(SIGNED_TYPES MATRICES SPEC_CONSTANTS WORKGROUPS);
+
+/// Without the first, the others mean nothing.
+const DEPENDENTS: [(Features, Features); 3] = [
+    (Features::FLOATS, all_of!(HALVES DOUBLES MATRICES FAST_MATH PRECISE)),
+    (Features::VECTORS, all_of!(WIDE_VECTORS PACKED_LANES MATRICES SHUFFLES BROADCASTS DYNAMIC_LANES)),
+    (Features::ARRAYS, all_of!(EMPTY_ARRAYS)),
+];
+
+const X86_64: usize = 0;
+const DXIL: usize = 1;
+const SPIR: usize = 2;
+const LAYOUTS: [&str; 8] = [
+    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64",
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G1",
+    "",
+    // DXIL with minimum precision, whose short scalars are padded.
+    "e-m:e-p:32:32-i1:32-i8:8-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64",
+    // Vectors that are aligned like their lanes.
+    "e-p:32:32-i64:64-v32:16-v48:16-v64:32-v96:32-v128:32-v192:64-v256:64-n32",
+    // AMDGPU, with short pointers to shared and private memory.
+    "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-i64:64-v24:32-v48:64-v96:128-v192:256-n32:64-S32-A5-G1",
+    "E-p:32:32-i64:64-n32",
+];
+
+/// Of every eight types drawn, how many are of each kind.
+#[derive(Clone, Copy)]
+pub(crate) struct Shares {
+    pub floats: u8,
+    pub vectors: u8,
+    pub aggregates: u8,
+}
+
+/// How a profile differs from the general mix.
+struct Leaning {
+    /// In every case.
+    always: Features,
+    /// In most cases.
+    often: Features,
+    /// The least shares.
+    shares: Shares,
+    layout: usize,
+}
+
+impl Profile {
+    fn leaning(self) -> Leaning {
+        let leaning = |always, often, [floats, vectors, aggregates]: [u8; 3], layout| Leaning {
+            always,
+            often,
+            shares: Shares { floats, vectors, aggregates },
+            layout,
+        };
+        match self {
+            Profile::General => leaning(all_of!(), all_of!(), [0, 0, 0], X86_64),
+            Profile::DataScalarization => leaning(all_of!(VECTORS), all_of!(DYNAMIC_LANES), [0, 5, 0], DXIL),
+            Profile::IspcScalarize => leaning(all_of!(VECTORS BROADCASTS), all_of!(WIDE_VECTORS), [0, 5, 0], X86_64),
+            Profile::ZeroSizeArrays => leaning(all_of!(ARRAYS EMPTY_ARRAYS), all_of!(STRUCTS), [0, 0, 3], SPIR),
+            Profile::Precise => leaning(all_of!(FLOATS FAST_MATH PRECISE), all_of!(), [6, 0, 0], DXIL),
+            Profile::ScalarReplacement => leaning(all_of!(LOCALS ARRAYS), all_of!(STRUCTS), [0, 0, 3], X86_64),
+        }
+    }
+}
+
+/// The data layout of a module, and whether it is another than its profile's usual one.
+pub(crate) fn draw_layout(choose: &mut Choices, options: &Options) -> (Arc<DataLayout>, bool) {
+    static LOGICAL: LazyLock<Arc<DataLayout>> = LazyLock::new(|| Arc::new(DataLayout::logical()));
+    static PARSED: LazyLock<[Arc<DataLayout>; LAYOUTS.len()]> =
+        LazyLock::new(|| LAYOUTS.map(|text| Arc::new(DataLayout::parse(text).expect("the listed layouts are valid"))));
+
+    if options.dialect == Dialect::Spirv {
+        return (LOGICAL.clone(), false);
+    }
+    let usual = options.profile.leaning().layout;
+    let varied = !choose.one_in(4) && !options.disabled.contains(Features::DATA_LAYOUTS);
+    let drawn = choose.below(LAYOUTS.len());
+    let index = if varied { drawn } else { usual };
+    (PARSED[index].clone(), index != usual)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Recipe {
+    pub spirv: bool,
+    pub features: Features,
+    /// Rows that need one of these come up more often.
+    favoured: Features,
+    pub shares: Shares,
+    /// Whether branches and indices may depend on float operations that can be rewritten.
+    pub steers_by_floats: bool,
+}
+
+impl Recipe {
+    pub fn draw(choose: &mut Choices, options: &Options) -> Recipe {
+        let spirv = options.dialect == Dialect::Spirv;
+        let leaning = options.profile.leaning();
+        let [a, b, c] = [(); 3].map(|()| Features::from_bits_truncate(choose.word()));
+        let mut features = (a - UNCOMMON - RARE) | (a & b & UNCOMMON) | (a & b & c) | (b & COMMON);
+        features |= leaning.always | ((a | b) & leaning.often);
+        features -= options.disabled | Features::DATA_LAYOUTS | if spirv { LLVM_ONLY } else { SPIRV_ONLY };
+        for (base, dependents) in DEPENDENTS {
+            if !features.contains(base) {
+                features -= dependents;
+            }
+        }
+        let mut share = |least: u8, drawn: &[u8]| choose.pick(drawn).max(least);
+        let shares = Shares {
+            floats: share(leaning.shares.floats, &[2, 3, 4, 6]),
+            vectors: share(leaning.shares.vectors, &[1, 2, 3, 5]),
+            aggregates: share(leaning.shares.aggregates, &[1, 1, 2, 3]),
+        };
+        let steers_by_floats = choose.eighths(if options.profile == Profile::Precise { 5 } else { 1 });
+        // Every row about vectors or floats needs these, so favouring them would single out nothing.
+        let favoured = (leaning.always | leaning.often) - all_of!(VECTORS FLOATS);
+        Recipe { spirv, features, favoured, shares, steers_by_floats }
+    }
+
+    /// Gives each row its weight for one case. The first row is always kept.
+    pub fn deck<F>(&self, choose: &mut Choices, rows: &'static [Row<F>]) -> Deck<F> {
+        let mut cards = SmallVec::from_slice(&[0]);
+        for (index, row) in rows.iter().enumerate() {
+            let drawn = choose.pick(&[0, 1, 1, 1, 1, 1, 2, 3]);
+            if self.features.contains(row.needs) && row.language.includes(self.spirv) {
+                let factor = if self.favoured.intersects(row.needs) { drawn + 2 } else { drawn };
+                cards.resize(cards.len() + factor * usize::from(row.weight), index as u8);
+            }
+        }
+        Deck { rows, cards }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Both,
+    Llvm,
+    Spirv,
+}
+
+impl Language {
+    pub fn includes(self, spirv: bool) -> bool {
+        self != if spirv { Language::Llvm } else { Language::Spirv }
+    }
+}
+
+/// One thing that the generator can do, and when.
+pub(crate) struct Row<F> {
+    /// A larger one comes up more often.
+    pub weight: u8,
+    pub language: Language,
+    pub needs: Features,
+    pub form: F,
+}
+
+/// The rows that a case uses, each as many times as its weight says.
+pub(crate) struct Deck<F: 'static> {
+    rows: &'static [Row<F>],
+    cards: SmallVec<[u8; 256]>,
+}
+
+impl<F> Deck<F> {
+    #[inline]
+    pub fn draw(&self, choose: &mut Choices) -> &'static F {
+        &self.rows[usize::from(choose.pick(&self.cards))].form
+    }
+}
