@@ -1,17 +1,12 @@
-//! LLVM IR text.
+//! LLVM IR text: the current language, and LLVM 3.7 as DXC writes it.
 
-use passproof_ir::{Func, Inst, Module};
+mod floats;
+mod intrinsics;
+mod read;
+mod role;
+mod strings;
+mod words;
+mod write;
 
-use crate::{ErrorKind, Position, ReadError, ReadOptions};
-
-pub(crate) fn read(_source: &[u8], _options: &ReadOptions) -> Result<Module, ReadError> {
-    Err(ReadError::new(ErrorKind::Unsupported, "LLVM IR cannot be read").at(Position::Text { line: 1, bytes: 0..0 }))
-}
-
-pub(crate) fn text(_module: &Module) -> String {
-    String::new()
-}
-
-pub(crate) fn inst_text(_module: &Module, _func: Func, _inst: Inst) -> String {
-    String::new()
-}
+pub(crate) use read::read;
+pub(crate) use write::{inst_text, text};

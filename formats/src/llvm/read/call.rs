@@ -1,0 +1,149 @@
+//! Calls, which may be intrinsics or debug information.
+
+use passproof_ir::{AddrSpace, Align, Attribute, Func, InstData, Intrinsic, Linkage, NoteKind, Op, Place, Type, TypeKind, Value};
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::cursor::Result;
+use super::lexer::{Kind, Lexer, Token};
+use super::verbatim::Extent;
+use crate::llvm::intrinsics::{Meaning, align_operand, meaning};
+use crate::llvm::role::Role;
+
+/// A callee is written before the arguments, which its type may depend on.
+enum Callee<'s> {
+    Known(Value),
+    /// An intrinsic, which needs no declaration.
+    Undeclared(Token<'s>),
+    /// Any other value, to be read once its type is known.
+    Later(Lexer<'s>),
+}
+
+impl<'s> Parser<'s> {
+    pub(super) fn call(&mut self) -> Result<InstData> {
+        if self.input.word() != "call" {
+            let word = self.input.take().text;
+            self.keep(Role::Tail, word);
+        }
+        self.input.expect_word("call")?;
+        let (_, flags) = self.modifiers(Op::Call)?;
+        self.prefixes()?;
+        self.value_attributes(Place::Return, Type::VOID)?;
+        let space = self.address_space()?;
+        let stated = self.ty()?;
+        let callee = self.callee()?;
+        let meaning = match callee {
+            Callee::Known(Value::Func(func)) => self.meanings[func],
+            Callee::Undeclared(token) => meaning(token.name().text()),
+            _ => Meaning::Call,
+        };
+        if let Meaning::Debug = meaning {
+            return self.debug_call(callee);
+        }
+        self.arguments()?;
+        self.function_attributes(false)?;
+        if self.input.at(b'[') {
+            return Err(self.unsupported("an operand bundle"));
+        }
+        let (ty, is_signature) = match self.module.types.kind(stated) {
+            TypeKind::Function { result, .. } => (result, true),
+            _ => (stated, false),
+        };
+        if let Meaning::Intrinsic { intrinsic, inline } = meaning {
+            self.adopt_align_operand(intrinsic);
+            if inline {
+                self.keep(Role::Inline, "inline");
+            }
+            return Ok(InstData { flags, ..InstData::new(Op::Intrinsic(intrinsic), ty) });
+        }
+        let element = if is_signature { stated } else { self.implied_signature(ty) };
+        let callee = self.resolve(callee, element, space)?;
+        self.operands.insert(0, callee);
+        Ok(InstData { flags, element, ..InstData::new(Op::Call, ty) })
+    }
+
+    fn callee(&mut self) -> Result<Callee<'s>> {
+        let start = self.input;
+        match start.token.kind {
+            Kind::Global if start.token.text.starts_with("@llvm.") && !self.globals.contains_key(&start.token.name()) => {
+                return Ok(Callee::Undeclared(self.input.take()));
+            }
+            Kind::Global => return self.global_address().map(Callee::Known),
+            Kind::Word if start.word() == "asm" => return Err(self.unsupported("inline assembly")),
+            Kind::Word if super::instruction::operation(start.word()).is_some() => {
+                while self.input.token.kind == Kind::Word {
+                    self.input.advance();
+                }
+                self.input.skip(b'(', b')')?;
+            }
+            Kind::Word if matches!(start.word(), "dso_local_equivalent" | "no_cfi" | "ptrauth") => {
+                return Err(self.unsupported("a special form of address"));
+            }
+            Kind::Local | Kind::Word => self.input.advance(),
+            _ => return Err(start.expected("a function to call")),
+        }
+        Ok(Callee::Later(start))
+    }
+
+    fn resolve(&mut self, callee: Callee<'s>, signature: Type, space: Option<AddrSpace>) -> Result<Value> {
+        match callee {
+            Callee::Known(value) => Ok(value),
+            Callee::Undeclared(token) => self.declare_function(token, signature, Linkage::External).map(Value::Func),
+            Callee::Later(input) => {
+                let ty = self.module.pointer_to(signature, space.unwrap_or_else(|| self.layout_space("P")));
+                self.elsewhere(input, |parser| parser.value(ty))
+            }
+        }
+    }
+
+    pub(super) fn declare_function(&mut self, token: Token<'s>, ty: Type, linkage: Linkage) -> Result<Func> {
+        let name = self.intern(token.name().text());
+        let func = self.module.add_func(name, ty, linkage);
+        self.meanings[func] = meaning(token.name().text());
+        self.name_global(token, func.into()).map(|()| func)
+    }
+
+    fn arguments(&mut self) -> Result<()> {
+        self.input.expect(b'(')?;
+        self.list(b')', |parser| {
+            if parser.input.word() == "..." {
+                return Err(parser.unsupported("a call that forwards its variable arguments"));
+            }
+            let ty = parser.part_type()?;
+            parser.value_attributes(Place::Param(parser.operands.len() as u32), ty)?;
+            parser.value(ty).map(|argument| parser.operands.push(argument))
+        })
+    }
+
+    fn implied_signature(&mut self, result: Type) -> Type {
+        let params: SmallVec<[Type; 12]> = self.operands.iter().map(|&argument| self.type_of(argument)).collect();
+        self.module.types.function(result, &params, false)
+    }
+
+    fn adopt_align_operand(&mut self, intrinsic: Intrinsic) {
+        let Some(old) = align_operand(intrinsic).filter(|old| old.count == self.operands.len()) else { return };
+        let Some(bytes) = self.module.bits_of(self.operands[old.position]) else { return };
+        self.operands.remove(old.position);
+        for &note in &self.notes {
+            if let NoteKind::Attribute(Place::Param(index), _) = &mut self.module.notes[note].kind {
+                *index -= u32::from(*index as usize > old.position);
+            }
+        }
+        if let Some(align) = Align::new(bytes as u64) {
+            old.pointers.iter().for_each(|&index| self.add_attribute(Place::Param(index), Attribute::Align(align), &[]));
+        }
+    }
+
+    fn debug_call(&mut self, callee: Callee<'s>) -> Result<InstData> {
+        let first = match callee {
+            Callee::Known(callee) => callee,
+            Callee::Undeclared(token) | Callee::Later(Lexer { token, .. }) => {
+                Value::Text(self.intern(&format!("call void {}", token.text)))
+            }
+        };
+        self.operands = self.pieces(Extent::DebugRecord)?;
+        self.operands.insert(0, first);
+        self.function_attributes(false)?;
+        Ok(InstData::new(Op::Debug, Type::VOID))
+    }
+}
