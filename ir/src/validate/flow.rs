@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::{Body, Checked, Problem, Report, Site, require};
-use crate::{Block, Inst, Op, Value};
+use crate::{Block, Flags, Inst, Op, Value};
 
 /// `positions` rise along the instructions of each block.
 pub(super) fn check_body(body: &Body, positions: &[u32], report: &mut Report) {
@@ -33,6 +33,10 @@ pub(super) fn check_body(body: &Body, positions: &[u32], report: &mut Report) {
 
 #[inline]
 fn check_uses(body: &Body, positions: &[u32], block: Block, inst: Inst) -> Checked {
+    // The operands of an unknown instruction are only guesses.
+    if body.function[inst].flags.contains(Flags::UNKNOWN) {
+        return Ok(());
+    }
     for (index, &operand) in body.function.operands(inst).iter().enumerate() {
         let Value::Inst(definition) = operand else { continue };
         let dominated = match body.function.block_of(definition) {

@@ -143,10 +143,7 @@ impl<'s> Parser<'s> {
                 self.input.advance();
                 attribute
             }
-            "align" if place != Place::Function => {
-                self.input.advance();
-                Attribute::Align(self.input.alignment()?.ok_or_else(malformed)?)
-            }
+            "align" if place != Place::Function => Attribute::Align(self.input.align()?.ok_or_else(malformed)?),
             "dereferenceable" => Attribute::Dereferenceable(self.sized_attribute()?),
             "dereferenceable_or_null" => Attribute::DereferenceableOrNull(self.sized_attribute()?),
             "nofpclass" => Attribute::NoFpClass(float_classes(self.input.phrase()?).ok_or_else(malformed)?),

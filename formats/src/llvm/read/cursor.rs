@@ -153,9 +153,10 @@ impl<'s> Lexer<'s> {
         self.raw_string().map(unescaped)
     }
 
-    /// The number after `align`. LLVM 3.7 allows 0, for none.
+    /// `align` and its number. LLVM 3.7 allows 0, for none.
     #[inline]
-    pub(super) fn alignment(&mut self) -> Result<Option<Align>> {
+    pub(super) fn align(&mut self) -> Result<Option<Align>> {
+        self.expect_word("align")?;
         let token = self.token;
         match if self.at(b'(') { self.argument()? } else { self.number()? } {
             0 => Ok(None),

@@ -88,7 +88,7 @@ impl<'s> Parser<'s> {
         while self.input.eat(b',') {
             match self.input.token.kind {
                 Kind::Metadata => self.attachments()?,
-                _ if self.input.eat_word("align") => data.align = self.input.alignment()?,
+                _ if self.input.word() == "align" => data.align = self.input.align()?,
                 Kind::Word => self.clause(data.name)?,
                 _ => return Err(self.input.expected("a property of a global")),
             }

@@ -183,7 +183,7 @@ impl Parser<'_> {
         let (space, mut pointer) = (types.space(base)?, types.scalar(base));
         let lanes = operands.iter().find_map(|&operand| types.vector_len(self.type_of(operand)));
         if self.is_dxc() {
-            let step = |ty, &index: &Value| types.part(ty, self.module.splat_bits(index).unwrap_or(0) as u64);
+            let step = |ty, &index: &Value| types.part(ty, self.module.bits_of(index).unwrap_or(0) as u64);
             let pointee = operands.iter().skip(2).try_fold(element, step)?;
             pointer = self.module.pointer_to(pointee, space);
         }
@@ -227,7 +227,7 @@ impl Parser<'_> {
         let mut space = None;
         while self.input.more() {
             match self.input.word() {
-                "align" => data.align = self.input.expect_word("align").and_then(|()| self.input.alignment())?,
+                "align" => data.align = self.input.align()?,
                 "addrspace" => space = self.address_space()?,
                 _ => _ = self.operand()?,
             }
@@ -268,8 +268,7 @@ impl Parser<'_> {
             }
         }
         if self.input.more() {
-            self.input.expect_word("align")?;
-            data.align = self.input.alignment()?;
+            data.align = self.input.align()?;
         }
         Ok(())
     }

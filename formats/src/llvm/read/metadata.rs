@@ -63,7 +63,8 @@ impl<'s> Parser<'s> {
     }
 
     fn node_operand(&mut self) -> Result<Value> {
-        match self.input.token.kind {
+        let token = self.input.token;
+        match token.kind {
             Kind::Mark(b'!') if self.input.peek().kind == Kind::String => {
                 self.input.advance();
                 let text = self.input.string()?;

@@ -1,0 +1,109 @@
+//! LLVM's rules. They are those of its parser and verifier that bear on what the IR models, and no stricter.
+
+mod intrinsic;
+mod memory;
+mod operation;
+
+use smallvec::SmallVec;
+
+use self::operation::Operation;
+use super::{Body, Checked, Problem, Report, Site, require};
+use crate::{
+    Attribute, Const, ConstKind, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind, Op, Place, Type,
+    TypeKind, Value,
+};
+
+pub(super) fn check_constant(module: &Module, constant: Const) -> Checked {
+    let (types, ty, parts) = (&module.types, module.consts[constant].ty, module.consts.operands(constant));
+    let part_fits = |(index, &part): (u64, &Value)| types.part(ty, index) == Some(module.constant_type(part));
+    let parts_fit = || (0..).zip(parts).all(part_fits);
+    let fits = match module.consts[constant].kind {
+        ConstKind::Bits(_) => matches!(types.kind(ty), TypeKind::Int { .. } | TypeKind::Float { .. }),
+        ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => ty != Type::VOID,
+        ConstKind::Aggregate { .. } => types.part_count(ty) == Some(parts.len() as u64) && parts_fit(),
+        ConstKind::Splat { .. } => parts.len() == 1 && types.element(ty).is_some() && parts_fit(),
+        ConstKind::Specialised(_) => false,
+        ConstKind::Expr { op, flags, element } => {
+            let data = &InstData { flags, element, ..InstData::new(op, ty) };
+            let is_pure = !data.has_effects() && !matches!(op, Op::Load | Op::Alloca | Op::Phi | Op::Intrinsic(_));
+            is_pure && Operation { module, function: None, data, operands: parts }.check().is_ok()
+        }
+    };
+    require(fits, Problem::Rule("a constant's contents do not fit its type"))
+}
+
+pub(super) fn check_module(module: &Module, report: &mut Report) {
+    for global in module.globals() {
+        report.check(Site::Global(global), check_global(module, &module[global]));
+    }
+    for func in module.funcs().filter(|&func| module[func].unread.is_none()) {
+        report.check(Site::Func(func), check_signature(module, &module[func]));
+    }
+}
+
+fn check_linkage(linkage: Linkage, is_defined: bool) -> Checked {
+    let fits = linkage == Linkage::External || (linkage == Linkage::ExternWeak) != is_defined;
+    require(fits, Problem::Rule(if is_defined { "a definition cannot be `extern_weak`" } else { "a declaration must be external" }))
+}
+
+fn check_global(module: &Module, global: &GlobalData) -> Checked {
+    let types = &module.types;
+    let pointee = types.pointee(global.pointer).unwrap_or(global.ty);
+    let points_here = types.kind(global.pointer) == types.kind(types.scalar(global.pointer))
+        && types.space(global.pointer) == Some(global.space);
+    require(points_here && pointee == global.ty, Problem::Rule("the type of its address does not point to it"))?;
+    let fits = global.init.is_none_or(|init| module.constant_type(init) == global.ty);
+    require(fits, Problem::Rule("its initializer is of another type"))?;
+    let is_array = matches!(types.kind(global.ty), TypeKind::Array { .. });
+    require(is_array || global.linkage != Linkage::Appending, Problem::Rule("only an array can be `appending`"))?;
+    check_linkage(global.linkage, global.init.is_some())
+}
+
+fn check_signature(module: &Module, function: &Function) -> Checked {
+    let agrees = matches!(module.types.kind(function.ty), TypeKind::Function { result, .. } if result == function.result)
+        && module.types.params(function.ty).eq(function.params.iter().map(|param| param.ty));
+    require(agrees, Problem::Rule("its parameters or result differ from those of its type"))?;
+    check_linkage(function.linkage, !function.is_declaration())?;
+    check_attributes(module, function.notes, function.result, |index| Some(function.params.get(index)?.ty))
+}
+
+/// Whether each attribute suits the type of the result or parameter that it stands on.
+fn check_attributes(module: &Module, notes: List<Note>, result: Type, param: impl Fn(usize) -> Option<Type>) -> Checked {
+    let suits = |&note: &Note| {
+        let (ty, attribute) = match module.notes[note].kind {
+            NoteKind::Attribute(Place::Return, attribute) => (Some(result), attribute),
+            NoteKind::Attribute(Place::Param(index), attribute) => (param(index as usize), attribute),
+            _ => return true,
+        };
+        ty.is_some_and(|ty| match attribute {
+            Attribute::Range => module.notes.operands(note).len() == 2 && are_bounds(module, module.notes.operands(note), ty),
+            Attribute::NonNull | Attribute::NoAlias | Attribute::Align(_) | Attribute::ByVal(_) => module.types.space(ty).is_some(),
+            Attribute::Dereferenceable(_) | Attribute::DereferenceableOrNull(_) => module.types.space(ty).is_some(),
+            _ => true,
+        })
+    };
+    require(module.notes[notes].iter().all(suits), Problem::Rule("an attribute does not suit the type that it stands on"))
+}
+
+fn are_bounds(module: &Module, bounds: &[Value], ty: Type) -> bool {
+    let is_bound = |&bound: &Value| module.bits_of(bound).is_some() && module.constant_type(bound) == module.types.scalar(ty);
+    bounds.len().is_multiple_of(2) && bounds.iter().all(is_bound)
+}
+
+pub(super) fn check_body(body: &Body, report: &mut Report) {
+    body.function.all_insts().for_each(|inst| report.check(body.site(inst), check_inst(body, inst)));
+}
+
+#[inline]
+fn check_inst(body: &Body, inst: Inst) -> Checked {
+    let (module, function) = (body.module, body.function);
+    let (data, operands) = (&function[inst], function.operands(inst));
+    Operation { module, function: Some(function), data, operands }.check()?;
+    if data.notes.is_empty() || data.op == Op::Debug {
+        return Ok(());
+    }
+    let fits = module.attachment(data.notes, "range").is_none_or(|bounds| are_bounds(module, bounds, data.ty));
+    require(fits, Problem::Rule("its `!range` is of another type"))?;
+    let arguments: SmallVec<[Type; 8]> = operands.iter().skip((data.op == Op::Call).into()).map(|&it| body.type_of(it)).collect();
+    check_attributes(module, data.notes, data.ty, |index| arguments.get(index).copied())
+}
