@@ -5,6 +5,7 @@
 
 mod flow;
 mod invalid;
+mod llvm;
 mod shape;
 
 pub use invalid::{Invalid, Problem, Site};
@@ -19,8 +20,15 @@ const MOST_PROBLEMS: usize = 16;
 /// Gives at least one problem if there is any.
 pub fn validate(module: &Module) -> Result<(), Vec<Invalid>> {
     let mut report = Report { module, problems: Vec::new() };
-    let constants = ConstProblems::new(module, |constant| shape::check_constant(module, constant));
+    let is_llvm = module.dialect != Dialect::Spirv;
+    let constants = ConstProblems::new(module, |constant| {
+        shape::check_constant(module, constant)?;
+        if is_llvm { llvm::check_constant(module, constant) } else { Ok(()) }
+    });
     shape::check_module(module, &constants, &mut report);
+    if report.is_clean() && is_llvm {
+        llvm::check_module(module, &mut report);
+    }
     if report.is_clean() {
         for func in module.funcs().filter(|&func| !module[func].order.is_empty()) {
             check_body(module, func, &constants, &mut report);
@@ -38,6 +46,9 @@ fn check_body(module: &Module, func: Func, constants: &ConstProblems, report: &m
     let cfg = Cfg::new(function);
     let body = Body { module, func, function, dominators: Dominators::new(&cfg), cfg };
     flow::check_body(&body, &positions, report);
+    if !body.is_spirv() {
+        llvm::check_body(&body, report);
+    }
 }
 
 type Checked = Result<(), Problem>;

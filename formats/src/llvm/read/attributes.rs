@@ -100,7 +100,9 @@ impl<'s> Parser<'s> {
     pub(super) fn value_attributes(&mut self, place: Place, ty: Type) -> Result<()> {
         loop {
             match (self.input.token.kind, self.input.word()) {
-                (Kind::Word, word) if self.input.at_type() || begins_constant(word) || word == "addrspace" => return Ok(()),
+                (Kind::Word, word) if self.input.at_type() || begins_constant(word) || word == "addrspace" => {
+                    return Ok(());
+                }
                 (Kind::Word | Kind::String, _) => self.attribute(place, ty)?,
                 _ => return Ok(()),
             }
@@ -119,7 +121,12 @@ impl<'s> Parser<'s> {
                     self.notes.extend(group);
                     self.expand(count)?;
                 }
-                Kind::Word if !before_body && self.input.starts_line() && plain_attribute(word).is_none() && word != "nounwind" => {
+                Kind::Word
+                    if !before_body
+                        && self.input.starts_line()
+                        && plain_attribute(word).is_none()
+                        && word != "nounwind" =>
+                {
                     return Ok(());
                 }
                 Kind::Word if is_clause(word) || operation(word).is_some() || foreign_instruction(word).is_some() => {
@@ -137,7 +144,8 @@ impl<'s> Parser<'s> {
 
     fn attribute(&mut self, place: Place, ty: Type) -> Result<()> {
         let token = self.input.token;
-        let malformed = || token.error(ErrorKind::Syntax, format!("the arguments of `{}` are not understood", token.text));
+        let malformed =
+            || token.error(ErrorKind::Syntax, format!("the arguments of `{}` are not understood", token.text));
         let attribute = match self.input.word() {
             word if let Some(attribute) = plain_attribute(word) => {
                 self.input.advance();

@@ -1,6 +1,8 @@
 //! Calls, which may be intrinsics or debug information.
 
-use passproof_ir::{AddrSpace, Align, Attribute, Func, InstData, Intrinsic, Linkage, NoteKind, Op, Place, Type, TypeKind, Value};
+use passproof_ir::{
+    AddrSpace, Align, Attribute, Func, InstData, Intrinsic, Linkage, NoteKind, Op, Place, Type, TypeKind, Value,
+};
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -65,7 +67,9 @@ impl<'s> Parser<'s> {
     fn callee(&mut self) -> Result<Callee<'s>> {
         let start = self.input;
         match start.token.kind {
-            Kind::Global if start.token.text.starts_with("@llvm.") && !self.globals.contains_key(&start.token.name()) => {
+            Kind::Global
+                if start.token.text.starts_with("@llvm.") && !self.globals.contains_key(&start.token.name()) =>
+            {
                 return Ok(Callee::Undeclared(self.input.take()));
             }
             Kind::Global => return self.global_address().map(Callee::Known),
@@ -130,7 +134,9 @@ impl<'s> Parser<'s> {
             }
         }
         if let Some(align) = Align::new(bytes as u64) {
-            old.pointers.iter().for_each(|&index| self.add_attribute(Place::Param(index), Attribute::Align(align), &[]));
+            old.pointers
+                .iter()
+                .for_each(|&index| self.add_attribute(Place::Param(index), Attribute::Align(align), &[]));
         }
     }
 

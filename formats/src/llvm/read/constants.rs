@@ -34,14 +34,17 @@ pub(super) fn begins_constant(word: &str) -> bool {
 /// Wraps, as LLVM cuts a literal to its type.
 fn integer(text: &str) -> Option<u128> {
     let parse = |digits: &str, radix: u32| {
-        let add = |sum: u128, digit| Some(sum.wrapping_mul(radix.into()).wrapping_add(char::from(digit).to_digit(radix)?.into()));
+        let add = |sum: u128, digit| {
+            Some(sum.wrapping_mul(radix.into()).wrapping_add(char::from(digit).to_digit(radix)?.into()))
+        };
         digits.bytes().try_fold(0, add).filter(|_| !digits.is_empty())
     };
     match text.as_bytes() {
         [b'-', ..] => parse(&text[1..], 10).map(u128::wrapping_neg),
         [b'u', b'0', b'x', ..] => parse(&text[3..], 16),
         // The highest bit that is set is the sign.
-        [b's', b'0', b'x', ..] => parse(&text[3..], 16).map(|bits| bits | !low_bits(u128::MAX, 128 - bits.leading_zeros()) * u128::from(bits > 0)),
+        [b's', b'0', b'x', ..] => parse(&text[3..], 16)
+            .map(|bits| bits | !low_bits(u128::MAX, 128 - bits.leading_zeros()) * u128::from(bits > 0)),
         _ => parse(text, 10),
     }
 }
@@ -103,14 +106,18 @@ impl<'s> Parser<'s> {
     fn misfit(&mut self, token: Token, ty: Type) -> Box<Failure> {
         match self.foreign {
             Some(what) => self.unsupported(what),
-            None => token.invalid(format!("`{}` does not begin a constant of type `{}`", token.shown(), self.type_text(ty))),
+            None => {
+                token.invalid(format!("`{}` does not begin a constant of type `{}`", token.shown(), self.type_text(ty)))
+            }
         }
     }
 
     pub(super) fn global_address(&mut self) -> Result<Value> {
         let token = self.input.take();
         match *self.globals.get(&token.name()).ok_or_else(|| token.undefined())? {
-            Value::Func(func) if self.stand_ins[func] => Err(self.unsupported("an alias, or a global that is not read")),
+            Value::Func(func) if self.stand_ins[func] => {
+                Err(self.unsupported("an alias, or a global that is not read"))
+            }
             value => Ok(value),
         }
     }
@@ -163,7 +170,8 @@ impl<'s> Parser<'s> {
         self.input.expect(b'(')?;
         let lane = self.typed_constant()?;
         self.input.expect(b')')?;
-        if self.module.types.vector_len(ty).is_none() || self.module.types.scalar(ty) != self.module.constant_type(lane) {
+        if self.module.types.vector_len(ty).is_none() || self.module.types.scalar(ty) != self.module.constant_type(lane)
+        {
             return Err(self.misfit(token, ty));
         }
         Ok(self.module.consts.intern(ty, ConstKind::Splat { specialised: false }, &[lane]).into())

@@ -127,7 +127,9 @@ fn spread_foreign(headers: &mut [GlobalHeader]) {
     for (index, header) in headers.iter().enumerate() {
         let mut input = header.rest;
         let tokens = std::iter::repeat_with(|| input.take()).take_while(|token| token.kind != Kind::End);
-        tokens.filter(|token| token.kind == Kind::Global).for_each(|token| users.entry(token.name()).or_default().push(index));
+        tokens
+            .filter(|token| token.kind == Kind::Global)
+            .for_each(|token| users.entry(token.name()).or_default().push(index));
     }
     while let Some(index) = work.pop() {
         for user in users.remove(&headers[index].start.token.name()).unwrap_or_default() {

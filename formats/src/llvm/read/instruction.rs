@@ -1,7 +1,8 @@
 //! Instructions, but for calls.
 
 use passproof_ir::{
-    AtomicOp, CastOp, ConstKind, Flags, FloatOp, FloatPredicate, InstData, IntOp, IntPredicate, Op, Ordering, Type, Value,
+    AtomicOp, CastOp, ConstKind, Flags, FloatOp, FloatPredicate, InstData, IntOp, IntPredicate, Op, Ordering, Type,
+    Value,
 };
 
 use super::Parser;
@@ -152,7 +153,13 @@ impl Parser<'_> {
     }
 
     /// The type of an instruction or constant expression that does not state it. A shuffle's mask becomes literals.
-    pub(super) fn result_type(&mut self, token: Token, op: Op, element: Type, operands: &mut Vec<Value>) -> Result<Type> {
+    pub(super) fn result_type(
+        &mut self,
+        token: Token,
+        op: Op,
+        element: Type,
+        operands: &mut Vec<Value>,
+    ) -> Result<Type> {
         let first = self.type_of(operands[0]);
         let ty = match (op, &operands[1..]) {
             (Op::FNeg | Op::Freeze, []) | (Op::Int(_) | Op::Float(_), [_]) | (Op::InsertLane, [_, _]) => Some(first),

@@ -67,7 +67,9 @@ impl<'s> Parser<'s> {
         match name {
             Name::Text(text) => named(self.intern(&text)),
             // A number beyond any that dense numbering could have reached by here must not size a table.
-            Name::Number(number) if number > 1 << 22 => Slot { name: Symbol::NONE, ..named(self.intern(&format!("\0{number}"))) },
+            Name::Number(number) if number > 1 << 22 => {
+                Slot { name: Symbol::NONE, ..named(self.intern(&format!("\0{number}"))) }
+            }
             Name::Number(number) => Slot { numbered: true, index: number as usize, name: Symbol::NONE },
         }
     }
@@ -162,7 +164,9 @@ impl<'s> Parser<'s> {
         let slot = (data.ty != Type::VOID).then(|| self.defined_slot(name));
         let token = name.unwrap_or(self.input.token);
         match slot.and_then(|slot| self.meaning(slot)) {
-            None if slot.is_none() && name.is_some() => return Err(token.invalid("this instruction has no result to name")),
+            None if slot.is_none() && name.is_some() => {
+                return Err(token.invalid("this instruction has no result to name"));
+            }
             None => {}
             Some(Value::Inst(inst)) if self.function().block_of(inst).is_none() => early = Some(inst),
             Some(_) => return Err(token.redefined()),

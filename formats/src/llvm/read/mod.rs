@@ -51,7 +51,9 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> std::result::Result<M
 fn other_kind(bytes: &[u8], text: &str) -> Option<&'static str> {
     Some(match bytes {
         _ if text.trim_start().is_empty() => "the file is empty",
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => "this is LLVM bitcode, not text; llvm-dis converts it",
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
+            "this is LLVM bitcode, not text; llvm-dis converts it"
+        }
         [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..] => "this is a SPIR-V binary, not LLVM IR",
         [b'D', b'X', b'B', b'C', ..] => "this is a compiled shader, not text; dxc -dumpbin converts it",
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "the file is UTF-16; save it as UTF-8",
@@ -72,7 +74,8 @@ fn read_module(source: &str, start: usize, options: &ReadOptions) -> Result<Modu
     for input in outline.each(Entity::Attributes) {
         parser.attribute_group(input)?;
     }
-    let globals: Vec<_> = outline.each(Entity::Global).map(|input| parser.declare_global(input)).collect::<Result<_>>()?;
+    let globals: Vec<_> =
+        outline.each(Entity::Global).map(|input| parser.declare_global(input)).collect::<Result<_>>()?;
     let functions: Vec<_> = outline.each(Entity::Function).map(|input| parser.header(input)).collect::<Result<_>>()?;
     parser.define_globals(globals)?;
     for input in outline.each(Entity::Metadata) {
@@ -86,7 +89,8 @@ fn read_module(source: &str, start: usize, options: &ReadOptions) -> Result<Modu
 
 /// A module for the file's target.
 fn empty_module(outline: &Outline, options: &ReadOptions) -> Result<Module> {
-    let [mut triple, mut layout] = [&options.triple, &options.datalayout].map(|it| Cow::from(it.as_deref().unwrap_or("")));
+    let [mut triple, mut layout] =
+        [&options.triple, &options.datalayout].map(|it| Cow::from(it.as_deref().unwrap_or("")));
     let mut layout_token = Lexer::new("", 0).token;
     for mut input in outline.each(Entity::Target) {
         input.advance();
@@ -102,7 +106,8 @@ fn empty_module(outline: &Outline, options: &ReadOptions) -> Result<Module> {
         }
         input.expect_end()?;
     }
-    let parsed = DataLayout::parse(&layout).map_err(|error| layout_token.error(ErrorKind::Syntax, error.to_string()))?;
+    let parsed =
+        DataLayout::parse(&layout).map_err(|error| layout_token.error(ErrorKind::Syntax, error.to_string()))?;
     let mut module = Module::new(outline.dialect(&triple, &layout), Arc::new(parsed));
     module.triple = module.symbols.intern(&triple);
     Ok(module)
@@ -153,7 +158,11 @@ impl<'s> Parser<'s> {
 
     fn line(&mut self, mut input: Lexer<'s>) -> Result<()> {
         let first = input.take();
-        if first.text == "module" { input.expect_word("asm")? } else { input.expect(b'=')? }
+        if first.text == "module" {
+            input.expect_word("asm")?
+        } else {
+            input.expect(b'=')?
+        }
         if first.kind == Kind::Comdat {
             input.expect_word("comdat")?;
             input.expect_kind(Kind::Word, "a kind of comdat")?;

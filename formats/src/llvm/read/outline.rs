@@ -53,12 +53,11 @@ impl<'s> Outline<'s> {
         })
     }
 
-    /// DXC's text has typed pointers, or its triple, layout or operations, and nothing that only later LLVM has. Typed
-    /// pointers in a file for another target are made opaque, as LLVM 22 makes them.
+    /// DXC's text has its triple, layout or names, and nothing that only later LLVM has. Typed pointers in any other
+    /// file are made opaque, as LLVM 22 makes them.
     pub(super) fn dialect(&self, triple: &str, layout: &str) -> Dialect {
-        let holds = |text: &str| memchr::memmem::find(self.source.as_bytes(), text.as_bytes()).is_some();
         let mut is_dxc = triple == DXC_TRIPLE || layout.split('-').any(|part| part == "i8:32");
-        if !(is_dxc || triple.is_empty() && (holds("*") || holds("@dx."))) {
+        if !(is_dxc || triple.is_empty() && memchr::memmem::find(self.source.as_bytes(), b"dx.").is_some()) {
             return Dialect::Llvm;
         }
         let mut input = Lexer::new(self.source, self.starts.first().map_or(self.source.len(), |first| first.1));
@@ -66,8 +65,7 @@ impl<'s> Outline<'s> {
             let token = input.take();
             match token.kind {
                 Kind::Word if matches!(token.text, "ptr" | "poison" | "freeze" | "splat") => return Dialect::Llvm,
-                Kind::Mark(b'*') => is_dxc = true,
-                Kind::Global => is_dxc |= token.text.starts_with("@dx."),
+                Kind::Global | Kind::Local | Kind::Metadata => is_dxc |= token.text[1..].starts_with("dx."),
                 Kind::End => return if is_dxc { Dialect::Dxc } else { Dialect::Llvm },
                 _ => {}
             }

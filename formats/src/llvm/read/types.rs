@@ -242,7 +242,9 @@ impl<'s> Parser<'s> {
             match **operands {
                 // Unlike other target types, this one has a size of its own.
                 [Value::Text(name), Value::Literal(len)] if &module.symbols[name] == "dx.Padding" => {
-                    let ty = module.types.distinct(TypeKind::Array { element: Type::I8, len: len.into(), length: None }, &[]);
+                    let ty = module
+                        .types
+                        .distinct(TypeKind::Array { element: Type::I8, len: len.into(), length: None }, &[]);
                     let notes = module.notes.list([note]);
                     module.annotate_type(ty, notes);
                     ty

@@ -21,7 +21,8 @@ impl<'s> Parser<'s> {
     /// Makes `func` stand for the entity at `input`, which is not read because of `what`.
     pub(super) fn keep_unread(&mut self, func: Func, input: Lexer<'s>, what: &str) -> Result<()> {
         let pieces = self.elsewhere(input, |parser| parser.pieces(Extent::Entity))?;
-        let unread = Unread { reason: self.intern(what), source: self.module.notes.add(Role::Definition.kind(), &pieces) };
+        let unread =
+            Unread { reason: self.intern(what), source: self.module.notes.add(Role::Definition.kind(), &pieces) };
         self.module[func].clear();
         self.module[func].unread = Some(unread);
         Ok(())
@@ -83,10 +84,16 @@ impl<'s> Parser<'s> {
                 let attributes: Vec<Value> = group.map(|&note| note.into()).collect();
                 self.expand(attributes.len() * 2)?;
                 let none = Value::Text(passproof_ir::Symbol::NONE);
-                Some(if attributes.is_empty() { none } else { self.module.notes.add(Role::Group.kind(), &attributes).into() })
+                Some(if attributes.is_empty() {
+                    none
+                } else {
+                    self.module.notes.add(Role::Group.kind(), &attributes).into()
+                })
             }
             // A value that shares a struct's name is renamed with it, which does no harm.
-            Kind::Local if !token.is_numbered() => self.types.get(&token.name()).and_then(|it| it.as_struct()).map(Value::Type),
+            Kind::Local if !token.is_numbered() => {
+                self.types.get(&token.name()).and_then(|it| it.as_struct()).map(Value::Type)
+            }
             _ => None,
         };
         Ok(mention.inspect(|_| self.input.advance()))

@@ -21,7 +21,9 @@ pub(super) struct Callee {
 fn extra_operand(overload: &Overload) -> Option<(usize, Type)> {
     match (overload.intrinsic, overload.operands.len()) {
         (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd, 1) => Some((0, Type::I64)),
-        (intrinsic, count) => align_operand(intrinsic).filter(|it| it.count == count + 1).map(|it| (it.position, Type::I32)),
+        (intrinsic, count) => {
+            align_operand(intrinsic).filter(|it| it.count == count + 1).map(|it| (it.position, Type::I32))
+        }
     }
 }
 
@@ -106,7 +108,8 @@ impl Writer<'_> {
     pub(super) fn intrinsic_declarations(&mut self) {
         let callees = std::mem::take(&mut self.callees);
         let mut declared = rustc_hash::FxHashSet::default();
-        for (overload, callee) in callees.iter().filter(|it| it.1.declaration.is_none() && declared.insert(&it.1.name)) {
+        for (overload, callee) in callees.iter().filter(|it| it.1.declaration.is_none() && declared.insert(&it.1.name))
+        {
             let mut params: SmallVec<[Type; 4]> = overload.operands.clone();
             if let Some((position, ty)) = extra_operand(overload).filter(|_| callee.takes_extra) {
                 params.insert(position, ty);

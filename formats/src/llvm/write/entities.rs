@@ -99,7 +99,8 @@ impl Writer<'_> {
 
     fn body(&mut self, function: &Function) {
         self.put(" {\n");
-        for (index, &block) in function.order.iter().filter(|block| block.index() < function.block_bound()).enumerate() {
+        for (index, &block) in function.order.iter().filter(|block| block.index() < function.block_bound()).enumerate()
+        {
             let is_named = !function[block].name.is_none();
             self.put(if index == 0 { "" } else { "\n" });
             if !is_named && self.is_dxc() && index > 0 {

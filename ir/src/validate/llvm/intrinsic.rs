@@ -55,7 +55,9 @@ fn signature(intrinsic: Intrinsic, count: usize) -> Option<Signature> {
         FAbs | Sqrt | Floor | Ceil | Trunc | Round | RoundEven | Rint | NearbyInt | Canonicalize => (0, Float, S, &[S]),
         Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh => (0, Float, S, &[S]),
         Exp | Exp2 | Exp10 | Log | Log2 | Log10 => (0, Float, S, &[S]),
-        CopySign | MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum | Atan2 | Pow => (0, Float, S, &[S, S]),
+        CopySign | MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum | Atan2 | Pow => {
+            (0, Float, S, &[S, S])
+        }
         Fma | FMulAdd => (0, Float, S, &[S, S, S]),
         IsFpClass => (0, Float, Mask, &[S, Immediate(Type::I32)]),
         FpToSiSat | FpToUiSat => (0, Float, Ints, &[S]),

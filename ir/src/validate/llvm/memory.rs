@@ -39,7 +39,10 @@ impl Operation<'_> {
     fn sized(&self, ty: Type) -> Checked {
         let types = &self.module.types;
         let is_data = !matches!(types.kind(ty), TypeKind::Void | TypeKind::Function { .. });
-        require(is_data && !types.contents(ty).contains(Contents::UNDEFINED), Problem::Rule("the type in memory has no size"))
+        require(
+            is_data && !types.contents(ty).contains(Contents::UNDEFINED),
+            Problem::Rule("the type in memory has no size"),
+        )
     }
 
     /// A load or a store, which can have no ordering that includes `barred`.
@@ -55,7 +58,10 @@ impl Operation<'_> {
 
     fn atomic_type(&self, ty: Type, is_allowed: bool) -> Checked {
         let bits = self.module.types.bits(ty);
-        require(is_allowed && bits >= 8 && bits.is_power_of_two(), Problem::Rule("this operation cannot be atomic on this type"))
+        require(
+            is_allowed && bits >= 8 && bits.is_power_of_two(),
+            Problem::Rule("this operation cannot be atomic on this type"),
+        )
     }
 
     fn read_modify_write(&self, op: AtomicOp) -> Checked {
@@ -79,7 +85,8 @@ impl Operation<'_> {
         self.operand(2, "of the type of the expected value", |replacement| replacement == ty)?;
         let members = self.module.types.members(data.ty).iter().map(|member| member.ty);
         self.result("a struct of the value and a boolean", members.eq([ty, Type::BOOL]))?;
-        let only_reads = matches!(data.failure_ordering, Some(Ordering::Monotonic | Ordering::Acquire | Ordering::SeqCst));
+        let only_reads =
+            matches!(data.failure_ordering, Some(Ordering::Monotonic | Ordering::Acquire | Ordering::SeqCst));
         require(data.ordering >= Some(Ordering::Monotonic) && only_reads, WRONG_ORDERING)?;
         self.atomic_type(ty, (self.is_int(ty) || self.is_pointer(ty)) && self.lanes(ty).is_none())
     }

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use self::operation::Operation;
 use super::{Body, Checked, Problem, Report, Site, require};
 use crate::{
-    Attribute, Const, ConstKind, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind, Op, Place, Type,
-    TypeKind, Value,
+    Attribute, Const, ConstKind, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind, Op,
+    Place, Type, TypeKind, Value,
 };
 
 pub(super) fn check_constant(module: &Module, constant: Const) -> Checked {
@@ -43,7 +43,14 @@ pub(super) fn check_module(module: &Module, report: &mut Report) {
 
 fn check_linkage(linkage: Linkage, is_defined: bool) -> Checked {
     let fits = linkage == Linkage::External || (linkage == Linkage::ExternWeak) != is_defined;
-    require(fits, Problem::Rule(if is_defined { "a definition cannot be `extern_weak`" } else { "a declaration must be external" }))
+    require(
+        fits,
+        Problem::Rule(if is_defined {
+            "a definition cannot be `extern_weak`"
+        } else {
+            "a declaration must be external"
+        }),
+    )
 }
 
 fn check_global(module: &Module, global: &GlobalData) -> Checked {
@@ -68,7 +75,12 @@ fn check_signature(module: &Module, function: &Function) -> Checked {
 }
 
 /// Whether each attribute suits the type of the result or parameter that it stands on.
-fn check_attributes(module: &Module, notes: List<Note>, result: Type, param: impl Fn(usize) -> Option<Type>) -> Checked {
+fn check_attributes(
+    module: &Module,
+    notes: List<Note>,
+    result: Type,
+    param: impl Fn(usize) -> Option<Type>,
+) -> Checked {
     let suits = |&note: &Note| {
         let (ty, attribute) = match module.notes[note].kind {
             NoteKind::Attribute(Place::Return, attribute) => (Some(result), attribute),
@@ -76,17 +88,25 @@ fn check_attributes(module: &Module, notes: List<Note>, result: Type, param: imp
             _ => return true,
         };
         ty.is_some_and(|ty| match attribute {
-            Attribute::Range => module.notes.operands(note).len() == 2 && are_bounds(module, module.notes.operands(note), ty),
-            Attribute::NonNull | Attribute::NoAlias | Attribute::Align(_) | Attribute::ByVal(_) => module.types.space(ty).is_some(),
+            Attribute::Range => {
+                module.notes.operands(note).len() == 2 && are_bounds(module, module.notes.operands(note), ty)
+            }
+            Attribute::NonNull | Attribute::NoAlias | Attribute::Align(_) | Attribute::ByVal(_) => {
+                module.types.space(ty).is_some()
+            }
             Attribute::Dereferenceable(_) | Attribute::DereferenceableOrNull(_) => module.types.space(ty).is_some(),
             _ => true,
         })
     };
-    require(module.notes[notes].iter().all(suits), Problem::Rule("an attribute does not suit the type that it stands on"))
+    require(
+        module.notes[notes].iter().all(suits),
+        Problem::Rule("an attribute does not suit the type that it stands on"),
+    )
 }
 
 fn are_bounds(module: &Module, bounds: &[Value], ty: Type) -> bool {
-    let is_bound = |&bound: &Value| module.bits_of(bound).is_some() && module.constant_type(bound) == module.types.scalar(ty);
+    let is_bound =
+        |&bound: &Value| module.bits_of(bound).is_some() && module.constant_type(bound) == module.types.scalar(ty);
     bounds.len().is_multiple_of(2) && bounds.iter().all(is_bound)
 }
 
@@ -104,6 +124,7 @@ fn check_inst(body: &Body, inst: Inst) -> Checked {
     }
     let fits = module.attachment(data.notes, "range").is_none_or(|bounds| are_bounds(module, bounds, data.ty));
     require(fits, Problem::Rule("its `!range` is of another type"))?;
-    let arguments: SmallVec<[Type; 8]> = operands.iter().skip((data.op == Op::Call).into()).map(|&it| body.type_of(it)).collect();
+    let arguments: SmallVec<[Type; 8]> =
+        operands.iter().skip((data.op == Op::Call).into()).map(|&it| body.type_of(it)).collect();
     check_attributes(module, data.notes, data.ty, |index| arguments.get(index).copied())
 }

@@ -78,7 +78,9 @@ impl Operation<'_> {
     #[inline]
     pub(super) fn check(&self) -> Checked {
         let (types, ty) = (&self.module.types, self.data.ty);
-        if self.data.flags.intersects(Flags::FAST) && matches!(self.data.op, Op::Phi | Op::Select | Op::Call | Op::Intrinsic(_)) {
+        if self.data.flags.intersects(Flags::FAST)
+            && matches!(self.data.op, Op::Phi | Op::Select | Op::Call | Op::Intrinsic(_))
+        {
             self.result("a float, as it has fast-math flags", types.contents(ty).contains(Contents::FLOAT))?;
         }
         match self.data.op {
@@ -90,7 +92,9 @@ impl Operation<'_> {
             Op::FCmp(_) => self.comparison("a float", |ty| self.is_float(ty)),
             Op::Cast(op) => self.cast(op),
             Op::Select => {
-                self.operand(0, "a boolean, or one for each lane", |mask| mask == Type::BOOL || self.is_mask(mask, ty))?;
+                self.operand(0, "a boolean, or one for each lane", |mask| {
+                    mask == Type::BOOL || self.is_mask(mask, ty)
+                })?;
                 self.result("a value's", ty != Type::VOID).and(self.like_result(&[1, 2]))
             }
             Op::Freeze => self.result("a value's", ty != Type::VOID).and(self.like_result(&[0])),
@@ -108,7 +112,9 @@ impl Operation<'_> {
                 self.like_result(&[0]).and(self.scalar_int(2))
             }
             Op::Shuffle => self.shuffle(),
-            Op::Alloca | Op::Load | Op::Store | Op::Gep | Op::Atomic(_) | Op::CompareExchange | Op::Fence => self.memory(),
+            Op::Alloca | Op::Load | Op::Store | Op::Gep | Op::Atomic(_) | Op::CompareExchange | Op::Fence => {
+                self.memory()
+            }
             Op::Call => self.call(),
             Op::Debug | Op::Jump | Op::Unreachable => self.gives_nothing(),
             Op::Branch => self.operand(0, "a boolean", |ty| ty == Type::BOOL).and(self.gives_nothing()),
@@ -131,7 +137,8 @@ impl Operation<'_> {
 
     fn cast(&self, op: CastOp) -> Checked {
         let (types, from, to) = (&self.module.types, self.ty(0), self.data.ty);
-        let (ints, floats) = (types.int_bits(from).zip(types.int_bits(to)), types.float_bits(from).zip(types.float_bits(to)));
+        let (ints, floats) =
+            (types.int_bits(from).zip(types.int_bits(to)), types.float_bits(from).zip(types.float_bits(to)));
         let spaces = types.space(from).zip(types.space(to));
         let fits = match op {
             CastOp::Trunc => ints.is_some_and(|(from, to)| from > to),
@@ -190,8 +197,13 @@ impl Operation<'_> {
         self.pointer_to(0, signature)?;
         self.result("the callee's result type", self.data.ty == result)?;
         let (params, arguments) = (types.params(signature), self.operands.len() - 1);
-        require(arguments == params.len() || (variadic && arguments > params.len()), Problem::OperandCount(arguments + 1))?;
-        (1..).zip(params).try_for_each(|(operand, param)| self.operand(operand, "of its parameter's type", |ty| ty == param))
+        require(
+            arguments == params.len() || (variadic && arguments > params.len()),
+            Problem::OperandCount(arguments + 1),
+        )?;
+        (1..)
+            .zip(params)
+            .try_for_each(|(operand, param)| self.operand(operand, "of its parameter's type", |ty| ty == param))
     }
 
     fn switch(&self) -> Checked {
