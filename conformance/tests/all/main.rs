@@ -1,2 +1,3 @@
 //! Run with `cargo test -p passproof-conformance`.
 mod spirv_format;
+mod spirv_validator;

@@ -6,6 +6,7 @@
 mod flow;
 mod invalid;
 mod llvm;
+mod shader;
 mod shape;
 
 pub use invalid::{Invalid, Problem, Site};
@@ -23,16 +24,21 @@ pub fn validate(module: &Module) -> Result<(), Vec<Invalid>> {
     let is_llvm = module.dialect != Dialect::Spirv;
     let constants = ConstProblems::new(module, |constant| {
         shape::check_constant(module, constant)?;
-        if is_llvm { llvm::check_constant(module, constant) } else { Ok(()) }
+        if is_llvm { llvm::check_constant(module, constant) } else { shader::check_constant(module, constant) }
     });
     shape::check_module(module, &constants, &mut report);
     if report.is_clean() && is_llvm {
         llvm::check_module(module, &mut report);
+    } else if report.is_clean() {
+        shader::check_module(module, |constant| constants.check(constant), &mut report);
     }
     if report.is_clean() {
         for func in module.funcs().filter(|&func| !module[func].order.is_empty()) {
             check_body(module, func, &constants, &mut report);
         }
+    }
+    if report.is_clean() && !is_llvm {
+        shader::check_entry_points(module, &mut report);
     }
     if report.is_clean() { Ok(()) } else { Err(report.problems) }
 }
@@ -46,7 +52,9 @@ fn check_body(module: &Module, func: Func, constants: &ConstProblems, report: &m
     let cfg = Cfg::new(function);
     let body = Body { module, func, function, dominators: Dominators::new(&cfg), cfg };
     flow::check_body(&body, &positions, report);
-    if !body.is_spirv() {
+    if body.is_spirv() {
+        shader::check_body(&body, &positions, report);
+    } else {
         llvm::check_body(&body, report);
     }
 }

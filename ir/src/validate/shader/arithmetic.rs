@@ -85,7 +85,9 @@ impl Operation<'_> {
             CastOp::UConvert => self.unsigned(self.ty).and(self.int_for_each_lane(0)).and(changes_width),
             CastOp::SConvert => self.result_of(Class::Int).and(self.int_for_each_lane(0)).and(changes_width),
             CastOp::FConvert => self.result_of(Class::Float).and(self.float_for_each_lane(0)).and(changes_width),
-            CastOp::PtrToInt => self.unsigned(self.ty).and(self.operand(0, is_pointer(self.operand_types[0]), "a pointer")),
+            CastOp::PtrToInt => {
+                self.unsigned(self.ty).and(self.operand(0, is_pointer(self.operand_types[0]), "a pointer"))
+            }
             CastOp::IntToPtr => self.result(is_pointer(self.ty), "a pointer").and(self.int_for_each_lane(0)),
             CastOp::Bitcast => {
                 let is_number = |form: Form| matches!(form.class, Class::Int | Class::Float);

@@ -6,7 +6,9 @@ use crate::{ConstKind, Module, Op, Type, TypeKind, Value};
 /// How many parts `ty` has, unless that is known only at run time or once the module is specialised.
 fn fixed_count(module: &Module, ty: Type) -> Option<u64> {
     match module.types.kind(ty) {
-        TypeKind::Array { length: Some(length), .. } if !matches!(module.consts[length].kind, ConstKind::Bits(_)) => None,
+        TypeKind::Array { length: Some(length), .. } if !matches!(module.consts[length].kind, ConstKind::Bits(_)) => {
+            None
+        }
         _ => module.types.part_count(ty),
     }
 }
@@ -37,7 +39,8 @@ impl Operation<'_> {
         require(self.operands.len() > first, Problem::OperandCount(self.operands.len()))?;
         (first..self.operands.len()).try_fold(self.operand_types[0], |ty, operand| {
             let index = self.operands[operand].literal().map_or(u64::MAX, u64::from);
-            let part = self.types.part(ty, index).filter(|_| fixed_count(self.module, ty).is_none_or(|count| index < count));
+            let part =
+                self.types.part(ty, index).filter(|_| fixed_count(self.module, ty).is_none_or(|count| index < count));
             part.ok_or(Problem::Operand { operand, expected: "the index of a part" })
         })
     }

@@ -18,12 +18,15 @@ pub(in crate::validate) fn check_constant(module: &Module, constant: Const) -> C
             let is_scalar = matches!(kind, TypeKind::Int { .. } | TypeKind::Float { .. } | TypeKind::Opaque(_));
             require(is_scalar, Problem::Result("a scalar"))
         }
-        ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => require(data.ty != Type::VOID, Problem::Result("that of a value")),
+        ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => {
+            require(data.ty != Type::VOID, Problem::Result("that of a value"))
+        }
         ConstKind::Aggregate { .. } | ConstKind::Splat { .. } if matches!(kind, TypeKind::Opaque(_)) => Ok(()),
         ConstKind::Aggregate { .. } => as_operation(Op::Construct).parts(),
         ConstKind::Splat { .. } => {
             let is_part = |ty| operand_types[..] == [ty];
-            let is_struct_of_it = !types.members(data.ty).is_empty() && types.members(data.ty).iter().all(|member| is_part(member.ty));
+            let is_struct_of_it =
+                !types.members(data.ty).is_empty() && types.members(data.ty).iter().all(|member| is_part(member.ty));
             let holds = types.element(data.ty).is_some_and(is_part) || is_struct_of_it;
             require(holds, Problem::Operand { operand: 0, expected: "of the type of every part" })
         }
@@ -36,7 +39,11 @@ pub(in crate::validate) fn check_constant(module: &Module, constant: Const) -> C
 }
 
 /// `constant_problem` tells what is wrong with a constant or its parts.
-pub(in crate::validate) fn check_module(module: &Module, constant_problem: impl Fn(Value) -> Checked, report: &mut Report) {
+pub(in crate::validate) fn check_module(
+    module: &Module,
+    constant_problem: impl Fn(Value) -> Checked,
+    report: &mut Report,
+) {
     for ty in module.types.iter() {
         report.check(Site::Type(ty), check_type(module, ty).and_then(|()| check_type_notes(module, ty)));
     }
@@ -59,7 +66,8 @@ fn check_type(module: &Module, ty: Type) -> Checked {
     let parts_hold_values = match types.kind(ty) {
         TypeKind::Vector { element, .. } => holds_values(element) && types.depth(element) == 0,
         TypeKind::Matrix { column, .. } => {
-            let is_float = types.float_bits(column).is_some() || matches!(types.kind(types.scalar(column)), TypeKind::Opaque(_));
+            let is_float =
+                types.float_bits(column).is_some() || matches!(types.kind(types.scalar(column)), TypeKind::Opaque(_));
             types.vector_len(column).is_some() && is_float
         }
         TypeKind::Array { element, len, length } => {
@@ -111,7 +119,10 @@ fn check_global(module: &Module, global: Global) -> Checked {
     let fits = matches!(module.types.kind(data.pointer),
         TypeKind::Pointer { space, pointee } if space == data.space && pointee.is_none_or(|pointee| pointee == data.ty));
     require(fits, Problem::Result("a pointer to its contents"))?;
-    require(data.space != StorageClass::Function.into(), Problem::Rule("a Function variable stands outside functions"))?;
+    require(
+        data.space != StorageClass::Function.into(),
+        Problem::Rule("a Function variable stands outside functions"),
+    )?;
     let holds = data.init.is_none_or(|init| module.constant_type(init) == data.ty);
     require(holds, Problem::Rule("its initializer is not a constant of its type"))
 }

@@ -16,7 +16,8 @@ struct Marks {
 /// The bodies are valid.
 pub(in crate::validate) fn check_entry_points(module: &Module, report: &mut Report) {
     let funcs = module.func_bound();
-    let mut marks = Marks { funcs: vec![0; funcs], globals: vec![0; module.global_bound()], mentions: vec![None; funcs] };
+    let mut marks =
+        Marks { funcs: vec![0; funcs], globals: vec![0; module.global_bound()], mentions: vec![None; funcs] };
     for (entry, number) in module.shader.entry_points.iter().zip(1..) {
         if entry.func.index() >= funcs || module[entry.func].removed {
             report.add(Site::Module, Problem::Rule("an entry point's function is not in the module"));
@@ -43,7 +44,9 @@ fn check_entry(module: &Module, entry: &EntryPoint, number: usize, marks: &mut M
     while let Some(func) = stack.pop() {
         for &value in &*marks.mentions[func.index()].get_or_insert_with(|| mentions(module, func)) {
             match value {
-                Value::Func(callee) if std::mem::replace(&mut marks.funcs[callee.index()], number) != number => stack.push(callee),
+                Value::Func(callee) if std::mem::replace(&mut marks.funcs[callee.index()], number) != number => {
+                    stack.push(callee)
+                }
                 Value::Global(global) if marks.globals[global.index()] != number && is_interface(global) => {
                     return Err(Problem::Rule("it uses a variable that its interface does not list"));
                 }
@@ -58,7 +61,8 @@ fn mentions(module: &Module, func: Func) -> Vec<Value> {
     let function = &module[func];
     let code = function.all_insts().filter(|&inst| function[inst].op != Op::Debug);
     let operands = code.flat_map(|inst| function.operands(inst).iter().copied());
-    let mut mentions: Vec<Value> = operands.filter(|operand| matches!(operand, Value::Func(_) | Value::Global(_))).collect();
+    let mut mentions: Vec<Value> =
+        operands.filter(|operand| matches!(operand, Value::Func(_) | Value::Global(_))).collect();
     mentions.dedup();
     mentions
 }

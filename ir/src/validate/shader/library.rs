@@ -13,7 +13,8 @@ fn arity(intrinsic: Intrinsic) -> usize {
         BitFieldSExtract | BitFieldUExtract | Fma | FClamp | NClamp | UClamp | SClamp | Mix | SmoothStep => 3,
         FaceForward | Refract => 3,
         SMin | SMax | UMin | UMax | FMin | FMax | MinNum | MaxNum | Ldexp | Atan2 | Pow | Step => 2,
-        AddCarry | SubBorrow | UMulExtended | SMulExtended | ModfPointer | FrexpPointer | Distance | Cross | Reflect => 2,
+        AddCarry | SubBorrow | UMulExtended | SMulExtended | ModfPointer | FrexpPointer | Distance | Cross
+        | Reflect => 2,
         Dot | OuterProduct | VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector => 2,
         MatrixTimesMatrix => 2,
         _ => 1,
@@ -40,7 +41,9 @@ impl Operation<'_> {
                 uniform_floats()
             }
             Radians | Degrees | Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | Asinh | Acosh
-            | Atanh | Pow | Exp | Exp2 | Log | Log2 => uniform_floats().and(self.result(result.bits <= 32, "at most 32 bits wide")),
+            | Atanh | Pow | Exp | Exp2 | Log | Log2 => {
+                uniform_floats().and(self.result(result.bits <= 32, "at most 32 bits wide"))
+            }
             QuantizeToF16 => uniform_floats().and(self.result(result.bits == 32, "32 bits wide")),
             Cross => uniform_floats().and(self.result(result.lanes == 3, "a vector of three floats")),
             Refract => {
@@ -49,7 +52,11 @@ impl Operation<'_> {
             }
             Length | Distance | Dot => {
                 self.result(result.is(Class::Float, 1), "a scalar float")?;
-                self.operand(0, self.types.scalar(self.operand_types[0]) == self.ty, "made of floats of the result's type")?;
+                self.operand(
+                    0,
+                    self.types.scalar(self.operand_types[0]) == self.ty,
+                    "made of floats of the result's type",
+                )?;
                 self.operand(0, intrinsic != Dot || self.form(0).lanes > 1, "a vector")?;
                 self.same_as_first(self.operands.len() - 1)
             }
@@ -84,9 +91,10 @@ impl Operation<'_> {
             UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16 => self.converts(words(1), floats(32, 2)),
             UnpackDouble2x32 => self.converts(floats(64, 1), words(2)),
 
-            OuterProduct | Transpose | VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector
-            | MatrixTimesMatrix | Determinant | MatrixInverse => {
-                let expected = self.linear_algebra(intrinsic).ok_or(Problem::Rule("its operands' shapes do not fit"))?;
+            OuterProduct | Transpose | VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix
+            | MatrixTimesVector | MatrixTimesMatrix | Determinant | MatrixInverse => {
+                let expected =
+                    self.linear_algebra(intrinsic).ok_or(Problem::Rule("its operands' shapes do not fit"))?;
                 self.result(self.grid(self.ty) == Some(expected), "of the shape that the operands give")
             }
             _ => Err(NOT_SPIRV),
@@ -132,7 +140,9 @@ impl Operation<'_> {
             (VectorTimesScalar, (2.., 1), (1, 1)) | (MatrixTimesScalar, (_, 2..), (1, 1)) => (rows, columns),
             (OuterProduct, (2.., 1), (2.., 1)) => (rows, other_rows),
             (VectorTimesMatrix, (2.., 1), (_, 2..)) if rows == other_rows => (other_columns, 1),
-            (MatrixTimesVector, (_, 2..), (_, 1)) | (MatrixTimesMatrix, (_, 2..), (_, 2..)) if columns == other_rows => {
+            (MatrixTimesVector, (_, 2..), (_, 1)) | (MatrixTimesMatrix, (_, 2..), (_, 2..))
+                if columns == other_rows =>
+            {
                 (rows, other_columns)
             }
             (Transpose, (_, 2..), _) => (columns, rows),

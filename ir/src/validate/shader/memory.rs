@@ -45,7 +45,11 @@ impl Operation<'_> {
 
     pub(super) fn copy_memory(&self) -> Checked {
         let (target, source) = (self.pointee(0)?, self.pointee(1)?);
-        self.operand(1, target.zip(source).is_none_or(|(target, source)| target == source), "a pointer to the target's type")
+        self.operand(
+            1,
+            target.zip(source).is_none_or(|(target, source)| target == source),
+            "a pointer to the target's type",
+        )
     }
 
     /// The indices are the operands from `first` on.
@@ -63,14 +67,19 @@ impl Operation<'_> {
             };
             ty = part.ok_or(Problem::Operand { operand, expected: "the index of a part" })?;
         }
-        let expected = self.types.space(self.operand_types[0]).map(|space| TypeKind::Pointer { space, pointee: Some(ty) });
-        self.result(Some(self.types.kind(self.ty)) == expected, "a pointer to the selected part, in the same storage class")
+        let expected =
+            self.types.space(self.operand_types[0]).map(|space| TypeKind::Pointer { space, pointee: Some(ty) });
+        self.result(
+            Some(self.types.kind(self.ty)) == expected,
+            "a pointer to the selected part, in the same storage class",
+        )
     }
 
     pub(super) fn array_length(&self) -> Checked {
         self.result(self.ty == Type::I32 || self.ty == Type::I64, "an unsigned integer of 32 or 64 bits")?;
         let members = self.pointee(0)?.map_or(&[][..], |block| self.types.members(block));
-        let is_open = members.last().is_some_and(|last| matches!(self.types.kind(last.ty), TypeKind::RuntimeArray { .. }));
+        let is_open =
+            members.last().is_some_and(|last| matches!(self.types.kind(last.ty), TypeKind::RuntimeArray { .. }));
         self.operand(0, is_open, "a pointer to a struct that ends in a runtime array")?;
         self.operand(1, self.operands[1] == Value::Literal(members.len() as u32 - 1), "the index of the last member")
     }
@@ -87,7 +96,11 @@ impl Operation<'_> {
             _ => return Err(NOT_SPIRV),
         }
         self.points_to(self.ty)?;
-        if matches!(op, Increment | Decrement) { self.scopes(1, 2) } else { self.of_result_type(1).and(self.scopes(2, 2)) }
+        if matches!(op, Increment | Decrement) {
+            self.scopes(1, 2)
+        } else {
+            self.of_result_type(1).and(self.scopes(2, 2))
+        }
     }
 
     pub(super) fn compare_exchange(&self) -> Checked {
@@ -99,6 +112,7 @@ impl Operation<'_> {
     pub(super) fn scopes(&self, first: usize, count: usize) -> Checked {
         self.count(first + count)?;
         let word = Form { class: Class::Int, bits: 32, lanes: 1 };
-        (first..first + count).try_for_each(|operand| self.operand(operand, self.form(operand) == word, "a 32-bit integer"))
+        (first..first + count)
+            .try_for_each(|operand| self.operand(operand, self.form(operand) == word, "a 32-bit integer"))
     }
 }

@@ -36,9 +36,11 @@ pub(super) fn check_body(body: &Body, positions: &[u32], report: &mut Report) {
                 Op::Variable => require(takes_variables, Problem::Rule("a variable does not open the entry block"))
                     .and_then(|()| operation.variable(data.element)),
                 Op::Load | Op::Store => operation.access(data.ordering.is_some()),
-                Op::SelectionMerge | Op::LoopMerge => {
- require(function.next(inst) == function.last(block), Problem::Rule("it is not just before the terminator")) }
-Op::Return => operation.returns(function.result),
+                Op::SelectionMerge | Op::LoopMerge => require(
+                    function.next(inst) == function.last(block),
+                    Problem::Rule("it is not just before the terminator"),
+                ),
+                Op::Return => operation.returns(function.result),
                 _ => operation.check(),
             };
             report.check(body.site(inst), checked);
@@ -50,14 +52,17 @@ Op::Return => operation.returns(function.result),
         let follows = body.dominators.immediate(block).is_none_or(|dominator| start(dominator) < start(block));
         report.check(Site::Block(body.func, block), require(follows, Problem::Rule("it stands before its dominator")));
     }
-    if report.problems.len() == earlier && let Err((block, problem)) = structure::check(body) {
+    if report.problems.len() == earlier
+        && let Err((block, problem)) = structure::check(body)
+    {
         report.add(Site::Block(body.func, block), Problem::Rule(problem));
     }
 }
 
 /// Dominance says nothing of blocks that cannot be reached, but even there only phis may look ahead.
 fn check_order(body: &Body, positions: &[u32], inst: Inst) -> Checked {
-    let is_later = |operand: &Value| operand.inst().is_some_and(|used| positions[used.index()] >= positions[inst.index()]);
+    let is_later =
+        |operand: &Value| operand.inst().is_some_and(|used| positions[used.index()] >= positions[inst.index()]);
     let later = body.function.operands(inst).iter().position(is_later).filter(|_| body.function[inst].op != Op::Phi);
     later.map_or(Ok(()), |operand| Err(Problem::NotDominated(operand)))
 }
@@ -251,7 +256,8 @@ impl<'a> Operation<'a> {
         self.count(callee.params.len() + 1)?;
         self.result(self.ty == callee.result, "the callee's result type")?;
         let mut params = (1..).zip(&callee.params);
-        params.try_for_each(|(at, param)| self.operand(at, self.operand_types[at] == param.ty, "of its parameter's type"))
+        params
+            .try_for_each(|(at, param)| self.operand(at, self.operand_types[at] == param.ty, "of its parameter's type"))
     }
 
     fn returns(&self, result: Type) -> Checked {
@@ -268,7 +274,8 @@ impl<'a> Operation<'a> {
 
     fn switch(&self) -> Checked {
         self.scalar_int(0)?;
-        let is_literal = |case: usize| self.module.bits_of(self.operands[case]).is_some() && self.form(case) == self.form(0);
+        let is_literal =
+            |case: usize| self.module.bits_of(self.operands[case]).is_some() && self.form(case) == self.form(0);
         let mut cases = (2..self.operands.len()).step_by(2);
         cases.try_for_each(|case| self.operand(case, is_literal(case), "a number as wide as the selector"))
     }

@@ -72,7 +72,9 @@ pub(super) fn check(body: &Body) -> Checked {
     let mut structure = Structure { function, cfg: &body.cfg, facts, fall_throughs: FxHashMap::default() };
     function.order.iter().try_for_each(|&block| structure.read_header(block))?;
     let model = MemoryModel::from_u32(body.module.shader.memory_model);
-    if matches!(model, Some(MemoryModel::Simple | MemoryModel::GLSL450)) || has_capability(body.module, &[Capability::Shader]) {
+    if matches!(model, Some(MemoryModel::Simple | MemoryModel::GLSL450))
+        || has_capability(body.module, &[Capability::Shader])
+    {
         structure.check_constructs()?;
     }
     Ok(())
@@ -91,16 +93,23 @@ impl Structure<'_> {
         if ends_in != Op::Jump {
             self.cfg.successors(block).iter().for_each(|target| self.facts[target.index()].mentions += 1);
         }
-        
+
         let is_merge = |&inst: &Inst| matches!(function[inst].op, Op::SelectionMerge | Op::LoopMerge);
         let Some(header) = function.previous(terminator).filter(is_merge) else { return Ok(()) };
         let mut targets = function.operands(header).iter().map_while(|operand| operand.block());
         let (Some(merge), continue_target) = (targets.next(), targets.next()) else { return Ok(()) };
-        let fits = matches!((function[header].op, ends_in), (_, Op::Branch) | (Op::SelectionMerge, Op::Switch) | (Op::LoopMerge, Op::Jump));
+        let fits = matches!(
+            (function[header].op, ends_in),
+            (_, Op::Branch) | (Op::SelectionMerge, Op::Switch) | (Op::LoopMerge, Op::Jump)
+        );
         require(fits, block, "its merge instruction does not suit its terminator")?;
         require(continue_target != Some(merge), block, "its merge block is its continue target")?;
         require(continue_target.is_none() || merge != block, block, "it is its own merge block")?;
-        require(self.facts[merge.index()].merge_of.replace(block).is_none(), merge, "it is the merge block of two headers")?;
+        require(
+            self.facts[merge.index()].merge_of.replace(block).is_none(),
+            merge,
+            "it is the merge block of two headers",
+        )?;
         (self.facts[block.index()].merge, self.facts[block.index()].continue_target) = (Some(merge), continue_target);
         [merge].into_iter().chain(continue_target).for_each(|target| self.facts[target.index()].mentions += 1);
         Ok(())
@@ -116,7 +125,10 @@ impl Structure<'_> {
         let blocks = graph.reverse_postorder();
         blocks.iter().try_for_each(|&block| self.place(block, &dominators))?;
         for &from in blocks {
-            self.cfg.successors(from).iter().try_for_each(|&to| self.check_edge(from, to, graph.rank(to) <= graph.rank(from)))?;
+            self.cfg
+                .successors(from)
+                .iter()
+                .try_for_each(|&to| self.check_edge(from, to, graph.rank(to) <= graph.rank(from)))?;
         }
         blocks.iter().try_for_each(|&block| self.check_ending(block))
     }
@@ -145,7 +157,11 @@ impl Structure<'_> {
                 Scope { construct, in_loop: Some(block), in_switch: None, ..outer }
             }
             None if merge.is_none() => outer,
-            None => Scope { construct: Construct::Selection(block), in_switch: is_switch.then_some(block).or(outer.in_switch), ..outer },
+            None => Scope {
+                construct: Construct::Selection(block),
+                in_switch: is_switch.then_some(block).or(outer.in_switch),
+                ..outer
+            },
         };
         if is_switch {
             require(merge.is_some(), block, "its switch has no merge instruction")?;
@@ -162,7 +178,8 @@ impl Structure<'_> {
         let (scope, target) = (self.of(from).inner, *self.of(to));
         if is_back_edge {
             require(target.continue_target.is_some(), from, "it branches back to a block that is not a loop header")?;
-            let is_continue = scope.construct == Construct::Continue(to) && (target.continue_target != Some(to) || from == to);
+            let is_continue =
+                scope.construct == Construct::Continue(to) && (target.continue_target != Some(to) || from == to);
             require(is_continue, from, "it branches back to a header from outside that loop's continue construct")?;
             let latch = self.facts[to.index()].latch.replace(from);
             return require(latch.is_none_or(|latch| latch == from), to, "it has two back edges");
@@ -172,7 +189,8 @@ impl Structure<'_> {
                 let leaves_continue = scope.in_continue == Some(header);
                 scope.construct == Construct::Selection(header)
                     || scope.in_switch == Some(header)
-                    || scope.in_loop == Some(header) && (!leaves_continue || self.cfg.successors(from).contains(&header))
+                    || scope.in_loop == Some(header)
+                        && (!leaves_continue || self.cfg.successors(from).contains(&header))
             }
             _ if target.outer.construct == scope.construct || target.case_of == Some(from) => true,
             (_, Construct::Case(case)) if target.case_of.is_some() && target.case_of == self.of(case).case_of => {
@@ -198,10 +216,13 @@ impl Structure<'_> {
     }
 
     fn check_cases(&self, header: Block) -> Checked {
-        let Some((&default, cases)) = self.cfg.successors(header).split_first().filter(|_| !self.fall_throughs.is_empty()) else {
+        let Some((&default, cases)) =
+            self.cfg.successors(header).split_first().filter(|_| !self.fall_throughs.is_empty())
+        else {
             return Ok(());
         };
-        let falls_to = |case: Block| self.fall_throughs.get(&case).copied().filter(|_| self.of(case).case_of == Some(header));
+        let falls_to =
+            |case: Block| self.fall_throughs.get(&case).copied().filter(|_| self.of(case).case_of == Some(header));
         let targets: FxHashSet<Block> = cases.iter().copied().chain([default]).collect();
         let mut entered = FxHashSet::default();
         let is_entered_once = targets.iter().filter_map(|&case| falls_to(case)).all(|next| entered.insert(next));
@@ -210,8 +231,13 @@ impl Structure<'_> {
         let is_listed = cases.contains(&default);
         let mut runs = cases.chunk_by(|a, b| a == b).map(|run| run[0]).peekable();
         while let Some(case) = runs.next() {
-            let next = falls_to(case).and_then(|next| if next == default && !is_listed { falls_to(default) } else { Some(next) });
-            require(next.is_none_or(|next| runs.peek() == Some(&next)), header, "a case falls through to one that is not the next")?;
+            let next = falls_to(case)
+                .and_then(|next| if next == default && !is_listed { falls_to(default) } else { Some(next) });
+            require(
+                next.is_none_or(|next| runs.peek() == Some(&next)),
+                header,
+                "a case falls through to one that is not the next",
+            )?;
         }
         Ok(())
     }
