@@ -68,9 +68,8 @@ impl Writer<'_> {
 
     fn header(&mut self, func: Func, function: &Function) {
         let (notes, is_defined) = (function.notes, !function.is_declaration());
-        let attachments_lead = !is_defined && !self.is_dxc();
         self.put(if is_defined { "define" } else { "declare" });
-        if attachments_lead {
+        if !is_defined {
             self.attachments(notes, " ");
         }
         self.linkage(function.linkage, notes);
@@ -92,7 +91,7 @@ impl Writer<'_> {
         self.space_of(" ", function.pointer);
         self.attribute_group(notes);
         self.clauses(notes, " ", is_defined);
-        if !attachments_lead {
+        if is_defined {
             self.attachments(notes, " ");
         }
     }

@@ -92,16 +92,16 @@ impl<'m> Writer<'m> {
 
     fn head(&mut self) {
         let module = self.module;
-        for note in declared_notes(module).filter(|&note| module.notes[note].kind == Role::Line.kind()) {
-            self.verbatim(note);
-            self.put("\n");
-        }
         for (what, text) in [("datalayout", module.layout().text()), ("triple", &module.symbols[module.triple])] {
             if !text.is_empty() {
                 self.put_all(["target ", what, " = "]);
                 push_quoted(&mut self.out, text);
                 self.put("\n");
             }
+        }
+        for note in declared_notes(module).filter(|&note| module.notes[note].kind == Role::Line.kind()) {
+            self.verbatim(note);
+            self.put("\n");
         }
         self.struct_definitions();
         if module.globals().next().is_some() {
