@@ -5,10 +5,16 @@ use std::borrow::Cow;
 /// Symbols are UTF-8, so a byte that is not part of a character is kept as this far into a private-use plane.
 const RAW_BYTES: u32 = 0x10ff00;
 
-/// Whether `byte` may stand in a name without quotes.
-pub(super) const fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_')
-}
+/// The bytes that are read as part of a name without quotes: LLVM's, and any character outside ASCII.
+pub(super) static NAME_BYTES: [bool; 256] = {
+    let mut table = [true; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+        byte += 1;
+    }
+    table
+};
 
 /// The bytes that the text between two quotes stands for.
 pub(super) fn unescaped_bytes(text: &str) -> impl Iterator<Item = u8> {
@@ -61,8 +67,8 @@ pub(super) fn push_quoted(out: &mut String, text: &str) {
 /// `name`, in quotes if it needs them.
 #[inline]
 pub(super) fn push_name(out: &mut String, name: &str) {
-    let is_plain = |byte: u8| is_name_byte(byte) && byte != b'$';
-    if name.bytes().all(is_plain) && !name.starts_with(|first: char| first.is_ascii_digit()) {
+    let is_plain = |byte: u8| NAME_BYTES[usize::from(byte)] && byte.is_ascii() && byte != b'$';
+    if name.bytes().all(is_plain) && !name.as_bytes().first().is_some_and(u8::is_ascii_digit) {
         out.push_str(name);
     } else {
         push_quoted(out, name);

@@ -83,7 +83,7 @@ impl<'s> Parser<'s> {
             Kind::Number => return self.literal(ty),
             Kind::Global => self.global_address()?,
             Kind::Word => self.word_constant(ty)?,
-            Kind::Mark(b'<' | b'[' | b'{') => self.nested(|parser| parser.aggregate(ty))?,
+            Kind::Mark(b'<' | b'[' | b'{') => self.bracketed_constant(ty)?,
             _ => return Err(self.input.expected("a value")),
         };
         match self.module.constant_type(value) {
@@ -184,6 +184,18 @@ impl<'s> Parser<'s> {
         let parts: Vec<Value> = unescaped_bytes(text).map(|byte| self.module.bits(Type::I8, byte.into())).collect();
         let ty = self.module.types.array(Type::I8, parts.len() as u64);
         Ok(self.module.aggregate(ty, &parts))
+    }
+
+    /// Short constants, such as shuffle masks, come again and again, so each spelling is read only once.
+    fn bracketed_constant(&mut self, ty: Type) -> Result<Value> {
+        let key = self.input.short_brackets().filter(|_| !self.input.at(b'{')).map(|text| (ty, text));
+        if let Some((&(_, text), &value)) = key.and_then(|key| self.known_constants.get_key_value(&key)) {
+            self.input.pass(text);
+            return Ok(value);
+        }
+        let value = self.nested(|parser| parser.aggregate(ty))?;
+        self.known_constants.extend(key.filter(|_| self.foreign.is_none()).map(|key| (key, value)));
+        Ok(value)
     }
 
     fn aggregate(&mut self, ty: Type) -> Result<Value> {

@@ -198,13 +198,16 @@ impl Parser<'_> {
     }
 
     /// Adds the lanes that `mask` picks, and gives how many they are.
-    fn mask(&mut self, mask: Value, lanes: &mut Vec<Value>) -> Option<u32> {
+    fn mask(&self, mask: Value, lanes: &mut Vec<Value>) -> Option<u32> {
         let ty = self.type_of(mask);
         let len = self.module.types.vector_len(ty).filter(|_| self.module.types.scalar(ty) == Type::I32)?;
-        for index in 0..len {
-            let lane = self.module.part_of(mask, index.into())?;
+        let parts = self.module.consts.operands(mask.constant()?);
+        let has_parts = matches!(self.module.const_kind(mask)?, ConstKind::Aggregate { .. } | ConstKind::Splat { .. });
+        for index in 0..len as usize {
+            let lane = if has_parts { parts[index % parts.len()] } else { mask };
             lanes.push(match self.module.const_kind(lane)? {
                 ConstKind::Undef | ConstKind::Poison => Value::NO_LANE,
+                ConstKind::Zero => Value::Literal(0),
                 _ => Value::Literal(i32::try_from(self.module.bits_of(lane)?).ok()? as u32),
             });
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::llvm::strings::{is_name_byte, unescaped};
+use crate::llvm::strings::{NAME_BYTES, unescaped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -37,11 +37,11 @@ pub(super) enum Name<'s> {
 }
 
 impl<'s> Name<'s> {
-    #[inline]
+    #[inline(always)]
     fn new(text: &'s str) -> Name<'s> {
-        match text.as_bytes() {
-            [b'"', .., b'"'] => Name::Text(unescaped(&text[1..text.len() - 1])),
-            [b'0'..=b'9', ..] => text.parse().map_or(Name::Text(text.into()), Name::Number),
+        match text.as_bytes().first() {
+            Some(b'"') => Name::Text(unescaped(text.trim_matches('"'))),
+            Some(b'0'..=b'9') => text.parse().map_or(Name::Text(text.into()), Name::Number),
             _ => Name::Text(text.into()),
         }
     }
@@ -65,7 +65,7 @@ impl<'s> Token<'s> {
     }
 
     /// Of a label, or of a token with a sigil.
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(self) -> Name<'s> {
         Name::new(if self.kind == Kind::Label { &self.text[..self.text.len() - 1] } else { &self.text[1..] })
     }
@@ -75,17 +75,6 @@ impl<'s> Token<'s> {
         self.text.as_bytes().get(1).is_some_and(u8::is_ascii_digit)
     }
 }
-
-/// Beyond LLVM's own, any character outside ASCII may stand in a name.
-const NAME_BYTES: [bool; 256] = {
-    let mut table = [true; 256];
-    let mut byte = 0;
-    while byte < 128 {
-        table[byte as usize] = is_name_byte(byte);
-        byte += 1;
-    }
-    table
-};
 
 /// A position in the source, and the token there. It is copied to look ahead or to come back.
 #[derive(Clone, Copy)]
@@ -137,12 +126,37 @@ impl<'s> Lexer<'s> {
 
     pub(super) fn advance(&mut self) {
         self.previous_end = self.token.end();
-        let start = self.blank_end(self.previous_end);
-        let (kind, end) = match self.source.as_bytes().get(start) {
-            Some(&first) => self.scan(first, start),
-            None => (Kind::End, start),
-        };
+        let mut start = self.previous_end + usize::from(self.byte(self.previous_end) == b' ');
+        if matches!(self.byte(start), 0..=b' ' | b';' | b'/') {
+            start = self.blank_end(start);
+        }
+        let (kind, end) =
+            self.source.as_bytes().get(start).map_or((Kind::End, start), |&first| self.scan(first, start));
         self.token = Token { kind, start, text: &self.source[start..end] };
+    }
+
+    /// The text from the current `<` or `[` to the bracket that closes it, if that is short and holds no strings,
+    /// comments or addresses. The same text then always means the same.
+    #[inline]
+    pub(super) fn short_brackets(&self) -> Option<&'s str> {
+        let (rest, mut depth) = (&self.source[self.token.start..], 0);
+        for (index, &byte) in rest.as_bytes().iter().take(96).enumerate() {
+            match byte {
+                b'<' | b'[' => depth += 1,
+                b'>' | b']' if depth == 1 => return Some(&rest[..=index]),
+                b'>' | b']' => depth -= 1,
+                b'"' | b';' | b'/' | b'@' => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Moves past `text`, which begins at the current token.
+    #[inline]
+    pub(super) fn pass(&mut self, text: &'s str) {
+        self.token.text = text;
+        self.advance();
     }
 
     /// Moves past the bracket that closes the current token, or gives `None` if there is none.

@@ -61,7 +61,7 @@ impl<'s> Parser<'s> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, name: Name) -> Slot {
         let named = |name: Symbol| Slot { numbered: false, index: name.index(), name };
         match name {
@@ -77,7 +77,7 @@ impl<'s> Parser<'s> {
     /// The slot of a definition, which takes the next number if it has no name.
     #[inline]
     fn defined_slot(&mut self, token: Option<Token>) -> Slot {
-        let name = token.map(Token::name).filter(|name| *name != Name::Text("".into()));
+        let name = token.map(Token::name).filter(|name| !matches!(name, Name::Text(text) if text.is_empty()));
         let name = name.unwrap_or(Name::Number(self.locals.next_number));
         if let Name::Number(number) = name {
             self.locals.next_number = self.locals.next_number.max(number.saturating_add(1));

@@ -119,6 +119,8 @@ struct Parser<'s> {
     types: FxHashMap<Name<'s>, NamedType<'s>>,
     /// Opaque types, by the operands of the note that spells them.
     opaque_types: FxHashMap<Vec<Value>, Type>,
+    known_types: FxHashMap<&'s str, Type>,
+    known_constants: FxHashMap<(Type, &'s str), Value>,
     globals: FxHashMap<Name<'s>, Value>,
     meanings: SecondaryMap<Func, Meaning>,
     /// The unread functions that stand for an alias or for a global outside our subset.
@@ -142,6 +144,8 @@ impl<'s> Parser<'s> {
             module,
             types: FxHashMap::default(),
             opaque_types: FxHashMap::default(),
+            known_types: FxHashMap::default(),
+            known_constants: FxHashMap::default(),
             globals: FxHashMap::default(),
             meanings: SecondaryMap::new(),
             stand_ins: SecondaryMap::new(),
@@ -178,6 +182,7 @@ impl<'s> Parser<'s> {
         self.module.dialect == Dialect::Dxc
     }
 
+    #[inline]
     fn intern(&mut self, text: &str) -> Symbol {
         self.module.symbols.intern(text)
     }

@@ -112,9 +112,22 @@ impl<'s> Parser<'s> {
     pub(super) fn ty(&mut self) -> Result<Type> {
         let ty = match self.input.eat_known(common_type) {
             Some(ty) => ty,
+            None if matches!(self.input.token.kind, Kind::Mark(b'<' | b'[')) => self.bracketed_type()?,
             None => self.nested(Parser::other_type)?,
         };
         if self.at_type_suffix() { self.suffixes(ty) } else { Ok(ty) }
+    }
+
+    /// Vector and array types are most of a shader's tokens, so each spelling is read only once.
+    fn bracketed_type(&mut self) -> Result<Type> {
+        let text = self.input.short_brackets();
+        if let Some((text, &ty)) = text.and_then(|text| self.known_types.get_key_value(text)) {
+            self.input.pass(text);
+            return Ok(ty);
+        }
+        let ty = self.nested(Parser::other_type)?;
+        self.known_types.extend(text.filter(|_| self.foreign.is_none()).map(|text| (text, ty)));
+        Ok(ty)
     }
 
     #[inline]

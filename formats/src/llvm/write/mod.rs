@@ -25,7 +25,7 @@ pub(crate) fn text(module: &Module) -> String {
     let mut writer = Writer::new(module);
     writer.out.reserve(module.funcs().map(|func| module[func].inst_bound() * 56).sum());
     module.globals().for_each(|global| writer.global(global));
-    module.funcs().for_each(|func| writer.function(func));
+    funcs_in_order(module).for_each(|func| writer.function(func));
     writer.intrinsic_declarations();
     // Each of these parts is known only once those that mention its items are written.
     let metadata = writer.apart(Writer::metadata);
@@ -113,14 +113,16 @@ impl<'m> Writer<'m> {
         self.module.dialect == Dialect::Dxc
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, text: &str) {
         self.out.push_str(text);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_all<const N: usize>(&mut self, texts: [&str; N]) {
-        texts.into_iter().for_each(|text| self.put(text));
+        for text in texts {
+            self.put(text);
+        }
     }
 
     #[inline]
@@ -162,4 +164,12 @@ impl<'m> Writer<'m> {
 
 fn declared_notes(module: &Module) -> impl Iterator<Item = Note> {
     module.declared.iter().filter_map(|&value| if let Value::Note(note) = value { Some(note) } else { None })
+}
+
+/// Unread globals go first, since `blockaddress` can name a numbered block only before its function is defined.
+fn funcs_in_order(module: &Module) -> impl Iterator<Item = Func> {
+    // The text of a global begins with its own name, and so with an empty piece.
+    let first_piece = |func: Func| module.notes.operands(module[func].unread?.source).first();
+    let is_global = move |&func: &Func| first_piece(func) == Some(&Value::Text(Symbol::NONE));
+    module.funcs().filter(is_global).chain(module.funcs().filter(move |func| !is_global(func)))
 }

@@ -2,7 +2,7 @@
 
 use passproof_ir::{Block, EntityRef, Func, Function, Global, Inst, Module, SecondaryMap, Symbol, Type, Value};
 
-use super::Writer;
+use super::{Writer, funcs_in_order};
 use crate::llvm::strings::push_name;
 
 /// What tells a value from the others in its scope: its number if it has no name, or else a suffix, where 0 is none.
@@ -70,7 +70,7 @@ impl GlobalNames {
             for global in module.globals().filter(|&it| is_due(module[it].name, module[it].linkage.is_local())) {
                 names.globals[global] = scope.mark(module, module[global].name);
             }
-            for func in module.funcs().filter(|&it| is_due(module[it].name, module[it].linkage.is_local())) {
+            for func in funcs_in_order(module).filter(|&it| is_due(module[it].name, module[it].linkage.is_local())) {
                 let name = module[func].name;
                 names.funcs[func] = scope.mark(module, name);
                 if module.symbols[name].starts_with("llvm.") {
@@ -153,10 +153,10 @@ impl Writer<'_> {
 
     #[inline]
     pub(super) fn marked(&mut self, name: Symbol, mark: Mark) {
-        match (self.symbol(name), mark) {
-            ("", number) => self.number(number),
-            (name, 0) => push_name(&mut self.out, name),
-            (name, suffix) => push_name(&mut self.out, &format!("{name}.{suffix}")),
+        match mark {
+            number if name.is_none() => self.number(number),
+            0 => push_name(&mut self.out, &self.module.symbols[name]),
+            suffix => push_name(&mut self.out, &format!("{}.{suffix}", &self.module.symbols[name])),
         }
     }
 }
