@@ -7,8 +7,7 @@
 
 use passproof_ir::analysis::{Cfg, Loops};
 use passproof_ir::{
-    Access, Attribute, ConstKind, Func, Function, Global, Inst, InstData, Module, Op, Place, SecondaryMap,
-    Value,
+    Access, Attribute, ConstKind, Func, Function, Global, Inst, InstData, Module, Op, Place, SecondaryMap, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

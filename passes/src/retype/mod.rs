@@ -73,7 +73,8 @@ pub fn retype(module: &mut Module, unwanted: Unwanted, outcome: &mut Outcome) {
 impl Retyping<'_> {
     fn survey_globals(&mut self, module: &mut Module) -> SmallVec<[Candidate<Global>; 8]> {
         let holding = module.globals().filter(|&global| self.shapes.unwanted.is_in(&module.types, module[global].ty));
-        let mut candidates: SmallVec<[Candidate<Global>; 8]> = holding.map(|handle| Candidate { handle, object: None }).collect();
+        let mut candidates: SmallVec<[Candidate<Global>; 8]> =
+            holding.map(|handle| Candidate { handle, object: None }).collect();
         for candidate in &mut candidates {
             let global = module[candidate.handle];
             if let Some((object, start)) = self.add_object(module, global.ty, false, global.align) {

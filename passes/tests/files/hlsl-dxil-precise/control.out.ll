@@ -1,0 +1,54 @@
+; fast-math flags: 7
+; call: 1
+; marker: 2
+; marker function: 1
+define float @phi_and_loop(float %a, float %b) {
+entry:
+  %strict.limit = fmul float %a, %b
+  br label %loop
+
+loop:
+  %sum = phi float [ 0.000000e+00, %entry ], [ %strict.sum, %loop ]
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %strict.sum = fadd float %sum, 1.000000e+00
+  %loose.square = fmul fast float %sum, %sum
+  %next = add i32 %i, 1
+  %strict.more = fcmp olt float %strict.sum, %strict.limit
+  %few = icmp ult i32 %next, 4
+  %again = and i1 %strict.more, %few
+  br i1 %again, label %loop, label %done
+
+done:
+  %strict.root = call float @llvm.sqrt.f32(float %strict.sum), !dx.precise !0
+  %loose.test = fcmp fast olt float %a, 0.000000e+00
+  br i1 %loose.test, label %marked, label %exit
+
+marked:
+  br label %exit
+
+exit:
+  ret float %loose.square
+}
+
+define void @condition_and_index_of_a_store(float %a, float %b) {
+entry:
+  %array = alloca [2 x float], align 4
+  store [2 x float] zeroinitializer, ptr %array, align 4
+  %strict.condition = fcmp ogt float %a, 1.000000e+00
+  br i1 %strict.condition, label %then, label %join
+
+then:
+  %strict.index = fcmp ogt float %b, 1.000000e+00
+  %i = zext i1 %strict.index to i32
+  %p = getelementptr inbounds [2 x float], ptr %array, i32 0, i32 %i
+  store float 1.000000e+00, ptr %p, align 4
+  br label %join
+
+join:
+  %v = load float, ptr %array, align 4
+  ret void
+}
+
+declare float @llvm.sqrt.f32(float)
+
+!0 = !{i32 1}

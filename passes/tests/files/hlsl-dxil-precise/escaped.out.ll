@@ -1,0 +1,16 @@
+; fast-math flags: 1
+; marker: 1
+; marker function: 1
+define void @through_a_stored_pointer(float %a) {
+  %x = alloca float, align 4
+  %private = alloca float, align 4
+  %holder = alloca ptr, align 8
+  store ptr %x, ptr %holder, align 8
+  %strict.x = fadd float %a, 1.000000e+00
+  %loose.private = fadd fast float %a, 2.000000e+00
+  store float %strict.x, ptr %x, align 4
+  store float %loose.private, ptr %private, align 4
+  %again = load ptr, ptr %holder, align 8
+  %v = load float, ptr %again, align 4
+  ret void
+}

@@ -1,0 +1,4 @@
+; left the module alone: AMD's flavour of SPIR-V deals with empty arrays itself
+target triple = "spirv64-amd-amdhsa"
+
+@dynamic = external addrspace(3) global [0 x i32]
