@@ -10,6 +10,7 @@ mod spirv;
 
 use passproof_ir::{Dialect, Func, Inst, Module};
 
+pub use self::spirv::assemble;
 pub use error::{ErrorKind, Position, ReadError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -71,3 +71,12 @@ fn the_writer_finds_an_order_without_the_declared_one() {
         validate(&passproof_formats::write(&module), &sample.environment)
     });
 }
+
+#[test]
+fn our_assembler_agrees_with_spirv_as() {
+    check_each(all_samples(), |sample| {
+        let text = passproof_formats::text(&read(&sample.binary)?);
+        let ours = passproof_formats::assemble(&text).map_err(|error| error.to_string())?;
+        same_instructions(&assemble(text.as_bytes(), &sample.environment)?, &ours)
+    });
+}

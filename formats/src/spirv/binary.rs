@@ -25,6 +25,10 @@ pub(super) fn words(source: &[u8]) -> Result<Vec<u32>, ReadError> {
     Ok(words)
 }
 
+pub(super) fn bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
 fn other_kind(source: &[u8]) -> &'static str {
     if source.is_empty() {
         "the file is empty"

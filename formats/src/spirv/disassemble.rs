@@ -4,10 +4,11 @@ use std::fmt::Write;
 
 use passproof_ir::{float_value, sign_extend};
 use rspirv::grammar::OperandKind;
-use rustc_hash::FxHashMap;
+
 use spirv::Op as Opcode;
 
 use super::binary::{self, HEADER_WORDS, Instruction};
+use super::definitions::{Definitions, NumberType};
 use super::enumerants;
 use super::grammar::{self, Context, Field, Shape};
 use super::names::Names;
@@ -15,18 +16,10 @@ use super::names::Names;
 /// The column at which opcodes begin, where the result's name leaves room.
 const OPCODE_COLUMN: usize = 15;
 
-#[derive(Clone, Copy)]
-enum NumberType {
-    Int { bits: u32, signed: bool },
-    Float { bits: u32 },
-}
-
 pub(super) struct Disassembler<'w> {
     words: &'w [u32],
     names: Names,
-    /// For number types, and for values of them.
-    number_types: FxHashMap<u32, NumberType>,
-    sets: FxHashMap<u32, String>,
+    definitions: Definitions,
     /// Then ids keep their numbers, since that instruction's words may be ids.
     has_unknown: bool,
 }
@@ -35,22 +28,16 @@ impl<'w> Disassembler<'w> {
     pub fn new(words: &'w [u32]) -> Disassembler<'w> {
         let instructions = || Instruction::all(words, HEADER_WORDS);
         let has_unknown = instructions().any(|instruction| instruction.shape.is_none());
-        let (mut names, mut number_types, mut sets) = (Names::default(), FxHashMap::default(), FxHashMap::default());
+        let (mut names, mut definitions) = (Names::default(), Definitions::default());
         for instruction in instructions() {
-            let number_type = match (instruction.opcode(), instruction.operands) {
-                (Some(Opcode::TypeInt), &[bits, signed]) => Some(NumberType::Int { bits, signed: signed != 0 }),
-                (Some(Opcode::TypeFloat), &[bits]) => Some(NumberType::Float { bits }),
-                _ => instruction.ty.and_then(|ty| number_types.get(&ty).copied()),
-            };
-            number_types.extend(instruction.result.zip(number_type));
-            if instruction.opcode() == Some(Opcode::ExtInstImport) {
-                sets.extend(instruction.result.map(|id| (id, binary::string(instruction.operands))));
-            }
+            definitions.learn(&instruction);
             if !has_unknown {
-                names.learn(&instruction, || number(number_type, instruction.operands));
+                names.learn(&instruction, || {
+                    number(instruction.ty.and_then(|ty| definitions.number_type(ty)), instruction.operands)
+                });
             }
         }
-        Disassembler { words, names, number_types, sets, has_unknown }
+        Disassembler { words, names, definitions, has_unknown }
     }
 
     pub fn module(&self) -> String {
@@ -83,9 +70,9 @@ impl<'w> Disassembler<'w> {
         };
         let first = instruction.operands.first();
         let typed = if shape.opcode == Opcode::Switch { first } else { instruction.ty.as_ref() };
-        let number_type = typed.and_then(|id| self.number_types.get(id).copied());
+        let number_type = typed.and_then(|&id| self.definitions.number_type(id));
         let selector_words = if let Some(NumberType::Int { bits: 33.., .. }) = number_type { 2 } else { 1 };
-        let set = first.and_then(|id| self.sets.get(id)).map_or("", String::as_str);
+        let set = first.map_or("", |&id| self.definitions.set(id));
         let mut fields = Vec::new();
         if grammar::split(instruction, Context { selector_words, set }, &mut fields).is_none() {
             fields.clear();

@@ -18,6 +18,23 @@ macro_rules! enumerants {
             matches!(kind, $(OperandKind::$mask)|*)
         }
 
+        /// The enumerant that [`name`] calls `text`.
+        pub(super) fn number(kind: OperandKind, text: &str) -> Option<u32> {
+            let bit = |part| (0..32).map(|bit| 1 << bit).chain([0]).find(|&bit| name(kind, bit).as_deref() == Some(part));
+            match kind {
+                OperandKind::Dim => format!("Dim{text}").parse::<spirv::Dim>().ok().map(|dim| dim as u32),
+                _ if is_mask(kind) => text.split('|').try_fold(0, |mask, part| Some(mask | bit(part)?)),
+                _ => value_number(kind, text),
+            }
+        }
+
+        fn value_number(kind: OperandKind, text: &str) -> Option<u32> {
+            match kind {
+                $(OperandKind::$value => text.parse::<spirv::$value>().ok().map(|value| value as u32),)*
+                _ => None,
+            }
+        }
+
         /// What the assembler calls it.
         pub(super) fn name(kind: OperandKind, word: u32) -> Option<String> {
             Some(match typed(kind, word)? {

@@ -17,7 +17,7 @@ pub(super) struct Shape {
     pub has_type: bool,
     pub has_result: bool,
     /// The operands after the result.
-    kinds: &'static [LogicalOperand],
+    pub kinds: &'static [LogicalOperand],
     /// The numbers of operand words that leave room for nothing but ids.
     only_ids: std::ops::RangeInclusive<usize>,
 }

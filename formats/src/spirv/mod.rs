@@ -1,4 +1,4 @@
-//! SPIR-V: a reader and a writer of binaries, and a disassembler.
+//! SPIR-V: a reader and a writer of binaries, a disassembler and an assembler.
 //!
 //! One SPIR-V instruction is one IR instruction. Where the IR has no field for something, it is kept thus:
 //!
@@ -12,7 +12,9 @@
 //! - Nothing says which words of an unknown instruction are ids. A word that names something is kept as that value and
 //!   then the word, and the writer gives the value that id again. The word of its own result stands alone.
 
+mod assemble;
 mod binary;
+mod definitions;
 mod disassemble;
 mod enumerants;
 mod grammar;
@@ -25,11 +27,12 @@ mod write;
 use passproof_ir::{Func, Inst, Module, Note, NoteKind, Type, TypeKind};
 use spirv::Op as Opcode;
 
+pub use self::assemble::assemble;
 use self::disassemble::Disassembler;
 pub(crate) use self::read::read;
 
 pub(crate) fn write(module: &Module) -> Vec<u8> {
-    write::write(module, None).0.iter().flat_map(|word| word.to_le_bytes()).collect()
+    binary::bytes(&write::write(module, None).0)
 }
 
 pub(crate) fn text(module: &Module) -> String {

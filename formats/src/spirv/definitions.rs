@@ -1,0 +1,42 @@
+//! The facts about earlier instructions that the text of a later one depends on.
+
+use rustc_hash::FxHashMap;
+use spirv::Op as Opcode;
+
+use super::binary::{self, Instruction};
+
+#[derive(Clone, Copy)]
+pub(super) enum NumberType {
+    Int { bits: u32, signed: bool },
+    Float { bits: u32 },
+}
+
+#[derive(Default)]
+pub(super) struct Definitions {
+    number_types: FxHashMap<u32, NumberType>,
+    sets: FxHashMap<u32, String>,
+}
+
+impl Definitions {
+    pub fn learn(&mut self, instruction: &Instruction) {
+        let number_type = match (instruction.opcode(), instruction.operands) {
+            (Some(Opcode::TypeInt), &[bits, signed]) => Some(NumberType::Int { bits, signed: signed != 0 }),
+            (Some(Opcode::TypeFloat), &[bits]) => Some(NumberType::Float { bits }),
+            _ => instruction.ty.and_then(|ty| self.number_type(ty)),
+        };
+        self.number_types.extend(instruction.result.zip(number_type));
+        if instruction.opcode() == Some(Opcode::ExtInstImport) {
+            self.sets.extend(instruction.result.map(|id| (id, binary::string(instruction.operands))));
+        }
+    }
+
+    /// For a number type, and for a value of one.
+    pub fn number_type(&self, id: u32) -> Option<NumberType> {
+        self.number_types.get(&id).copied()
+    }
+
+    /// The name of an imported set; empty for any other id.
+    pub fn set(&self, id: u32) -> &str {
+        self.sets.get(&id).map_or("", String::as_str)
+    }
+}
