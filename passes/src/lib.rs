@@ -10,6 +10,7 @@ mod outcome;
 mod pass;
 mod precise;
 mod retype;
+mod scalar_replacement;
 mod sketch;
 mod support;
 mod zero_size;
@@ -19,4 +20,4 @@ use pass::Row;
 pub use pass::{ParsePassError, Pass};
 pub use precise::{adversary, is_marker};
 
-const TABLE: &[Row] = &[data_scalarization::ROW, ispc::ROW, zero_size::ROW, precise::ROW];
+const TABLE: &[Row] = &[data_scalarization::ROW, ispc::ROW, zero_size::ROW, precise::ROW, scalar_replacement::ROW];

@@ -2,7 +2,7 @@
 
 use passproof_conformance::spirv::{Sample, all_samples, tool, validate};
 use passproof_conformance::table;
-use passproof_ir::{Module, Op, Type, TypeKind};
+use passproof_ir::{Function, Inst, Module, Op, Type, TypeKind};
 use passproof_passes::Pass;
 
 use crate::spirv_format::{check_each, read};
@@ -18,7 +18,9 @@ fn spell(module: &Module, ty: Type) -> String {
     let types = &module.types;
     match (types.element(ty), types.kind(ty)) {
         (Some(element), _) => format!("{:?} x {}", types.part_count(ty), spell(module, element)),
-        (_, TypeKind::Struct { .. }) => format!("{:?}", types.members(ty).iter().map(|member| spell(module, member.ty)).collect::<Vec<_>>()),
+        (_, TypeKind::Struct { .. }) => {
+            format!("{:?}", types.members(ty).iter().map(|member| spell(module, member.ty)).collect::<Vec<_>>())
+        }
         (_, TypeKind::Pointer { .. } | TypeKind::Opaque(_)) => "handle".to_owned(),
         (_, scalar) => format!("{scalar:?}"),
     }
@@ -26,9 +28,11 @@ fn spell(module: &Module, ty: Type) -> String {
 
 /// For each function, its variables by type, with whether they have an initializer and how many notes.
 fn variables(module: &Module) -> Vec<Vec<(String, bool, usize)>> {
-    let of = |function: &passproof_ir::Function| {
+    let of = |function: &Function| {
         let variables = function.all_insts().filter(|&inst| function[inst].op == Op::Variable);
-        let describe = |inst| (spell(module, function[inst].element), function.operands(inst).is_empty(), function[inst].notes.len());
+        let describe = |inst: Inst| {
+            (spell(module, function[inst].element), function.operands(inst).is_empty(), function[inst].notes.len())
+        };
         let mut described: Vec<_> = variables.map(describe).collect();
         described.sort();
         described
@@ -60,8 +64,12 @@ fn it_leaves_the_same_variables_as_the_original() {
 
 #[test]
 fn it_heeds_a_limit_as_the_original_does() {
-    let has_aggregates = |sample: &Sample| read(&sample.binary).is_ok_and(|mut module| pass("0").run(&mut module).changed);
-    check_each(all_samples(), |sample| if has_aggregates(sample) { compare_with_original(sample, "3") } else { Ok(()) });
+    let has_aggregates =
+        |sample: &Sample| read(&sample.binary).is_ok_and(|mut module| pass("0").run(&mut module).changed);
+    check_each(
+        all_samples(),
+        |sample| if has_aggregates(sample) { compare_with_original(sample, "3") } else { Ok(()) },
+    );
 }
 
 #[test]
@@ -79,7 +87,12 @@ fn it_leaves_as_many_variables_as_the_suite_records() {
 fn spirv_val_accepts_the_templates_before_and_after() {
     for mut template in pass("0").templates().into_iter().step_by(5) {
         for _ in ["before", "after"] {
-            assert_eq!(validate(&passproof_formats::write(&template.module), "spv1.5"), Ok(()), "{}", template.instance);
+            assert_eq!(
+                validate(&passproof_formats::write(&template.module), "spv1.5"),
+                Ok(()),
+                "{}",
+                template.instance
+            );
             pass("0").run(&mut template.module);
         }
     }

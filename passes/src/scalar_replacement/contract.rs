@@ -4,7 +4,9 @@
 //! works forward from the variable, and shares none of these decisions.
 
 use passproof_ir::analysis::Use;
-use passproof_ir::{ConstKind, Flags, Function, Inst, InstData, List, Module, Note, NoteKind, Op, SecondaryMap, TypeKind, Value};
+use passproof_ir::{
+    ConstKind, Flags, Function, Inst, InstData, List, Module, Note, NoteKind, Op, SecondaryMap, TypeKind, Value,
+};
 use spirv::Decoration::{self, *};
 
 use super::debug::{self, Binding};
@@ -16,7 +18,9 @@ pub(super) fn check(before: &Module, after: &Module, most_parts: u64) -> Result<
     let mut size = None;
     for func in bodies(after) {
         let function = &after[func];
-        let is_suspect = |&inst: &Inst| function[inst].op == Op::Variable && !is_excused_by_declaration(after, &function[inst], most_parts);
+        let is_suspect = |&inst: &Inst| {
+            function[inst].op == Op::Variable && !is_excused_by_declaration(after, &function[inst], most_parts)
+        };
         let mut suspects = function.insts(function.order[0]).filter(is_suspect).peekable();
         if suspects.peek().is_none() {
             continue;
@@ -30,7 +34,10 @@ pub(super) fn check(before: &Module, after: &Module, most_parts: u64) -> Result<
             pins || whole_loads > 0 && parts > MOST_CONSTITUENTS || is_too_large
         };
         if let Some(variable) = suspects.find(|&variable| !is_excused(variable)) {
-            return Err(Violation { rule: "a struct or array variable was not split", place: inst_place(after, func, variable) });
+            return Err(Violation {
+                rule: "a struct or array variable was not split",
+                place: inst_place(after, func, variable),
+            });
         }
     }
     if volatile_accesses(before) != volatile_accesses(after) {
@@ -69,7 +76,10 @@ fn is_excused_by_declaration(module: &Module, variable: &InstData, most_parts: u
 }
 
 fn describes_pointer(decoration: Decoration) -> bool {
-    matches!(decoration, Invariant | Restrict | AliasedPointer | RestrictPointer | Alignment | AlignmentId | MaxByteOffset)
+    matches!(
+        decoration,
+        Invariant | Restrict | AliasedPointer | RestrictPointer | Alignment | AlignmentId | MaxByteOffset
+    )
 }
 
 fn describes_type(decoration: Decoration) -> bool {

@@ -36,7 +36,9 @@ pub(super) fn is_annotated(data: &InstData) -> bool {
 pub(super) fn allow_splitting(module: &Module, variable: &InstData) -> bool {
     let all_among = |notes, lists: &[&[Decoration]]| decorations(module, notes).all(|found| is_among(found.1, lists));
     all_among(variable.notes, &[&INHERITED, &DROPPED])
-        && [variable.ty, variable.element].iter().all(|&ty| all_among(module.types.notes(ty), &[&INHERITED, &DROPPED, &ON_TYPES]))
+        && [variable.ty, variable.element]
+            .iter()
+            .all(|&ty| all_among(module.types.notes(ty), &[&INHERITED, &DROPPED, &ON_TYPES]))
 }
 
 /// What the parts of one variable inherit.

@@ -93,7 +93,9 @@ impl Splitter<'_> {
         }
         while let Some(variable) = queue.pop_front() {
             match self.needed_parts(&variable) {
-                Ok(indices) => self.split(&variable, &indices).into_iter().for_each(|part| self.offer(part, &mut queue)),
+                Ok(indices) => {
+                    self.split(&variable, &indices).into_iter().for_each(|part| self.offer(part, &mut queue))
+                }
                 Err(reason) => self.skip(variable.inst, reason),
             }
         }

@@ -49,7 +49,9 @@ impl Splitter<'_> {
                 match function[each.user].op {
                     Op::AccessChain => chains.push(each.user),
                     Op::Foreign(opcode) if opcode == spirv::Op::ImageTexelPointer as u16 && each.operand == 0 => {}
-                    Op::Debug => require(debug::binding(self.module, function, each) == Some(Binding::Declare), ESCAPES)?,
+                    Op::Debug => {
+                        require(debug::binding(self.module, function, each) == Some(Binding::Declare), ESCAPES)?
+                    }
                     _ => self.check_access(each)?,
                 }
             }
@@ -78,7 +80,10 @@ impl Splitter<'_> {
         let needed = used.as_ref().map_or(parts, |used| used.len() as u64);
         let count = |op| variable.users.iter().filter(|each| function[each.user].op == op).count() as u64;
         let (loads, others) = (count(Op::Load), 1 + 2 * count(Op::Store) + count(Op::Debug));
-        require(loads == 0 || parts <= MOST_CONSTITUENTS, "it is loaded whole, and has too many parts for one instruction")?;
+        require(
+            loads == 0 || parts <= MOST_CONSTITUENTS,
+            "it is loaded whole, and has too many parts for one instruction",
+        )?;
         let growth = needed.saturating_mul(others).saturating_add(loads * parts);
         *self.room = self.room.checked_sub(growth).ok_or("splitting it would make the module too large")?;
         Ok(used.unwrap_or_else(|| (0..parts).collect()))

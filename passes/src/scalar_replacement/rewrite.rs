@@ -51,8 +51,10 @@ impl Splitter<'_> {
         let element = self.part_type(self.module[self.func][whole].element, index);
         let init = self.module[self.func].operands(whole).first().copied();
         let init = init.and_then(|init| self.part_initializer(init, index, element));
-        let (ty, notes) = (self.module.pointer_to(element, StorageClass::Function.into()), heritage.notes_of(self.module, index));
-        let inst = self.insert_before(whole, InstData { element, notes, ..InstData::new(Op::Variable, ty) }, init.as_slice());
+        let (ty, notes) =
+            (self.module.pointer_to(element, StorageClass::Function.into()), heritage.notes_of(self.module, index));
+        let inst =
+            self.insert_before(whole, InstData { element, notes, ..InstData::new(Op::Variable, ty) }, init.as_slice());
         Variable { inst, users: SmallVec::new() }
     }
 

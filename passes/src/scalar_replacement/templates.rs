@@ -33,11 +33,14 @@ enum Shape {
 }
 
 pub(super) fn all() -> Vec<Template> {
-    let int = |(bits, signed)| (TypeKind::Int { bits, signed }, format!("{}{bits}", if signed { "int" } else { "uint" }));
+    let int =
+        |(bits, signed)| (TypeKind::Int { bits, signed }, format!("{}{bits}", if signed { "int" } else { "uint" }));
     let ints = [8, 16, 32, 64].into_iter().flat_map(|bits| [(bits, false), (bits, true)]).map(int);
     let floats = [16, 32, 64].map(|bits| (TypeKind::Float { bits }, format!("float{bits}")));
     let mut templates = Vec::new();
-    for (scalar, name) in [(TypeKind::Int { bits: 1, signed: false }, "bool".to_owned())].into_iter().chain(ints).chain(floats) {
+    for (scalar, name) in
+        [(TypeKind::Int { bits: 1, signed: false }, "bool".to_owned())].into_iter().chain(ints).chain(floats)
+    {
         let shapes = [(Shape::Scalar, ""), (Shape::Vector, " vectors"), (Shape::Matrix, " matrices")];
         for (shape, shape_name) in &shapes[..if matches!(scalar, TypeKind::Float { .. }) { 3 } else { 2 }] {
             for (is_struct, kind) in [(true, "struct"), (false, "array")] {
@@ -169,7 +172,8 @@ fn specialised(sketch: &mut Sketch, ty: Type) -> Value {
     let Some(count) = sketch.module.types.part_count(ty) else {
         let module = &mut *sketch.module;
         let constant = module.consts.distinct(ty, ConstKind::Specialised(0), &[]);
-        module.consts[constant].notes = module.notes.decorated(Default::default(), None, Decoration::SpecId, &[constant.as_u32()]);
+        module.consts[constant].notes =
+            module.notes.decorated(Default::default(), None, Decoration::SpecId, &[constant.as_u32()]);
         return constant.into();
     };
     let parts: Vec<Value> = (0..count).map(|_| specialised(sketch, part_type(sketch, ty))).collect();
