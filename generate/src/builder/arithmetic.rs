@@ -231,13 +231,17 @@ impl Builder<'_, '_> {
             let (predicate, flags) = (self.choose.pick(IntPredicate::ALL), self.promise(Flags::SAMESIGN, 16));
             return self.insert(InstData { flags, ..InstData::new(Op::ICmp(predicate), ty) }, &operands);
         }
-        let predicate = match self.choose.pick(FloatPredicate::ALL) {
+        let predicate = self.float_predicate();
+        self.float_op(Op::FCmp(predicate), ty, &operands)
+    }
+
+    pub(super) fn float_predicate(&mut self) -> FloatPredicate {
+        match self.choose.pick(FloatPredicate::ALL) {
             // Shaders lack these four.
             FloatPredicate::False | FloatPredicate::Ord if self.recipe.spirv => FloatPredicate::Olt,
             FloatPredicate::True | FloatPredicate::Uno if self.recipe.spirv => FloatPredicate::Oge,
             predicate => predicate,
-        };
-        self.float_op(Op::FCmp(predicate), ty, &operands)
+        }
     }
 
     /// A comparison that goes each way on many inputs, which an equality of whole numbers does not.

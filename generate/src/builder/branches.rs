@@ -162,7 +162,7 @@ impl Builder<'_, '_> {
 
     /// An invocation that has returned would be missing at a barrier.
     fn may_return(&self) -> bool {
-        self.frame.level > 0 || self.is_alone()
+        self.frame.level > 0 || (self.is_alone() && !self.is_guest())
     }
 
     /// Somewhere to jump. LLVM may go to the end of any enclosing statement, SPIR-V only out of the nearest loop or switch.
@@ -273,7 +273,7 @@ impl Builder<'_, '_> {
         }
         match self.exit().filter(|_| !self.recipe.spirv) {
             Some(exit) => self.jump(exit, mark),
-            None if self.choose.one_in(2) => self.leave(mark),
+            None if self.may_return() && self.choose.one_in(2) => self.leave(mark),
             None => {
                 self.close(mark);
                 self.terminate(Op::Unreachable, &[]);

@@ -6,6 +6,7 @@
 use passproof_ir::{Align, Attribute, Contents, Global, InstData, Op, Place, Type, Value};
 
 use super::calls::Parameter;
+use super::guest::Welcome;
 use super::palette::is_plain;
 use super::resources::Record;
 use super::scope::Known;
@@ -50,12 +51,15 @@ impl Builder<'_, '_> {
             if builder.is_aggregate(ty) && (builder.frame.level == 0 || builder.choose.one_in(2)) {
                 let whole = if builder.choose.one_in(3) { builder.construction(ty) } else { None };
                 whole.or_else(|| builder.insertion_into(ty, Self::constant)).unwrap_or_else(|| builder.constant(ty))
-            } else if by_parameter || builder.is_aggregate(ty) {
+            } else if !builder.is_guest() && (by_parameter || builder.is_aggregate(ty)) {
                 builder.parameter(ty)
             } else if builder.width(ty) == 1 {
                 builder.bit_test(ty).unwrap_or_else(|| builder.constant(ty))
-            } else {
+            } else if builder.recipe.spirv {
                 builder.shader_input(ty)
+            } else {
+                let source = builder.external_global(ty);
+                builder.load(&source)
             }
         });
         self.frame.values.push(Known::used(value, ty, self.risk));
@@ -95,6 +99,9 @@ impl Builder<'_, '_> {
 
     /// Makes `value` part of what the program is seen to do.
     pub(super) fn output(&mut self, value: Value) {
+        if !self.is_welcome(Welcome::Statements) {
+            return;
+        }
         let ty = self.type_of(value);
         let plain = is_plain(self.types(), ty);
         if self.is_aggregate(ty) {
@@ -117,6 +124,10 @@ impl Builder<'_, '_> {
         }
         if self.recipe.spirv {
             return self.shader_output(value);
+        }
+        if self.host.is_some() {
+            let target = self.external_global(ty);
+            return self.store(&target, value);
         }
         let align = self.types().align(ty).min(Align::covering(OUTPUT_ALIGN));
         let offset = align.round_up(self.interface.output_size);

@@ -1,111 +1,17 @@
-//! Loops. Their counters are drawn freely and then simulated, which shows that they end.
+//! The shapes of loops.
 
-use passproof_ir::{Flags, InstData, IntOp, IntPredicate, Op, Type, Value, low_bits, sign_extend};
+use passproof_ir::{Flags, Inst, InstData, IntOp, IntPredicate, Op, Type, Value};
 use spirv::LoopControl;
 
 use super::branches::{Construct, Exit, Join};
-use super::scope::Known;
+use super::counting::{Counting, Course};
+use super::objects::Place;
+use super::scope::{Known, Mark};
 use super::{Builder, Risk};
 use crate::Features;
 
-const MOST_TRIPS: u32 = 4;
-
 /// The most times that one instruction runs, through all the loops and calls around it.
 pub(super) const MOST_REPEATS: u32 = 40;
-
-/// How a loop counts and when it stops.
-#[derive(Clone, Copy)]
-pub(super) struct Counting {
-    ty: Type,
-    width: u32,
-    start: u128,
-    op: IntOp,
-    step: u128,
-    predicate: IntPredicate,
-    bound: u128,
-    bound_first: bool,
-    /// Whether the bound is any number up to `bound`, chosen at run time.
-    dynamic: bool,
-    /// Whether the test sees the counter after its step.
-    tests_next: bool,
-    /// The outcome of the test on which the loop goes on.
-    stays_on: bool,
-}
-
-/// What a counter does until its test first says to leave.
-struct Course {
-    /// How often the test says to stay.
-    trips: u32,
-    /// The greatest value of the counter, with and without the last.
-    greatest: u128,
-    greatest_staying: u128,
-    /// The promises that every step keeps.
-    flags: Flags,
-}
-
-impl Counting {
-    fn upward(ty: Type, width: u32, bound: u128) -> Counting {
-        Counting {
-            ty,
-            width,
-            start: 0,
-            op: IntOp::Add,
-            step: 1,
-            predicate: IntPredicate::Slt,
-            bound,
-            bound_first: false,
-            dynamic: false,
-            tests_next: false,
-            stays_on: true,
-        }
-    }
-
-    fn next(&self, counter: u128) -> u128 {
-        let next = match self.op {
-            IntOp::Add => counter.wrapping_add(self.step),
-            IntOp::Sub => counter.wrapping_sub(self.step),
-            IntOp::Mul => counter.wrapping_mul(self.step),
-            _ => counter >> self.step,
-        };
-        low_bits(next, self.width)
-    }
-
-    fn stays(&self, tested: u128) -> bool {
-        use IntPredicate::*;
-        let (a, b) = if self.bound_first { (self.bound, tested) } else { (tested, self.bound) };
-        let signed = matches!(self.predicate, Sgt | Sge | Slt | Sle);
-        let order = if signed { sign_extend(a, self.width).cmp(&sign_extend(b, self.width)) } else { a.cmp(&b) };
-        let holds = match self.predicate {
-            Eq => order.is_eq(),
-            Ne => order.is_ne(),
-            Ugt | Sgt => order.is_gt(),
-            Uge | Sge => order.is_ge(),
-            Ult | Slt => order.is_lt(),
-            Ule | Sle => order.is_le(),
-        };
-        holds == self.stays_on
-    }
-
-    /// `None` if the loop runs too long.
-    fn simulate(&self) -> Option<Course> {
-        let mut course = Course { trips: 0, greatest: 0, greatest_staying: 0, flags: Flags::NSW | Flags::NUW };
-        let mut counter = self.start;
-        loop {
-            let next = self.next(counter);
-            course.greatest = course.greatest.max(counter);
-            if self.op != IntOp::Add || counter.max(self.step) >> (self.width - 2) != 0 {
-                course.flags = Flags::empty();
-            }
-            if !self.stays(if self.tests_next { next } else { counter }) {
-                return Some(course);
-            }
-            (course.trips, course.greatest_staying, counter) = (course.trips + 1, course.greatest, next);
-            if course.trips > MOST_TRIPS {
-                return None;
-            }
-        }
-    }
-}
 
 /// Where the test stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,49 +24,40 @@ enum Test {
     OnlyBlock,
 }
 
+/// What takes the counter from one trip to the next.
+#[derive(Clone, Copy)]
+enum Carrier {
+    Phi(Inst),
+    Variable(Place),
+}
+
+struct Loop {
+    counting: Counting,
+    course: Course,
+    test: Test,
+    header: Join,
+    exit: Join,
+    bound: Value,
+    carrier: Carrier,
+    counter: Value,
+    /// The counter after its step, if the header takes that.
+    next: Option<Value>,
+}
+
+impl Loop {
+    fn tests_first(&self) -> bool {
+        matches!(self.test, Test::Header | Test::AfterHeader)
+    }
+
+    fn tested(&self, next: Option<Value>) -> Value {
+        next.filter(|_| self.counting.tests_next).unwrap_or(self.counter)
+    }
+}
+
 impl Builder<'_, '_> {
-    fn draw_counting(&mut self) -> Counting {
-        let ty = self.int_type();
-        let (width, trips) = (self.width(ty), self.choose.between(1, MOST_TRIPS as usize));
-        let mut counting = Counting::upward(ty, width, trips as u128);
-        counting.tests_next = self.choose.one_in(4);
-        let style = self.choose.below(8);
-        if style < 3 {
-            let predicate = self.choose.pick(&[IntPredicate::Slt, IntPredicate::Ult]);
-            return Counting { predicate, dynamic: style == 0, ..counting };
-        }
-        // Around zero or the middle of the range, where signed and unsigned comparisons part.
-        let origin = self.choose.pick(&[0, 0, 0, 1u128 << (width - 1)]);
-        counting.start = low_bits((origin + self.choose.below(12) as u128).wrapping_sub(4), width);
-        (counting.op, counting.step) = match self.choose.below(8) {
-            0 => (IntOp::Mul, self.choose.pick(&[2, 3])),
-            1 if self.has(Features::SHIFTS) => (IntOp::LShr, 1),
-            _ => {
-                let step = self.choose.pick(&[1, 1, 1, 2, 3, -1, -1, -2i128]) as u128;
-                (self.choose.pick(&[IntOp::Add, IntOp::Add, IntOp::Sub]), low_bits(step, width))
-            }
-        };
-        let last = (0..trips).fold(counting.start, |counter, _| counting.next(counter));
-        counting.bound = low_bits(last.wrapping_add(self.choose.pick(&[0, 0, 1, u128::MAX])), width);
-        counting.predicate = self.choose.pick(IntPredicate::ALL);
-        (counting.bound_first, counting.stays_on) = (self.choose.one_in(4), self.choose.eighths(6));
-        counting
-    }
-
-    /// A counter that ends soon enough. Neighbouring loops often count alike, which lets them be fused.
-    fn counting(&mut self) -> (Counting, Course) {
-        loop {
-            let counting = self.last_counting.filter(|_| self.choose.one_in(4)).unwrap_or_else(|| self.draw_counting());
-            if let Some(course) = counting.simulate().filter(|course| course.trips > 0 || self.choose.one_in(3)) {
-                self.last_counting = Some(counting);
-                return (counting, course);
-            }
-        }
-    }
-
-    fn step_counter(&mut self, counting: &Counting, course: &Course, counter: Value) -> Value {
+    fn next_counter(&mut self, Loop { counting, course, counter, .. }: &Loop) -> Value {
         let step_type = self.any_sign(counting.ty);
-        let mut operands = [counter, self.module.bits(step_type, counting.step)];
+        let mut operands = [*counter, self.module.bits(step_type, counting.step)];
         if counting.op == IntOp::Add {
             operands = self.maybe_swapped(operands);
         }
@@ -189,109 +86,120 @@ impl Builder<'_, '_> {
         let outer_repeats = self.frame.repeats;
         self.frame.repeats = Some(outer_repeats * (course.trips + 1)).filter(|&repeats| repeats <= MOST_REPEATS)?;
         self.frame.most_repeats = self.frame.most_repeats.max(self.frame.repeats);
-        let test = self.choose.pick(&[
-            Test::Header,
-            Test::Header,
-            Test::Header,
-            Test::AfterHeader,
-            Test::AfterHeader,
-            Test::Latch,
-            Test::Latch,
-            Test::OnlyBlock,
-        ]);
+
+        let this = self.open_loop(counting, course);
+        // What the header computes stays in scope after the loop.
+        let work = if this.test == Test::OnlyBlock { self.choose.between(1, 3) } else { self.choose.pick(&[0, 0, 1]) };
+        for _ in 0..work {
+            self.statement(false);
+        }
+        let mark = if this.test == Test::OnlyBlock { self.mark() } else { self.loop_body(&this) };
+        self.close_loop(&this, mark);
+
+        self.frame.repeats = outer_repeats;
+        self.enter(this.exit);
+        self.offer_phis(this.header);
+        Some(())
+    }
+
+    /// Enters the header.
+    fn open_loop(&mut self, counting: Counting, course: Course) -> Loop {
+        use Test::*;
+        let test = self.choose.pick(&[Header, Header, Header, AfterHeader, AfterHeader, Latch, Latch, OnlyBlock]);
         let (ty, bound_type) = (counting.ty, self.any_sign(counting.ty));
         let bound = match counting.dynamic {
             true => self.bounded(bound_type, counting.bound as u32 + 1),
             false => self.module.bits(bound_type, counting.bound),
         };
-        let start = if counting.start == 0 && self.sometimes(Features::NULL_CONSTANTS, 8) {
-            self.null(ty)
-        } else {
-            self.module.bits(ty, counting.start)
-        };
-
+        let is_null = counting.start == 0 && self.sometimes(Features::NULL_CONSTANTS, 8);
+        let start = if is_null { self.null(ty) } else { self.module.bits(ty, counting.start) };
         let (header, exit) = (self.join(2), self.join(1));
-        let variable = self.sometimes(Features::LOCALS, 5).then(|| self.allocate(ty));
-        let phi = variable.is_none().then(|| self.add_phi(header.block, ty));
-        let carry = |builder: &mut Self, value| match (variable, phi) {
-            (Some(variable), _) => builder.store(&variable, value),
-            (_, Some(phi)) => builder.add_incoming(phi, value),
-            _ => {}
+        let carrier = match self.sometimes(Features::LOCALS, 5) {
+            true => Carrier::Variable(self.allocate(ty)),
+            false => Carrier::Phi(self.add_phi(header.block, ty)),
         };
-        carry(self, start);
+        self.carry(carrier, start);
         self.jump(header, self.mark());
         self.enter(header);
-        let counter = variable.map_or_else(|| phi.map(Value::from), |variable| Some(self.load(&variable)))?;
-        self.offer_counter(counter, course.greatest);
-        let tests_first = matches!(test, Test::Header | Test::AfterHeader);
-        let steps_early = (tests_first && counting.tests_next) || self.choose.one_in(4);
-        let early_next = steps_early.then(|| self.step_counter(&counting, &course, counter));
-        let test_counter = |builder: &mut Self, next: Option<Value>| {
-            let tested = next.filter(|_| counting.tests_next).unwrap_or(counter);
-            let operands = if counting.bound_first { [bound, tested] } else { [tested, bound] };
-            builder.edge(exit);
-            builder.emit(Op::ICmp(counting.predicate), Type::BOOL, &operands)
+
+        let counter = match carrier {
+            Carrier::Phi(phi) => phi.into(),
+            Carrier::Variable(variable) => self.load(&variable),
         };
-        let targets = |stay: Join| if counting.stays_on { [stay, exit] } else { [exit, stay] };
-
-        // What the header computes stays in scope after the loop.
-        for _ in 0..if test == Test::OnlyBlock { self.choose.between(1, 3) } else { self.choose.pick(&[0, 0, 1]) } {
-            self.statement(false);
+        self.offer_counter(counter, course.greatest);
+        let mut this = Loop { counting, course, test, header, exit, bound, carrier, counter, next: None };
+        if (this.tests_first() && counting.tests_next) || self.choose.one_in(4) {
+            this.next = Some(self.next_counter(&this));
         }
-        let mut mark = self.mark();
-        if test != Test::OnlyBlock {
-            let continues = self.sometimes(Features::EXITS, 2);
-            let latch = self.join(usize::from(continues));
-            if test == Test::AfterHeader {
-                let block = self.successor();
-                self.loop_merge(exit, latch);
-                self.terminate(Op::Jump, &[block.block.into()]);
-                self.enter(block);
-            }
-            let body = self.successor();
-            let condition = tests_first.then(|| test_counter(self, early_next));
-            if test != Test::AfterHeader {
-                self.loop_merge(exit, latch);
-            }
-            match condition {
-                Some(condition) => self.branch(condition, targets(body)),
-                None => self.terminate(Op::Jump, &[body.block.into()]),
-            }
-            mark = self.mark();
-            self.enter(body);
-            self.offer_counter(counter, if tests_first { course.greatest_staying } else { course.greatest });
-            self.loop_body(exit, continues.then_some(latch));
-            // Without a `continue`, the body dominates the latch.
-            self.jump(latch, if continues { mark } else { self.mark() });
-            self.enter(latch);
-        }
-
-        let next = early_next.unwrap_or_else(|| self.step_counter(&counting, &course, counter));
-        self.offer_phis(header);
-        self.edge_by(header, Self::computed);
-        carry(self, next);
-        let condition = (!tests_first).then(|| test_counter(self, Some(next)));
-        self.close(mark);
-        if test == Test::OnlyBlock {
-            self.loop_merge(exit, header);
-        }
-        match condition {
-            Some(condition) => self.branch(condition, targets(header)),
-            None => self.terminate(Op::Jump, &[header.block.into()]),
-        }
-        self.frame.repeats = outer_repeats;
-        self.enter(exit);
-        self.offer_phis(header);
-        Some(())
+        this
     }
 
-    fn loop_body(&mut self, exit: Join, latch: Option<Join>) {
-        let outer = self.frame.exits.len();
-        self.frame.exits.push(Exit(Construct::Break, exit));
-        self.frame.exits.extend(latch.map(|latch| Exit(Construct::Continue, latch)));
+    fn carry(&mut self, carrier: Carrier, value: Value) {
+        match carrier {
+            Carrier::Phi(phi) => self.add_incoming(phi, value),
+            Carrier::Variable(variable) => self.store(&variable, value),
+        }
+    }
+
+    /// Ends the current block with a jump to `stay`, which depends on the counter if `tested` is given.
+    fn go_round(&mut self, this: &Loop, tested: Option<Value>, stay: Join, merge: Option<Join>) {
+        let condition = tested.map(|tested| {
+            let operands = if this.counting.bound_first { [this.bound, tested] } else { [tested, this.bound] };
+            self.emit(Op::ICmp(this.counting.predicate), Type::BOOL, &operands)
+        });
+        if let Some(latch) = merge {
+            self.loop_merge(this.exit, latch);
+        }
+        match condition {
+            Some(condition) if this.counting.stays_on => self.branch(condition, [stay, this.exit]),
+            Some(condition) => self.branch(condition, [this.exit, stay]),
+            None => self.terminate(Op::Jump, &[stay.block.into()]),
+        }
+    }
+
+    /// Goes from the header to the latch, and returns the scope that ends with the latch.
+    fn loop_body(&mut self, this: &Loop) -> Mark {
+        let continues = self.sometimes(Features::EXITS, 2);
+        let latch = self.join(usize::from(continues));
+        if this.test == Test::AfterHeader {
+            let block = self.successor();
+            self.go_round(this, None, block, Some(latch));
+            self.enter(block);
+        }
+        let body = self.successor();
+        if this.tests_first() {
+            self.edge(this.exit);
+        }
+        let tested = this.tests_first().then(|| this.tested(this.next));
+        self.go_round(this, tested, body, (this.test != Test::AfterHeader).then_some(latch));
+
+        let (mark, outer_exits) = (self.mark(), self.frame.exits.len());
+        self.enter(body);
+        let Course { greatest, greatest_staying, .. } = this.course;
+        self.offer_counter(this.counter, if this.tests_first() { greatest_staying } else { greatest });
+        self.frame.exits.push(Exit(Construct::Break, this.exit));
+        self.frame.exits.extend(continues.then_some(Exit(Construct::Continue, latch)));
         let size = self.inner_size();
         self.statements(size);
-        self.frame.exits.truncate(outer);
+        self.frame.exits.truncate(outer_exits);
+        // Without a `continue`, the body dominates the latch.
+        self.jump(latch, if continues { mark } else { self.mark() });
+        self.enter(latch);
+        mark
+    }
+
+    /// Takes the back edge.
+    fn close_loop(&mut self, this: &Loop, mark: Mark) {
+        let next = this.next.unwrap_or_else(|| self.next_counter(this));
+        self.offer_phis(this.header);
+        self.edge_by(this.header, Self::computed);
+        self.carry(this.carrier, next);
+        if !this.tests_first() {
+            self.edge(this.exit);
+        }
+        self.close(mark);
+        let tested = (!this.tests_first()).then(|| this.tested(Some(next)));
+        self.go_round(this, tested, this.header, (this.test == Test::OnlyBlock).then_some(this.header));
     }
 
     /// Two blocks that jump to each other until a shared count runs out, and either of which may come first.

@@ -14,10 +14,13 @@ mod calls;
 mod composites;
 mod constants;
 mod conversions;
+mod counting;
 mod expression;
+mod guest;
 mod interface;
 mod library;
 mod loops;
+mod mutations;
 mod objects;
 mod palette;
 mod resources;
@@ -32,9 +35,10 @@ use passproof_ir::{Block, ConstKind, Func, Function, Inst, InstData, Linkage, Mo
 
 use self::branches::{Exit, Phi};
 use self::calls::{Helper, Parameter};
+use self::counting::Counting;
 use self::expression::{EXPRESSIONS, Expression};
+use self::guest::Host;
 use self::interface::Interface;
-use self::loops::Counting;
 use self::objects::Place;
 use self::palette::Palette;
 pub(crate) use self::resources::compute_shader;
@@ -170,6 +174,8 @@ pub(crate) struct Builder<'a, 'bytes> {
     expressions: Deck<Expression>,
     statements: Deck<Statement>,
     interface: Interface,
+    /// Present if the module came from elsewhere.
+    host: Option<Host>,
     /// The objects that every function may use.
     globals: Vec<Place>,
     helpers: Vec<Helper>,
@@ -196,6 +202,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             expressions: recipe.deck(choose, EXPRESSIONS),
             statements: recipe.deck(choose, STATEMENTS),
             interface: Interface::draw(choose, &recipe, module.global_bound()),
+            host: None,
             globals: Vec::new(),
             helpers: Vec::new(),
             demand: Demand::PLAIN,

@@ -128,12 +128,18 @@ impl Builder<'_, '_> {
         }
         match place.pointer {
             Value::Inst(variable) if self.recipe.spirv && self.choose.eighths(3) => {
-                let init = self.tolerating(place.risk, |builder| builder.literal(ty));
+                let init = self.initializer(&place);
                 self.function_mut().set_operands(variable, &[init]);
             }
             _ => self.initialise(&place),
         }
         place
+    }
+
+    fn initializer(&mut self, place: &Place) -> Value {
+        // SPIR-V does not allow `OpUndef` here.
+        let tolerated = if self.recipe.spirv { Risk::None } else { place.risk };
+        self.tolerating(tolerated, |builder| builder.literal(place.ty))
     }
 
     /// Writes all of `place`, or at times only a part if it may hold `undef`.
@@ -181,7 +187,7 @@ impl Builder<'_, '_> {
             self.frame.places.push(place);
             return Some(());
         }
-        self.module[global].init = Some(self.tolerating(place.risk, |builder| builder.literal(ty)));
+        self.module[global].init = Some(self.initializer(&place));
         place.writable = !self.choose.one_in(4);
         self.module[global].constant = !self.recipe.spirv && !place.writable;
         if !self.recipe.spirv && is_plain(self.types(), ty) && self.choose.one_in(4) {
@@ -202,7 +208,7 @@ impl Builder<'_, '_> {
         if self.recipe.spirv {
             return self.resource(ty);
         }
-        if self.frame.level > 0 || self.frame.parameters.len() > 16 {
+        if self.frame.level > 0 || self.is_guest() || self.frame.parameters.len() > 16 {
             return None;
         }
         let space = AddrSpace(self.sometimes(Features::ADDRESS_SPACES, 4).into());

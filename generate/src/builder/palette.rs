@@ -56,6 +56,24 @@ impl Palette {
         palette
     }
 
+    /// Adds a type that a host module has, so that new code fits its values.
+    pub fn adopt(&mut self, types: &Types, ty: Type) {
+        fn add<T: PartialEq, const N: usize>(list: &mut SmallVec<[T; N]>, item: T) {
+            if !list.contains(&item) {
+                list.push(item);
+            }
+        }
+        if let Some(len) = types.vector_len(ty) {
+            add(&mut self.lens, len);
+        }
+        match types.kind(types.scalar(ty)) {
+            TypeKind::Int { bits: 1, .. } => {}
+            TypeKind::Int { .. } => add(&mut self.ints, types.scalar(ty)),
+            TypeKind::Float { .. } => add(&mut self.floats, types.scalar(ty)),
+            _ => add(&mut self.aggregates, ty),
+        }
+    }
+
     fn scalar(&self, choose: &mut Choices, recipe: &Recipe) -> Type {
         let float = !self.floats.is_empty() && choose.eighths(recipe.shares.floats);
         choose.pick(if float { &self.floats[..] } else { &self.ints[..] })

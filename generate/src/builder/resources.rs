@@ -225,11 +225,15 @@ impl Builder<'_, '_> {
         self.bind(global, slot);
     }
 
-    pub(super) fn finish_shader(&mut self) {
+    pub(super) fn finish_records(&mut self) {
         let (inputs, outputs) =
             (std::mem::take(&mut self.interface.inputs), std::mem::take(&mut self.interface.outputs));
         self.finish_record(inputs, 0, 1);
         self.finish_record(outputs, 1, self.interface.invocations);
+    }
+
+    pub(super) fn finish_shader(&mut self) {
+        self.finish_records();
         let size = [self.interface.invocations, 1, 1].map(Value::Literal).to_vec();
         let entry_point = EntryPoint {
             stage: spirv::ExecutionModel::GLCompute as u32,
