@@ -54,9 +54,10 @@ impl<'a> Choices<'a> {
         least + self.below(most - least + 1)
     }
 
+    /// Zero bytes say no, which makes them the plainest input.
     #[inline]
     pub fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
+        self.below(odds) + 1 == odds
     }
 
     /// True `share` times in eight.

@@ -14,8 +14,11 @@ macro_rules! all_of {
 }
 pub(crate) use all_of;
 
+/// Seven cases in eight have each of these.
+const STAPLE: Features = all_of!(LOCALS LOOPS CALLS);
 /// Three cases in four have each of these, and one in two has each feature that is listed nowhere.
-const COMMON: Features = all_of!(VECTORS ARRAYS LOCALS GLOBALS BRANCHES LOOPS CALLS CASTS ALGEBRA DYNAMIC_INDICES);
+const COMMON: Features =
+    all_of!(VECTORS ARRAYS GLOBALS BRANCHES CASTS ALGEBRA DYNAMIC_INDICES DIVISIONS SHIFTS).union(STAPLE);
 /// One case in four.
 const UNCOMMON: Features = all_of!(
     ODD_INTS HALVES DOUBLES PACKED_LANES UNDEF BYTE_OFFSETS POINTER_MERGES ESCAPES ALLOCA_COUNTS VOLATILE UNREACHABLE
@@ -124,7 +127,7 @@ impl Recipe {
         let spirv = options.dialect == Dialect::Spirv;
         let leaning = options.profile.leaning();
         let [a, b, c] = [(); 3].map(|()| Features::from_bits_truncate(choose.word()));
-        let mut features = (a - UNCOMMON - RARE) | (a & b & UNCOMMON) | (a & b & c) | (b & COMMON);
+        let mut features = (a - UNCOMMON - RARE) | (a & b & UNCOMMON) | (a & b & c) | (b & COMMON) | (c & STAPLE);
         features |= leaning.always | ((a | b) & leaning.often);
         features -= options.disabled | Features::DATA_LAYOUTS | if spirv { LLVM_ONLY } else { SPIRV_ONLY };
         for (base, dependents) in DEPENDENTS {

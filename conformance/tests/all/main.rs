@@ -1,4 +1,5 @@
 //! Run with `cargo test -p passproof-conformance`.
 mod scalar_replacement;
+mod generated;
 mod spirv_format;
 mod spirv_validator;

@@ -6,7 +6,7 @@ use spirv::FunctionControl;
 
 use super::loops::MOST_REPEATS;
 use super::objects::{Home, Place};
-use super::scope::Known;
+use super::scope::{Known, Mark};
 use super::{Builder, Demand, Frame, Risk};
 use crate::Features;
 
@@ -133,7 +133,8 @@ impl Builder<'_, '_> {
             } else if builder.sometimes(Features::GLOBALS, 3) {
                 builder.global();
             }
-            builder.body(size);
+            builder.statements(size);
+            builder.leave(Mark::default());
         });
         self.finish_signature();
         if self.sometimes(Features::HINTS, 2) {

@@ -94,7 +94,8 @@ impl Builder<'_, '_> {
             &Options { dialect: module.dialect, disabled: options.disabled | forbidden, ..*options },
         );
         // The number of a program is part of its names in LLVM, and is its descriptor set in SPIR-V.
-        let set_of = |global| module.notes.decoration_literal(module[global].notes, None, Decoration::DescriptorSet);
+        let set_of =
+            |global: Global| module.notes.decoration_literal(module[global].notes, None, Decoration::DescriptorSet);
         let program = match module.dialect {
             Dialect::Spirv => module.globals().filter_map(set_of).max().map_or(0, |set| set.wrapping_add(1)),
             _ => (module.global_bound() + module.func_bound()) as u32,
@@ -224,12 +225,19 @@ impl Builder<'_, '_> {
     /// Runs statements before the current position, in blocks of their own.
     pub(super) fn splice_statements(&mut self, size: usize) -> Option<()> {
         let (head, first) = (self.frame.block, self.frame.before?);
-        let function = self.function_mut();
+        let function = &self.module[self.frame.func];
         let moved: Vec<Inst> = std::iter::successors(Some(first), |&inst| function.next(inst)).collect();
-        // A loop's header must stay the target of its back edge, and allocas belong in the entry block.
-        if moved.iter().any(|&inst| matches!(function[inst].op, Op::LoopMerge | Op::Alloca)) {
+        // A loop's header must stay the target of its back edge, allocas belong in the entry block, and a sampled image must
+        // be used in the block that makes it.
+        let is_opaque = |&value: &Value| self.types().contents(self.type_of(value)).contains(Contents::OPAQUE);
+        let stays = |&inst: &Inst| {
+            matches!(function[inst].op, Op::LoopMerge | Op::Alloca)
+                || (self.recipe.spirv && function.operands(inst).iter().any(is_opaque))
+        };
+        if moved.iter().any(stays) {
             return None;
         }
+        let function = self.function_mut();
         let (position, old_count) = (function.order.iter().position(|&block| block == head)?, function.order.len());
         moved.iter().for_each(|&inst| function.remove(inst));
         self.frame.before = None;

@@ -107,7 +107,7 @@ impl Builder<'_, '_> {
         if self.is_aggregate(ty) {
             let has_gaps = self.types().contents(ty).contains(Contents::EMPTY_ARRAY);
             let count = self.types().part_count(ty).unwrap_or(0);
-            if !plain || has_gaps || self.is_large(ty) || (count <= 2 && self.choose.one_in(2)) {
+            if count > 0 && (!plain || has_gaps || self.is_large(ty) || (count <= 2 && self.choose.one_in(2))) {
                 for index in self.choose.rotation(count as usize).take(4) {
                     let part = self.part_at(value, &[index as u32]);
                     self.output(part);
@@ -156,7 +156,7 @@ impl Builder<'_, '_> {
             if !aliased {
                 self.add_attribute(place, Attribute::NoAlias);
             }
-            for attribute in [Attribute::NoUndef, Attribute::Align(align), Attribute::Dereferenceable(size)] {
+            for attribute in [Attribute::NoUndef, Attribute::Align(align), Attribute::Dereferenceable(size.max(1))] {
                 self.add_attribute(place, attribute);
             }
         }

@@ -228,7 +228,8 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             builder.function_mut().result = builder.number_type();
         }
         builder.declare_objects(size);
-        builder.body(size.saturating_sub(builder.emitted + size / 8));
+        // The rest is for the outputs of values that stay unused.
+        builder.entry_body((size - size / 16).saturating_sub(12));
         builder.finish_interface();
     }
 

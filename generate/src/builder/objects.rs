@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
 
     /// The objects that a program starts with.
     pub(super) fn declare_objects(&mut self, size: usize) {
-        for _ in 0..=size.min(400) / 64 {
+        for _ in 0..size.clamp(64, 400) / 48 {
             if self.has(Features::GLOBALS) && self.choose.eighths(5) {
                 self.global();
             }
@@ -202,13 +202,13 @@ impl Builder<'_, '_> {
 
     pub(super) fn buffer(&mut self) -> Option<()> {
         let ty = self.object_type();
-        if !is_plain(self.types(), ty) || self.types().size(ty) == 0 {
+        if self.host.is_some() || !is_plain(self.types(), ty) || self.types().size(ty) == 0 {
             return None;
         }
         if self.recipe.spirv {
             return self.resource(ty);
         }
-        if self.frame.level > 0 || self.is_guest() || self.frame.parameters.len() > 16 {
+        if self.frame.level > 0 || self.frame.parameters.len() > 16 {
             return None;
         }
         let space = AddrSpace(self.sometimes(Features::ADDRESS_SPACES, 4).into());

@@ -53,6 +53,13 @@ impl Palette {
         for _ in 0..choose.between(2, 3) {
             palette.add_aggregate(types, choose, recipe);
         }
+        // The others may hold the empty array, which alone gives nothing to compute.
+        if has(Features::EMPTY_ARRAYS)
+            && palette.aggregates[1..].iter().any(|&ty| types.contents(ty).contains(Contents::EMPTY_ARRAY))
+            && choose.one_in(2)
+        {
+            palette.aggregates.swap_remove(0);
+        }
         palette
     }
 

@@ -1,7 +1,7 @@
 //! What a Vulkan pipeline binds: buffers with explicit layouts, push constants and specialisation constants.
 
 use passproof_ir::{
-    Align, ConstKind, EntityRef, EntryPoint, ExecutionMode, Global, List, Op, Shader, Type, TypeKind, Value,
+    Align, Const, ConstKind, EntityRef, EntryPoint, ExecutionMode, Global, List, Op, Shader, Type, TypeKind, Value,
 };
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, StorageClass};
@@ -59,9 +59,9 @@ impl Builder<'_, '_> {
                     (0..count).map(|index| self.lay_out(self.part_type(ty, index), least)).collect();
                 self.laid_struct(&members, least, false)
             }
-            TypeKind::Array { element, len, .. } => {
+            TypeKind::Array { element, len, length } => {
                 let element = self.lay_out(element, least);
-                self.laid_array(element, len, least)
+                self.laid_array(element, len, length, least)
             }
             TypeKind::Matrix { column, columns } => {
                 let shape = [columns.into(), self.types().leaf_count(column)];
@@ -76,10 +76,10 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn laid_array(&mut self, element: Laid, len: u64, least: Align) -> Laid {
+    fn laid_array(&mut self, element: Laid, len: u64, length: Option<Const>, least: Align) -> Laid {
         let align = element.align.max(least);
         let stride = align.round_up(element.size + u64::from(self.choose.one_in(8)));
-        let ty = self.module.types.distinct(TypeKind::Array { element: element.ty, len, length: None }, &[]);
+        let ty = self.module.types.distinct(TypeKind::Array { element: element.ty, len, length }, &[]);
         let notes = self.module.notes.decorated(List::EMPTY, None, Decoration::ArrayStride, &[stride as u32]);
         self.module.annotate_type(ty, notes);
         Laid { ty, size: stride * len, align, ..element }
@@ -217,7 +217,7 @@ impl Builder<'_, '_> {
         let Some(global) = record.global else { return };
         let mut block = self.laid_struct(&record.members, Align::ONE, copies == 1);
         if copies > 1 {
-            let array = self.laid_array(block, copies.into(), Align::ONE);
+            let array = self.laid_array(block, copies.into(), None, Align::ONE);
             block = self.laid_struct(&[array], Align::ONE, true);
         }
         self.module[global].ty = block.ty;

@@ -7,10 +7,12 @@ use super::{Builder, Demand, Risk, Stage};
 use crate::Features;
 use crate::recipe::{Language, Row, all_of};
 
+type Build = fn(&mut Builder) -> Option<()>;
+
 pub(super) struct Statement {
     /// Whether it makes blocks.
     branches: bool,
-    build: fn(&mut Builder) -> Option<()>,
+    build: Build,
 }
 
 macro_rules! statements {
@@ -58,12 +60,24 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
 const MOST_EXITS: usize = 8;
 
 impl Builder<'_, '_> {
-    /// Fills the current function with about `size` instructions, and returns from it.
-    pub(super) fn body(&mut self, size: usize) {
-        self.statements(size);
-        if self.frame.level == 0 {
-            self.observe_globals();
+    /// Fills the entry point until the program has about `size` instructions, and returns from it.
+    pub(super) fn entry_body(&mut self, size: usize) {
+        // Left to the deck, half of the small programs that may have a loop or a call would have none.
+        let certain: [(Features, Build); 2] =
+            [(Features::LOOPS, |builder| builder.counted_loop()), (Features::CALLS, |builder| builder.call())];
+        self.frame.limit = size;
+        for index in self.choose.rotation(certain.len()) {
+            let (feature, build) = certain[index];
+            let lead = self.choose.below(self.room() / 3);
+            self.statements(lead);
+            if self.has(feature) && self.room() >= 12 {
+                self.as_statement(build);
+            }
         }
+        if self.room() > 0 {
+            self.statements(self.room());
+        }
+        self.observe_globals();
         self.leave(Mark::default());
     }
 
@@ -80,7 +94,12 @@ impl Builder<'_, '_> {
     pub(super) fn statements(&mut self, size: usize) {
         let outer = std::mem::replace(&mut self.frame.limit, self.emitted + size);
         loop {
-            let may_branch = self.frame.exits.len() < MOST_EXITS && (self.room() >= 6 || self.choose.one_in(3));
+            let nesting = self.frame.exits.len();
+            let may_branch = if self.room() >= 6 {
+                nesting < MOST_EXITS
+            } else {
+                (1..3).contains(&nesting) && self.choose.one_in(4)
+            };
             self.statement(may_branch);
             if self.emitted >= self.frame.limit {
                 break;
@@ -101,14 +120,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn statement(&mut self, may_branch: bool) {
-        let demand = Demand {
-            tolerated: self.choose.pick(&[Risk::Inexact, Risk::Inexact, Risk::Undefined]),
-            stage: Stage::Runtime,
-            depth: self.choose.pick(&[1, 1, 2, 2, 2, 3]),
-            precise: self.recipe.spirv && self.sometimes(Features::PRECISE, 2),
-        };
-        let outer_risk = std::mem::take(&mut self.risk);
-        self.demanding(demand, |builder| {
+        self.as_statement(|builder| {
             loop {
                 let row = builder.statements.draw(builder.choose);
                 if (may_branch || !row.branches) && (row.build)(builder).is_some() {
@@ -116,6 +128,18 @@ impl Builder<'_, '_> {
                 }
             }
         });
+    }
+
+    /// Runs `build` under a fresh demand.
+    fn as_statement<T>(&mut self, build: impl FnOnce(&mut Self) -> T) {
+        let demand = Demand {
+            tolerated: self.choose.pick(&[Risk::Inexact, Risk::Inexact, Risk::Undefined]),
+            stage: Stage::Runtime,
+            depth: self.choose.pick(&[1, 2, 2, 2, 3, 3]),
+            precise: self.recipe.spirv && self.sometimes(Features::PRECISE, 2),
+        };
+        let outer_risk = std::mem::take(&mut self.risk);
+        self.demanding(demand, build);
         self.risk = outer_risk;
     }
 

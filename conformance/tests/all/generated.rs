@@ -1,0 +1,75 @@
+//! Other tools' validators accept what the generator and the mutator make.
+
+use std::process::Command;
+
+use passproof_conformance::{scaled, spirv, suite_files};
+use passproof_formats::{Format, ReadOptions, read, write};
+use passproof_generate::{BATCH, Options, Profile, batch, make_observable, mutate_from_seed};
+use passproof_ir::{Dialect, Module, validate};
+
+fn verify_with_opt(text: &[u8]) -> Result<(), String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let output = Command::new("opt-22").args(["-passes=verify", "-disable-output"]).arg(file.path()).output().unwrap();
+    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+}
+
+fn assert_accepts_batches(dialect: Dialect, accepts: impl Fn(&[u8]) -> Result<(), String>) {
+    let profiles = Profile::ALL.into_iter().filter(|profile| profile.dialect().is_none_or(|own| own == dialect));
+    for (index, profile) in (0..scaled(20)).zip(profiles.cycle()) {
+        let module = batch(index * BATCH..(index + 1) * BATCH, &Options { dialect, profile, ..Options::default() });
+        assert_eq!(validate(&module), Ok(()), "batch {index} of {profile}");
+        assert_eq!(accepts(&write(&module)), Ok(()), "batch {index} of {profile}");
+    }
+}
+
+#[test]
+fn opt_accepts_generated_modules() {
+    assert_accepts_batches(Dialect::Llvm, verify_with_opt);
+}
+
+#[test]
+fn spirv_val_accepts_generated_modules() {
+    assert_accepts_batches(Dialect::Spirv, |binary| spirv::validate(binary, "vulkan1.3"));
+}
+
+/// What is wrong with `module` after it is made observable and mutated many times.
+fn fault_after_mutation(
+    mut module: Module,
+    seed: u64,
+    accepts: impl Fn(&[u8]) -> Result<(), String>,
+) -> Option<String> {
+    make_observable(&mut module);
+    for round in 0..8 {
+        mutate_from_seed(&mut module, seed * 8 + round, &Options::default());
+        if let Err(faults) = validate(&module) {
+            return Some(faults[0].to_string());
+        }
+    }
+    accepts(&write(&module)).err()
+}
+
+#[test]
+fn opt_accepts_mutated_suites() {
+    let suites =
+        ["shaders-ll", "llvm-scalarizer", "dxil-data-scalarization", "spirv-zero-size-arrays", "upstream-faults"];
+    let files: Vec<_> = suites.into_iter().flat_map(|suite| suite_files(suite, ".ll")).collect();
+    let faults = (0..scaled(60)).filter_map(|seed| {
+        // A step that shares no factor with the count reaches every file in the end.
+        let file = &files[seed as usize * 7919 % files.len()];
+        let module = read(&std::fs::read(file).unwrap(), Format::Llvm, &ReadOptions::default()).unwrap();
+        fault_after_mutation(module, seed, verify_with_opt)
+            .map(|fault| format!("{}, seed {seed}: {fault}", file.display()))
+    });
+    assert_eq!(faults.collect::<Vec<_>>().join("\n"), "");
+}
+
+#[test]
+fn spirv_val_accepts_mutated_suites() {
+    let faults = spirv::all_samples().iter().cycle().step_by(7).zip(0..scaled(100)).filter_map(|(sample, seed)| {
+        let module = read(&sample.binary, Format::Spirv, &ReadOptions::default()).unwrap();
+        let fault = fault_after_mutation(module, seed, |binary| spirv::validate(binary, &sample.environment))?;
+        Some(format!("{}, seed {seed}: {fault}", sample.name))
+    });
+    assert_eq!(faults.collect::<Vec<_>>().join("\n"), "");
+}

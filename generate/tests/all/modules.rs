@@ -1,0 +1,125 @@
+use arbitrary::Unstructured;
+use passproof_generate::{BATCH, Features, Options, Profile, batch, features_of, from_seed, module, seed_of};
+use passproof_ir::analysis::Uses;
+use passproof_ir::{Contents, Dialect, Function, Inst, IntOp, Module, Op};
+
+use crate::{assert_valid, every_profile};
+
+fn bodies(module: &Module) -> impl Iterator<Item = &Function> {
+    module.funcs().map(|func| &module[func]).filter(|function| !function.is_declaration())
+}
+
+fn has(module: &Module, accept: impl Fn(&Function, Inst) -> bool) -> bool {
+    bodies(module).any(|function| function.all_insts().any(|inst| accept(function, inst)))
+}
+
+#[test]
+fn any_bytes_give_a_valid_module() {
+    bolero::check!().with_iterations(100).for_each(|bytes| {
+        every_profile().for_each(|options| assert_valid(&module(&mut Unstructured::new(bytes), &options)));
+    });
+}
+
+#[test]
+fn monotonous_bytes_give_a_whole_module() {
+    for bytes in [&[][..], &[0; 20_000], &[0xff; 20_000]] {
+        for options in every_profile() {
+            let module = module(&mut Unstructured::new(bytes), &options);
+            assert_valid(&module);
+            assert!((50..1000).contains(&module.inst_count()), "{} instructions", module.inst_count());
+        }
+    }
+}
+
+#[test]
+fn any_features_may_be_disabled() {
+    bolero::check!().with_iterations(100).with_type::<(u64, u64)>().for_each(|&(seed, disabled)| {
+        let disabled = Features::from_bits_truncate(disabled);
+        for options in every_profile().map(|options| Options { disabled, ..options }) {
+            assert_valid(&from_seed(seed, &options));
+            assert!(!features_of(seed, &options).intersects(disabled));
+        }
+    });
+}
+
+#[test]
+fn a_disabled_feature_is_absent() {
+    type Shows = fn(&Module, &Function, Inst) -> bool;
+    let signs: [(&str, Shows); 5] = [
+        ("floats", |module, function, inst| module.types.contents(function[inst].ty).contains(Contents::FLOAT)),
+        ("vectors", |module, function, inst| module.types.contents(function[inst].ty).contains(Contents::VECTOR)),
+        ("divisions", |_, function, inst| matches!(function[inst].op, Op::Int(IntOp::SDiv | IntOp::URem))),
+        ("switches", |_, function, inst| function[inst].op == Op::Switch),
+        ("atomics", |_, function, inst| function[inst].ordering.is_some()),
+    ];
+    for (name, shows) in signs {
+        for options in every_profile() {
+            let appears = |disabled| {
+                let module = batch(0..BATCH, &Options { disabled, ..options });
+                has(&module, |function, inst| shows(&module, function, inst))
+            };
+            assert!(appears(Features::empty()) && !appears(name.parse().unwrap()), "{name} in {options:?}");
+        }
+    }
+}
+
+#[test]
+fn a_case_is_the_same_alone_and_in_a_batch() {
+    let shape = |module: &Module, function: &Function| -> Vec<_> {
+        let describe = |inst| {
+            let constants: Vec<_> = function.operands(inst).iter().map(|&operand| module.bits_of(operand)).collect();
+            (function[inst].op, function[inst].flags, module.types.size(function[inst].ty), constants)
+        };
+        function.all_insts().map(describe).collect()
+    };
+    for options in every_profile() {
+        let seeds = 3 * BATCH..4 * BATCH;
+        let together = batch(seeds.clone(), &options);
+        assert_valid(&together);
+        let mut shapes = bodies(&together).map(|function| shape(&together, function));
+        for seed in seeds {
+            let alone = from_seed(seed, &options);
+            assert_eq!(alone.layout(), together.layout());
+            assert_eq!(bodies(&alone).next().and_then(|main| seed_of(&alone.symbols[main.name])), Some(seed));
+            bodies(&alone).for_each(|function| assert_eq!(Some(shape(&alone, function)), shapes.next()));
+        }
+    }
+}
+
+#[test]
+fn the_size_is_near_what_was_asked() {
+    for dialect in [Dialect::Llvm, Dialect::Spirv] {
+        for (size, cases) in [(30, 200), (100, 100), (1000, 10), (30_000, 1)] {
+            let options = Options { dialect, size, ..Options::default() };
+            let total: usize = (0..cases)
+                .map(|seed| from_seed(seed, &options))
+                .inspect(assert_valid)
+                .map(|module| module.inst_count())
+                .sum();
+            let mean = total / cases as usize;
+            assert!((size * 8 / 10..size * 14 / 10).contains(&mean), "{mean} instructions for {options:?}");
+        }
+    }
+}
+
+#[test]
+fn hardly_any_value_is_dropped() {
+    for options in every_profile() {
+        let module = batch(0..BATCH, &options);
+        let dropped = |function: &Function| {
+            let uses = Uses::new(function);
+            function.all_insts().filter(|&inst| !function[inst].has_effects() && uses.of(inst).is_empty()).count()
+        };
+        let dropped: usize = bodies(&module).map(dropped).sum();
+        assert!(dropped * 100 < module.inst_count(), "{dropped} of {} in {options:?}", module.inst_count());
+    }
+}
+
+#[test]
+fn names_are_read_back_and_wrong_ones_are_explained() {
+    assert_eq!(Features::all().to_string().parse(), Ok(Features::all()));
+    assert_eq!("scalar-replacement=4".parse(), Ok(Profile::ScalarReplacement));
+    let message = "loops,lops".parse::<Features>().unwrap_err().to_string();
+    assert!(message.starts_with("there is no feature `lops`; there are short-ints,"), "{message}");
+    assert_eq!((seed_of("g3.71.scalarized"), seed_of("main")), (Some(71), None));
+}
