@@ -166,6 +166,10 @@ pub fn keep_offsets(shapes: &mut Shapes, editor: &mut Editor, inst: Inst) -> Opt
         retype_gep(editor, inst, natural);
         return Some("GEP");
     }
+    if let Some(padded) = shapes.padded(editor.module, data.element).filter(|&ty| adds_the_same(editor.module, ty)) {
+        retype_gep(editor, inst, padded);
+        return Some("GEP with old offsets");
+    }
     let hops = hops(shapes, editor, &old)?;
     replace_gep(editor, inst, |editor, base| {
         hops.iter().fold(base, |pointer, (element, indices)| gep(editor, data.flags, *element, pointer, indices))
