@@ -1,0 +1,228 @@
+//! LLVM IR text. The modules are in `tests/llvm`.
+
+use passproof_formats::{ErrorKind, Format, ReadError, ReadOptions, inst_text, limits, text};
+use passproof_ir::{
+    Access, AddrSpace, Attribute, Dialect, Flags, InstData, Intrinsic, Linkage, MemoryEffects, Module, Op, Place,
+    Symbol, Type, TypeKind, Value, validate,
+};
+
+const INSTRUCTIONS: &str = include_str!("../llvm/instructions.ll");
+const NOTES: &str = include_str!("../llvm/notes.ll");
+const FOREIGN: &str = include_str!("../llvm/foreign.ll");
+const DXC: &str = include_str!("../llvm/dxc.ll");
+const TYPED: &str = include_str!("../llvm/typed.ll");
+const ALL: [&str; 5] = [INSTRUCTIONS, NOTES, FOREIGN, DXC, TYPED];
+
+fn read(source: impl AsRef<[u8]>) -> Result<Module, ReadError> {
+    passproof_formats::read(source.as_ref(), Format::Llvm, &ReadOptions::default())
+}
+
+fn valid(source: &str) -> Module {
+    let module = read(source).unwrap_or_else(|error| panic!("{}", error.render("test.ll", source.as_bytes())));
+    assert_eq!(validate(&module), Ok(()));
+    module
+}
+
+#[test]
+fn modules_in_the_writers_spelling_come_back_unchanged() {
+    for source in [INSTRUCTIONS, NOTES, FOREIGN, DXC] {
+        assert_eq!(text(&valid(source)), source.split_once('\n').unwrap().1.trim_start());
+    }
+}
+
+#[test]
+fn modules_are_read_as_people_type_them() {
+    assert_eq!(text(&valid(TYPED)), include_str!("../llvm/typed.expected.ll"));
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_nothing() {
+    for source in ALL {
+        let saved = format!("\u{feff}{}", source.trim_end().replace('\n', "\r\n"));
+        assert_eq!(text(&valid(&saved)), text(&valid(source)));
+    }
+    assert_eq!(text(&read(b"; Latin-1: \xe9\n@\"\\E9\" = global i8 0").unwrap()), "@\"\\E9\" = global i8 0\n");
+}
+
+#[test]
+fn bad_modules_are_refused_with_their_cause() {
+    for case in include_str!("../llvm/rejected.cases").split("\n\n").skip(1) {
+        let (by, message) = case.lines().next().unwrap()[2..].split_once(": ").unwrap();
+        let (actual_by, actual) = match read(case) {
+            Ok(module) => ("Validator".to_owned(), validate(&module).expect_err(case)[0].to_string()),
+            Err(error) => (format!("{:?}", error.kind()), error.to_string()),
+        };
+        assert!(actual_by == by && actual.contains(message), "{case}\ngave {actual_by}: {actual}");
+    }
+}
+
+#[test]
+fn an_error_shows_its_line() {
+    let source = "@g = global i32 0\n@h = global i32 oops\n";
+    let shown = read(source).unwrap_err().render("a.ll", source.as_bytes());
+    assert!(shown.contains("a.ll:2:17") && shown.contains("2 | @h = global i32 oops"), "{shown}");
+}
+
+#[test]
+fn other_kinds_of_file_are_named() {
+    let files: [(&[u8], _); 5] = [
+        (b" \r\n", "empty"),
+        (b"BC\xc0\xde", "bitcode"),
+        (b"\x03\x02\x23\x07", "SPIR-V binary"),
+        (b"; SPIR-V\nOpCapability Shader", "SPIR-V assembly"),
+        (b"\xff\xfe@\0", "UTF-16"),
+    ];
+    for (bytes, kind) in files {
+        let error = read(bytes).unwrap_err();
+        assert!(error.kind() == ErrorKind::WrongKind && error.message().contains(kind), "{error}");
+    }
+}
+
+#[test]
+fn nesting_and_expansion_are_limited() {
+    let array = |depth: usize| format!("@g = external global {}i8{}", "[1 x ".repeat(depth), "]".repeat(depth));
+    valid(&array(limits::NESTING as usize));
+    let chain = |count: usize, link: &dyn Fn(usize) -> String| (0..count).map(link).collect::<String>();
+    for source in [
+        array(100_000),
+        format!("@g = external global i8{}", "*".repeat(100_000)),
+        format!("!0 = {}{}", "!{".repeat(100_000), "}".repeat(100_000)),
+        format!("@g = global i8 {}0{}", "xor (i8 ".repeat(100_000), ", i8 0)".repeat(100_000)),
+        chain(10_000, &|n| format!("%t{n} = type {{ %t{} }}\n", n + 1)) + "%t10000 = type {}",
+        chain(10_000, &|n| format!("%t{} = type {{ %t{n} }}\n", n + 1)).replace("%t0 ", "i8 "),
+        chain(40, &|n| format!("%t{n} = type void (%t{0}*, %t{0}*)*\n", n + 1)) + "%t40 = type i8",
+    ] {
+        assert_eq!(read(&source).unwrap_err().kind(), ErrorKind::Limit, "{}", &source[..40]);
+    }
+}
+
+#[test]
+fn options_stand_in_only_for_what_the_file_leaves_out() {
+    let options = ReadOptions { triple: Some("nvptx64".into()), datalayout: Some("p:32:32".into()) };
+    let module = passproof_formats::read(b"target triple = \"amdgcn\"", Format::Llvm, &options).unwrap();
+    assert_eq!((&module.symbols[module.triple], module.types.size(Type::PTR)), ("amdgcn", 4));
+}
+
+#[test]
+fn only_dxcs_text_keeps_typed_pointers() {
+    assert_eq!(valid(DXC).dialect, Dialect::Dxc);
+    assert_eq!(valid("declare void @dx.op.f(i8*)").dialect, Dialect::Dxc);
+    assert_eq!(valid("target triple = \"dxil-ms-dx\" declare void @dx.op.f(ptr)").dialect, Dialect::Llvm);
+    assert_eq!(valid(TYPED).dialect, Dialect::Llvm);
+}
+
+#[test]
+fn only_what_is_outside_the_subset_is_unread() {
+    let module = valid(FOREIGN);
+    let names = |unread: bool| {
+        let chosen = module.funcs().filter(|&func| module[func].unread.is_some() == unread);
+        chosen.map(|func| &module.symbols[module[func].name]).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(names(true), "through_alias huge scalable assembly bundle throws other quad pointer");
+    assert_eq!(names(false), "supported narrow");
+}
+
+#[test]
+fn unread_text_follows_a_renaming() {
+    let mut module = valid(FOREIGN);
+    let plain = module.globals().next().unwrap();
+    module[plain].name = module.symbols.intern("plain.scalarized");
+    assert!(text(&module).contains("@other = alias i32, ptr @plain.scalarized\n"));
+}
+
+#[test]
+fn attributes_and_attachments_are_modelled() {
+    let module = valid(NOTES);
+    let function = &module[module.find_func("f").unwrap()];
+    let at = |place| module.notes.attributes(function.notes, place).map(|it| it.0).collect::<Vec<_>>();
+    let effects = MemoryEffects { arguments: Access::READ, inaccessible: Access::empty(), other: Access::empty() };
+    assert_eq!(at(Place::Function)[..2], [Attribute::Convergent, Attribute::Memory(effects)]);
+    assert_eq!(at(Place::Return), [Attribute::NoUndef, Attribute::Range]);
+    assert_eq!(at(Place::Param(0))[3], Attribute::Dereferenceable(16));
+    assert_eq!(at(Place::Param(2)), [Attribute::NoFpClass(0x203)]);
+    let load = function.all_insts().next().unwrap();
+    let bounds = module.attachment(function[load].notes, "range").unwrap();
+    assert_eq!(bounds.iter().map(|&bound| module.bits_of(bound)).collect::<Vec<_>>(), [Some(0), Some(10)]);
+}
+
+#[test]
+fn intrinsics_have_one_form_in_both_dialects() {
+    for source in [DXC, TYPED] {
+        let module = valid(source);
+        let function = &module[module.funcs().next().unwrap()];
+        let set = function.all_insts().find(|&inst| function[inst].op == Op::Intrinsic(Intrinsic::MemSet)).unwrap();
+        assert_eq!(function.operands(set).len(), 4);
+        assert!(matches!(
+            module.notes.attributes(function[set].notes, Place::Param(0)).next(),
+            Some((Attribute::Align(_), _))
+        ));
+    }
+}
+
+#[test]
+fn padding_has_its_size() {
+    let source = "@g = external global <{ float, target(\"dx.Padding\", 12), float }>\n";
+    let module = valid(source);
+    assert_eq!(module.types.size(module[module.globals().next().unwrap()].ty), 20);
+    assert_eq!(text(&module), source);
+}
+
+#[test]
+fn the_writer_adds_what_an_edited_module_lacks() {
+    let mut module = valid("%T = type { <2 x i8> }\ndefine float @f(float %x) { ret float %x }");
+    let (func, x) = (module.find_func("f").unwrap(), module.symbols.intern("x"));
+    let (successor, name) =
+        (module.types.distinct(TypeKind::Struct { packed: false }, &[Type::I16]), module.symbols.intern("T"));
+    module.types.set_name(successor, name);
+    let global = module.add_global(Symbol::NONE, successor, AddrSpace(0));
+    module[global].linkage = Linkage::External;
+    let data = InstData { flags: Flags::PRECISE, name: x, ..InstData::new(Op::Intrinsic(Intrinsic::Sqrt), Type::F32) };
+    let root = module.edit(func).after_allocas().insert(data, &[Value::Param(0)]);
+    let call = "%x.1 = call float @llvm.sqrt.f32(float %x), !dx.precise !0";
+    assert_eq!(inst_text(&module, func, root), call);
+    let function = format!("define float @f(float %x) {{\n  {call}\n  ret float %x\n}}");
+    let parts = [
+        "%T = type { i16 }",
+        "@0 = external global %T",
+        &function,
+        "declare float @llvm.sqrt.f32(float)",
+        "!0 = !{i32 1}\n",
+    ];
+    assert_eq!(text(&module), parts.join("\n\n"));
+}
+
+#[test]
+fn a_dangling_operand_is_invalid_and_is_written_so() {
+    let mut module = valid("define i8 @f() { %x = add i8 1, 1  ret i8 %x }");
+    let func = module.find_func("f").unwrap();
+    let sum = module[func].all_insts().next().unwrap();
+    module[func].remove(sum);
+    assert!(
+        validate(&module).unwrap_err()[0].to_string().contains("operand 0 names something that is not in the module")
+    );
+    assert_eq!(read(text(&module)).unwrap_err().kind(), ErrorKind::Invalid);
+}
+
+/// Each edit puts a word of a module, or nothing, in the place of another word.
+#[test]
+fn damaged_modules_are_refused_or_written_back_stably() {
+    let check = |&(which, edits): &(u8, [(u16, u16); 2])| {
+        let source = ALL[usize::from(which) % ALL.len()];
+        let mut words: Vec<&str> = source.split_inclusive([' ', '(', ',']).collect();
+        for (to, from) in edits {
+            let count = words.len();
+            words[usize::from(to) % count] = words.get(usize::from(from) % (count + 50)).copied().unwrap_or("");
+        }
+        let damaged = words.concat();
+        match read(&damaged) {
+            Err(error) => assert!(error.render("damaged.ll", damaged.as_bytes()).starts_with("error")),
+            Ok(module) => {
+                let written = text(&module);
+                if validate(&module).is_ok() {
+                    assert_eq!(valid(&written).inst_count(), module.inst_count(), "{damaged}");
+                }
+            }
+        }
+    };
+    bolero::check!().with_type().with_iterations(3000).for_each(check);
+}
