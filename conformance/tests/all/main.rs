@@ -1,6 +1,6 @@
 //! Run with `cargo test -p passproof-conformance`.
-mod scalar_replacement;
 mod generated;
 mod pass_shapes;
+mod scalar_replacement;
 mod spirv_format;
 mod spirv_validator;
