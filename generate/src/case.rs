@@ -71,7 +71,7 @@ fn empty_module(choose: &mut Choices, options: &Options) -> Module {
 fn add_case(module: &mut Module, choose: &mut Choices, options: &Options, seed: u64) {
     let recipe = Recipe::draw(choose, options);
     let programs = options.size.div_ceil(PROGRAM_SIZE).max(1);
-    module.consts.reserve(options.size.min(PROGRAM_SIZE) / 2);
+    module.consts.reserve(options.size.min(PROGRAM_SIZE));
     for program in 0..programs {
         Builder::add_program(module, choose, recipe, Label::new(seed, program as u32), options.size / programs);
     }

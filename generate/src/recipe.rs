@@ -139,7 +139,7 @@ impl Recipe {
         let shares = Shares {
             floats: share(leaning.shares.floats, &[2, 3, 4, 6]),
             vectors: share(leaning.shares.vectors, &[1, 2, 3, 5]),
-            aggregates: share(leaning.shares.aggregates, &[1, 1, 2, 3]),
+            aggregates: share(leaning.shares.aggregates, &[0, 1, 1, 2]),
         };
         let steers_by_floats = choose.eighths(if options.profile == Profile::Precise { 5 } else { 1 });
         // Every row about vectors or floats needs these, so favouring them would single out nothing.
@@ -154,7 +154,7 @@ impl Recipe {
             let drawn = choose.pick(&[0, 1, 1, 1, 1, 1, 2, 3]);
             if self.features.contains(row.needs) && row.language.includes(self.spirv) {
                 let factor = if self.favoured.intersects(row.needs) { drawn + 2 } else { drawn };
-                cards.resize(cards.len() + factor * usize::from(row.weight), index as u8);
+                cards.extend_from_slice(&[index as u8; 64][..factor * usize::from(row.weight)]);
             }
         }
         Deck { rows, cards }
@@ -176,7 +176,7 @@ impl Language {
 
 /// One thing that the generator can do, and when.
 pub(crate) struct Row<F> {
-    /// A larger one comes up more often.
+    /// At most 12. A larger one comes up more often.
     pub weight: u8,
     pub language: Language,
     pub needs: Features,

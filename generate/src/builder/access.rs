@@ -172,6 +172,23 @@ impl Builder<'_, '_> {
         self.emit(Op::Intrinsic(intrinsic), Type::VOID, &[target.pointer, from, size, volatile]);
     }
 
+    /// Reads or writes some lanes of a vector in memory.
+    pub(super) fn masked_access(&mut self) -> Option<()> {
+        let scalar = self.scalar_type();
+        let ty = self.vector_of(scalar).filter(|&ty| is_plain(self.types(), ty))?;
+        let object = self.find_place(|builder, place| builder.holds(place.ty, ty))?;
+        let (place, lanes) = (self.part(&object, ty), self.shaped_like(ty, Type::BOOL));
+        let (mask, value) = (self.steering(lanes), self.tolerating(place.risk, |builder| builder.operand(ty)));
+        if place.writable && self.choose.one_in(2) {
+            self.emit(Op::Intrinsic(Intrinsic::MaskedStore), Type::VOID, &[value, place.pointer, mask]);
+        } else {
+            let loaded = self.emit(Op::Intrinsic(Intrinsic::MaskedLoad), ty, &[place.pointer, mask, value]);
+            self.risk = self.risk.max(place.risk);
+            self.offer(loaded);
+        }
+        Some(())
+    }
+
     pub(super) fn atomic(&mut self) -> Option<()> {
         let ty = self.int_type();
         let size = self.types().store_size(ty);

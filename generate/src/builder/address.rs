@@ -1,6 +1,6 @@
 //! The many ways to spell the address of a part, and pointers that are chosen, stored or cast.
 
-use passproof_ir::{AddrSpace, CastOp, Flags, InstData, IntPredicate, Op, Type, TypeKind, Value};
+use passproof_ir::{AddrSpace, CastOp, Flags, InstData, IntOp, IntPredicate, Op, Type, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::objects::{Home, Place};
@@ -134,7 +134,7 @@ impl Builder<'_, '_> {
     }
 
     /// Keeps an address for later statements, and reads from it so that it has a user.
-    fn keep_view(&mut self, place: Place) -> Option<()> {
+    pub(super) fn keep_view(&mut self, place: Place) -> Option<()> {
         self.frame.places.push(place);
         let part = self.any_part(&place);
         self.offer_contents(&part);
@@ -221,11 +221,22 @@ impl Builder<'_, '_> {
         self.keep_view(Place { whole: false, ..view })
     }
 
-    /// Compares two addresses in one object, which no layout can change the order of.
-    pub(super) fn address_comparison(&mut self, ty: Type) -> Option<Value> {
+    /// The addresses of two parts of one object.
+    fn address_pair(&mut self) -> Option<[Value; 2]> {
         let place = self.find_place(|builder, place| builder.is_aggregate(place.ty))?;
         let wanted = Some(self.inner_type(place.ty, 64)).filter(|&part| self.types().size(part) > 0)?;
-        let operands = [self.part(&place, wanted).pointer, self.part(&place, wanted).pointer];
+        Some([self.part(&place, wanted).pointer, self.part(&place, wanted).pointer])
+    }
+
+    pub(super) fn address_difference(&mut self, ty: Type) -> Option<Value> {
+        // Pointers may be as short as this, and above their width the difference would depend on where the object lies.
+        let pair = if self.width(ty) <= 32 { self.address_pair()? } else { return None };
+        let operands = pair.map(|pointer| self.emit(Op::Cast(CastOp::PtrToInt), ty, &[pointer]));
+        Some(self.emit(Op::Int(IntOp::Sub), ty, &operands))
+    }
+
+    pub(super) fn address_comparison(&mut self, ty: Type) -> Option<Value> {
+        let operands = self.address_pair()?;
         let predicate = self.choose.pick(&[IntPredicate::Eq, IntPredicate::Ne, IntPredicate::Ult]);
         Some(self.emit(Op::ICmp(predicate), ty, &operands))
     }

@@ -1,6 +1,6 @@
 //! Joins with their phis, and the statements that branch forward.
 
-use passproof_ir::{Block, Inst, InstData, Op, Type, Value, low_bits};
+use passproof_ir::{Block, Inst, InstData, IntPredicate, Intrinsic, Op, Type, Value, low_bits};
 use smallvec::{SmallVec, smallvec};
 use spirv::SelectionControl;
 
@@ -78,16 +78,28 @@ impl Builder<'_, '_> {
 
     /// Computes what the phis of `join` take from the current block.
     pub(super) fn edge(&mut self, join: Join) {
-        self.edge_by(join, Self::operand);
+        self.edge_by(join, |builder, phi| builder.operand(phi.ty));
     }
 
-    pub(super) fn edge_by(&mut self, join: Join, make: fn(&mut Self, Type) -> Value) {
+    /// An edge on which each phi mostly takes something computed from itself.
+    pub(super) fn back_edge(&mut self, join: Join) {
+        self.edge_by(join, |builder, phi| {
+            let position = builder.frame.values.len();
+            builder.frame.values.push(phi);
+            let next = builder.computed(phi.ty);
+            builder.frame.values[position].used = true;
+            next
+        });
+    }
+
+    fn edge_by(&mut self, join: Join, make: fn(&mut Self, Known) -> Value) {
         for index in join.first..join.first + join.count {
             let Phi { inst, carries } = self.frame.phis[index];
             let value = match carries {
-                Carried::Value(ty, tolerated) => {
-                    self.demanding(Demand { tolerated, depth: 1, ..self.demand }, |builder| make(builder, ty))
-                }
+                Carried::Value(ty, tolerated) => self
+                    .demanding(Demand { tolerated, depth: 1, ..self.demand }, |builder| {
+                        make(builder, Known::unused(inst.into(), ty, tolerated))
+                    }),
                 Carried::Address(model) => self.stand_in(&model),
             };
             self.add_incoming(inst, value);
@@ -97,10 +109,6 @@ impl Builder<'_, '_> {
     pub(super) fn enter(&mut self, join: Join) {
         self.function_mut().order.push(join.block);
         self.frame.block = join.block;
-        self.offer_phis(join);
-    }
-
-    pub(super) fn offer_phis(&mut self, join: Join) {
         for index in join.first..join.first + join.count {
             let Phi { inst, carries } = self.frame.phis[index];
             match carries {
@@ -198,6 +206,49 @@ impl Builder<'_, '_> {
         }
         self.frame.exits.pop();
         self.enter(merge);
+        Some(())
+    }
+
+    /// Ends a function in two arms that both return, so that nothing reaches their merge.
+    pub(super) fn forked_return(&mut self) {
+        let (condition, arms, merge) = (self.condition(), [self.join(0), self.join(0)], self.join(0));
+        self.close(Mark::default());
+        self.selection_merge(merge);
+        self.branch(condition, arms);
+        for arm in arms {
+            let mark = self.mark();
+            self.enter(arm);
+
+            self.statement(false);
+            self.leave(mark);
+        }
+        if self.recipe.spirv {
+            self.enter(merge);
+            self.terminate(Op::Unreachable, &[]);
+        }
+    }
+
+    /// A condition that is true on every input.
+    fn truth(&mut self) -> Value {
+        let (ty, limit) = (self.int_type(), self.choose.pick(&[2, 4, 8]));
+        let operands =
+            [self.tolerating(Risk::None, |builder| builder.bounded(ty, limit)), self.module.bits(ty, limit.into())];
+        self.emit(Op::ICmp(IntPredicate::Ult), Type::BOOL, &operands)
+    }
+
+    pub(super) fn assumption(&mut self) -> Option<()> {
+        let truth = self.truth();
+        self.emit(Op::Intrinsic(Intrinsic::Assume), Type::VOID, &[truth]);
+        Some(())
+    }
+
+    pub(super) fn impossible_branch(&mut self) -> Option<()> {
+        let (truth, next, never) = (self.truth(), self.successor(), self.join(0));
+        self.selection_merge(next);
+        self.branch(truth, [next, never]);
+        self.enter(never);
+        self.terminate(Op::Unreachable, &[]);
+        self.enter(next);
         Some(())
     }
 

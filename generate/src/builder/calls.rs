@@ -6,7 +6,7 @@ use spirv::FunctionControl;
 
 use super::loops::MOST_REPEATS;
 use super::objects::{Home, Place};
-use super::scope::{Known, Mark};
+use super::scope::Known;
 use super::{Builder, Demand, Frame, Risk};
 use crate::Features;
 
@@ -134,7 +134,7 @@ impl Builder<'_, '_> {
                 builder.global();
             }
             builder.statements(size);
-            builder.leave(Mark::default());
+            builder.finish_body();
         });
         self.finish_signature();
         if self.sometimes(Features::HINTS, 2) {

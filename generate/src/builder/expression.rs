@@ -64,15 +64,16 @@ pub(super) const EXPRESSIONS: &[Row<Expression>] = expressions! {
     3  Both  COMPOSITE Specialised []                     construction;
     3  Both  COMPOSITE Specialised []                     insertion;
     3  Both  ANY       Specialised []                     extraction;
-    2  Both  COMPOSITE Specialised []                     reassembly;
+    1  Both  COMPOSITE Specialised []                     reassembly;
     3  Both  VECTOR    Specialised [SHUFFLES]             shuffle;
     2  Both  VECTOR    Constant    [BROADCASTS]           broadcast;
     2  Both  SCALAR    Constant    [DYNAMIC_LANES]        dynamic_extraction;
     2  Both  VECTOR    Constant    [DYNAMIC_LANES]        dynamic_insertion;
     1  Llvm  ANY       Constant    [UNDEF]                freeze;
     1  Spirv ANY       Constant    [COPIES]               copy;
-    8  Both  ANY       Runtime     []                     reading;
+    6  Both  ANY       Runtime     []                     reading;
     1  Llvm  BOOL      Runtime     [ESCAPES]              address_comparison;
+    1  Llvm  INT       Runtime     [ESCAPES BYTE_OFFSETS] address_difference;
     1  Both  ANY       Runtime     [CALLS]                call_giving;
     2  Both  ANY       Runtime     [UNFOLDED]             unfolded;
     2  Spirv ANY       Constant    [CONSTANT_EXPRESSIONS] specialised;
@@ -85,7 +86,7 @@ impl Builder<'_, '_> {
     /// A value that depends on the inputs, unless the stage forbids that.
     #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Value {
-        if self.demand.depth == 0 || self.choose.one_in(4) { self.leaf(ty) } else { self.computed(ty) }
+        if self.demand.depth == 0 || self.choose.one_in(5) { self.leaf(ty) } else { self.computed(ty) }
     }
 
     /// A value or a constant.

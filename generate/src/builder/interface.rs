@@ -103,24 +103,28 @@ impl Builder<'_, '_> {
             return;
         }
         let ty = self.type_of(value);
-        let plain = is_plain(self.types(), ty);
-        if self.is_aggregate(ty) {
-            let has_gaps = self.types().contents(ty).contains(Contents::EMPTY_ARRAY);
-            let count = self.types().part_count(ty).unwrap_or(0);
-            if count > 0 && (!plain || has_gaps || self.is_large(ty) || (count <= 2 && self.choose.one_in(2))) {
-                for index in self.choose.rotation(count as usize).take(4) {
-                    let part = self.part_at(value, &[index as u32]);
-                    self.output(part);
+        // SPIR-V's buffers cannot hold booleans. In LLVM, packed lanes and empty arrays are for variables to have.
+        let contents = self.types().contents(ty);
+        let storable = is_plain(self.types(), ty) || (!self.recipe.spirv && !contents.contains(Contents::VECTOR));
+        match self.types().part_count(ty) {
+            Some(count @ 1..) if self.is_aggregate(ty) => {
+                if !storable || contents.contains(Contents::EMPTY_ARRAY) || self.is_large(ty) {
+                    let most = if self.types().depth(ty) > 2 { 2 } else { 3 };
+                    for index in self.choose.rotation(count as usize).take(most) {
+                        let part = self.part_at(value, &[index as u32]);
+                        self.output(part);
+                    }
+                    return;
                 }
-                return;
             }
-        } else if !plain {
-            // What memory holds beside the bits of a boolean or an odd integer is unspecified.
-            let bits = self.width(ty).next_power_of_two().max(if self.recipe.spirv { 32 } else { 8 });
-            let scalar = self.module.types.int(bits);
-            let wide = self.shaped_like(ty, scalar);
-            let widened = self.tolerating(Risk::None, |builder| builder.resized(value, wide));
-            return self.output(widened);
+            _ if !storable && !self.is_aggregate(ty) => {
+                let bits = self.width(ty).next_power_of_two().max(if self.recipe.spirv { 32 } else { 8 });
+                let scalar = self.module.types.int(bits);
+                let wide = self.shaped_like(ty, scalar);
+                let widened = self.tolerating(Risk::None, |builder| builder.resized(value, wide));
+                return self.output(widened);
+            }
+            _ => {}
         }
         if self.recipe.spirv {
             return self.shader_output(value);

@@ -87,6 +87,7 @@ impl Builder<'_, '_> {
         self.frame.repeats = Some(outer_repeats * (course.trips + 1)).filter(|&repeats| repeats <= MOST_REPEATS)?;
         self.frame.most_repeats = self.frame.most_repeats.max(self.frame.repeats);
 
+        let before_header = self.mark();
         let this = self.open_loop(counting, course);
         // What the header computes stays in scope after the loop.
         let work = if this.test == Test::OnlyBlock { self.choose.between(1, 3) } else { self.choose.pick(&[0, 0, 1]) };
@@ -97,8 +98,9 @@ impl Builder<'_, '_> {
         self.close_loop(&this, mark);
 
         self.frame.repeats = outer_repeats;
+        // Whatever the body made of the header's values, their last ones are wanted too.
+        self.offer_again(before_header);
         self.enter(this.exit);
-        self.offer_phis(this.header);
         Some(())
     }
 
@@ -191,8 +193,7 @@ impl Builder<'_, '_> {
     /// Takes the back edge.
     fn close_loop(&mut self, this: &Loop, mark: Mark) {
         let next = this.next.unwrap_or_else(|| self.next_counter(this));
-        self.offer_phis(this.header);
-        self.edge_by(this.header, Self::computed);
+        self.back_edge(this.header);
         self.carry(this.carrier, next);
         if !this.tests_first() {
             self.edge(this.exit);

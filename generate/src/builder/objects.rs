@@ -1,6 +1,8 @@
 //! Variables and buffers: making them, finding them, and observing what they hold in the end.
 
-use passproof_ir::{AddrSpace, Align, Global, InstData, Intrinsic, Linkage, Op, Symbol, Type, TypeKind, Value};
+use passproof_ir::{
+    AddrSpace, Align, Flags, Global, InstData, IntOp, Intrinsic, Linkage, Op, Symbol, Type, TypeKind, Value,
+};
 use spirv::{Decoration, StorageClass};
 
 use super::calls::Parameter;
@@ -110,8 +112,22 @@ impl Builder<'_, '_> {
             // Around the size at which optimizers stop splitting variables.
             let scalar = self.scalar_type();
             ty = self.module.types.array(scalar, self.choose.between(99, 102) as u64);
+        } else if let TypeKind::Array { element, len, .. } = self.types().kind(ty)
+            && self.recipe.spirv
+            && self.sometimes(Features::CONSTANT_EXPRESSIONS, 8)
+        {
+            let terms = [self.word(len as u32), self.word(0)];
+            let length = self.constant_expression(InstData::new(Op::Int(IntOp::Add), Type::I32), &terms).constant();
+            ty = self.module.types.intern(TypeKind::Array { element, len, length });
         }
         let place = self.local_of(ty);
+        if let Value::Inst(variable) = place.pointer
+            && place.risk == Risk::Undefined
+            && self.recipe.spirv
+            && self.sometimes(Features::HINTS, 4)
+        {
+            self.function_mut()[variable].flags = Flags::RELAXED_PRECISION;
+        }
         self.frame.places.push(Place { writable: !self.choose.one_in(5), ..place });
         Some(())
     }

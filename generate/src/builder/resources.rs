@@ -1,13 +1,14 @@
 //! What a Vulkan pipeline binds: buffers with explicit layouts, push constants and specialisation constants.
 
 use passproof_ir::{
-    Align, Const, ConstKind, EntityRef, EntryPoint, ExecutionMode, Global, List, Op, Shader, Type, TypeKind, Value,
+    Align, ConstKind, EntityRef, EntryPoint, ExecutionMode, Global, IntOp, List, Op, Shader, Type, TypeKind, Value,
 };
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, StorageClass};
 
 use super::Builder;
 use super::objects::{Home, Place};
+use super::palette::is_plain;
 use crate::{BATCH, Features};
 
 /// How many bindings, and how many specialisation constants, are set aside for each case of a batch.
@@ -61,7 +62,7 @@ impl Builder<'_, '_> {
             }
             TypeKind::Array { element, len, length } => {
                 let element = self.lay_out(element, least);
-                self.laid_array(element, len, length, least)
+                self.laid_array(element, TypeKind::Array { element: element.ty, len, length }, least)
             }
             TypeKind::Matrix { column, columns } => {
                 let shape = [columns.into(), self.types().leaf_count(column)];
@@ -76,13 +77,13 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn laid_array(&mut self, element: Laid, len: u64, length: Option<Const>, least: Align) -> Laid {
+    fn laid_array(&mut self, element: Laid, kind: TypeKind, least: Align) -> Laid {
         let align = element.align.max(least);
         let stride = align.round_up(element.size + u64::from(self.choose.one_in(8)));
-        let ty = self.module.types.distinct(TypeKind::Array { element: element.ty, len, length }, &[]);
+        let ty = self.module.types.distinct(kind, &[]);
         let notes = self.module.notes.decorated(List::EMPTY, None, Decoration::ArrayStride, &[stride as u32]);
         self.module.annotate_type(ty, notes);
-        Laid { ty, size: stride * len, align, ..element }
+        Laid { ty, size: self.types().size(ty), align, ..element }
     }
 
     fn laid_struct(&mut self, members: &[Laid], least: Align, is_block: bool) -> Laid {
@@ -111,6 +112,7 @@ impl Builder<'_, '_> {
     }
 
     fn bind(&mut self, global: Global, slot: u32) {
+        self.interface.bindings += 1;
         self.decorate(global, Decoration::DescriptorSet, &[self.label.program]);
         self.decorate(global, Decoration::Binding, &[self.slot_number(slot)]);
     }
@@ -138,10 +140,31 @@ impl Builder<'_, '_> {
         Some(())
     }
 
+    /// An element of a buffer whose length the pipeline decides.
+    pub(super) fn runtime_array(&mut self) -> Option<()> {
+        let ty = self.object_type();
+        let slot = self.free_slot().filter(|_| self.host.is_none() && is_plain(self.types(), ty))?;
+        let element = self.lay_out(ty, Align::ONE);
+        let array = self.laid_array(element, TypeKind::RuntimeArray { element: element.ty }, Align::ONE);
+        let (block, space) = (self.laid_struct(&[array], Align::ONE, true).ty, StorageClass::StorageBuffer.into());
+        let global = self.add_global(block, space);
+        self.bind(global, slot);
+        let operands =
+            [self.steering(Type::I32), self.emit(Op::ArrayLength, Type::I32, &[global.into(), Value::Literal(0)])];
+        let indices = [self.word(0), self.emit(Op::Int(IntOp::URem), Type::I32, &operands)];
+        let pointer = self.access_chain(global.into(), space, element.ty, &indices);
+        let place = self.new_place(pointer, ty, Align::ONE, Home::Buffer);
+        self.keep_view(Place { stored: element.ty, writable: self.is_alone(), ..place })
+    }
+
+    fn free_slot(&self) -> Option<u32> {
+        // The first two are for the inputs and the outputs.
+        Some(self.interface.bindings + 2).filter(|&slot| slot < SLOTS)
+    }
+
     /// A new block whose one member is a `ty`, if a slot is left for it.
     pub(super) fn bound_place(&mut self, ty: Type, class: StorageClass) -> Option<Place> {
-        // The first two are for the inputs and the outputs.
-        let slot = Some(self.interface.bindings + 2).filter(|&slot| slot < SLOTS)?;
+        let slot = self.free_slot()?;
         let least = if class == StorageClass::Uniform { Align::covering(16) } else { Align::ONE };
         let member = self.lay_out(ty, least);
         if class == StorageClass::PushConstant && member.size > MOST_PUSH_CONSTANTS {
@@ -152,7 +175,6 @@ impl Builder<'_, '_> {
         if class == StorageClass::PushConstant {
             self.interface.has_push_constants = true;
         } else {
-            self.interface.bindings += 1;
             self.bind(global, slot);
         }
         let block = self.module.types.structure(&[ty], false);
@@ -217,7 +239,8 @@ impl Builder<'_, '_> {
         let Some(global) = record.global else { return };
         let mut block = self.laid_struct(&record.members, Align::ONE, copies == 1);
         if copies > 1 {
-            let array = self.laid_array(block, copies.into(), None, Align::ONE);
+            let kind = TypeKind::Array { element: block.ty, len: copies.into(), length: None };
+            let array = self.laid_array(block, kind, Align::ONE);
             block = self.laid_struct(&[array], Align::ONE, true);
         }
         self.module[global].ty = block.ty;

@@ -1,6 +1,6 @@
 //! The values in scope. One that nothing has used by the end of its scope becomes an output.
 
-use passproof_ir::{Type, Value};
+use passproof_ir::{Op, Type, Value};
 
 use super::{Builder, Risk};
 
@@ -65,6 +65,16 @@ impl Builder<'_, '_> {
 
     pub(super) fn mark(&self) -> Mark {
         Mark { values: self.frame.values.len(), places: self.frame.places.len() }
+    }
+
+    /// Asks for another user of each phi since `mark`, and of some other values.
+    pub(super) fn offer_again(&mut self, mark: Mark) {
+        let function = &self.module[self.frame.func];
+        for known in &mut self.frame.values[mark.values..] {
+            let is_carried =
+                known.below == u8::MAX && known.value.inst().is_some_and(|inst| function[inst].op == Op::Phi);
+            known.used &= !is_carried && !self.choose.one_in(8);
+        }
     }
 
     /// Ends a scope, after observing its objects and its unused values.

@@ -27,8 +27,8 @@ macro_rules! statements {
 }
 
 pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
-    10 Both  false []                definition;
-    4  Both  false []                observation;
+    12 Both  false []                definition;
+    6  Both  false []                observation;
     2  Both  false [UNFOLDED]        constant_observation;
     5  Both  false []                assignment;
     4  Both  false []                update;
@@ -39,6 +39,9 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     2  Both  false [COPIES]          object_copy;
     1  Llvm  false [COPIES]          fill;
     2  Both  false [ATOMICS]         atomic;
+    1  Llvm  false [INTRINSICS VECTORS] masked_access;
+    1  Llvm  false [INTRINSICS FLAGS] assumption;
+    1  Spirv false [DYNAMIC_INDICES] runtime_array;
     1  Both  false []                view;
     2  Llvm  false [POINTER_MERGES]  pointer_selection;
     1  Llvm  false [ESCAPES]         stored_pointer;
@@ -54,6 +57,7 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     3  Both  true  [EXITS]           conditional_exit;
     2  Llvm  true  [IRREDUCIBLE]     irreducible_loop;
     1  Both  true  [UNREACHABLE]     dead_block;
+    1  Both  true  [UNREACHABLE]     impossible_branch;
 };
 
 /// How deeply statements nest.
@@ -78,7 +82,15 @@ impl Builder<'_, '_> {
             self.statements(self.room());
         }
         self.observe_globals();
-        self.leave(Mark::default());
+        self.finish_body();
+    }
+
+    pub(super) fn finish_body(&mut self) {
+        if self.has(Features::BRANCHES) && self.sometimes(Features::EXITS, 6) {
+            self.forked_return();
+        } else {
+            self.leave(Mark::default());
+        }
     }
 
     /// Closes the scope from `mark`, and returns.
@@ -135,7 +147,7 @@ impl Builder<'_, '_> {
         let demand = Demand {
             tolerated: self.choose.pick(&[Risk::Inexact, Risk::Inexact, Risk::Undefined]),
             stage: Stage::Runtime,
-            depth: self.choose.pick(&[1, 2, 2, 2, 3, 3]),
+            depth: self.choose.pick(&[1, 2, 2, 3, 3, 4]),
             precise: self.recipe.spirv && self.sometimes(Features::PRECISE, 2),
         };
         let outer_risk = std::mem::take(&mut self.risk);

@@ -29,7 +29,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn cooperation(&mut self) -> Option<()> {
-        let all_arrive = self.frame.level == 0 && self.frame.exits.is_empty() && self.frame.repeats == 1;
+        let all_arrive =
+            self.frame.level == 0 && self.frame.exits.is_empty() && self.frame.repeats == 1 && self.room() > 0;
         if self.sometimes(Features::ATOMICS, 3) {
             self.tally()
         } else if all_arrive {
