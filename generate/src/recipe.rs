@@ -116,7 +116,7 @@ pub(crate) struct Recipe {
     pub spirv: bool,
     pub features: Features,
     /// Rows that need one of these come up more often.
-    favoured: Features,
+    pub favoured: Features,
     pub shares: Shares,
     /// Whether branches and indices may depend on float operations that can be rewritten.
     pub steers_by_floats: bool,

@@ -215,6 +215,7 @@ impl Builder<'_, '_> {
         self.close(Mark::default());
         self.selection_merge(merge);
         self.branch(condition, arms);
+        self.frame.exits.push(Exit(Construct::Conditional, merge));
         for arm in arms {
             let mark = self.mark();
             self.enter(arm);

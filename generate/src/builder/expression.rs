@@ -66,7 +66,7 @@ pub(super) const EXPRESSIONS: &[Row<Expression>] = expressions! {
     3  Both  ANY       Specialised []                     extraction;
     1  Both  COMPOSITE Specialised []                     reassembly;
     3  Both  VECTOR    Specialised [SHUFFLES]             shuffle;
-    2  Both  VECTOR    Constant    [BROADCASTS]           broadcast;
+    3  Both  VECTOR    Constant    [BROADCASTS]           broadcast;
     2  Both  SCALAR    Constant    [DYNAMIC_LANES]        dynamic_extraction;
     2  Both  VECTOR    Constant    [DYNAMIC_LANES]        dynamic_insertion;
     1  Llvm  ANY       Constant    [UNDEF]                freeze;

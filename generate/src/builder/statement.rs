@@ -60,18 +60,25 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     1  Both  true  [UNREACHABLE]     impossible_branch;
 };
 
+/// Left to the deck, half of the small programs that may have a loop or a call would have none.
+const STAPLES: [(Features, Build); 2] =
+    [(Features::LOOPS, |builder| builder.counted_loop()), (Features::CALLS, |builder| builder.call())];
+
+/// A program ends in each of these that its profile favours, so that the pass has something to do.
+const FINALES: [(Features, Build); 2] = [
+    (Features::BROADCASTS, |builder| builder.broadcast_observation()),
+    (Features::PRECISE, |builder| builder.precise_marker()),
+];
+
 /// How deeply statements nest.
 const MOST_EXITS: usize = 8;
 
 impl Builder<'_, '_> {
     /// Fills the entry point until the program has about `size` instructions, and returns from it.
     pub(super) fn entry_body(&mut self, size: usize) {
-        // Left to the deck, half of the small programs that may have a loop or a call would have none.
-        let certain: [(Features, Build); 2] =
-            [(Features::LOOPS, |builder| builder.counted_loop()), (Features::CALLS, |builder| builder.call())];
         self.frame.limit = size;
-        for index in self.choose.rotation(certain.len()) {
-            let (feature, build) = certain[index];
+        for index in self.choose.rotation(STAPLES.len()) {
+            let (feature, build) = STAPLES[index];
             let lead = self.choose.below(self.room() / 3);
             self.statements(lead);
             if self.has(feature) && self.room() >= 12 {
@@ -80,6 +87,11 @@ impl Builder<'_, '_> {
         }
         if self.room() > 0 {
             self.statements(self.room());
+        }
+        for (feature, build) in FINALES {
+            if !self.recipe.spirv && self.has(feature) && self.recipe.favoured.contains(feature) {
+                self.as_statement(build);
+            }
         }
         self.observe_globals();
         self.finish_body();
@@ -166,6 +178,14 @@ impl Builder<'_, '_> {
     fn observation(&mut self) -> Option<()> {
         let ty = self.any_type();
         let value = self.computed(ty);
+        self.output(value);
+        Some(())
+    }
+
+    fn broadcast_observation(&mut self) -> Option<()> {
+        let scalar = self.scalar_type();
+        let ty = self.vector_of(scalar)?;
+        let value = self.broadcast(ty)?;
         self.output(value);
         Some(())
     }

@@ -29,8 +29,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn cooperation(&mut self) -> Option<()> {
-        let all_arrive =
-            self.frame.level == 0 && self.frame.exits.is_empty() && self.frame.repeats == 1 && self.room() > 0;
+        let all_arrive = self.frame.level == 0 && self.frame.exits.is_empty() && self.frame.repeats == 1;
         if self.sometimes(Features::ATOMICS, 3) {
             self.tally()
         } else if all_arrive {
