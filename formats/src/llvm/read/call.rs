@@ -33,7 +33,7 @@ impl<'s> Parser<'s> {
         self.value_attributes(Place::Return, Type::VOID)?;
         let space = self.address_space()?;
         let stated = self.ty()?;
-        let callee = self.callee()?;
+        let (name, callee) = (self.input.token, self.callee()?);
         let meaning = match callee {
             Callee::Known(Value::Func(func)) => self.meanings[func],
             Callee::Undeclared(token) => meaning(token.name().text()),
@@ -51,14 +51,20 @@ impl<'s> Parser<'s> {
             TypeKind::Function { result, .. } => (result, true),
             _ => (stated, false),
         };
+        let element = if is_signature { stated } else { self.implied_signature(ty) };
         if let Meaning::Intrinsic { intrinsic, inline } = meaning {
+            // The declaration is not an operand of an intrinsic, so the validator cannot compare them.
+            if let Callee::Known(Value::Func(func)) = callee
+                && self.module[func].ty != element
+            {
+                return Err(self.mismatch(name, self.module[func].ty, element));
+            }
             self.adopt_align_operand(intrinsic);
             if inline {
                 self.keep(Role::Inline, "inline");
             }
             return Ok(InstData { flags, ..InstData::new(Op::Intrinsic(intrinsic), ty) });
         }
-        let element = if is_signature { stated } else { self.implied_signature(ty) };
         let callee = self.resolve(callee, element, space)?;
         self.operands.insert(0, callee);
         Ok(InstData { flags, element, ..InstData::new(Op::Call, ty) })

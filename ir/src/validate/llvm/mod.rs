@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use self::operation::Operation;
 use super::{Body, Checked, Problem, Report, Site, require};
 use crate::{
-    Attribute, Const, ConstKind, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind, Op,
+    Attribute, Const, ConstKind, Contents, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind, Op,
     Place, Type, TypeKind, Value,
 };
 
@@ -95,6 +95,7 @@ fn check_attributes(
                 module.types.space(ty).is_some()
             }
             Attribute::Dereferenceable(_) | Attribute::DereferenceableOrNull(_) => module.types.space(ty).is_some(),
+            Attribute::NoFpClass(_) => module.types.contents(ty).contains(Contents::FLOAT),
             _ => true,
         })
     };
