@@ -37,7 +37,8 @@ fn fixture(name: &str) -> String {
 }
 
 /// The lines of a module, without comments and spaces, or the numbers of its metadata and attribute groups. We write
-/// unread globals and missing declarations in places of our own, which moves those numbers, so the lines are sorted.
+/// unread globals and missing declarations in places of our own, which moves those numbers, so the lines outside
+/// bodies are sorted.
 fn lines(text: &str) -> Vec<String> {
     let plain = |line: &str| {
         let (mut quoted, mut numbered) = (false, false);
@@ -49,9 +50,9 @@ fn lines(text: &str) -> Vec<String> {
         })
         .collect::<String>()
     };
-    let mut lines: Vec<String> = text.lines().map(plain).filter(|line| !line.is_empty()).collect();
-    lines.sort();
-    lines
+    let mut lines: Vec<_> = text.lines().map(|line| (line.starts_with(' '), plain(line))).collect();
+    lines.sort_by_key(|(is_code, line)| (!is_code).then(|| line.clone()));
+    lines.into_iter().map(|line| line.1).filter(|line| !line.is_empty()).collect()
 }
 
 fn assert_opt_sees_no_change(name: &str, source: &str) {
@@ -90,7 +91,10 @@ fn dxcs_files_are_written_back_line_for_line() {
         assert_eq!(module.dialect, Dialect::Dxc, "{name}");
         let written = lines(&text(&module));
         for line in lines(&source).iter().filter(|line| !line.starts_with("attributes")) {
-            assert!(written.binary_search(line).is_ok() || respelt.iter().any(|it| line.contains(it)), "{name}: {line}");
+            assert!(
+                written.contains(line) || respelt.iter().any(|it| line.contains(it)),
+                "{name}: {line}"
+            );
         }
     }
 }
@@ -127,7 +131,8 @@ fn what_opt_accepts_after_a_word_is_changed_we_accept() {
     for _ in 0..scaled(150) {
         let mut words: Vec<&str> = samples.choose(&mut random).unwrap().1.split_inclusive([' ', '\n']).collect();
         let at = random.random_range(0..words.len());
-        let alike: Vec<&str> = words.iter().copied().filter(|word| word.bytes().next() == words[at].bytes().next()).collect();
+        let alike: Vec<&str> =
+            words.iter().copied().filter(|word| word.bytes().next() == words[at].bytes().next()).collect();
         words[at] = alike.choose(&mut random).unwrap();
         let source = words.concat();
         let ours = passproof_formats::read(source.as_bytes(), Format::Llvm, &ReadOptions::default());

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use self::operation::Operation;
 use super::{Body, Checked, Problem, Report, Site, require};
 use crate::{
-    Attribute, Const, ConstKind, Contents, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind, Op,
-    Place, Type, TypeKind, Value,
+    Attribute, Const, ConstKind, Contents, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind,
+    Op, Place, Type, TypeKind, Value,
 };
 
 pub(super) fn check_constant(module: &Module, constant: Const) -> Checked {
