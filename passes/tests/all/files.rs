@@ -1,13 +1,14 @@
-//! Each `files/PASS/NAME.ll` must become `NAME.out.ll`. To refresh those, run with `PASSPROOF_REFRESH=1`.
+//! Each `files/PASS/NAME.ll` must become `NAME.out.ll`, and likewise `.spvasm`. To refresh those, run with `PASSPROOF_REFRESH=1`.
 
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use passproof_formats::Format;
 use passproof_ir::{Flags, Module};
 use passproof_passes::{Outcome, Pass};
 
-use crate::parse;
+use crate::parse_as;
 
 struct Case {
     path: PathBuf,
@@ -22,11 +23,10 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn cases() -> Vec<Case> {
-    let is_input =
-        |path: &PathBuf| path.to_string_lossy().ends_with(".ll") && !path.to_string_lossy().ends_with(".out.ll");
+    let is_input = |path: &PathBuf| !path.file_stem().unwrap().to_string_lossy().ends_with(".out");
     let case = |path: PathBuf| {
         let pass: Pass = path.parent().and_then(Path::file_name).unwrap().to_string_lossy().parse().unwrap();
-        let before = parse(&fs::read_to_string(&path).unwrap());
+        let before = parse_as(Format::of(pass.dialects()[0]), &fs::read_to_string(&path).unwrap());
         let mut after = before.clone();
         let outcome = pass.run(&mut after);
         Case { path, pass, before, after, outcome }
@@ -42,7 +42,7 @@ fn outputs_are_as_expected() {
         outcome.rewrites.iter().for_each(|(rewrite, count)| writeln!(actual, "; {rewrite}: {count}").unwrap());
         outcome.skipped.iter().for_each(|skipped| writeln!(actual, "; {skipped}").unwrap());
         actual += &passproof_formats::text(&after);
-        let expected = path.with_extension("out.ll");
+        let expected = path.with_extension(format!("out.{}", path.extension().unwrap().display()));
         if std::env::var_os("PASSPROOF_REFRESH").is_some() {
             fs::write(&expected, &actual).unwrap();
         }
@@ -56,7 +56,8 @@ fn outputs_are_valid_and_meet_the_contract() {
     for Case { path, pass, before, after, .. } in cases() {
         crate::assert_valid(&after);
         assert_eq!(pass.contract(&before, &after), Ok(()), "{}", path.display());
-        assert_eq!(pass.contract(&before, &parse(&passproof_formats::text(&after))), Ok(()), "{}", path.display());
+        let read_back = parse_as(Format::of(after.dialect), &passproof_formats::text(&after));
+        assert_eq!(pass.contract(&before, &read_back), Ok(()), "{}", path.display());
     }
 }
 

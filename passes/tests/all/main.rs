@@ -1,5 +1,6 @@
 mod contracts;
 mod files;
+mod generated;
 mod names;
 mod templates;
 
@@ -12,9 +13,16 @@ fn assert_valid(module: &Module) {
     }
 }
 
-fn parse(text: &str) -> Module {
-    let module = passproof_formats::read(text.as_bytes(), Format::Llvm, &ReadOptions::default())
+/// Reads LLVM IR, or the assembly of SPIR-V.
+fn parse_as(format: Format, text: &str) -> Module {
+    let source = if format == Format::Spirv { passproof_formats::assemble(text) } else { Ok(text.into()) };
+    let module = source
+        .and_then(|source| passproof_formats::read(&source, format, &ReadOptions::default()))
         .unwrap_or_else(|error| panic!("{error}\n{text}"));
     assert_valid(&module);
     module
+}
+
+fn parse(text: &str) -> Module {
+    parse_as(Format::Llvm, text)
 }

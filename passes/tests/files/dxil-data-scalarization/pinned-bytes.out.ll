@@ -16,7 +16,7 @@ define i32 @f(i32 %j, i64 %x) {
   %a = load i32, ptr %p, align 4
   %four = load <4 x i32>, ptr @read_as_four.scalarized, align 16
   %b = extractelement <4 x i32> %four, i32 2
-  %second = getelementptr inbounds [4 x i32], ptr @volatile.scalarized, i32 1
+  %second = getelementptr inbounds [2 x [4 x i32]], ptr @volatile.scalarized, i32 0, i32 1
   store volatile i32 %b, ptr %second, align 16
   %counter = getelementptr inbounds i8, ptr @atomic.scalarized, i32 16
   %old = atomicrmw add ptr %counter, i64 %x monotonic, align 8
@@ -30,8 +30,7 @@ define i32 @f(i32 %j, i64 %x) {
 define i16 @copy() {
   %copy.scalarized = alloca [2 x [4 x i16]], align 8
   call void @llvm.memcpy.p0.p0.i32(ptr %copy.scalarized, ptr @copied.scalarized, i32 16, i1 false)
-  %1 = getelementptr [4 x i16], ptr %copy.scalarized, i32 1
-  %p = getelementptr i16, ptr %1, i32 2
+  %p = getelementptr [2 x [4 x i16]], ptr %copy.scalarized, i32 0, i32 1, i32 2
   %r = load i16, ptr %p, align 2
   ret i16 %r
 }
