@@ -91,10 +91,7 @@ fn dxcs_files_are_written_back_line_for_line() {
         assert_eq!(module.dialect, Dialect::Dxc, "{name}");
         let written = lines(&text(&module));
         for line in lines(&source).iter().filter(|line| !line.starts_with("attributes")) {
-            assert!(
-                written.contains(line) || respelt.iter().any(|it| line.contains(it)),
-                "{name}: {line}"
-            );
+            assert!(written.contains(line) || respelt.iter().any(|it| line.contains(it)), "{name}: {line}");
         }
     }
 }

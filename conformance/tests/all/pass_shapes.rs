@@ -1,12 +1,10 @@
 //! Our LLVM passes give what the originals give on the originals' own tests, but for the cases listed here.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
+use passproof_conformance::llvm::{printed, read};
 use passproof_conformance::suite_files;
-use passproof_formats::{Format, ReadOptions};
-use passproof_ir::{Module, Symbol};
+use passproof_ir::Symbol;
 use passproof_passes::Pass;
 
 /// A test on which we depart from the original.
@@ -53,47 +51,29 @@ const DEPARTURES: &[Departure] = &[
     Departure { name: "recursive", reason: "the original does not look into a function that it calls", edits: &[] },
 ];
 
-fn read(text: &[u8]) -> Module {
-    passproof_formats::read(text, Format::Llvm, &ReadOptions::default()).unwrap()
-}
-
 /// The module in LLVM 22's dialect, without the names of local values.
-fn normalized(text: &[u8]) -> String {
-    let mut opt = Command::new("opt-22")
-        .arg("-S")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    opt.stdin.take().unwrap().write_all(text).unwrap();
-    let output = opt.wait_with_output().unwrap();
-    assert!(output.status.success(), "opt-22 refuses\n{}", String::from_utf8_lossy(text));
-    let mut module = read(&output.stdout);
+fn normalized(text: &str) -> String {
+    let mut module = read("opt's output", &printed(text).unwrap_or_else(|error| panic!("{error}\n{text}")));
     for func in module.funcs().collect::<Vec<_>>() {
         let function = &mut module[func];
         function.inst_handles().for_each(|inst| function[inst].name = Symbol::NONE);
     }
     passproof_formats::text(&module)
-        .lines()
-        .filter(|line| !line.starts_with("source_filename"))
-        .map(|line| line.to_owned() + "\n")
-        .collect()
 }
 
 fn compare(pass: Pass, expected: &Path) {
     let name = expected.file_name().unwrap().to_str().unwrap().trim_end_matches(".upstream.ll");
-    let mut module = read(&std::fs::read(expected.with_file_name(format!("{name}.ll"))).unwrap());
+    let mut module = read(name, &std::fs::read_to_string(expected.with_file_name(format!("{name}.ll"))).unwrap());
     pass.run(&mut module);
-    let (ours, theirs) = (normalized(&passproof_formats::write(&module)), std::fs::read_to_string(expected).unwrap());
+    let (ours, theirs) = (normalized(&passproof_formats::text(&module)), std::fs::read_to_string(expected).unwrap());
     let departure = DEPARTURES.iter().find(|departure| departure.name == name);
     if let Some(Departure { reason, .. }) = departure {
-        assert_ne!(ours, normalized(theirs.as_bytes()), "{name} should differ, since {reason}");
+        assert_ne!(ours, normalized(&theirs), "{name} should differ, since {reason}");
     }
     let edits = departure.map_or(&[][..], |departure| departure.edits);
     if departure.is_none() || !edits.is_empty() {
         let edited = edits.iter().fold(theirs, |text, (from, to)| text.replace(from, to));
-        let theirs = normalized(edited.as_bytes());
+        let theirs = normalized(&edited);
         assert!(ours == theirs, "{name}: ours is\n{ours}\nand the original's\n{theirs}");
     }
 }

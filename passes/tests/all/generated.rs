@@ -34,7 +34,7 @@ fn a_pass_meets_its_contract_and_leaves_nothing_for_a_second_run() {
         assert_eq!(changed, passproof_formats::text(&before) != passproof_formats::text(&after), "{pass}, seed {seed}");
         let again = pass.run(&mut after);
         // Like the original, scalarization expands the constant GEPs of any global that it does not retype.
- assert!(again.rewrites.iter().all(|fired| fired.0 == "constant GEP"), "{pass}, seed {seed}: {again:?}");
+        assert!(again.rewrites.iter().all(|fired| fired.0 == "constant GEP"), "{pass}, seed {seed}: {again:?}");
     }
 }
 
