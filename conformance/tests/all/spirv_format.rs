@@ -4,10 +4,22 @@ use std::collections::HashMap;
 
 use passproof_conformance::spirv::{Sample, all_samples, assemble, tool, validate};
 use passproof_formats::{Format, ReadOptions};
-use passproof_ir::Module;
+use passproof_generate::{BATCH, Options, Profile, batch};
+use passproof_ir::{Dialect, Module};
 
 pub fn read(binary: &[u8]) -> Result<Module, String> {
     passproof_formats::read(binary, Format::Spirv, &ReadOptions::default()).map_err(|error| error.to_string())
+}
+
+/// Modules of many cases each.
+pub fn generated(profile: Profile, count: u64) -> Vec<Sample> {
+    let options = Options { dialect: Dialect::Spirv, profile, ..Options::default() };
+    let sample = |index: u64| {
+        let seeds = index * BATCH..(index + 1) * BATCH;
+        let binary = passproof_formats::write(&batch(seeds.clone(), &options));
+        Sample { name: format!("seeds {seeds:?}"), environment: "vulkan1.3".to_owned(), binary }
+    };
+    (0..count).map(sample).collect()
 }
 
 /// Fails with every complaint that `check` has about the samples.

@@ -1,12 +1,13 @@
 //! Our verdict on SPIR-V modules against `spirv-val`'s.
 
-use passproof_conformance::spirv::{Sample, all_samples, validate};
+use passproof_conformance::spirv::{Sample, all_samples, tool, validate};
 use passproof_conformance::{scaled, spirv_tool, table};
 use passproof_formats::{ErrorKind, Format, ReadOptions};
+use passproof_generate::Profile;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::spirv_format::check_each;
+use crate::spirv_format::{check_each, generated};
 
 /// Why we call `binary` invalid, if we do. Whatever can be read is written too, which must not panic.
 fn complaint(binary: &[u8]) -> Option<String> {
@@ -38,6 +39,18 @@ fn what_spirv_opt_breaks_is_invalid_and_nothing_else() {
             assert_eq!(complaint.is_some(), expected == "invalid", "{} under {year}: {complaint:?}", row[0]);
         }
     }
+}
+
+#[test]
+fn we_agree_with_spirv_val_on_optimized_modules() {
+    check_each(&generated(Profile::General, scaled(2)), |batch| {
+        // Some batches hold a case that makes the optimizer crash.
+        let Ok(optimized) = tool("spirv-opt", &["-O"], &batch.binary) else { return Ok(()) };
+        match (complaint(&optimized), validate(&optimized, &batch.environment)) {
+            (Some(complaint), Ok(())) | (None, Err(complaint)) => Err(complaint),
+            _ => Ok(()),
+        }
+    });
 }
 
 /// The slips that optimizers make: an instruction lost or moved, or one word taken from a like instruction nearby.
