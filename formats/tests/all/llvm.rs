@@ -131,6 +131,11 @@ fn unread_text_follows_a_renaming() {
 }
 
 #[test]
+fn unread_text_spells_out_type_aliases() {
+    assert_eq!(text(&valid("%wide = type i256\n@g = global %wide 1")), "@g = global i256 1\n");
+}
+
+#[test]
 fn attributes_and_attachments_are_modelled() {
     let module = valid(NOTES);
     let function = &module[module.find_func("f").unwrap()];

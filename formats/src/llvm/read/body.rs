@@ -41,7 +41,7 @@ impl Parser<'_> {
                 self.input.expect(b'=')?;
                 self.instruction()?
             }
-            Kind::Hash => {
+            Kind::Hash if self.input.token.text.starts_with("#dbg_") => {
                 self.operands = self.pieces(Extent::DebugRecord)?;
                 InstData::new(Op::Debug, Type::VOID)
             }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::cursor::Result;
-use super::lexer::{Kind, Lexer, Name};
+use super::lexer::{Kind, Lexer, Name, Token};
 use super::outline::{Entity, Outline};
 use crate::llvm::role::Role;
 use crate::{ErrorKind, limits};
@@ -22,15 +22,6 @@ pub(super) enum NamedType<'s> {
     Struct(Type, Option<&'static str>),
     /// Another spelling of the type there.
     Alias(Lexer<'s>),
-}
-
-impl NamedType<'_> {
-    pub(super) fn as_struct(self) -> Option<Type> {
-        match self {
-            NamedType::Declared(ty, _) | NamedType::Reading(ty) | NamedType::Struct(ty, _) => Some(ty),
-            NamedType::Alias(_) => None,
-        }
-    }
 }
 
 #[inline]
@@ -343,6 +334,15 @@ impl<'s> Parser<'s> {
         };
         self.foreign = self.foreign.or(foreign);
         Ok(ty)
+    }
+
+    /// The type that has the name in `token`, if there is one.
+    pub(super) fn mentioned_type(&mut self, token: Token<'s>) -> Result<Option<Type>> {
+        match self.types.get(&token.name()).copied() {
+            Some(NamedType::Declared(ty, _) | NamedType::Reading(ty) | NamedType::Struct(ty, _)) => Ok(Some(ty)),
+            Some(NamedType::Alias(input)) => self.elsewhere(input, Parser::aliased_type).map(Some),
+            None => Ok(None),
+        }
     }
 
     fn aliased_type(&mut self) -> Result<Type> {

@@ -29,6 +29,14 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn pieces(&mut self, extent: Extent) -> Result<Vec<Value>> {
+        if extent != Extent::Entity {
+            let mut ahead = self.input;
+            ahead.eat_word("distinct");
+            if matches!(ahead.token.kind, Kind::Metadata | Kind::Hash) && !ahead.token.is_numbered() {
+                ahead.advance();
+            }
+            ahead.expect(b'(')?;
+        }
         let (mut pieces, mut from, mut depth) = (Vec::new(), self.input.token.start, 0usize);
         loop {
             let token = self.input.token;
@@ -91,9 +99,7 @@ impl<'s> Parser<'s> {
                 })
             }
             // A value that shares a struct's name is renamed with it, which does no harm.
-            Kind::Local if !token.is_numbered() => {
-                self.types.get(&token.name()).and_then(|it| it.as_struct()).map(Value::Type)
-            }
+            Kind::Local if !token.is_numbered() => self.mentioned_type(token)?.map(Value::Type),
             _ => None,
         };
         Ok(mention.inspect(|_| self.input.advance()))
