@@ -27,11 +27,13 @@ pub(super) fn check(before: &Module, after: &Module, most_parts: u64) -> Result<
         }
         let (usage, size) = (usage(after, function), *size.get_or_insert_with(|| size_of(after)));
         let is_excused = |variable: Inst| {
-            let (Usage { pins, whole_loads, whole_uses }, element) = (usage[variable], function[variable].element);
-            let parts = after.types.part_count(element).unwrap_or(0);
+            let (data, Usage { pins, chains, loads, stores, bindings }) = (&function[variable], usage[variable]);
+            let parts = after.types.part_count(data.element).unwrap_or(0);
+            let needed = if loads + bindings == 0 && data.notes.is_empty() { parts.min(chains) } else { parts };
             // The pass also counts what it makes and later splits again, which a quarter leaves room for.
-            let is_too_large = parts.saturating_mul(1 + whole_uses).saturating_add(size) > MOST_GROWTH / 4;
-            pins || whole_loads > 0 && parts > MOST_CONSTITUENTS || is_too_large
+            let is_too_large =
+                needed.saturating_mul(1 + loads + stores + bindings).saturating_add(size) > MOST_GROWTH / 4;
+            pins || loads > 0 && parts > MOST_CONSTITUENTS || is_too_large
         };
         if let Some(variable) = suspects.find(|&variable| !is_excused(variable)) {
             return Err(Violation {
@@ -91,9 +93,11 @@ fn describes_type(decoration: Decoration) -> bool {
 struct Usage {
     /// Some use needs the variable to stay in one piece.
     pins: bool,
-    whole_loads: u64,
-    /// Loads, stores and debug information.
-    whole_uses: u64,
+    /// The uses of the variable itself, by kind.
+    chains: u64,
+    loads: u64,
+    stores: u64,
+    bindings: u64,
 }
 
 fn usage(module: &Module, function: &Function) -> SecondaryMap<Inst, Usage> {
@@ -113,8 +117,12 @@ fn usage(module: &Module, function: &Function) -> SecondaryMap<Inst, Usage> {
             let is_whole = *pointer == variable.into();
             let entry = &mut usage[variable];
             entry.pins |= !survives_splitting(module, function, user, position, is_whole.then_some(variable));
-            entry.whole_uses += u64::from(is_whole && function[user].op != Op::AccessChain);
-            entry.whole_loads += u64::from(is_whole && function[user].op == Op::Load);
+            *match function[user].op {
+                Op::AccessChain => &mut entry.chains,
+                Op::Load => &mut entry.loads,
+                Op::Store => &mut entry.stores,
+                _ => &mut entry.bindings,
+            } += u64::from(is_whole);
         }
     }
     usage

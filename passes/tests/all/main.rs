@@ -2,6 +2,7 @@ mod contracts;
 mod files;
 mod generated;
 mod names;
+mod scalar_replacement;
 mod templates;
 
 use passproof_formats::{Format, ReadOptions};
