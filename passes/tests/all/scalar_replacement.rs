@@ -42,7 +42,7 @@ fn volatile_accesses_must_stay() {
 
 #[test]
 fn growth_is_bounded_without_a_limit() {
-    let before = module(60_000, "%all = OpLoad %grid %variable");
+    let before = module(60_000, "%all = OpLoad %grid %variable %used = OpCopyObject %grid %all");
     let mut after = before.clone();
     let outcome = "scalar-replacement=0".parse::<Pass>().unwrap().run(&mut after);
     assert!(outcome.changed && after.inst_count() < 1 << 22);
