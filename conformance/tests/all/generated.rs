@@ -1,17 +1,12 @@
 //! Other tools' validators accept what the generator and the mutator make.
 
-use std::process::Command;
-
-use passproof_conformance::{scaled, spirv, suite_files};
+use passproof_conformance::{llvm, scaled, spirv, suite_files};
 use passproof_formats::{Format, ReadOptions, read, write};
 use passproof_generate::{BATCH, Options, Profile, batch, make_observable, mutate_from_seed};
 use passproof_ir::{Dialect, Module, validate};
 
 fn verify_with_opt(text: &[u8]) -> Result<(), String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
-    let output = Command::new("opt-22").args(["-passes=verify", "-disable-output"]).arg(file.path()).output().unwrap();
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
+    llvm::printed(std::str::from_utf8(text).unwrap()).map(drop)
 }
 
 fn assert_accepts_batches(dialect: Dialect, accepts: impl Fn(&[u8]) -> Result<(), String>) {
