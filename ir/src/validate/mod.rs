@@ -45,17 +45,20 @@ pub fn validate(module: &Module) -> Result<(), Vec<Invalid>> {
 
 fn check_body(module: &Module, func: Func, constants: &ConstProblems, report: &mut Report) {
     let (function, earlier) = (&module[func], report.problems.len());
-    let positions = shape::check_body(module, func, constants, report);
+    let listed = flow::check_blocks(module, func, report);
     if report.problems.len() > earlier {
         return;
     }
     let cfg = Cfg::new(function);
     let body = Body { module, func, function, dominators: Dominators::new(&cfg), cfg };
-    flow::check_body(&body, &positions, report);
+    let walk = flow::Walk::new(&body, constants, &listed);
     if body.is_spirv() {
-        shader::check_body(&body, &positions, report);
+        let positions = walk.run(report, |_, _| Ok(()));
+        if report.problems.len() == earlier {
+            shader::check_body(&body, &positions, report);
+        }
     } else {
-        llvm::check_body(&body, report);
+        walk.run(report, |inst, types| llvm::check_inst(&body, inst, types));
     }
 }
 
@@ -91,7 +94,7 @@ impl Report<'_> {
     }
 }
 
-/// A function whose operands all exist, and are as many and of the kinds that [`Op`](crate::Op) lists.
+/// A function and its graph.
 struct Body<'m> {
     module: &'m Module,
     func: Func,

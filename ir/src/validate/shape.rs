@@ -3,77 +3,112 @@
 use cranelift_entity::EntityRef;
 
 use super::{Checked, Problem, Report, Site, require};
-use crate::{AtomicOp, ConstKind, Dialect, Func, Function, Module, Op, Value};
+use crate::{AtomicOp, ConstKind, Dialect, Module, Op, Value};
 
+/// Kinds of operand, as bits.
+type Kinds = u8;
+const CONST: Kinds = 1;
+const DATA: Kinds = CONST | 2;
+const BLOCK: Kinds = 4;
+const LITERAL: Kinds = 8;
+const ANY: Kinds = !0;
+
+/// The operands that an operation must have, and a group of one or two more that it may have any number of times.
+struct Shape {
+    pattern: Pattern,
+    fixed: u8,
+    /// The size of the group in LLVM and in SPIR-V.
+    groups: [u8; 2],
+}
+
+/// The kinds of the next eight operands, a byte each. The last two repeat for ever.
 #[derive(Clone, Copy)]
-enum Kind {
-    Data,
-    Block,
-    Literal,
-    Const,
-    Any,
+pub(super) struct Pattern(u64);
+
+/// The group follows a `;`, and `..` is what only SPIR-V has.
+macro_rules! shape {
+    ($($fixed:ident)* $(; $($group:ident)+)?) => { const { &Shape::new(&[$($fixed),*], &[$($($group),+)?]) } };
+    ($($fixed:ident)* ; ..) => { const { &Shape { groups: [0, 1], ..Shape::new(&[$($fixed),*], &[ANY]) } } };
 }
 
-impl Kind {
+impl Shape {
+    const fn new(fixed: &[Kinds], group: &[Kinds]) -> Shape {
+        let (mut kinds, mut index) = ([0; 8], 0);
+        kinds.split_at_mut(fixed.len()).0.copy_from_slice(fixed);
+        while !group.is_empty() && fixed.len() + index < kinds.len() {
+            kinds[fixed.len() + index] = group[index % group.len()];
+            index += 1;
+        }
+        Shape { pattern: Pattern(u64::from_le_bytes(kinds)), fixed: fixed.len() as u8, groups: [group.len() as u8; 2] }
+    }
+}
+
+impl Pattern {
+    /// The pattern of `op`, if it can have `count` operands.
     #[inline]
-    fn check(self, operand: usize, value: Value) -> Checked {
-        use Value::*;
-        let (holds, expected) = match self {
-            Kind::Data => (matches!(value, Inst(_) | Param(_) | Const(_) | Global(_) | Func(_)), "a value"),
-            Kind::Block => (matches!(value, Block(_)), "a block"),
-            Kind::Literal => (matches!(value, Literal(_)), "a literal"),
-            Kind::Const => (matches!(value, Const(_)), "a constant"),
-            Kind::Any => (true, ""),
+    pub(super) fn of(op: Op, dialect: Dialect, count: usize) -> Result<Pattern, Problem> {
+        let shape = match op {
+            Op::Neg | Op::Not | Op::FNeg | Op::Cast(_) | Op::Freeze | Op::Copy | Op::CopyLogical => shape!(DATA),
+            Op::Alloca | Op::Variable | Op::Return => shape!(DATA),
+            Op::Int(_) | Op::Float(_) | Op::ICmp(_) | Op::FCmp(_) | Op::ExtractLane => shape!(DATA DATA),
+            Op::Select | Op::InsertLane => shape!(DATA DATA DATA),
+            Op::Phi => shape!(; DATA BLOCK),
+            Op::Intrinsic(_) | Op::Construct => shape!(; DATA),
+            Op::Extract => shape!(DATA; LITERAL),
+            Op::Insert | Op::Shuffle => shape!(DATA DATA; LITERAL),
+            Op::Load => shape!(DATA; ..),
+            Op::Store | Op::CopyMemory | Op::Atomic(_) => shape!(DATA DATA; ..),
+            Op::CompareExchange => shape!(DATA DATA DATA; ..),
+            Op::Gep | Op::AccessChain | Op::Call => shape!(DATA; DATA),
+            Op::PtrAccessChain => shape!(DATA DATA; DATA),
+            Op::ArrayLength => shape!(DATA LITERAL),
+            Op::Fence | Op::Barrier => shape!(; ..),
+            Op::Foreign(_) | Op::Debug => shape!(; ANY),
+            Op::SelectionMerge => shape!(BLOCK; ..),
+            Op::LoopMerge => shape!(BLOCK BLOCK; ..),
+            Op::Jump => shape!(BLOCK),
+            Op::Branch => shape!(DATA BLOCK BLOCK; ..),
+            Op::Switch => shape!(DATA BLOCK; CONST BLOCK),
+            Op::Demote | Op::Unreachable | Op::Kill | Op::Terminate => shape!(),
         };
-        require(holds, Problem::Operand { operand, expected })
+        let fits = match (count.checked_sub(shape.fixed.into()), shape.groups[usize::from(dialect == Dialect::Spirv)]) {
+            (Some(rest), group) => (rest == 0) | (group == 1) | ((group == 2) & (rest % 2 == 0)),
+            (None, _) => match op {
+                Op::Alloca | Op::Variable | Op::Return => true,
+                _ => count == 1 && matches!(op, Op::Atomic(AtomicOp::Increment | AtomicOp::Decrement)),
+            },
+        };
+        require(fits, Problem::OperandCount(count)).map(|()| shape.pattern)
     }
-}
 
-/// The operands that `op` must have, and the group of further ones that it may have any number of times.
-#[inline]
-fn shape(op: Op, dialect: Dialect, count: usize) -> (&'static [Kind], &'static [Kind]) {
-    use Kind::*;
-    let extra: &[Kind] = if dialect == Dialect::Spirv { &[Any] } else { &[] };
-    match op {
-        Op::Neg | Op::Not | Op::FNeg | Op::Cast(_) | Op::Freeze | Op::Copy | Op::CopyLogical => (&[Data], &[]),
-        Op::Int(_) | Op::Float(_) | Op::ICmp(_) | Op::FCmp(_) | Op::ExtractLane => (&[Data, Data], &[]),
-        Op::Select | Op::InsertLane => (&[Data, Data, Data], &[]),
-        Op::Phi => (&[], &[Data, Block]),
-        Op::Intrinsic(_) | Op::Construct => (&[], &[Data]),
-        Op::Extract => (&[Data], &[Literal]),
-        Op::Insert | Op::Shuffle => (&[Data, Data], &[Literal]),
-        Op::Alloca | Op::Variable | Op::Return => (if count == 0 { &[] } else { &[Data] }, &[]),
-        Op::Load | Op::Atomic(AtomicOp::Increment | AtomicOp::Decrement) => (&[Data], extra),
-        Op::Store | Op::CopyMemory | Op::Atomic(_) => (&[Data, Data], extra),
-        Op::CompareExchange => (&[Data, Data, Data], extra),
-        Op::Gep | Op::AccessChain | Op::Call => (&[Data], &[Data]),
-        Op::PtrAccessChain => (&[Data, Data], &[Data]),
-        Op::ArrayLength => (&[Data, Literal], &[]),
-        Op::Fence | Op::Barrier => (&[], extra),
-        Op::Foreign(_) | Op::Debug => (&[], &[Any]),
-        Op::SelectionMerge => (&[Block], extra),
-        Op::LoopMerge => (&[Block, Block], extra),
-        Op::Jump => (&[Block], &[]),
-        Op::Branch => (&[Data, Block, Block], extra),
-        Op::Switch => (&[Data, Block], &[Const, Block]),
-        Op::Demote | Op::Unreachable | Op::Kill | Op::Terminate => (&[], &[]),
+    /// Checks the next operand.
+    #[inline(always)]
+    pub(super) fn take(&mut self, operand: usize, value: Value) -> Checked {
+        let allowed = self.0 as Kinds;
+        self.0 = self.0 >> 8 | self.0 >> 48 << 56;
+        let kind = match value {
+            Value::Const(_) => CONST,
+            Value::Inst(_) | Value::Param(_) | Value::Global(_) | Value::Func(_) => DATA - CONST,
+            Value::Block(_) => BLOCK,
+            Value::Literal(_) => LITERAL,
+            Value::Type(_) | Value::Note(_) | Value::Text(_) => !(DATA | BLOCK | LITERAL),
+        };
+        if allowed & kind != 0 {
+            return Ok(());
+        }
+        let expected = match allowed {
+            CONST => "a constant",
+            DATA => "a value",
+            BLOCK => "a block",
+            _ => "a literal",
+        };
+        Err(Problem::Operand { operand, expected })
     }
-}
-
-#[inline]
-fn check_kinds(op: Op, dialect: Dialect, operands: &[Value]) -> Checked {
-    let (fixed, group) = shape(op, dialect, operands.len());
-    let fits =
-        operands.len().checked_sub(fixed.len()).is_some_and(|rest| rest == 0 || rest.is_multiple_of(group.len()));
-    require(fits, Problem::OperandCount(operands.len()))?;
-    // Groups have one or two members.
-    let kind = |index: usize| fixed.get(index).unwrap_or_else(|| &group[(index - fixed.len()) & (group.len() - 1)]);
-    operands.iter().enumerate().try_for_each(|(index, &value)| kind(index).check(index, value))
 }
 
 /// Whether `value` is something of the module's, outside functions.
-#[inline]
-fn exists(module: &Module, value: Value) -> bool {
+#[inline(always)]
+pub(super) fn exists(module: &Module, value: Value) -> bool {
     match value {
         Value::Const(constant) => constant.index() < module.consts.iter().len(),
         Value::Global(global) => global.index() < module.global_bound() && !module[global].removed,
@@ -115,7 +150,10 @@ pub(super) fn check_constant(module: &Module, constant: crate::Const) -> Checked
         parts.iter().all(|&part| exists(module, part) && part.constant().is_none_or(|part| part < constant));
     require(all_exist, Problem::Rule("a constant names something that is not in the module"))?;
     match module.consts[constant].kind {
-        ConstKind::Expr { op, .. } => check_kinds(op, module.dialect, parts),
+        ConstKind::Expr { op, .. } => {
+            let mut pattern = Pattern::of(op, module.dialect, parts.len())?;
+            parts.iter().enumerate().try_for_each(|(index, &part)| pattern.take(index, part))
+        }
         _ => Ok(()),
     }
 }
@@ -129,53 +167,4 @@ pub(super) fn check_module(module: &Module, constants: &ConstProblems, report: &
         let mentions = module[func].unread.map_or(&[][..], |unread| module.notes.operands(unread.source));
         report.check(Site::Func(func), mentions.iter().copied().try_for_each(check));
     }
-}
-
-/// Gives each instruction's position in the body, counting from 1, or 0 if it is not there.
-pub(super) fn check_body(module: &Module, func: Func, constants: &ConstProblems, report: &mut Report) -> Vec<u32> {
-    let function = &module[func];
-    let mut listed = vec![false; function.block_bound()];
-    let mut positions = vec![0; function.inst_bound()];
-    let mut position = 0;
-    for &block in &function.order {
-        if listed.get_mut(block.index()).is_none_or(|listed| std::mem::replace(listed, true)) {
-            report.add(Site::Func(func), Problem::Rule("a block is listed twice, or is another function's"));
-            return positions;
-        }
-        for inst in function.insts(block) {
-            position += 1;
-            positions[inst.index()] = position;
-        }
-    }
-    let is_there = |value: Value| match value {
-        Value::Inst(inst) => positions.get(inst.index()).is_some_and(|&position| position > 0),
-        Value::Param(index) => (index as usize) < function.params.len(),
-        Value::Block(block) => listed.get(block.index()) == Some(&true),
-        _ => exists(module, value),
-    };
-    for &block in &function.order {
-        report.check(Site::Block(func, block), require(function.terminator(block).is_some(), Problem::NoTerminator));
-        for inst in function.insts(block).filter(|&inst| function[inst].op != Op::Debug) {
-            report.check(Site::Inst(func, inst), check_inst(module, function, inst, constants, is_there));
-        }
-    }
-    positions
-}
-
-#[inline]
-fn check_inst(
-    module: &Module,
-    function: &Function,
-    inst: crate::Inst,
-    constants: &ConstProblems,
-    is_there: impl Fn(Value) -> bool,
-) -> Checked {
-    let (data, operands) = (&function[inst], function.operands(inst));
-    require(exists(module, data.ty.into()) && exists(module, data.element.into()), Problem::Result("in the module"))?;
-    require(!data.op.is_terminator() || function.next(inst).is_none(), Problem::EarlyTerminator)?;
-    for (index, &operand) in operands.iter().enumerate() {
-        require(is_there(operand), Problem::Dangling(index))?;
-        constants.check(operand)?;
-    }
-    check_kinds(data.op, module.dialect, operands)
 }

@@ -26,7 +26,8 @@ pub(super) fn check_constant(module: &Module, constant: Const) -> Checked {
         ConstKind::Expr { op, flags, element } => {
             let data = &InstData { flags, element, ..InstData::new(op, ty) };
             let is_pure = !data.has_effects() && !matches!(op, Op::Load | Op::Alloca | Op::Phi | Op::Intrinsic(_));
-            is_pure && Operation { module, function: None, data, operands: parts }.check().is_ok()
+            let types = &parts.iter().map(|&part| module.constant_type(part)).collect::<SmallVec<[Type; 8]>>();
+            is_pure && Operation { module, function: None, data, operands: parts, types }.check().is_ok()
         }
     };
     require(fits, Problem::Rule("a constant's contents do not fit its type"))
@@ -111,21 +112,16 @@ fn are_bounds(module: &Module, bounds: &[Value], ty: Type) -> bool {
     bounds.len().is_multiple_of(2) && bounds.iter().all(is_bound)
 }
 
-pub(super) fn check_body(body: &Body, report: &mut Report) {
-    body.function.all_insts().for_each(|inst| report.check(body.site(inst), check_inst(body, inst)));
-}
-
+/// `types` are those of the operands.
 #[inline]
-fn check_inst(body: &Body, inst: Inst) -> Checked {
+pub(super) fn check_inst(body: &Body, inst: Inst, types: &[Type]) -> Checked {
     let (module, function) = (body.module, body.function);
     let (data, operands) = (&function[inst], function.operands(inst));
-    Operation { module, function: Some(function), data, operands }.check()?;
-    if data.notes.is_empty() || data.op == Op::Debug {
+    Operation { module, function: Some(function), data, operands, types }.check()?;
+    if data.notes.is_empty() {
         return Ok(());
     }
     let fits = module.attachment(data.notes, "range").is_none_or(|bounds| are_bounds(module, bounds, data.ty));
     require(fits, Problem::Rule("its `!range` is of another type"))?;
-    let arguments: SmallVec<[Type; 8]> =
-        operands.iter().skip((data.op == Op::Call).into()).map(|&it| body.type_of(it)).collect();
-    check_attributes(module, data.notes, data.ty, |index| arguments.get(index).copied())
+    check_attributes(module, data.notes, data.ty, |index| types.get(index + usize::from(data.op == Op::Call)).copied())
 }

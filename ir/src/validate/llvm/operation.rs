@@ -11,6 +11,8 @@ pub(super) struct Operation<'m> {
     pub function: Option<&'m Function>,
     pub data: &'m InstData,
     pub operands: &'m [Value],
+    /// Those of the operands.
+    pub types: &'m [Type],
 }
 
 pub(super) const NOT_LLVM: Problem = Problem::Rule("LLVM has no such operation");
@@ -18,10 +20,7 @@ pub(super) const NOT_LLVM: Problem = Problem::Rule("LLVM has no such operation")
 impl Operation<'_> {
     #[inline]
     pub(super) fn ty(&self, operand: usize) -> Type {
-        match self.function {
-            Some(function) => self.module.type_of(function, self.operands[operand]),
-            None => self.module.constant_type(self.operands[operand]),
-        }
+        self.types[operand]
     }
 
     #[inline]
@@ -34,7 +33,7 @@ impl Operation<'_> {
         require(holds, Problem::Result(expected))
     }
 
-    #[inline]
+    #[inline(always)]
     fn like_result(&self, operands: &[usize]) -> Checked {
         operands.iter().try_for_each(|&operand| self.operand(operand, "of the result's type", |ty| ty == self.data.ty))
     }
@@ -116,7 +115,7 @@ impl Operation<'_> {
                 self.memory()
             }
             Op::Call => self.call(),
-            Op::Debug | Op::Jump | Op::Unreachable => self.gives_nothing(),
+            Op::Jump | Op::Unreachable => self.gives_nothing(),
             Op::Branch => self.operand(0, "a boolean", |ty| ty == Type::BOOL).and(self.gives_nothing()),
             Op::Switch => self.switch().and(self.gives_nothing()),
             Op::Return => {
