@@ -1,6 +1,6 @@
 //! Operands, constants and constant expressions.
 
-use passproof_ir::{CastOp, ConstKind, Op, Type, TypeKind, Value, low_bits};
+use passproof_ir::{CastOp, ConstKind, Op, Type, TypeKind, Value, low_bits, sign_extend};
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -43,8 +43,9 @@ fn integer(text: &str) -> Option<u128> {
         [b'-', ..] => parse(&text[1..], 10).map(u128::wrapping_neg),
         [b'u', b'0', b'x', ..] => parse(&text[3..], 16),
         // The highest bit that is set is the sign.
-        [b's', b'0', b'x', ..] => parse(&text[3..], 16)
-            .map(|bits| bits | !low_bits(u128::MAX, 128 - bits.leading_zeros()) * u128::from(bits > 0)),
+        [b's', b'0', b'x', ..] => {
+            parse(&text[3..], 16).map(|bits| sign_extend(bits, 128 - bits.leading_zeros()) as u128)
+        }
         _ => parse(text, 10),
     }
 }
