@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use passproof_ir::{
-    AddrSpace, Align, Block, CastOp, DataLayout, Dialect, Editor, Flags, Func, IntOp, Linkage, Module, Op, Type, Value,
+    AddrSpace, Align, Block, CastOp, DataLayout, Dialect, Editor, Flags, Func, InstData, IntOp, Linkage, Module, Op,
+    Param, Type, Value,
 };
 
 use crate::Template;
@@ -78,7 +79,7 @@ impl std::ops::DerefMut for Sketch<'_> {
 impl Sketch<'_> {
     pub fn param(&mut self, ty: Type) -> Value {
         let params = &mut self.function_mut().params;
-        params.push(passproof_ir::Param { ty, name: Default::default(), notes: Default::default() });
+        params.push(Param { ty, name: Default::default(), notes: Default::default() });
         Value::Param(params.len() as u32 - 1)
     }
 
@@ -155,6 +156,6 @@ impl Sketch<'_> {
 
     /// An instruction with flags.
     pub fn flagged(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
-        self.insert(passproof_ir::InstData { flags, ..passproof_ir::InstData::new(op, ty) }, operands).into()
+        self.insert(InstData { flags, ..InstData::new(op, ty) }, operands).into()
     }
 }

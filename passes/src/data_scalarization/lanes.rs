@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use passproof_ir::{
-    CastOp, Dialect, Editor, Flags, Function, Inst, IntOp, IntPredicate, Module, Op, Position, Type, Value, sign_extend,
+    CastOp, Dialect, Editor, Flags, Function, Inst, IntOp, IntPredicate, Module, Op, Position, Type, Value, low_bits,
+    sign_extend,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -140,7 +141,7 @@ fn address(editor: &mut Editor, temp: &Temp, site: &Site, mut index: Value) -> V
     let mut bound = site.bound;
     if !site.is_defined {
         index = editor.emit(Op::Freeze, ty, &[index]);
-        bound = passproof_ir::low_bits(u128::MAX, bits);
+        bound = low_bits(u128::MAX, bits);
     }
     if bound >= len {
         bound = len - 1;

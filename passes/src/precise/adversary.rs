@@ -1,5 +1,6 @@
 //! The oracle for a pass that changes no result: play a compiler that uses all the freedom that is left.
 
+use passproof_ir::analysis::Cfg;
 use passproof_ir::{
     AddrSpace, CastOp, Editor, Flags, Func, Global, Inst, InstData, IntOp, Linkage, Module, Op, Position, Symbol, Type,
     Value,
@@ -72,8 +73,12 @@ fn watched(module: &Module, twins: &Twins) -> Vec<Value> {
     let function = &module[twins.old];
     let is_pointer = |value: &Value| module.types.space(module.type_of(function, *value)).is_some();
     let pointers: FxHashSet<Value> = twins.marked.iter().copied().filter(is_pointer).collect();
-    let stores =
-        function.all_insts().filter(|&inst| function[inst].op == Op::Store).map(|inst| function.operands(inst));
+    if pointers.is_empty() {
+        return twins.marked.clone();
+    }
+    let cfg = Cfg::new(function);
+    let reachable = cfg.reverse_postorder().iter().flat_map(|&block| function.insts(block));
+    let stores = reachable.filter(|&inst| function[inst].op == Op::Store).map(|inst| function.operands(inst));
     let stored = stores.filter(|operands| pointers.contains(&operands[0])).map(|operands| operands[1]);
     twins.marked.iter().copied().chain(stored).filter(|value| !is_pointer(value)).collect()
 }

@@ -9,7 +9,7 @@ use passproof_ir::{Access, Block, EntityRef, Func, Inst, Module, Op, SecondaryMa
 use smallvec::SmallVec;
 
 use super::Markers;
-use super::effects::callee_body;
+use super::effects::{callee_body, is_address};
 use super::memory::{Address, Base, Kind, Memory, Write, overlapping_params};
 use super::span::Span;
 use crate::support::bodies;
@@ -215,10 +215,11 @@ impl Slicer<'_> {
             let choices = function.incoming(inst).filter_map(|(_, from)| function.last(from));
             choices.for_each(|terminator| self.need(func, terminator.into()));
         }
-        let is_address = |&operand: &Value| super::effects::is_address(module, module.type_of(function, operand));
+        let leads_to_memory = |&operand: &Value| is_address(module, module.type_of(function, operand));
         let may_read =
             matches!(function[inst].op, Op::Load | Op::Call | Op::Intrinsic(_) | Op::Atomic(_) | Op::CompareExchange);
-        if may_read && function.operands(inst)[usize::from(function[inst].op == Op::Call)..].iter().any(is_address) {
+        if may_read && function.operands(inst)[usize::from(function[inst].op == Op::Call)..].iter().any(leads_to_memory)
+        {
             let reads_all = self.reach == Reach::Wide && function[inst].op == Op::Call;
             let reading = Reading::get(&mut self.reading, module, &self.slice.numbering, self.markers, self.reach);
             reading.memory.effects.visit(module, function, inst, |effect| {

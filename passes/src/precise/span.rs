@@ -2,7 +2,7 @@
 
 use passproof_ir::{Flags, Function, InstData, Module, Value};
 
-use crate::indices::{signed_bound, steps};
+use crate::indices::{Step, signed_bound, steps};
 
 /// `len` bytes from `offset + k * stride`, for some `k` that keeps `k * stride` within `0..=slack`.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ impl Span {
 
     /// Where a GEP leads from here. Its length is that of the part that the GEP selects, if it selects one.
     pub fn after(self, module: &Module, function: &Function, gep: &InstData, indices: &[Value]) -> Span {
-        let step = |span: Span, step: crate::indices::Step| {
+        let step = |span: Span, step: Step| {
             let len = (indices.len() > 1).then(|| module.types.size(step.part));
             if let Some(bytes) = step.bytes {
                 return Some(

@@ -1,6 +1,6 @@
 //! Each way in which an operation can reach a precise value, for every float operator, type and width.
 
-use passproof_ir::{Flags, FloatOp, FloatPredicate, Intrinsic, Linkage, Op, Type, Value};
+use passproof_ir::{CastOp, Flags, FloatOp, FloatPredicate, Intrinsic, Linkage, Op, Type, Value};
 
 use super::MARKER_PREFIX;
 use crate::Template;
@@ -54,7 +54,7 @@ const PATHS: [(&str, &str, Path); 10] = [
     (FLAGS, "the index of a store", |s, ty, value| {
         let array = s.module.types.array(ty, 2);
         let (object, condition) = (s.object(array, false), is_positive(s, value));
-        let index = s.cast(passproof_ir::CastOp::ZExt, condition, Type::I32);
+        let index = s.cast(CastOp::ZExt, condition, Type::I32);
         let target = s.part_address(array, object, &[index]);
         s.store_param(ty, target, None);
         s.load(ty, object, None)

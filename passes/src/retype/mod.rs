@@ -14,7 +14,8 @@ mod trace;
 mod values;
 
 use passproof_ir::{
-    Align, CastOp, ConstKind, Dialect, Editor, Flags, Func, Global, Inst, Module, Op, SecondaryMap, Symbol, Type, Value,
+    Align, CastOp, ConstKind, Dialect, Editor, EntityRef, Flags, Func, Global, Inst, Module, Op, SecondaryMap, Symbol,
+    Type, Value,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -52,11 +53,14 @@ struct Survey {
 struct Retyping<'a> {
     shapes: Shapes,
     tracer: Tracer,
+    retypes_values: bool,
     outcome: &'a mut Outcome,
 }
 
 pub fn retype(module: &mut Module, unwanted: Unwanted, outcome: &mut Outcome) {
-    let mut retyping = Retyping { shapes: Shapes::new(unwanted), tracer: Tracer::default(), outcome };
+    let retypes_values =
+        unwanted == Unwanted::EmptyArrays && module.types.iter().any(|ty| values::is_mixed(module, ty));
+    let mut retyping = Retyping { shapes: Shapes::new(unwanted), tracer: Tracer::default(), retypes_values, outcome };
     let globals = retyping.survey_globals(module);
     let funcs: SmallVec<[Func; 8]> = bodies(module).collect();
     let surveys: Vec<Survey> = funcs.into_iter().map(|func| retyping.survey(module, func)).collect();
@@ -97,7 +101,8 @@ impl Retyping<'_> {
     ) -> Option<(Object, Spot)> {
         self.shapes.natural(module, ty);
         let types = &module.types;
-        if if many { self.shapes.repeats(types, ty) } else { self.shapes.keeps_bytes(types, ty) } {
+        let is_unmoved = if many { self.shapes.repeats(types, ty) } else { self.shapes.keeps_bytes(types, ty) };
+        if is_unmoved {
             return None;
         }
         let align = self.natural_align(module, ty, align).unwrap_or(types.preferred_align(ty));
@@ -136,9 +141,8 @@ impl Retyping<'_> {
             expansion == Some(Expansion::Temporary)
         });
         drop(editor);
-        let added = module[func].inst_handles().rev().take(module[func].inst_bound() - first_new).collect::<Vec<_>>();
-        holding
-            .extend(added.into_iter().rev().filter(|&inst| unwanted.is_in(&module.types, module[func][inst].element)));
+        let added = (first_new..module[func].inst_bound()).map(Inst::new);
+        holding.extend(added.filter(|&inst| unwanted.is_in(&module.types, module[func][inst].element)));
 
         let mut moving: SmallVec<[(Inst, Object, Spot); 8]> = SmallVec::new();
         for inst in holding {
@@ -237,7 +241,7 @@ impl Retyping<'_> {
                 self.outcome.fired(rewrite);
             }
         }
-        if self.shapes.unwanted == Unwanted::EmptyArrays && values::retype(&mut self.shapes, &mut editor) {
+        if self.retypes_values && values::retype(&mut self.shapes, &mut editor) {
             self.outcome.fired("struct value");
         }
         for &user in &survey.expanded {

@@ -102,7 +102,7 @@ impl Spot {
     /// The result of `gep` on this pointer, and the route that leads there.
     pub fn follow(self, shapes: &Shapes, module: &Module, function: &Function, gep: Inst) -> Option<(Spot, Route)> {
         let (data, indices, types) = (&function[gep], &function.operands(gep)[1..], &module.types);
-        let reach = 1u128 << module.layout().index_bits(types.space(data.ty)?).clamp(HEADROOM, 64) - HEADROOM;
+        let reach = 1u128 << module.layout().index_bits(types.space(data.ty)?).min(64).saturating_sub(HEADROOM);
         let walk = Walk { shapes, module, function, reach, in_bounds: data.flags.contains(Flags::INBOUNDS) };
         let old_steps = || steps(module, data.element, indices);
 

@@ -1,16 +1,22 @@
 //! Values, as opposed to memory, of a struct type that holds an empty array.
 
-use passproof_ir::{Editor, Inst, Module, Op, Type};
+use passproof_ir::{Editor, Inst, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::rewrite::pointing_to;
-use super::shapes::Shapes;
+use super::shapes::{Shapes, Unwanted};
+
+/// Whether a type has both an empty array and data.
+#[inline]
+pub fn is_mixed(module: &Module, ty: Type) -> bool {
+    Unwanted::EmptyArrays.is_in(&module.types, ty) && module.types.leaf_count(ty) > 0
+}
 
 /// Gives such values their padded type, which loads and stores the same bytes. That is done for all of a function's
 /// or for none: a signature is not ours to change, and a value that passes through one keeps its type.
 pub fn retype(shapes: &mut Shapes, editor: &mut Editor) -> bool {
-    let (unwanted, module, function) = (shapes.unwanted, &*editor.module, editor.function());
-    let holds = |ty| unwanted.is_in(&module.types, ty) && module.types.leaf_count(ty) > 0;
+    let (module, function) = (&*editor.module, editor.function());
+    let holds = |ty| is_mixed(module, ty);
     let mut sites: SmallVec<[Inst; 8]> = SmallVec::new();
     for inst in function.all_insts() {
         let (data, operands) = (&function[inst], function.operands(inst));
@@ -43,7 +49,7 @@ pub fn retype(shapes: &mut Shapes, editor: &mut Editor) -> bool {
 
 struct Rewritten {
     result: Type,
-    operands: SmallVec<[passproof_ir::Value; 8]>,
+    operands: SmallVec<[Value; 8]>,
     /// What a load or store moves, before and after.
     accessed: (Type, Type),
 }
