@@ -2,7 +2,7 @@
 
 use passproof_ir::{
     Block, CastOp, Dialect, Editor, EntityRef, Func, Function, Global, Inst, InstData, Module, NoteKind, Op, Position,
-    Value,
+    Symbol, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -11,11 +11,15 @@ use crate::Violation;
 pub const LLVM_DIALECTS: &[Dialect] = &[Dialect::Llvm, Dialect::Dxc];
 
 pub fn global_place(module: &Module, global: Global) -> String {
-    format!("@{}", &module.symbols[module[global].name])
+    address_place(module, module[global].name, "an unnamed global")
 }
 
 pub fn func_place(module: &Module, func: Func) -> String {
-    format!("@{}", &module.symbols[module[func].name])
+    address_place(module, module[func].name, "an unnamed function")
+}
+
+fn address_place(module: &Module, name: Symbol, unnamed: &str) -> String {
+    if name.is_none() { unnamed.to_owned() } else { format!("@{}", &module.symbols[name]) }
 }
 
 pub fn inst_place(module: &Module, func: Func, inst: Inst) -> String {

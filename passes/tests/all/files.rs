@@ -63,8 +63,7 @@ fn outputs_are_valid_and_meet_the_contract() {
 
 #[test]
 fn doing_nothing_breaks_the_contract_wherever_the_pass_acts() {
-    // A pass may also rewrite what its contract would excuse, so a file about excuses shows nothing here.
-    for Case { path, pass, before, outcome, .. } in cases().into_iter().filter(|case| case.outcome.skipped.is_empty()) {
+    for Case { path, pass, before, outcome, .. } in cases() {
         assert_eq!(pass.contract(&before, &before).is_err(), outcome.changed, "{}", path.display());
     }
 }
