@@ -41,7 +41,8 @@ pub enum Key {
     Input(Varying),
     /// Undefined at the start, and not observed if the invocation is discarded.
     Output(Varying),
-    /// One bit, zero at the start and set by a kill or demote.
+    /// One bit, zero at the start. A kill, a demote or a call that never returns sets it, and then neither the outputs
+    /// nor the result are observed.
     Discarded,
 }
 
@@ -56,11 +57,6 @@ impl Key {
     pub fn is_memory(&self) -> bool {
         !matches!(self, Key::Param(_) | Key::Result | Key::Specialisation(_))
     }
-
-    /// Whether its value at the start is an input.
-    pub fn is_input(&self) -> bool {
-        !matches!(self, Key::Result | Key::Output(_) | Key::Discarded)
-    }
 }
 
 /// How the bits of a leaf are read; for a word of a buffer, how they most likely are.
@@ -72,7 +68,8 @@ pub enum Class {
     Pointer(AddrSpace),
     /// A word that holds two halves.
     Halves,
-    /// A word that is the upper half of a double.
+    /// The two words of a double.
+    DoubleLow,
     DoubleHigh,
     /// A word that may hold anything.
     Mixed,
@@ -108,11 +105,25 @@ pub struct Port {
     /// A parameter that may be poison, and one that may be null, as far as BEFORE's attributes go.
     pub may_be_poison: bool,
     pub may_be_null: bool,
+    /// BEFORE says that nothing changes it.
+    pub read_only: bool,
+    /// It is no input: each program starts it from its own initializer.
+    pub from_initializer: bool,
     /// The variable that it is in the first program's module.
     pub global: Option<Global>,
 }
 
 impl Port {
+    /// Whether an external function can read it without being given a pointer to it.
+    pub fn is_reachable(&self) -> bool {
+        matches!(self.key, Key::Global(_) | Key::Pointee { .. }) && !self.exclusive
+    }
+
+    /// Whether its value at the start is an input.
+    pub fn is_input(&self) -> bool {
+        !self.from_initializer && !matches!(self.key, Key::Result | Key::Output(_) | Key::Discarded)
+    }
+
     pub fn new(key: Key) -> Port {
         Port {
             key,
@@ -127,6 +138,8 @@ impl Port {
             retyped: false,
             may_be_poison: false,
             may_be_null: false,
+            read_only: false,
+            from_initializer: false,
             global: None,
         }
     }
@@ -140,6 +153,9 @@ pub struct Interface {
     pub operations: Vec<String>,
     /// The specialisation constants that were held at their defaults, because they size something or were frozen.
     pub pinned: Vec<u32>,
+    /// BEFORE makes promises about aliasing that are not modelled (`!tbaa`, `!alias.scope`, `noalias` on a callee), so
+    /// pointer arguments are taken never to alias.
+    pub assumes_no_aliasing: bool,
 }
 
 impl Interface {
@@ -148,6 +164,7 @@ impl Interface {
         self.leaves.clear();
         self.operations.clear();
         self.pinned.clear();
+        self.assumes_no_aliasing = false;
     }
 
     pub fn ids(&self) -> impl Iterator<Item = PortId> + use<> {
@@ -165,8 +182,11 @@ impl Interface {
     /// Whether a pointer argument that has `own` as its pointee may point into `other` instead.
     pub fn may_alias(&self, own: PortId, other: PortId) -> bool {
         let (own, other) = (&self[own], &self[other]);
-        let shared = matches!(other.key, Key::Pointee { .. } | Key::Global(_)) && !other.retyped;
-        shared && !own.exclusive && !other.exclusive && own.space == other.space
+        !self.assumes_no_aliasing
+            && own.is_reachable()
+            && other.is_reachable()
+            && !other.retyped
+            && own.space == other.space
     }
 }
 

@@ -9,3 +9,10 @@ pub mod interface;
 pub mod machine;
 pub mod primitive;
 pub mod program;
+
+pub mod concrete;
+mod entry;
+mod lower;
+
+pub use entry::{Entry, Matched, entries, match_entries};
+pub use lower::{Floats, Lowerer, Options, Pair, Unsupported};

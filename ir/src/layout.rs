@@ -24,6 +24,8 @@ pub struct Align(u8);
 
 impl Align {
     pub const ONE: Align = Align(0);
+    /// 4,096 bytes.
+    pub const PAGE: Align = Align(12);
 
     /// `None` unless `bytes` is a power of two of at most 2^32.
     pub fn new(bytes: u64) -> Option<Align> {

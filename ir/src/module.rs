@@ -7,8 +7,9 @@ use cranelift_entity::PrimaryMap;
 use spirv::Decoration;
 
 use crate::{
-    AddrSpace, ConstKind, Consts, DataLayout, Dialect, Func, Function, Global, GlobalData, Linkage, List, Note,
-    NoteKind, Notes, Op, Param, Shader, Symbol, Symbols, Type, TypeKind, Types, Value, float_bits, low_bits,
+    AddrSpace, Attribute, ConstKind, Consts, DataLayout, Dialect, Func, Function, Global, GlobalData, Linkage, List,
+    Note, NoteKind, Notes, Op, Param, Place, Shader, Symbol, Symbols, Type, TypeKind, Types, Value, float_bits,
+    low_bits,
 };
 
 #[derive(Clone, Debug)]
@@ -159,6 +160,19 @@ impl Module {
             &[Value::Note(node)] => Some(self.notes.operands(node)),
             _ => None,
         }
+    }
+
+    /// Whether calls of `func` mark their argument as HLSL's `precise`, in any of the spellings that DXC has.
+    pub fn is_precise_marker(&self, func: Func) -> bool {
+        let marks = |&note: &Note| match self.notes[note].kind {
+            NoteKind::Attachment(name) => &self.symbols[name] == "dx.precise",
+            NoteKind::Attribute(Place::Function, Attribute::Other(text)) => {
+                self.symbols[text].starts_with("\"dx.precise\"")
+            }
+            _ => false,
+        };
+        self.symbols[self[func].name].starts_with("dx.attribute.precise")
+            || self.notes[self[func].notes].iter().any(marks)
     }
 
     /// The scalar of type `ty` with these bits, or a vector of it.

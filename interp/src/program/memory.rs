@@ -59,7 +59,8 @@ pub enum AccessKind {
 }
 
 /// A load or store. It is undefined behaviour unless the offset is free of poison and undef, all `size` bytes lie in a
-/// live object, and both the object's alignment and the offset are multiples of `align`.
+/// live object, and both the object's alignment and the offset are multiples of `align`. As an exception, a load
+/// from a dead local object gives poison.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     pub object: Slot,

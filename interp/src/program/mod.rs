@@ -235,13 +235,26 @@ impl Program {
         self.objects.iter().position(|object| object.port == Some(port))
     }
 
+    /// How many invocations a workgroup has.
+    pub fn invocations(&self) -> u64 {
+        self.workgroup.map_or(1, |size| size.iter().fold(1, |all: u64, &axis| all.saturating_mul(axis.into())))
+    }
+
+    /// Whether it can tell one workgroup of a dispatch from another along `axis`.
+    pub fn sees_groups(&self, axis: u8) -> bool {
+        self.workgroup.is_some() && self.presets.iter().any(|&(_, preset)| preset == Preset::GroupId(axis))
+    }
+
     pub fn has_barrier(&self) -> bool {
         self.blocks.iter().any(|block| matches!(block.exit, Exit::Barrier))
     }
 
     /// The instruction behind a step of `block`, or with no step, behind its exit.
     pub fn origin(&self, block: u32, step: Option<u32>) -> Option<&Origin> {
-        let origins = self.blocks[block as usize].origins.of(&self.origins);
-        origins.iter().rev().find(|origin| step.is_none_or(|step| origin.first_step <= step))
+        let end = match step {
+            Some(step) => self.origins.partition_point(|origin| origin.first_step <= step),
+            None => self.blocks[block as usize].origins.end as usize,
+        };
+        self.origins[..end].last().filter(|_| block != self.start)
     }
 }

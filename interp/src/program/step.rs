@@ -67,6 +67,12 @@ pub enum Step {
         to: Slot,
         a: Slot,
     },
+    /// `a`, at one use by an instruction: what is `undef` in it is chosen here, once for all the steps that follow. Made
+    /// only under [`Options::mark_uses`](crate::Options::mark_uses).
+    Use {
+        to: Slot,
+        a: Slot,
+    },
     Move(Move),
     /// Damages `to`, in place, where the test holds. Poison in `a` or `b` does not matter: `to` is then poison already.
     Spoil {
@@ -148,5 +154,8 @@ bitflags::bitflags! {
         const SPECIALS = 1 << 4;
         /// It may be computed with the range and precision of a half.
         const HALF_PRECISION = 1 << 5;
+        /// Two narrower cases of `REGROUP`: fusing or splitting a multiply-add, and dividing by way of a reciprocal.
+        const CONTRACT = 1 << 6;
+        const RECIPROCAL = 1 << 7;
     }
 }

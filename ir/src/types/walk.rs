@@ -55,6 +55,17 @@ impl Types {
         }
     }
 
+    /// Where part `index` of a composite starts, in bits.
+    pub fn part_bit_offset(&self, ty: Type, index: u64) -> u64 {
+        match (self.members(ty).get(index as usize), self.kind(ty)) {
+            (Some(member), _) => member.offset.saturating_mul(8),
+            (None, TypeKind::Vector { element, .. }) if self.layout.packed_vectors => {
+                index.saturating_mul(self.bits(element))
+            }
+            (None, _) => index.saturating_mul(self.stride(ty)).saturating_mul(8),
+        }
+    }
+
     /// The part of `ty` that `path` names and the position of its first leaf, or `None` if the path leaves the type.
     pub fn follow(&self, mut ty: Type, path: impl IntoIterator<Item = u64>) -> Option<(Type, u64)> {
         let mut first_leaf = 0u64;

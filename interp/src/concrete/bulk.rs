@@ -1,0 +1,86 @@
+//! `memcpy`, `memmove` and `memset`.
+
+use super::access::{Addresses, Extent};
+use super::lanes_of;
+use super::memory::Stored;
+use super::race::Touch;
+use super::run::{Run, mask_of};
+use crate::primitive::Word;
+use crate::program::{Bulk, Fault, Scalar};
+
+impl<W: Word, const L: usize> Run<'_, '_, W, L> {
+    /// Takes the lanes length by length.
+    pub fn bulk(&mut self, bulk: &Bulk) {
+        self.require_definite(self.marks[bulk.len.index()], Fault::PoisonAddress);
+        let (active, mut left) = (self.mask, self.mask);
+        while left != 0 {
+            let lens = &self.bits[bulk.len.index()];
+            let len = lens[left.trailing_zeros() as usize];
+            self.mask = left & mask_of::<L>(|lane| lens[lane] == len);
+            left &= !self.mask;
+            if !len.is_zero() {
+                self.bulk_of(bulk, u64::try_from(len.widen()).unwrap_or(u64::MAX));
+            }
+        }
+        self.mask = active & self.progress.live;
+    }
+
+    fn bulk_of(&mut self, bulk: &Bulk, size: u64) {
+        let extent = |Scalar { bits, object }, align, touch| Extent {
+            object: object.unwrap_or(bits),
+            offset: bits,
+            size,
+            align,
+            touch,
+        };
+        let (targets, _) = self.locate(extent(bulk.target, bulk.target_align, Touch::Write));
+        if bulk.source.object.is_none() {
+            return self.fill(&targets, size, bulk.source);
+        }
+        let (sources, dead) = self.locate(extent(bulk.source, bulk.source_align, Touch::Read));
+        self.fault(dead, Fault::Dead);
+        if !bulk.may_overlap {
+            self.fault(
+                mask_of::<L>(|lane| (1..size).contains(&targets.of(lane).abs_diff(sources.of(lane)).into())),
+                Fault::Overlap,
+            );
+        }
+        // Copying away from the target keeps overlapping ranges whole.
+        let in_order = |to: usize, from: usize, count: usize| {
+            (0..count)
+                .map(move |index| if to > from { count - 1 - index } else { index })
+                .map(move |index| (to + index, from + index))
+        };
+        match (&targets, &sources) {
+            _ if self.mask == 0 => {}
+            (&Addresses::Same(to), &Addresses::Same(from)) if (u64::from(to | from) | size).is_multiple_of(4) => {
+                in_order(to as usize / 4, from as usize / 4, size as usize / 4)
+                    .for_each(|(to, from)| self.memory.copy_word(to, from, self.mask));
+            }
+            _ => lanes_of(self.mask).for_each(|lane| {
+                in_order(targets.of(lane) as usize, sources.of(lane) as usize, size as usize)
+                    .for_each(|(to, from)| self.memory.copy_byte(lane, to, from));
+            }),
+        }
+    }
+
+    fn fill(&mut self, targets: &Addresses<L>, size: u64, byte: Scalar) {
+        let marks = self.marks[byte.bits.index()];
+        let mut by_lane = self.mask;
+        if let &Addresses::Same(start) = targets
+            && self.mask != 0
+            && (u64::from(start) | size).is_multiple_of(4)
+        {
+            let row = self.bits[byte.bits.index()].map(|byte| byte.low() * 0x0101_0101);
+            for offset in (0..size).step_by(4) {
+                self.memory.write_row((u64::from(start) + offset) * 8, 32, &row, self.mask, false);
+            }
+            by_lane &= marks.poison | marks.open;
+        }
+        for lane in lanes_of(by_lane) {
+            let stored = Stored { value: self.partial(byte.bits, lane), poison: marks.poison >> lane & 1 == 1 };
+            (0..size)
+                .for_each(|offset| self.memory.write(lane, (u64::from(targets.of(lane)) + offset) * 8, 8, stored, 0));
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! One invocation at work: its registers, and the [`Domain`] that the machine drives.
+
+use super::memory::Memory;
+use super::partial::Partial;
+use super::race::Races;
+use super::{Datum, Halt, Job, Outcome, Stop, Target, Tracer, lanes_of, mix};
+use crate::machine::Domain;
+use crate::primitive::Word;
+use crate::program::{Block, Edge, Fault, Move, Program, Scalar, Slot};
+
+/// The lanes of a register that hold more than their bits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Marks {
+    pub poison: u64,
+    /// The lanes with unspecified bits. Only for these does the register's row in `open` mean anything.
+    pub open: u64,
+}
+
+impl std::ops::BitOr for Marks {
+    type Output = Marks;
+
+    #[inline(always)]
+    fn bitor(self, other: Marks) -> Marks {
+        Marks { poison: self.poison | other.poison, open: self.open | other.open }
+    }
+}
+
+/// What all the invocations of a run share.
+#[derive(Default)]
+pub(super) struct Progress {
+    /// The lanes that have not stopped.
+    pub live: u64,
+    pub fuel: i64,
+    /// How many more times the other lanes get a little fuel, after the lanes that used it up are stopped.
+    pub refills: u32,
+    pub dispatched: u64,
+    pub executed: u64,
+    /// The number of the invocation in its dispatch.
+    pub invocation: u32,
+}
+
+pub(super) struct Run<'a, 't, W, const L: usize> {
+    pub job: &'a Job<'a>,
+    pub program: &'a Program,
+    pub bits: &'a mut [[W; L]],
+    pub marks: &'a mut [Marks],
+    pub open: &'a mut [[W; L]],
+    /// The slots that are known to be the same in every lane.
+    pub uniform: &'a [bool],
+    pub memory: &'a mut Memory<L>,
+    pub races: &'a mut Races,
+    pub outcome: &'a mut Outcome,
+    pub progress: Progress,
+    pub tracer: Option<&'a mut Tracer<'t>>,
+    /// The lanes that run the current step.
+    pub mask: u64,
+    pub block: u32,
+    pub step: Option<u32>,
+}
+
+/// The lanes for which `holds` does.
+#[inline(always)]
+pub(super) fn mask_of<const L: usize>(holds: impl Fn(usize) -> bool) -> u64 {
+    let mut mask = 0;
+    for lane in 0..L {
+        mask |= u64::from(holds(lane)) << lane;
+    }
+    mask
+}
+
+/// Sets the lanes of `row` that are in `mask`, which holds all the lanes that matter if `whole`.
+#[inline(always)]
+pub(super) fn blend<T: Copy, const L: usize>(row: &mut [T; L], mask: u64, whole: bool, value: impl Fn(usize, T) -> T) {
+    if L == 1 && mask != 0 || whole {
+        for (lane, item) in row.iter_mut().enumerate() {
+            *item = value(lane, *item);
+        }
+    } else {
+        for (lane, item) in row.iter_mut().enumerate() {
+            let new = value(lane, *item);
+            *item = if mask & 1 << lane != 0 { new } else { *item };
+        }
+    }
+}
+
+impl<W: Word, const L: usize> Run<'_, '_, W, L> {
+    #[cold]
+    #[inline(never)]
+    pub fn halt(&mut self, lanes: u64, halt: Halt) {
+        for lane in lanes_of(lanes & self.progress.live) {
+            self.outcome.stops[lane] = Some(Stop { halt, block: self.block, step: self.step });
+        }
+        self.progress.live &= !lanes;
+        self.mask &= !lanes;
+    }
+
+    /// Stops the active lanes among `lanes`.
+    #[inline(always)]
+    pub fn fault(&mut self, lanes: u64, fault: Fault) {
+        if lanes & self.mask != 0 {
+            self.halt(lanes & self.mask, Halt::Undefined(fault));
+        }
+    }
+
+    /// Stops the active lanes in which a slot with these marks is not one definite value.
+    #[inline(always)]
+    pub fn require_definite(&mut self, marks: Marks, fault: Fault) {
+        if (marks.poison | marks.open) & self.mask != 0 {
+            self.fault(marks.poison, fault);
+            self.halt(marks.open & self.mask, Halt::Unspecified);
+        }
+    }
+
+    #[inline(always)]
+    pub fn partial(&self, slot: Slot, lane: usize) -> Partial<W> {
+        let is_open = self.marks[slot.index()].open >> lane & 1 == 1;
+        Partial {
+            bits: self.bits[slot.index()][lane],
+            open: if is_open { self.open[slot.index()][lane] } else { W::zero() },
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_open(&mut self, slot: Slot, lane: usize, open: W) {
+        self.open[slot.index()][lane] = open;
+        let marks = &mut self.marks[slot.index()];
+        marks.open = marks.open & !(1 << lane) | u64::from(!open.is_zero()) << lane;
+    }
+
+    /// Makes these lanes of a slot any value but poison: unspecified if `tracked`, and otherwise an unfriendly one.
+    pub fn make_arbitrary(&mut self, slot: Slot, lanes: u64, tracked: bool) {
+        let (all, key) = (W::mask(self.program.width(slot)), mix(slot.0.into(), 1));
+        let marks = &mut self.marks[slot.index()];
+        (marks.poison, marks.open) =
+            (marks.poison & !lanes, if tracked { marks.open | lanes } else { marks.open & !lanes });
+        if tracked {
+            blend(&mut self.open[slot.index()], lanes, false, |_, _| all);
+            return blend(&mut self.bits[slot.index()], lanes, false, |_, _| W::zero());
+        }
+        let salts = &self.job.inputs.salts[..L];
+        blend(&mut self.bits[slot.index()], lanes, false, |lane, _| {
+            W::of(salts[lane].rotate_left(key as u32) ^ key) & all
+        });
+    }
+
+    pub fn target(&self, object: usize) -> Target {
+        match self.program.objects.get(object).and_then(|object| object.port) {
+            Some(port) => Target::Port(port),
+            None if object == 0 => Target::Null,
+            None => Target::Local,
+        }
+    }
+
+    pub fn datum(&self, scalar: Scalar, lane: usize) -> Datum {
+        let Partial { bits, mut open } = self.partial(scalar.bits, lane);
+        let target = scalar.object.map(|object| {
+            let object = self.partial(object, lane);
+            open = if object.open.is_zero() { open } else { !W::zero() };
+            self.target(object.bits.low() as usize)
+        });
+        Datum {
+            bits: bits.widen(),
+            unspecified: open.widen(),
+            poison: self.marks[scalar.bits.index()].poison >> lane & 1 == 1,
+            target,
+        }
+    }
+
+    #[inline(always)]
+    pub fn assign(&mut self, Move { to, from }: Move, mask: u64) {
+        let Ok([to_bits, from_bits]) = self.bits.get_disjoint_mut([to.index(), from.index()]) else { return };
+        blend(to_bits, mask, mask == self.progress.live, |lane, _| from_bits[lane]);
+        let (new, old) = (self.marks[from.index()], &mut self.marks[to.index()]);
+        *old = Marks { poison: old.poison & !mask | new.poison & mask, open: old.open & !mask | new.open & mask };
+        if new.open & mask != 0 {
+            self.assign_open(Move { to, from }, new.open & mask);
+        }
+    }
+
+    #[inline(never)]
+    fn assign_open(&mut self, Move { to, from }: Move, lanes: u64) {
+        lanes_of(lanes).for_each(|lane| self.open[to.index()][lane] = self.open[from.index()][lane]);
+    }
+
+    /// Stops the lanes that have used up the fuel. The others may be waiting just past the loop, so they get some more.
+    #[cold]
+    fn run_dry(&mut self) {
+        let lanes = if self.progress.refills == 0 { self.progress.live } else { self.mask };
+        self.halt(lanes, Halt::OutOfFuel);
+        self.progress.refills = self.progress.refills.saturating_sub(1);
+        self.progress.fuel = (self.job.fuel / 8) as i64;
+    }
+
+    #[cold]
+    fn report(&mut self, block: &Block) {
+        let Some(tracer) = self.tracer.take() else { return };
+        let stop = self.outcome.stops[0].and_then(|stop| self.program.origin(stop.block, stop.step));
+        for origin in block
+            .origins
+            .of(&self.program.origins)
+            .iter()
+            .take_while(|origin| stop.is_none_or(|stop| !std::ptr::eq(stop, *origin)))
+        {
+            let leaves: Vec<Datum> =
+                origin.value.of(&self.program.scalars).iter().map(|&scalar| self.datum(scalar, 0)).collect();
+            tracer(origin, &leaves);
+        }
+        self.tracer = Some(tracer);
+    }
+}
+
+impl<W: Word, const L: usize> Domain for Run<'_, '_, W, L> {
+    type Mask = u64;
+
+    #[inline(always)]
+    fn is_empty(&mut self, mask: u64) -> bool {
+        mask == 0
+    }
+
+    #[inline(always)]
+    fn union(&mut self, a: u64, b: u64) -> u64 {
+        a | b
+    }
+
+    #[inline(always)]
+    fn run(&mut self, index: u32, block: &Block, _again: bool, mask: u64) -> u64 {
+        (self.mask, self.block) = (mask & self.progress.live, index);
+        let cost = block.origins.len() as u64;
+        self.progress.fuel -= cost as i64;
+        self.progress.dispatched += cost;
+        self.progress.executed += cost * if L == 1 { 1 } else { u64::from(self.mask.count_ones()) };
+        if self.progress.fuel < 0 {
+            self.run_dry();
+        }
+        for (number, step) in (block.steps.start..).zip(block.steps.of(&self.program.steps)) {
+            if self.mask == 0 {
+                break;
+            }
+            self.execute(number, step);
+        }
+        self.step = None;
+        if L == 1 && self.tracer.is_some() {
+            self.report(block);
+        }
+        self.mask
+    }
+
+    #[inline(always)]
+    fn decide(&mut self, selector: Slot, _mask: u64) -> u64 {
+        self.require_definite(self.marks[selector.index()], Fault::BranchOnPoison);
+        self.mask
+    }
+
+    #[inline(always)]
+    fn split(&mut self, selector: Slot, value: u128, mask: u64) -> (u64, u64) {
+        let (row, value) = (&self.bits[selector.index()], W::narrow(value));
+        let equal = mask_of::<L>(|lane| row[lane] == value);
+        (mask & equal, mask & !equal)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, _edge: &Edge, moves: &[Move], mask: u64) {
+        for &step in moves {
+            self.assign(step, mask);
+        }
+    }
+
+    fn stop(&mut self, fault: Option<Fault>, mask: u64) {
+        self.halt(mask, fault.map_or(Halt::OutOfFuel, Halt::Undefined));
+    }
+}

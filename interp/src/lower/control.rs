@@ -1,0 +1,296 @@
+//! The body of a function: its blocks in loop order, phis as moves on edges, and the values that outlive a loop.
+
+use passproof_ir::analysis::{Cfg, Loops};
+use passproof_ir::{Access, Attribute, Block, EntityRef, Func, Function, Inst, Intrinsic, Op, Place, Value};
+
+use super::code::Code;
+use super::{Lowering, Result, Unsupported, unsupported};
+use crate::program::{self, Case, Edge, Exit, Fault, Loop, Move, Origin, Slot, Span, Step};
+
+/// Keeps the memory of lowering within bounds on a module made to blow it up.
+const MOST_SLOTS: usize = 1 << 25;
+
+/// A parameter that is one pointer. Pointers derived from it keep its `object` slot.
+pub(super) struct PointerParam {
+    pub object: Slot,
+    pub size: Slot,
+    pub writable: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct BlockPlan {
+    position: u32,
+    rank: u32,
+    /// The rank of the edges that come back to it, if it heads a loop.
+    back_rank: u32,
+    /// Its first block in the program.
+    start: u32,
+    phi_slots: Span,
+}
+
+#[derive(Clone, Copy, Default)]
+struct InstPlan {
+    /// Lanes use it after others have computed it again.
+    outlives_loop: bool,
+    /// An alloca that is dead until its `lifetime.start`.
+    starts_dead: bool,
+    /// Where the edges put a phi's value.
+    phi: Span,
+}
+
+/// The state of the function being lowered.
+pub(super) struct Body {
+    pub values: Vec<Span>,
+    pub params: Vec<Span>,
+    pub result: Span,
+    pub pointer_params: Vec<PointerParam>,
+    /// The objects of its allocas.
+    pub locals: Vec<Slot>,
+    /// What its attributes let it do to globals.
+    pub other_memory: Access,
+    pub flushes_denormals: bool,
+    blocks: Vec<BlockPlan>,
+    insts: Vec<InstPlan>,
+    /// The loop that the open block heads.
+    heads: Option<u32>,
+}
+
+impl Default for Body {
+    fn default() -> Body {
+        Body {
+            values: Vec::new(),
+            params: Vec::new(),
+            result: Span::default(),
+            pointer_params: Vec::new(),
+            locals: Vec::new(),
+            other_memory: Access::all(),
+            flushes_denormals: false,
+            blocks: Vec::new(),
+            insts: Vec::new(),
+            heads: None,
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// Ends the open block of the program, which holds every step and origin since the last one ended.
+    pub(super) fn close_block(&mut self, exit: Exit) {
+        let program = &mut *self.code.program;
+        let (steps, origins) = program.blocks.last().map_or((0, 0), |last| (last.steps.end, last.origins.end));
+        let (steps, origins) =
+            (Span::since(steps as usize, &program.steps), Span::since(origins as usize, &program.origins));
+        program.blocks.push(program::Block { steps, exit, origins, heads: self.tables.body.heads.take() });
+    }
+
+    /// Lowers the blocks of `func`, the first of them into the open block. Its parameters are in place.
+    pub(super) fn blocks(&mut self, func: Func) -> Result<()> {
+        let function = &self.module[func];
+        let loops = Loops::new(&Cfg::new(function));
+        self.code.program.irreducible |= loops.irreducible;
+        self.plan(function, &loops)?;
+        let program = &*self.code.program;
+        let (first_block, first_case, first_loop) = (program.blocks.len(), program.cases.len(), program.loops.len());
+        for &block in &loops.order {
+            self.tables.body.blocks[block.index()].start = self.code.program.blocks.len() as u32;
+            let headed = loops.innermost(block).filter(|&index| loops.all[index].header == block);
+            self.tables.body.heads = headed.map(|index| (first_loop + index) as u32);
+            self.tables.expressions.clear();
+            for inst in function.insts(block) {
+                self.lower_inst(func, inst, block)?;
+            }
+        }
+
+        // Until now, edges named blocks of the function.
+        let (plans, program) = (&self.tables.body.blocks, &mut *self.code.program);
+        let resolve = |edge: &mut Edge| edge.target = plans[edge.target as usize].start;
+        program.cases[first_case..].iter_mut().for_each(|case| resolve(&mut case.edge));
+        for block in &mut program.blocks[first_block..] {
+            if let Exit::Jump(edge) | Exit::Switch { default: edge, .. } = &mut block.exit {
+                resolve(edge);
+            }
+        }
+        for found in &loops.all {
+            let header = plans[found.header.index()];
+            let end = loops.order.get(found.end).map_or(program.blocks.len() as u32, |next| plans[next.index()].start);
+            program.loops.push(Loop { blocks: Span { start: header.start, end }, phis: header.phi_slots });
+        }
+        Ok(())
+    }
+
+    fn plan(&mut self, function: &Function, loops: &Loops) -> Result<()> {
+        let body = &mut self.tables.body;
+        refill(&mut body.values, function.inst_bound());
+        refill(&mut body.insts, function.inst_bound());
+        refill(&mut body.blocks, function.block_bound());
+        let mut rank = 0;
+        for (position, &block) in loops.order.iter().enumerate() {
+            let first_slot = self.code.program.widths.len();
+            for phi in function.phis(block) {
+                self.tables.body.insts[phi.index()].phi = self.fresh(function[phi].ty)?;
+            }
+            let plans = &mut self.tables.body.blocks;
+            rank += 1;
+            let phi_slots = Span::since(first_slot, &self.code.program.widths);
+            plans[block.index()] = BlockPlan { position: position as u32, rank, back_rank: rank, start: 0, phi_slots };
+            let enclosing = std::iter::successors(loops.innermost(block), |&inner| loops.all[inner].parent);
+            for ending in enclosing.map(|index| loops.all[index]).take_while(|found| found.end == position + 1) {
+                rank += 1;
+                plans[ending.header.index()].back_rank = rank;
+            }
+        }
+        for &block in &loops.order {
+            for inst in function.insts(block) {
+                self.plan_inst(function, loops, block, inst)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn plan_inst(&mut self, function: &Function, loops: &Loops, block: Block, inst: Inst) -> Result<()> {
+        let (op, operands, body) = (function[inst].op, function.operands(inst), &mut self.tables.body);
+        if let (Op::Intrinsic(Intrinsic::LifetimeStart), Some(&Value::Inst(alloca))) = (op, operands.last()) {
+            body.insts[alloca.index()].starts_dead = function[alloca].op == Op::Alloca;
+        }
+        if loops.all.is_empty() && !loops.irreducible || op == Op::Debug {
+            return Ok(());
+        }
+        for (index, used) in operands.iter().enumerate().filter_map(|(index, operand)| Some((index, operand.inst()?))) {
+            let Some(home) = function.block_of(used) else { continue };
+            let place = if op == Op::Phi { operands[index + 1].block().unwrap_or(block) } else { block };
+            let position = body.blocks[place.index()].position as usize;
+            let enclosing = loops.innermost(home).map(|index| loops.all[index]);
+            body.insts[used.index()].outlives_loop |=
+                place != home && (loops.irreducible || enclosing.is_some_and(|found| position >= found.end));
+            // An alloca has one object for all the times that it runs, so an old address must not be kept.
+            let keeps = op == Op::Phi || op == Op::Store && index == 1;
+            if keeps
+                && function[used].op == Op::Alloca
+                && (enclosing.is_some() || loops.irreducible && function.entry() != Some(home))
+            {
+                return unsupported("an alloca in a loop whose address is kept");
+            }
+        }
+        Ok(())
+    }
+
+    fn lower_inst(&mut self, func: Func, inst: Inst, block: Block) -> Result<()> {
+        let function = &self.module[func];
+        let (data, operands, plan) = (&function[inst], function.operands(inst), self.tables.body.insts[inst.index()]);
+        let mut origin =
+            Origin { first_step: self.code.program.steps.len() as u32, func, inst, value: Span::default() };
+        match data.op {
+            Op::Debug | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            op if op.is_terminator() => {
+                self.code.program.origins.push(origin);
+                let exit = self.exit(function, block, op, operands)?;
+                self.close_block(exit);
+                return Ok(());
+            }
+            Op::Phi => origin.value = self.with_float_flags(data, plan.phi),
+            _ => origin.value = self.instruction(data, operands)?,
+        }
+        if plan.outlives_loop && origin.value != plan.phi {
+            origin.value = self.code.keep(origin.value);
+        }
+        if let (true, Some(&object)) = (plan.starts_dead, self.tables.body.locals.last()) {
+            self.code.emit(Step::End { object });
+        }
+        self.tables.body.values[inst.index()] = origin.value;
+        self.code.program.origins.push(origin);
+        if self.code.program.widths.len().max(self.code.program.scalars.len()) > MOST_SLOTS {
+            return Err(Unsupported::Limit("a function of more than 33 million scalar operations"));
+        }
+        Ok(())
+    }
+
+    fn exit(&mut self, function: &Function, from: Block, op: Op, operands: &[Value]) -> Result<Exit> {
+        Ok(match (op, operands) {
+            (Op::Jump, &[target]) => Exit::Jump(self.edge(function, from, target)?),
+            (Op::Branch, &[condition, if_true, if_false, ..]) => {
+                // The edge that leaves a loop goes first, so that it does not see the moves of the one that stays.
+                let stays = self.leads_back(from, if_true);
+                let case = if stays { (0, if_false) } else { (1, if_true) };
+                self.switch(function, from, condition, [case], if stays { if_true } else { if_false })?
+            }
+            (Op::Switch, &[selector, default, ref cases @ ..]) => {
+                let module = self.module;
+                let cases = cases.chunks_exact(2).map(|case| (module.bits_of(case[0]).unwrap_or(0), case[1]));
+                self.switch(function, from, selector, cases, default)?
+            }
+            (Op::Return, _) if self.has_attribute(function.notes, Place::Function, Attribute::NoReturn) => {
+                Exit::Undefined(Fault::Unreachable)
+            }
+            (Op::Return, _) => {
+                if let Some(&value) = operands.first() {
+                    let value = self.value(value)?;
+                    let value = self.with_attributes(function.notes, Place::Return, value);
+                    self.code.assign(self.tables.body.result, value);
+                }
+                if self.tables.calls.in_callee() {
+                    self.code.program.steps.extend(self.tables.body.locals.iter().map(|&object| Step::End { object }));
+                }
+                Exit::Return
+            }
+            (Op::Kill | Op::Terminate, _) => {
+                self.discard()?;
+                Exit::Halt
+            }
+            _ => Exit::Undefined(Fault::Unreachable),
+        })
+    }
+
+    fn switch(
+        &mut self,
+        function: &Function,
+        from: Block,
+        selector: Value,
+        cases: impl IntoIterator<Item = (u128, Value)>,
+        default: Value,
+    ) -> Result<Exit> {
+        let selector = self.value(selector)?;
+        let start = self.code.program.cases.len();
+        for (value, target) in cases {
+            let edge = self.edge(function, from, target)?;
+            self.code.program.cases.push(Case { value, edge });
+        }
+        let (cases, mut selector) = (Span::since(start, &self.code.program.cases), self.code.scalar(selector, 0).bits);
+        // The moves of one edge must not change what the next case is compared with.
+        if cases.of(&self.code.program.cases).iter().any(|case| case.edge.back) {
+            selector = self.code.copy(selector);
+        }
+        Ok(Exit::Switch { selector, cases, default: self.edge(function, from, default)? })
+    }
+
+    fn leads_back(&self, from: Block, to: Value) -> bool {
+        let plans = &self.tables.body.blocks;
+        to.block().is_some_and(|to| plans[to.index()].position <= plans[from.index()].position)
+    }
+
+    fn edge(&mut self, function: &Function, from: Block, target: Value) -> Result<Edge> {
+        let (to, back) = (target.block().unwrap_or(from), self.leads_back(from, target));
+        let plan = self.tables.body.blocks[to.index()];
+        let start = self.code.program.moves.len();
+        for phi in function.phis(to) {
+            let Some((value, _)) = function.incoming(phi).find(|&(_, block)| block == from) else { continue };
+            let value = self.value(value)?;
+            let mut moves = std::mem::take(&mut self.code.program.moves);
+            moves.extend(Code::moves(self.code.program, self.tables.body.insts[phi.index()].phi, value));
+            self.code.program.moves = moves;
+        }
+        // Phis take their values all at once, so one that feeds a later one is copied first.
+        for index in start..self.code.program.moves.len() {
+            let Move { to, from } = self.code.program.moves[index];
+            if from != to && plan.phi_slots.range().contains(&from.index()) {
+                self.code.program.moves[index].from = self.code.copy(from);
+            }
+        }
+        let rank = if back { plan.back_rank } else { plan.rank };
+        Ok(Edge { target: to.as_u32(), rank, moves: Span::since(start, &self.code.program.moves), back })
+    }
+}
+
+fn refill<T: Clone + Default>(items: &mut Vec<T>, len: usize) {
+    items.clear();
+    items.resize(len, T::default());
+}

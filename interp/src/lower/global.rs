@@ -1,0 +1,193 @@
+//! Global variables and their initializers.
+
+use passproof_ir::{Align, ConstKind, Contents as Holds, Dialect, Func, Global, Module, Type, Value};
+
+use super::constant::shape;
+use super::memory::Manner;
+use super::port::BUFFER_SIZE;
+use super::{Lowering, Result, Unsupported, unsupported};
+use crate::Entry;
+use crate::interface::{Key, global_name};
+use crate::program::{AccessKind, Contents, Initial, Object, Preset, Scalar, Scope, Span};
+
+impl Lowering<'_> {
+    pub(super) fn address_of(&mut self, global: Global) -> Result<Scalar> {
+        if let Some(&address) = self.tables.globals.get(&global) {
+            return Ok(address);
+        }
+        let data = &self.module[global];
+        if self.module.types.contents(data.ty).contains(Holds::UNDEFINED) {
+            return unsupported("a global whose type has no definition");
+        }
+        let object = if self.module.dialect == Dialect::Spirv {
+            self.shader_variable(global)?
+        } else {
+            self.llvm_global(global)?
+        };
+        let address = self.code.pointer_to(object, self.bits(data.pointer));
+        self.tables.globals.insert(global, address);
+        self.code.program.objects[object as usize].global = Some(global);
+        if let Some(init) = data.init
+            && !self.set_initials(object, data.ty, init)
+        {
+            self.tables.initializers.push((global, address));
+        }
+        Ok(address)
+    }
+
+    /// A function's address points to an object that can be compared, but not used.
+    pub(super) fn address_of_function(&mut self, func: Func) -> Scalar {
+        if let Some(&address) = self.tables.functions.get(&func) {
+            return address;
+        }
+        let objects = &mut self.code.program.objects;
+        objects.push(Object { size: 1, read_only: true, ..objects[0] });
+        let object = objects.len() as u32 - 1;
+        let address = self.code.pointer_to(object, self.bits(self.module[func].pointer));
+        self.tables.functions.insert(func, address);
+        address
+    }
+
+    fn llvm_global(&mut self, global: Global) -> Result<u32> {
+        let (module, data) = (self.module, &self.module[global]);
+        let (size, align) = (module.types.size(data.ty), global_align(module, global));
+        let shared = data.space == self.rules.workgroup_space;
+        let Some(key) = self.global_key(global)? else {
+            if !data.constant
+                && module.symbols.find("llvm.global_ctors").is_some_and(|name| has_constructors(module, name))
+            {
+                return unsupported("a global that a constructor may have changed");
+            }
+            let scope = if shared {
+                Scope::Workgroup
+            } else if data.constant {
+                Scope::Dispatch
+            } else {
+                Scope::Invocation
+            };
+            let object = self.add_object(size, align, scope)?;
+            self.code.program.objects[object as usize].read_only = data.constant;
+            return Ok(object);
+        };
+        let is_raw = self.ports.get(&key).map(|&port| self.interface[port].raw);
+        let (port, object) = if is_raw.unwrap_or(data.init.is_none() && size == 0) {
+            // A declaration of no size stands for an array of any length.
+            let (port, start) = self.buffer(key, 0, BUFFER_SIZE, 64)?;
+            (port, start.object.and_then(|object| self.code.known(object)).unwrap_or(0) as u32)
+        } else {
+            self.typed_port(key, data.ty, align, if shared { Scope::Workgroup } else { Scope::Dispatch })?
+        };
+        if is_raw.is_none() {
+            let port = &mut self.interface[port];
+            (port.space, port.align, port.global) = (data.space, align, self.before.is_none().then_some(global));
+            port.read_only = data.constant;
+            port.from_initializer = self.sides[0].1 == Entry::Initializers && data.init.is_some();
+        }
+        self.code.program.objects[object as usize].read_only = data.constant;
+        Ok(object)
+    }
+
+    /// The key of a global whose contents others can see or choose. BEFORE decides that for both programs.
+    fn global_key(&self, global: Global) -> Result<Option<Key>> {
+        let is_open = |module: &Module, global: Global| {
+            let data = &module[global];
+            let fixed = data.constant && data.init.is_some() && !data.linkage.is_interposable();
+            data.externally_initialized
+                || !data.linkage.is_local() && (!fixed || self.sides[0].1 == Entry::Initializers)
+        };
+        if !is_open(self.module, global) {
+            return Ok(None);
+        }
+        let name = global_name(self.module, global);
+        let key = Key::Global(name.clone());
+        let Some(before) = self.before.filter(|_| !self.ports.contains_key(&key)) else { return Ok(Some(key)) };
+        if before.globals().find(|&old| global_name(before, old) == name).is_none_or(|old| is_open(before, old)) {
+            return Ok(Some(key));
+        }
+        self.module[global]
+            .init
+            .map(|_| None)
+            .ok_or_else(|| Unsupported::Interface(format!("{key} is no longer defined")))
+    }
+
+    /// Describes the initializer in the object, unless that needs steps.
+    fn set_initials(&mut self, object: u32, ty: Type, init: Value) -> bool {
+        let program = &mut *self.code.program;
+        let start = program.initials.len();
+        let contents = match self.module.const_kind(init) {
+            Some(ConstKind::Zero) => Contents::Zero,
+            Some(ConstKind::Undef) => Contents::Undef,
+            _ if !self.module.layout().big_endian && plain_leaves(self.module, ty, init, 0, &mut program.initials) => {
+                Contents::Undef
+            }
+            _ => {
+                program.initials.truncate(start);
+                return false;
+            }
+        };
+        let object = &mut program.objects[object as usize];
+        (object.contents, object.initials) = (contents, Span::since(start, &program.initials));
+        true
+    }
+
+    /// Stores the initializers that hold pointers or expressions, which may bring in more globals.
+    pub(super) fn store_initializers(&mut self) -> Result<()> {
+        while let Some((global, address)) = self.tables.initializers.pop() {
+            let data = &self.module[global];
+            let value = match data.init {
+                Some(init) => self.value(init)?,
+                None => self.built_in(global)?,
+            };
+            self.store(data.ty, address, value, Manner { kind: AccessKind::Initialize, ..Manner::PLAIN });
+        }
+        Ok(())
+    }
+}
+
+/// The alignment that LLVM takes a global to have.
+fn global_align(module: &Module, global: Global) -> Align {
+    let data = &module[global];
+    let unstated = || match data.init {
+        Some(_) if module.types.bits(data.ty) > 128 => module.types.preferred_align(data.ty).max(Align::covering(16)),
+        Some(_) => module.types.preferred_align(data.ty),
+        None => module.types.align(data.ty),
+    };
+    data.align.unwrap_or_else(unstated)
+}
+
+fn has_constructors(module: &Module, name: passproof_ir::Symbol) -> bool {
+    module.globals().any(|global| module[global].name == name && module.types.leaf_count(module[global].ty) > 0)
+}
+
+/// Pushes the leaves of a constant that is made of numbers, or returns false.
+fn plain_leaves(module: &Module, ty: Type, value: Value, bit_offset: u64, initials: &mut Vec<Initial>) -> bool {
+    let (types, Some(constant)) = (&module.types, value.constant()) else { return false };
+    let preset = match module.consts[constant].kind {
+        ConstKind::Bits(bits) => Preset::Bits(bits),
+        ConstKind::Zero => Preset::Bits(0),
+        ConstKind::Undef => return true,
+        ConstKind::Poison => Preset::Poison,
+        ConstKind::Aggregate { .. } | ConstKind::Splat { .. } => {
+            let parts = module.consts.operands(constant).iter().cycle();
+            return types.leaf_count(ty) == 0
+                || (0..types.part_count(ty).unwrap_or(0)).zip(parts).all(|(index, &part)| {
+                    plain_leaves(
+                        module,
+                        module.constant_type(part),
+                        part,
+                        bit_offset + types.part_bit_offset(ty, index),
+                        initials,
+                    )
+                });
+        }
+        ConstKind::Specialised(_) | ConstKind::Expr { .. } => return false,
+    };
+    types.for_each_leaf(ty, Default::default(), &mut |leaf| {
+        initials.push(Initial {
+            bit_offset: bit_offset + leaf.bit_offset,
+            bits: shape(module, leaf.ty).0,
+            value: preset,
+        });
+    });
+    true
+}

@@ -1,0 +1,248 @@
+//! Address arithmetic and comparison. A pointer is an object and an offset.
+
+use passproof_ir::{Flags, IntOp, IntPredicate, MatrixLayout, Op, Type, TypeKind, Value};
+
+use super::code::Code;
+use super::instruction::Operation;
+use super::{Lowering, Result, unsupported};
+use crate::primitive::{Binary, Test, Word};
+use crate::program::{Damage, ObjectFact, Scalar, Slot, Span, Step};
+
+impl Code<'_> {
+    fn fact(&mut self, fact: ObjectFact, pointer: Scalar) -> Slot {
+        let bits = self.width(pointer.bits);
+        match pointer.object.filter(|&object| self.known(object) != Some(0)) {
+            Some(object) => self.compute(bits, |to| Step::Fact { fact, to, object }),
+            None => self.constant(bits, 0),
+        }
+    }
+
+    /// The pointer as a number.
+    pub fn address(&mut self, pointer: Scalar) -> Slot {
+        let base = self.fact(ObjectFact::Address, pointer);
+        self.binary(Binary::Add, base, pointer.bits)
+    }
+
+    pub fn is_null(&mut self, pointer: Scalar) -> Slot {
+        let at_start = self.compare_with(Test::Eq, pointer.bits, 0);
+        let Some(object) = pointer.object else { return at_start };
+        let in_nothing = self.compare_with(Test::Eq, object, 0);
+        self.binary(Binary::And, at_start, in_nothing)
+    }
+}
+
+impl Lowering<'_> {
+    /// The size of the object that `pointer` points into.
+    pub(super) fn object_size(&mut self, pointer: Scalar) -> Slot {
+        let object = pointer.object.and_then(|object| self.code.known(object));
+        if let Some(object) = object.map(|object| self.code.program.objects[object as usize])
+            && object.port.is_none_or(|port| !self.interface[port].open_ended)
+        {
+            return self.code.like(pointer.bits, object.size.into());
+        }
+        match self.tables.body.pointer_params.iter().find(|param| Some(param.object) == pointer.object) {
+            Some(param) => self.code.resize(false, param.size, self.code.width(pointer.bits)),
+            None => self.code.fact(ObjectFact::Size, pointer),
+        }
+    }
+
+    pub(super) fn gep(&mut self, operation: Operation) -> Result<Span> {
+        let types = &self.module.types;
+        let lanes = types.leaf_count(operation.data.ty) as usize;
+        let mut result = smallvec::SmallVec::<[Scalar; 4]>::new();
+        for lane in 0..lanes {
+            self.code.begin_instruction();
+            let mut pointer = self.code.broadcast(operation.args[0], lane);
+            let mut ty = operation.data.element;
+            for (position, &index) in operation.args[1..].iter().enumerate() {
+                let mut index = self.code.broadcast(index, lane).bits;
+                let mut stride = types.size(ty);
+                if position > 0 {
+                    let number = self.code.known(index).unwrap_or(0);
+                    (index, stride) = match types.members(ty).get(number as usize) {
+                        Some(member) => (self.code.like(pointer.bits, 1), member.offset),
+                        None => (index, types.stride(ty)),
+                    };
+                    let Some(part) = types.part(ty, number) else { return unsupported("a GEP into a scalar") };
+                    ty = part;
+                }
+                pointer.bits = self.advance(operation.data.flags, pointer, index, stride);
+            }
+            result.push(pointer);
+        }
+        Ok(self.code.value(result))
+    }
+
+    /// The offset of `pointer` after one index of a GEP.
+    fn advance(&mut self, mut flags: Flags, pointer: Scalar, index: Slot, stride: u64) -> Slot {
+        let (offset, bits) = (pointer.bits, self.code.width(pointer.bits));
+        if self.code.known(index).is_some_and(|index| index == 0 || stride == 0) {
+            return offset;
+        }
+        let inbounds = flags.contains(Flags::INBOUNDS);
+        flags.set(Flags::NSW, inbounds || flags.contains(Flags::NSW));
+        let narrow = self.code.width(index) + (u64::BITS - stride.leading_zeros()).min(64) as u8 <= bits;
+        let index = if self.code.width(index) > bits {
+            self.code.truncate(flags, index, bits)
+        } else {
+            self.code.resize(true, index, bits)
+        };
+        let size = if inbounds { self.object_size(pointer) } else { offset };
+        let known = self.code.known(offset).zip(self.code.known(size)).filter(|_| inbounds);
+        let scale = self.code.like(offset, stride.into());
+
+        // From the first element of an object, one test of the index covers overflow, sign and bounds.
+        if let Some((start, size)) = known.filter(|&(start, size)| start < stride && start <= size) {
+            let distance = self.code.binary(Binary::Mul, index, scale);
+            let moved = self.code.binary(Binary::Add, offset, distance);
+            let moved = self.code.spoil_above(Damage::Poison, moved, index, ((size - start) / stride).into());
+            self.code.set_inside(moved);
+            return moved;
+        }
+        let product_flags = if narrow || stride <= 1 { flags & Flags::NUW } else { flags };
+        let distance = self.code.integer(IntOp::Mul, product_flags, Damage::Poison, index, scale);
+        let mut moved = self.code.binary(Binary::Add, offset, distance);
+        if inbounds {
+            if flags.contains(Flags::NUW) {
+                moved = self.code.spoil_with(Damage::Poison, moved, Test::Slt, distance, 0);
+            }
+            return self.stay_inside(offset, distance, moved, size);
+        }
+        if flags.intersects(Flags::NSW | Flags::NUW) {
+            let address = self.code.address(pointer);
+            if flags.contains(Flags::NUW) {
+                moved = self.code.spoil(Damage::Poison, moved, Test::UAddOverflows, address, distance);
+            }
+            if flags.contains(Flags::NSW) {
+                // An unsigned number plus a signed one wraps when, with the first one's top bit flipped, a signed sum does.
+                let flipped = self.code.binary_with(Binary::Xor, address, u128::sign(bits));
+                moved = self.code.spoil(Damage::Poison, moved, Test::SAddOverflows, flipped, distance);
+            }
+        }
+        moved
+    }
+
+    /// `moved`, poison unless it is where `offset` was or both lie within `size`.
+    fn stay_inside(&mut self, offset: Slot, distance: Slot, moved: Slot, size: Slot) -> Slot {
+        let code = &mut self.code;
+        if code.is_inside(offset) || code.known(size).is_some_and(|size| code.most(offset) <= size.into()) {
+            let moved = code.spoil(Damage::Poison, moved, Test::Ult, size, moved);
+            code.set_inside(moved);
+            return moved;
+        }
+        let (from_outside, to_outside) = (code.compare(Test::Ult, size, offset), code.compare(Test::Ult, size, moved));
+        let outside = code.binary(Binary::Or, from_outside, to_outside);
+        let moves = code.compare_with(Test::Ne, distance, 0);
+        code.spoil(Damage::Poison, moved, Test::Overlap, outside, moves)
+    }
+
+    pub(super) fn access_chain(&mut self, operation: Operation) -> Result<Span> {
+        let types = &self.module.types;
+        let mut pointer = self.code.scalar(operation.args[0], 0);
+        let (mut ty, mut matrix) = (self.pointee(operation, 0)?, self.matrix_layout(operation.operands[0]));
+        let mut indices = operation.args[1..].iter();
+        if operation.data.op == Op::PtrAccessChain {
+            let stride = types.stride(self.type_of(operation.operands[0]));
+            let step = indices.next().map_or(pointer.bits, |&step| self.code.scalar(step, 0).bits);
+            pointer.bits =
+                self.advance(Flags::empty(), pointer, step, if stride > 0 { stride } else { types.size(ty) });
+        }
+        for &index in indices {
+            let index = self.code.scalar(index, 0).bits;
+            if let Some(element) = self.descriptor(operation.operands[0], ty, index)? {
+                (pointer, ty) = element;
+                continue;
+            }
+            let number = self.code.known(index).unwrap_or(0);
+            if let Some(member) = types.members(ty).get(number as usize) {
+                pointer.bits = self.code.binary_with(Binary::Add, pointer.bits, member.offset.into());
+                (ty, matrix) = (member.ty, member.matrix);
+                continue;
+            }
+            let Some(element) = types.element(ty) else { return unsupported("an access chain into a scalar") };
+            let index = self.code.resize(true, index, 64);
+            let distance = self.code.binary_with(Binary::Mul, index, types.stride_in(ty, matrix).into());
+            let moved = self.code.binary(Binary::Add, pointer.bits, distance);
+            // The end of a runtime array is the end of its object, which the access checks.
+            let last = types.part_count(ty).unwrap_or(1 << 31).saturating_sub(1);
+            pointer.bits = self.code.spoil_above(Damage::Poison, moved, index, last.into());
+            ty = element;
+        }
+        Ok(self.code.value([pointer]))
+    }
+
+    /// How the matrices behind a SPIR-V pointer are stored, which the last struct member on the way to it says.
+    pub(super) fn matrix_layout(&self, mut pointer: Value) -> MatrixLayout {
+        let types = &self.module.types;
+        while let (Value::Inst(inst), Some(function)) = (pointer, self.function) {
+            let skipped = match function[inst].op {
+                Op::AccessChain | Op::Copy => 1,
+                Op::PtrAccessChain => 2,
+                _ => break,
+            };
+            let operands = function.operands(inst);
+            pointer = operands[0];
+            let (mut ty, mut layout) = (types.pointee(self.type_of(pointer)).unwrap_or(Type::VOID), None);
+            for &index in &operands[skipped..] {
+                let index = self.module.bits_of(index).unwrap_or(0) as u64;
+                layout = types.members(ty).get(index as usize).map(|member| member.matrix).or(layout);
+                ty = types.part(ty, index).unwrap_or(ty);
+            }
+            if let Some(layout) = layout {
+                return layout;
+            }
+        }
+        MatrixLayout::default()
+    }
+
+    pub(super) fn array_length(&mut self, operation: Operation) -> Result<Span> {
+        let types = &self.module.types;
+        let index = operation.operands[1].literal().unwrap_or(0) as usize;
+        let member = types.members(self.pointee(operation, 0)?).get(index).copied();
+        let Some(member) = member.filter(|member| matches!(types.kind(member.ty), TypeKind::RuntimeArray { .. }))
+        else {
+            return unsupported("the length of something that is no runtime array");
+        };
+        let size = self.object_size(self.code.scalar(operation.args[0], 0));
+        let bytes = self.code.binary_with(Binary::Sub, size, member.offset.into());
+        let len = self.code.binary_with(Binary::UDiv, bytes, types.stride(member.ty).max(1).into());
+        let len = self.code.resize(false, len, self.bits(operation.data.ty));
+        Ok(self.code.value([len]))
+    }
+
+    /// Compares addresses, but without using them wherever the answer is the same for all, so that it stays specified.
+    pub(super) fn compare_pointers(&mut self, predicate: IntPredicate, a: Span, b: Span) -> Span {
+        let mut result = smallvec::SmallVec::<[Slot; 4]>::new();
+        for lane in 0..a.len() {
+            let (a, b) = (self.code.scalar(a, lane), self.code.scalar(b, lane));
+            let sizes = [a, b].map(|pointer| self.object_size(pointer));
+            let code = &mut self.code;
+            let same = code.compare(Test::Eq, a.object.unwrap_or(a.bits), b.object.unwrap_or(b.bits));
+            let by_offset = code.icmp(predicate, a.bits, b.bits);
+            let addresses = [a, b].map(|pointer| code.address(pointer));
+            let by_address = code.icmp(predicate, addresses[0], addresses[1]);
+            let mut both = |test| {
+                let [a, b] = [(a, sizes[0]), (b, sizes[1])].map(|(pointer, size)| {
+                    let (within, null) = (code.compare(test, pointer.bits, size), code.is_null(pointer));
+                    code.binary(Binary::Or, within, null)
+                });
+                code.binary(Binary::And, a, b)
+            };
+            result.push(match predicate {
+                IntPredicate::Eq | IntPredicate::Ne => {
+                    let apart = both(Test::Ult);
+                    let unequal = code.constant(1, (predicate == IntPredicate::Ne).into());
+                    let otherwise = code.select(apart, unequal, by_address);
+                    code.select(same, by_offset, otherwise)
+                }
+                IntPredicate::Ult | IntPredicate::Ule | IntPredicate::Ugt | IntPredicate::Uge => {
+                    let inside = both(Test::Ule);
+                    let ordered = code.binary(Binary::And, same, inside);
+                    code.select(ordered, by_offset, by_address)
+                }
+                _ => by_address,
+            });
+        }
+        self.code.value(result)
+    }
+}
