@@ -3,7 +3,6 @@
 use std::sync::{Arc, LazyLock};
 
 use passproof_ir::{DataLayout, Dialect};
-use smallvec::SmallVec;
 
 use crate::choices::Choices;
 use crate::{Features, Options, Profile};
@@ -149,15 +148,16 @@ impl Recipe {
 
     /// Gives each row its weight for one case. The first row is always kept.
     pub fn deck<F>(&self, choose: &mut Choices, rows: &'static [Row<F>]) -> Deck<F> {
-        let mut cards = SmallVec::from_slice(&[0]);
+        let mut deck = Deck { rows, cards: [0; _], len: 1 };
         for (index, row) in rows.iter().enumerate() {
             let drawn = choose.pick(&[0, 1, 1, 1, 1, 1, 2, 3]);
-            if self.features.contains(row.needs) && row.language.includes(self.spirv) {
-                let factor = if self.favoured.intersects(row.needs) { drawn + 2 } else { drawn };
-                cards.extend_from_slice(&[index as u8; 64][..factor * usize::from(row.weight)]);
-            }
+            let allowed = self.features.contains(row.needs) & row.language.includes(self.spirv);
+            let factor = (drawn + 2 * usize::from(self.favoured.intersects(row.needs))) * usize::from(allowed);
+            // A fill of fixed length needs no branch. The next row writes over what this one does not keep.
+            deck.cards[deck.len..][..MOST_COPIES].fill(index as u8);
+            deck.len = (deck.len + factor * usize::from(row.weight)).min(MOST_CARDS);
         }
-        Deck { rows, cards }
+        deck
     }
 }
 
@@ -183,15 +183,20 @@ pub(crate) struct Row<F> {
     pub form: F,
 }
 
+/// One byte picks a card.
+const MOST_CARDS: usize = 256;
+const MOST_COPIES: usize = 64;
+
 /// The rows that a case uses, each as many times as its weight says.
 pub(crate) struct Deck<F: 'static> {
     rows: &'static [Row<F>],
-    cards: SmallVec<[u8; 256]>,
+    cards: [u8; MOST_CARDS + MOST_COPIES],
+    len: usize,
 }
 
 impl<F> Deck<F> {
     #[inline]
     pub fn draw(&self, choose: &mut Choices) -> &'static F {
-        &self.rows[usize::from(choose.pick(&self.cards))].form
+        &self.rows[usize::from(choose.pick(&self.cards[..self.len]))].form
     }
 }

@@ -168,7 +168,7 @@ impl Builder<'_, '_> {
             size = self.choose.below(size as usize) as u64;
         }
         let size = self.module.bits(self.choose.pick(&[Type::I32, Type::I64]), size.into());
-        let volatile = self.module.bits(Type::BOOL, 0);
+        let volatile = self.bits(Type::BOOL, 0);
         self.emit(Op::Intrinsic(intrinsic), Type::VOID, &[target.pointer, from, size, volatile]);
     }
 

@@ -41,7 +41,7 @@ impl Builder<'_, '_> {
     /// An operation that makes no promises.
     pub(super) fn with_constant(&mut self, op: IntOp, value: Value, bits: u128) -> Value {
         let ty = self.type_of(value);
-        let constant = self.module.bits(ty, bits);
+        let constant = self.bits(ty, bits);
         self.emit(Op::Int(op), ty, &[value, constant])
     }
 
@@ -250,7 +250,7 @@ impl Builder<'_, '_> {
         let tested = self.shaped_like(ty, scalar);
         let (value, mask) = (self.value(tested), self.choose.pick(&[1, 1, 2, 3, 4, 8]));
         let expected = self.choose.pick(&[0, mask]);
-        let operands = [self.with_constant(IntOp::And, value, mask), self.module.bits(tested, expected)];
+        let operands = [self.with_constant(IntOp::And, value, mask), self.bits(tested, expected)];
         let predicate = self.choose.pick(&[IntPredicate::Eq, IntPredicate::Ne]);
         Some(self.emit(Op::ICmp(predicate), ty, &operands))
     }

@@ -232,8 +232,7 @@ impl Builder<'_, '_> {
     /// A condition that is true on every input.
     fn truth(&mut self) -> Value {
         let (ty, limit) = (self.int_type(), self.choose.pick(&[2, 4, 8]));
-        let operands =
-            [self.tolerating(Risk::None, |builder| builder.bounded(ty, limit)), self.module.bits(ty, limit.into())];
+        let operands = [self.tolerating(Risk::None, |builder| builder.bounded(ty, limit)), self.bits(ty, limit.into())];
         self.emit(Op::ICmp(IntPredicate::Ult), Type::BOOL, &operands)
     }
 
@@ -279,7 +278,7 @@ impl Builder<'_, '_> {
         for arm in &arms {
             for _ in 0..self.choose.pick(&[1, 1, 2]) {
                 labels.push(self.new_label(selector, masked, &labels));
-                operands.extend([self.module.bits(ty, labels[labels.len() - 1]), arm.block.into()]);
+                operands.extend([self.bits(ty, labels[labels.len() - 1]), arm.block.into()]);
             }
         }
         self.selection_merge(merge);

@@ -167,6 +167,6 @@ impl Builder<'_, '_> {
     pub(super) fn constant_index(&mut self, index: u32) -> Value {
         let drawn = if self.choose.one_in(4) { self.int_type() } else { Type::I32 };
         let ty = if (16..=64).contains(&self.width(drawn)) { drawn } else { Type::I32 };
-        self.module.bits(ty, index.into())
+        self.bits(ty, index.into())
     }
 }

@@ -1,6 +1,6 @@
 //! Constants, rich in the values at which arithmetic changes its behaviour.
 
-use passproof_ir::{ConstKind, Type, TypeKind, Value, float_bits};
+use passproof_ir::{ConstKind, EntityRef, Type, TypeKind, Value, float_bits};
 use smallvec::SmallVec;
 
 use super::{Builder, Risk, Stage};
@@ -47,7 +47,25 @@ pub(crate) fn draw_int(choose: &mut Choices, width: u32) -> u128 {
     }
 }
 
+/// Small numbers by their type and value. Most constants repeat, and this is cheaper than asking the module again.
+pub(super) type RecentConstants = [Option<(Type, u8, Value)>; 128];
+
 impl Builder<'_, '_> {
+    /// The scalar with these bits, or a vector of it.
+    #[inline]
+    pub(super) fn bits(&mut self, ty: Type, bits: u128) -> Value {
+        let Ok(small) = u8::try_from(bits) else { return self.module.bits(ty, bits) };
+        let slot = (ty.index() * 37 + usize::from(small)) % self.recent_constants.len();
+        match &mut self.recent_constants[slot] {
+            &mut Some((old_type, old, value)) if (old_type, old) == (ty, small) => value,
+            recent => recent.insert((ty, small, self.module.bits(ty, bits))).2,
+        }
+    }
+
+    pub(super) fn word(&mut self, value: u32) -> Value {
+        self.bits(Type::I32, value.into())
+    }
+
     /// A constant for an instruction to use, which may be one that the pipeline can specialise.
     pub(super) fn literal(&mut self, ty: Type) -> Value {
         let odds = if self.demand.stage == Stage::Specialised { 3 } else { 12 };
@@ -71,7 +89,7 @@ impl Builder<'_, '_> {
         }
         let Some(count) = count else {
             let bits = self.scalar_bits(ty, counts);
-            return self.module.bits(ty, bits);
+            return self.bits(ty, bits);
         };
         let splat = !counts && self.types().vector_len(ty).is_some() && self.choose.eighths(5);
         let mut parts = SmallVec::<[Value; 8]>::new();
@@ -112,11 +130,18 @@ impl Builder<'_, '_> {
         match self.types().vector_len(ty) {
             Some(len) if self.choose.one_in(2) => {
                 let scalar = self.types().scalar(ty);
-                let lanes: SmallVec<[Value; 8]> =
-                    (0..len).map(|_| self.module.bits(scalar, draw(self.choose))).collect();
+                let lanes: SmallVec<[Value; 8]> = (0..len)
+                    .map(|_| {
+                        let bits = draw(self.choose);
+                        self.bits(scalar, bits)
+                    })
+                    .collect();
                 self.module.aggregate(ty, &lanes)
             }
-            _ => self.module.bits(ty, draw(self.choose)),
+            _ => {
+                let bits = draw(self.choose);
+                self.bits(ty, bits)
+            }
         }
     }
 

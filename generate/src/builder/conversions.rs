@@ -96,7 +96,7 @@ impl Builder<'_, '_> {
         if self.type_of(value) == ty {
             value
         } else if let Some(bits) = self.module.bits_of(value) {
-            self.module.bits(ty, bits)
+            self.bits(ty, bits)
         } else if self.demand.stage == Stage::Specialised {
             let zero = self.module.int(ty, 0);
             self.emit(Op::Int(IntOp::Add), ty, &[value, zero])

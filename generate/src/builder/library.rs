@@ -225,7 +225,7 @@ impl Builder<'_, '_> {
             Takes::Amount => return self.shift_amount(ty),
             Takes::PoisonFlag => {
                 let poisons = self.sometimes(Features::FLAGS, 2) && self.dare(Risk::Undefined);
-                return self.module.bits(Type::BOOL, poisons.into());
+                return self.bits(Type::BOOL, poisons.into());
             }
             Takes::Classes => {
                 let classes = self.choose.below(1 << 10);

@@ -57,7 +57,7 @@ impl Loop {
 impl Builder<'_, '_> {
     fn next_counter(&mut self, Loop { counting, course, counter, .. }: &Loop) -> Value {
         let step_type = self.any_sign(counting.ty);
-        let mut operands = [*counter, self.module.bits(step_type, counting.step)];
+        let mut operands = [*counter, self.bits(step_type, counting.step)];
         if counting.op == IntOp::Add {
             operands = self.maybe_swapped(operands);
         }
@@ -111,10 +111,10 @@ impl Builder<'_, '_> {
         let (ty, bound_type) = (counting.ty, self.any_sign(counting.ty));
         let bound = match counting.dynamic {
             true => self.bounded(bound_type, counting.bound as u32 + 1),
-            false => self.module.bits(bound_type, counting.bound),
+            false => self.bits(bound_type, counting.bound),
         };
         let is_null = counting.start == 0 && self.sometimes(Features::NULL_CONSTANTS, 8);
-        let start = if is_null { self.null(ty) } else { self.module.bits(ty, counting.start) };
+        let start = if is_null { self.null(ty) } else { self.bits(ty, counting.start) };
         let (header, exit) = (self.join(2), self.join(1));
         let carrier = match self.sometimes(Features::LOCALS, 5) {
             true => Carrier::Variable(self.allocate(ty)),

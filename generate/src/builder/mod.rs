@@ -35,6 +35,7 @@ use passproof_ir::{Block, ConstKind, Func, Function, Inst, InstData, Linkage, Mo
 
 use self::branches::{Exit, Phi};
 use self::calls::{Helper, Parameter};
+use self::constants::RecentConstants;
 use self::counting::Counting;
 use self::expression::{EXPRESSIONS, Expression};
 use self::guest::Host;
@@ -185,6 +186,7 @@ pub(crate) struct Builder<'a, 'bytes> {
     risk: Risk,
     /// The instructions so far, and an allowance for those that will observe the objects.
     emitted: usize,
+    recent_constants: RecentConstants,
     last_constant: u128,
     last_counting: Option<Counting>,
 }
@@ -208,6 +210,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             demand: Demand::PLAIN,
             risk: Risk::None,
             emitted: 0,
+            recent_constants: [None; _],
             last_constant: 1,
             last_counting: None,
             module,
@@ -294,7 +297,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         self.insert_at(self.frame.block, self.frame.before, data, operands).into()
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert_at(&mut self, block: Block, before: Option<Inst>, data: InstData, operands: &[Value]) -> Inst {
         self.emitted += 1;
         let function = self.function_mut();
@@ -311,9 +314,5 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
     #[inline]
     fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.insert(InstData::new(op, ty), operands)
-    }
-
-    fn word(&mut self, value: u32) -> Value {
-        self.module.bits(Type::I32, value.into())
     }
 }

@@ -45,19 +45,15 @@ impl Builder<'_, '_> {
     pub(super) fn recall(&mut self, accept: impl Fn(&Known) -> bool) -> Option<Value> {
         let start = self.frame.values.len().saturating_sub(WINDOW);
         let window = &mut self.frame.values[start..];
-        let (mut fitting, mut unused) = (0u32, 0u32);
-        for (index, known) in window.iter().enumerate() {
+        // The highest rank wins: unused values by their age, and below them the others from a random position on.
+        let turn = self.choose.below(window.len());
+        let rank = |(index, known): (usize, &Known)| {
             let fits = accept(known) & (known.risk <= self.demand.tolerated);
-            fitting |= u32::from(fits) << index;
-            unused |= u32::from(fits & !known.used) << index;
-        }
-        if unused == 0 {
-            for _ in 0..self.choose.below(fitting.count_ones() as usize) {
-                fitting &= fitting - 1;
-            }
-        }
-        let index = unused.checked_ilog2().unwrap_or(fitting.trailing_zeros());
-        let known = window.get_mut(index as usize)?;
+            let class = 1 + usize::from(index <= turn) + 2 * usize::from(!known.used);
+            usize::from(fits) * (class * WINDOW + index)
+        };
+        let best = window.iter().enumerate().map(rank).max().filter(|&rank| rank > 0)?;
+        let known = &mut window[best % WINDOW];
         known.used = true;
         self.risk = self.risk.max(known.risk);
         Some(known.value)

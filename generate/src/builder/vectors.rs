@@ -82,7 +82,7 @@ impl Builder<'_, '_> {
             } else {
                 self.scalar_bits(scalar, false)
             };
-            lanes[index] = self.module.bits(scalar, bits);
+            lanes[index] = self.bits(scalar, bits);
         }
         let mut operands = [vector, self.module.aggregate(ty, &lanes)];
         if self.choose.eighths(3) && (!shifts || self.dare(Risk::Undefined)) {
