@@ -8,7 +8,7 @@ mod slice;
 mod span;
 mod templates;
 
-use passproof_ir::{Attribute, Flags, Func, Function, Inst, InstData, Module, Note, NoteKind, Op, Place, Type, Value};
+use passproof_ir::{Flags, Func, Function, Inst, InstData, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 pub use self::adversary::adversary;
@@ -28,28 +28,12 @@ pub const ROW: Row = Row {
 
 const MARKER_PREFIX: &str = "dx.attribute.precise";
 
-/// Whether a call to `func` only says that its argument is precise.
-pub fn is_marker(module: &Module, func: Func) -> bool {
-    let function = &module[func];
-    let says_so = |&note: &Note| match module.notes[note].kind {
-        NoteKind::Attachment(name) => &module.symbols[name] == "dx.precise",
-        NoteKind::Attribute(Place::Function, Attribute::Other(text)) => {
-            module.symbols[text].starts_with("\"dx.precise\"")
-        }
-        _ => false,
-    };
-    function.result == Type::VOID
-        && !function.params.is_empty()
-        && (module.symbols[function.name].starts_with(MARKER_PREFIX)
-            || module.notes[function.notes].iter().any(says_so))
-}
-
 /// A module's marker functions.
 struct Markers(SmallVec<[Func; 8]>);
 
 impl Markers {
     fn of(module: &Module) -> Markers {
-        Markers(module.funcs().filter(|&func| is_marker(module, func)).collect())
+        Markers(module.funcs().filter(|&func| module.is_precise_marker(func)).collect())
     }
 
     fn contains(&self, func: Func) -> bool {

@@ -60,3 +60,28 @@ impl Span {
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bytes(span: Span) -> Vec<i64> {
+        let steps = span.slack.map_or(-12..=12, |slack| 0..=i64::from(slack) / span.stride.max(1) as i64);
+        let starts = steps.map(|step| span.offset + step * span.stride as i64);
+        starts.flat_map(|start| start..start + i64::from(span.len.unwrap())).collect()
+    }
+
+    /// Where both spans repeat and one of them ends, the answer may err toward an overlap.
+    #[test]
+    fn spans_overlap_when_their_bytes_do() {
+        let shapes = [(0, Some(0)), (4, Some(8)), (6, Some(6)), (4, None), (6, None)];
+        let at = |offset, len| shapes.map(|(stride, slack)| Span { offset, stride, slack, len: Some(len) });
+        let spans: Vec<Span> = (0..12).flat_map(|offset| (1..4).flat_map(move |len| at(offset, len))).collect();
+        for (&a, &b) in spans.iter().flat_map(|a| spans.iter().map(move |b| (a, b))) {
+            let (bytes_of_a, bytes_of_b) = (bytes(a), bytes(b));
+            let shares = bytes_of_a.iter().any(|byte| bytes_of_b.contains(byte));
+            let is_exact = a.stride == 0 || b.stride == 0 || (a.slack, b.slack) == (None, None);
+            assert!(a.overlaps(b) == shares || (!shares && !is_exact), "{a:?} and {b:?}");
+        }
+    }
+}

@@ -1,7 +1,10 @@
 mod contracts;
 mod files;
 mod generated;
+mod lane_indices;
+mod layouts;
 mod names;
+mod reach;
 mod scalar_replacement;
 mod templates;
 

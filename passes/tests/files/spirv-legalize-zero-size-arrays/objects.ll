@@ -4,6 +4,7 @@
 @llvm.global_ctors = appending global [0 x { i32, ptr, ptr }] zeroinitializer
 @tail = global %Tail { [2 x i32] [i32 1, i32 2], [0 x i32] zeroinitializer }, align 4
 @undefined = internal global %Middle undef, align 4
+@poisoned = internal global %Middle poison, align 4
 @middle = global [2 x %Middle] zeroinitializer, align 4
 @head = global { [0 x i64], i8 } { [0 x i64] poison, i8 7 }, align 8
 

@@ -1,5 +1,5 @@
 ; empty alloca: 2
-; global: 5
+; global: 6
 ; padded global: 1
 ; GEP: 1
 ; byte offset: 1
@@ -12,6 +12,7 @@
 @llvm.global_ctors = extern_weak global ptr addrspace(4)
 @tail = global %Tail.legalized { [2 x i32] [i32 1, i32 2], ptr addrspace(4) null }, align 4
 @undefined = internal global %Middle.legalized undef, align 4
+@poisoned = internal global %Middle.legalized poison, align 4
 @middle = global [2 x %Middle.legalized] zeroinitializer, align 4
 @head = global <{ <{}>, i8, [3 x i8] }> <{ <{}> undef, i8 7, [3 x i8] zeroinitializer }>, align 8
 
