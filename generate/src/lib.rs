@@ -14,11 +14,13 @@ mod builder;
 mod case;
 mod choices;
 mod features;
+mod inputs;
 mod mutate;
 mod options;
 mod recipe;
 
 pub use case::{BATCH, batch, features_of, from_seed, module, seed_of};
 pub use features::Features;
+pub use inputs::{Arrangement, InputPlan, fill_inputs};
 pub use mutate::{make_observable, mutate, mutate_from_seed};
 pub use options::{Options, Profile, UnknownName};

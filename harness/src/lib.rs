@@ -1,1 +1,3 @@
 //! Differential testing of compiler passes: subjects, campaigns, reduction and findings.
+
+pub mod compare;

@@ -39,7 +39,8 @@ pub fn entries(module: &Module) -> Vec<(String, Entry)> {
     entries
 }
 
-const INITIALIZERS: &str = "(initial values)";
+/// The name of [`Entry::Initializers`].
+pub const INITIALIZERS: &str = "(globals)";
 
 /// Pairs the entries of `before` with those of `after` by name. Entries that a compiler may drop, and did, are left out.
 pub fn match_entries(before: &Module, after: &Module) -> Vec<Matched> {

@@ -107,6 +107,10 @@ pub struct Port {
     pub may_be_null: bool,
     /// BEFORE says that nothing changes it.
     pub read_only: bool,
+    /// Where an input leaves it out, the program gives it a value.
+    pub has_initializer: bool,
+    /// The default of a specialisation constant.
+    pub default: Option<u128>,
     /// It is no input: each program starts it from its own initializer.
     pub from_initializer: bool,
     /// The variable that it is in the first program's module.
@@ -139,6 +143,8 @@ impl Port {
             may_be_poison: false,
             may_be_null: false,
             read_only: false,
+            has_initializer: false,
+            default: None,
             from_initializer: false,
             global: None,
         }

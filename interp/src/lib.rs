@@ -14,5 +14,5 @@ pub mod concrete;
 mod entry;
 mod lower;
 
-pub use entry::{Entry, Matched, entries, match_entries};
+pub use entry::{Entry, INITIALIZERS, Matched, entries, match_entries};
 pub use lower::{Floats, Lowerer, Options, Pair, Unsupported};

@@ -80,7 +80,7 @@ impl Lowering<'_> {
         if is_raw.is_none() {
             let port = &mut self.interface[port];
             (port.space, port.align, port.global) = (data.space, align, self.before.is_none().then_some(global));
-            port.read_only = data.constant;
+            (port.read_only, port.has_initializer) = (data.constant, data.init.is_some());
             port.from_initializer = self.sides[0].1 == Entry::Initializers && data.init.is_some();
         }
         self.code.program.objects[object as usize].read_only = data.constant;

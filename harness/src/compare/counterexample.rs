@@ -1,0 +1,196 @@
+//! A difference, in words and values that let a person see the fault.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use passproof_interp::Pair;
+use passproof_interp::concrete::{Datum, Halt, Happening, Inputs, Interpreter, Job, Outcome, Tracking};
+use passproof_interp::interface::{Class, Interface, Key, Leaf};
+use passproof_interp::program::{Origin, Program};
+use passproof_ir::Module;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::execution::{instruction_text, value_text};
+use super::input::{Input, plain_text, scalar_json};
+use super::refinement::{Parting, allow, port_of};
+
+/// How many instructions are followed in search of the first value that parts.
+const TRACED: u64 = 100_000;
+/// How much of one value of the input is printed; the JSON has all of it.
+const LONGEST_LINE: usize = 400;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Counterexample {
+    pub input: Input,
+    /// The kind of difference, with no names or numbers.
+    pub kind: String,
+    /// What is observed to differ.
+    pub place: String,
+    pub before: String,
+    pub after: String,
+    /// The first value that has the same name in both programs, and not the same contents.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_parting: Option<NamedParting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedParting {
+    /// Each instruction, with what it gave.
+    pub before: String,
+    pub after: String,
+}
+
+impl Counterexample {
+    /// The kind of difference, with no names or numbers.
+    pub fn gist(&self) -> String {
+        self.kind.clone()
+    }
+
+    pub(super) fn new(
+        modules: [&Module; 2],
+        pair: &Pair,
+        inputs: &Inputs,
+        parting: Parting,
+        outcomes: [&Outcome; 2],
+    ) -> Counterexample {
+        let interface = &pair.interface;
+        let (kind, place, before, after) = match parting {
+            Parting::Halted(stop) => {
+                let place = pair
+                    .after
+                    .origin(stop.block, stop.step)
+                    .map(|origin| format!("`{}`", instruction_text(modules[1], origin)));
+                let place = place.unwrap_or_else(|| "the start".to_owned());
+                let kind = if let Halt::Undefined(fault) = stop.halt {
+                    format!("undefined behaviour: {fault}")
+                } else {
+                    stop.halt.to_string()
+                };
+                (kind, place, "is well defined".to_owned(), stop.halt.to_string())
+            }
+            Parting::Leaf { leaf, before, after } => {
+                let (port, shape) = (port_of(pair, leaf).map(|port| &interface[port]), interface.leaves[leaf]);
+                let place = port.map_or(String::new(), |port| match (leaf - port.leaves.start as usize, port.raw) {
+                    (word, true) => format!("{}, word {word}", port.key),
+                    _ if port.leaves.len() == 1 => port.key.to_string(),
+                    (index, _) => format!("{}, scalar {index}", port.key),
+                });
+                let what = if after.poison { "poison" } else { "a wrong value" };
+                let whereabouts =
+                    if port.is_some_and(|port| port.key == Key::Result) { "the result" } else { "memory" };
+                let [before, after] = [before, after].map(|datum| datum_text(interface, datum, shape));
+                (format!("{what} in {whereabouts}"), place, before, after)
+            }
+            Parting::Events { before, after, .. } => {
+                let events =
+                    [(before, 0), (after, 1)].map(|(index, side)| index.map(|index| &outcomes[side].traces[0][index]));
+                let [mut old, mut new] =
+                    [(events[0], &pair.before), (events[1], &pair.after)].map(|(event, program)| {
+                        event.map_or("nothing more".to_owned(), |event| event_text(interface, program, event))
+                    });
+                if old == new {
+                    old += ", seeing one state of memory";
+                    new += ", seeing another";
+                }
+                (
+                    "a changed call or volatile access".to_owned(),
+                    format!("event {} of the trace", before.or(after).unwrap_or(0) + 1),
+                    old,
+                    new,
+                )
+            }
+        };
+        Counterexample { input: Input::of(interface, inputs), kind, place, before, after, first_parting: None }
+    }
+
+    /// Finds `first_parting`. Passes tend to keep the name of a value whose meaning they mean to keep.
+    pub(super) fn locate(
+        &mut self,
+        modules: [&Module; 2],
+        pair: &Pair,
+        inputs: &Inputs,
+        interpreter: &mut Interpreter,
+    ) {
+        let name_of = |side: usize, origin: &Origin| {
+            let (symbols, function) = (&modules[side].symbols, &modules[side][origin.func]);
+            Some((&symbols[function.name], &symbols[function[origin.inst].name])).filter(|(_, name)| !name.is_empty())
+        };
+        let tracking = Tracking { undef: true, latitude: true, made_up: true };
+        let job = Job { program: &pair.before, interface: &pair.interface, inputs, lanes: 1, tracking, fuel: TRACED };
+        let mut earlier: FxHashMap<_, VecDeque<(Origin, Vec<Datum>)>> = FxHashMap::default();
+        let mut remember = |origin: &Origin, value: &[Datum]| {
+            if let Some(name) = name_of(0, origin).filter(|_| value.iter().all(|datum| datum.target.is_none())) {
+                earlier.entry(name).or_default().push_back((*origin, value.to_vec()));
+            }
+        };
+        interpreter.trace(&job, &mut Outcome::default(), Some(&mut remember));
+        let mut check = |origin: &Origin, value: &[Datum]| {
+            let Some((old_origin, old)) = name_of(1, origin).and_then(|name| earlier.get_mut(&name)?.pop_front())
+            else {
+                return;
+            };
+            if self.first_parting.is_none() && old.len() == value.len() && !allow(&old, value) {
+                let text = |side: usize, origin, value| {
+                    format!(
+                        "`{}` gives {}",
+                        instruction_text(modules[side], origin),
+                        value_text(modules[side], &pair.interface, origin, value)
+                    )
+                };
+                self.first_parting =
+                    Some(NamedParting { before: text(0, &old_origin, &old), after: text(1, origin, value) });
+            }
+        };
+        let job = Job { program: &pair.after, tracking: Tracking::default(), ..job };
+        interpreter.trace(&job, &mut Outcome::default(), Some(&mut check));
+    }
+}
+
+/// A number with its bits beside it, where they say more.
+fn datum_text(interface: &Interface, datum: Datum, leaf: Leaf) -> String {
+    let text = plain_text(&scalar_json(interface, datum, leaf));
+    let is_number = !datum.poison && datum.unspecified == 0 && datum.target.is_none() && !text.starts_with("0x");
+    if is_number && datum.bits > 9 { format!("{text} ({:#x})", datum.bits) } else { text }
+}
+
+pub(super) fn event_text(interface: &Interface, program: &Program, event: &Happening) -> String {
+    let opaque = &program.opaques[event.opaque as usize];
+    let operands = opaque.operands.of(&program.operands).iter().zip(&event.operands).map(|(operand, &datum)| {
+        let class = if datum.target.is_some() { Class::Int } else { operand.class };
+        plain_text(&scalar_json(
+            interface,
+            datum,
+            Leaf { bit_offset: 0, bits: program.width(operand.value.bits), class },
+        ))
+    });
+    format!("{}({})", interface.operations[opaque.operation as usize], operands.collect::<Vec<_>>().join(", "))
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, value) in &self.values {
+            let text = plain_text(value);
+            let cut = text.floor_char_boundary(LONGEST_LINE);
+            write!(f, "  {name} = {}{}", &text[..cut], if cut < text.len() { " …" } else { "" })?;
+            self.sizes.get(name).map_or(Ok(()), |size| write!(f, ", then zeros up to {size} bytes"))?;
+            writeln!(f)?;
+        }
+        self.groups.map_or(Ok(()), |[x, y, z]| writeln!(f, "  workgroups = {x} x {y} x {z}"))
+    }
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.input.values.is_empty() {
+            write!(f, "on the input\n{}", self.input)?;
+        }
+        write!(f, "at {}\n  before: {}\n  after:  {}", self.place, self.before, self.after)?;
+        match &self.first_parting {
+            Some(NamedParting { before, after }) => {
+                write!(f, "\nthe first named value that parts\n  before: {before}\n  after:  {after}")
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Running one module on one input.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use passproof_generate::{Arrangement, InputPlan, fill_inputs};
+use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Tracking};
+use passproof_interp::interface::{Class, Interface, Key, Leaf};
+use passproof_interp::program::Origin;
+use passproof_interp::{Entry, Floats, Lowerer, Pair, Unsupported, entries};
+use passproof_ir::{Module, TypeKind};
+use serde::Serialize;
+use serde_json::Value;
+use thiserror::Error;
+
+use super::counterexample::event_text;
+use super::input::{Input, InputError, plain_text, port_json, scalar_json};
+
+/// The most instructions that a run executes, which takes some seconds.
+const FUEL: u64 = 4_000_000_000;
+
+#[derive(Default)]
+pub struct RunOptions<'a> {
+    /// May be left out if the module has one entry, or one named `main`.
+    pub entry: Option<String>,
+    /// Without one, `seed` makes one. Globals then keep their initializers.
+    pub input: Option<Input>,
+    pub seed: u64,
+    pub floats: Floats,
+    /// Shows as unspecified all that the language leaves open, and not only `undef`: NaN payloads, relaxed floats.
+    pub permitted: bool,
+    /// Is given a line for each instruction that runs.
+    pub trace: Option<&'a mut dyn FnMut(&str)>,
+}
+
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub enum RunError {
+    #[error("the module defines no function to run")]
+    NoEntry,
+    #[error("name the entry to run; the module has {}", .0.join(", "))]
+    WhichEntry(Vec<String>),
+    #[error("{0}")]
+    Unsupported(#[from] Unsupported),
+    #[error("{0}")]
+    Input(#[from] InputError),
+}
+
+/// What a run did.
+#[derive(Clone, Debug, Serialize)]
+pub struct Execution {
+    pub entry: String,
+    pub input: Input,
+    /// Names in the given input that the entry does not use.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<String>,
+    /// Why it did not run to its end, and where.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub halted: Option<String>,
+    /// The result, and each port that was written, in the form of an input.
+    pub outputs: BTreeMap<String, Value>,
+    pub events: Vec<String>,
+    pub instructions: u64,
+}
+
+pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> {
+    let (name, entry) = choose_entry(module, options.entry.as_deref())?;
+    let (mut pair, mut inputs, mut outcome) = (Pair::default(), Inputs::default(), Outcome::default());
+    let buffer_room = options.input.as_ref().map_or(0, Input::largest_buffer);
+    Lowerer::default().single(
+        module,
+        entry,
+        &passproof_interp::Options { floats: options.floats, buffer_room, ..Default::default() },
+        &mut pair,
+    )?;
+    let (interface, program) = (&pair.interface, &pair.before);
+    match &options.input {
+        Some(input) => input.apply(interface, &mut inputs)?,
+        None => {
+            let plan = InputPlan {
+                seed: options.seed,
+                lanes: 1,
+                arrangement: Arrangement::Apart,
+                poison: false,
+                undef: false,
+            };
+            fill_inputs(&mut inputs, interface, program, plan);
+            interface
+                .ids()
+                .filter(|&port| interface[port].has_initializer)
+                .for_each(|port| inputs.sizes[port.index()] = None);
+        }
+    }
+    let tracking = Tracking { undef: true, latitude: options.permitted, made_up: options.permitted };
+    let job = Job { program, interface, inputs: &inputs, lanes: 1, tracking, fuel: FUEL };
+    match options.trace {
+        None => Interpreter::default().run(&job, &mut outcome),
+        Some(trace) => {
+            let mut tracer = |origin: &Origin, value: &[Datum]| match (instruction_text(module, origin), value) {
+                (text, []) => trace(&text),
+                (text, _) => trace(&format!("{text}  ; {}", value_text(module, interface, origin, value))),
+            };
+            Interpreter::default().trace(&job, &mut outcome, Some(&mut tracer));
+        }
+    }
+    let halted = outcome.stops[0].map(|stop| match program.origin(stop.block, stop.step) {
+        Some(origin) => format!("{} at `{}`", stop.halt, instruction_text(module, origin)),
+        None => stop.halt.to_string(),
+    });
+    Ok(Execution {
+        entry: name,
+        input: Input::of(interface, &inputs),
+        unused: options.input.iter().flat_map(|input| input.unused(interface)).cloned().collect(),
+        outputs: if halted.is_some() { BTreeMap::new() } else { outputs(interface, &inputs, &outcome) },
+        halted,
+        events: outcome.traces[0].iter().map(|event| event_text(interface, program, event)).collect(),
+        instructions: outcome.executed,
+    })
+}
+
+fn choose_entry(module: &Module, wanted: Option<&str>) -> Result<(String, Entry), RunError> {
+    let mut all = entries(module);
+    all.retain(|&(_, entry)| entry != Entry::Initializers);
+    let name = wanted.map_or("main", |name| name.trim_start_matches('@'));
+    let named = all.iter().find(|(known, _)| known == name).cloned();
+    // A function that others call can be run too, if it is asked for.
+    let inner = || module.find_func(name).filter(|&func| wanted.is_some() && !module[func].is_declaration());
+    match named.or_else(|| Some((name.to_owned(), Entry::Function(inner()?)))) {
+        Some(found) => Ok(found),
+        None if all.is_empty() => Err(RunError::NoEntry),
+        None if all.len() == 1 && wanted.is_none() => Ok(all.remove(0)),
+        None => Err(RunError::WhichEntry(all.into_iter().map(|(name, _)| name).collect())),
+    }
+}
+
+fn outputs(interface: &Interface, inputs: &Inputs, outcome: &Outcome) -> BTreeMap<String, Value> {
+    let is_changed = |leaf: usize| outcome.changed.binary_search(&(leaf as u32)).is_ok();
+    let value = |leaf| if is_changed(leaf) { &outcome.values } else { &inputs.values }.get(leaf, 0);
+    let flag = interface.find(&Key::Discarded).map(|port| interface[port].leaves.start as usize);
+    let discarded = flag.is_some_and(|flag| value(flag) != Datum::of(0));
+    let written = interface.ids().filter(|&port| match interface[port].key {
+        Key::Result | Key::Output(_) if discarded => false,
+        _ => inputs.leaves(interface, port).any(is_changed),
+    });
+    written
+        .map(|port| {
+            (interface[port].key.to_string(), port_json(interface, port, inputs.leaves(interface, port).map(value)))
+        })
+        .collect()
+}
+
+pub(super) fn instruction_text(module: &Module, origin: &Origin) -> String {
+    passproof_formats::inst_text(module, origin.func, origin.inst).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The result of an instruction.
+pub(super) fn value_text(module: &Module, interface: &Interface, origin: &Origin, value: &[Datum]) -> String {
+    let (types, mut scalars) = (&module.types, Vec::new());
+    types.for_each_leaf(module[origin.func][origin.inst].ty, Default::default(), &mut |leaf| {
+        let class = if matches!(types.kind(leaf.ty), TypeKind::Float { .. }) { Class::Float } else { Class::Int };
+        let shape = Leaf { bit_offset: 0, bits: types.bits(leaf.ty).clamp(1, 128) as u8, class };
+        scalars.extend(value.get(scalars.len()).map(|&datum| scalar_json(interface, datum, shape)));
+    });
+    plain_text(&if scalars.len() == 1 { scalars.remove(0) } else { Value::Array(scalars) })
+}
+
+impl fmt::Display for Execution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.input.values.is_empty() {
+            write!(f, "input\n{}", self.input)?;
+        }
+        self.unused.iter().try_for_each(|name| writeln!(f, "\"{name}\" is not an input of {}", self.entry))?;
+        self.events.iter().try_for_each(|event| writeln!(f, "event {event}"))?;
+        self.outputs.iter().try_for_each(|(name, value)| writeln!(f, "{name} = {}", plain_text(value)))?;
+        self.halted.iter().try_for_each(|halted| writeln!(f, "stopped: {halted}"))?;
+        write!(f, "{} instructions", self.instructions)
+    }
+}
