@@ -17,7 +17,11 @@ impl Lowering<'_> {
         let (args, mut formula) = (operation.args, self.formula(operation));
         Some(match intrinsic {
             IsNan | IsInf => formula.lanewise(args, |formula, [a]| {
-                let a = formula.code.float(FloatFn::Identity, formula.mode.latitude & (Latitude::SPECIALS | Latitude::HALF_PRECISION), &[a]);
+                let a = formula.code.float(
+                    FloatFn::Identity,
+                    formula.mode.latitude & (Latitude::SPECIALS | Latitude::HALF_PRECISION),
+                    &[a],
+                );
                 let class = if intrinsic == IsNan { classes::NAN } else { classes::INFINITE };
                 formula.code.compare_with(Test::Class, a, class.into())
             }),
@@ -38,7 +42,8 @@ impl Lowering<'_> {
             FClamp | NClamp => formula.lanewise(args, |formula, [a, least, most]| {
                 let mut result = formula.clamp(a, least, most);
                 if intrinsic == FClamp {
-                    result = [least, most].into_iter().fold(result, |result, b| formula.undefined_if(result, a, Uno, b));
+                    result =
+                        [least, most].into_iter().fold(result, |result, b| formula.undefined_if(result, a, Uno, b));
                 }
                 formula.undefined_if(result, least, Ogt, most)
             }),
@@ -51,7 +56,9 @@ impl Lowering<'_> {
                 let rest = formula.taken_from(1.0, share);
                 formula.dot(&[a, b], &[rest, share])
             }),
-            SmoothStep => formula.inherited().lanewise(args, |formula, [start, end, a]| formula.smooth_step(start, end, a)),
+            SmoothStep => {
+                formula.inherited().lanewise(args, |formula, [start, end, a]| formula.smooth_step(start, end, a))
+            }
             Fma => formula.lanewise(args, |formula, operands| formula.fused_or_not(operands)),
             Ldexp => formula.lanewise(args, |formula, [a, exponent]| formula.scale(a, exponent)),
             Radians | Degrees => formula.lanewise(args, |formula, [a]| {

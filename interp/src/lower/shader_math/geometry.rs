@@ -16,7 +16,8 @@ impl Lowering<'_> {
         if !matches!(intrinsic, Dot | Length | Distance | Normalize | Cross | FaceForward | Reflect | Refract) {
             return None;
         }
-        let [a, b, c] = [0, 1, 2].map(|index| operation.args.get(index).map_or(Slots::new(), |&arg| self.code.slots(arg)));
+        let [a, b, c] =
+            [0, 1, 2].map(|index| operation.args.get(index).map_or(Slots::new(), |&arg| self.code.slots(arg)));
         let mut formula = self.formula(operation).inherited();
         let result: Slots = match intrinsic {
             Dot => smallvec![formula.dot(&a, &b)],

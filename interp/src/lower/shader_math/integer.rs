@@ -26,7 +26,13 @@ impl Lowering<'_> {
             }),
             SClamp | UClamp => code.lanewise([args[0], args[1], args[2]], |code, [a, least, most]| {
                 let result = code.clamp(intrinsic == SClamp, a, least, most);
-                code.spoil(Damage::Unspecified, result, if intrinsic == SClamp { Test::Slt } else { Test::Ult }, most, least)
+                code.spoil(
+                    Damage::Unspecified,
+                    result,
+                    if intrinsic == SClamp { Test::Slt } else { Test::Ult },
+                    most,
+                    least,
+                )
             }),
             FindILsb => code.lanewise([args[0]], |code, [a]| {
                 let (is_zero, none) = (code.compare_with(Test::Eq, a, 0), code.like(a, u128::MAX));
@@ -39,22 +45,28 @@ impl Lowering<'_> {
                 let unlike_sign = code.binary(Binary::Xor, a, signs);
                 code.highest_one(unlike_sign)
             }),
-            BitFieldInsert => code.lanewise([args[0], args[1], args[2], args[3]], |code, [base, new, offset, count]| {
-                code.in_field(base, offset, count, |code, offset, count| {
-                    let ones = code.low_ones(count);
-                    let (mask, new) = (code.binary(Binary::Shl, ones, offset), code.binary(Binary::Shl, new, offset));
-                    let outside = code.binary_with(Binary::Xor, mask, u128::MAX);
-                    let (kept, field) = (code.binary(Binary::And, base, outside), code.binary(Binary::And, new, mask));
-                    code.binary(Binary::Or, kept, field)
+            BitFieldInsert => {
+                code.lanewise([args[0], args[1], args[2], args[3]], |code, [base, new, offset, count]| {
+                    code.in_field(base, offset, count, |code, offset, count| {
+                        let ones = code.low_ones(count);
+                        let (mask, new) =
+                            (code.binary(Binary::Shl, ones, offset), code.binary(Binary::Shl, new, offset));
+                        let outside = code.binary_with(Binary::Xor, mask, u128::MAX);
+                        let (kept, field) =
+                            (code.binary(Binary::And, base, outside), code.binary(Binary::And, new, mask));
+                        code.binary(Binary::Or, kept, field)
+                    })
                 })
-            }),
-            BitFieldSExtract | BitFieldUExtract => code.lanewise([args[0], args[1], args[2]], |code, [base, offset, count]| {
-                code.in_field(base, offset, count, |code, offset, count| {
-                    let (lowered, ones) = (code.binary(Binary::LShr, base, offset), code.low_ones(count));
-                    let field = code.binary(Binary::And, lowered, ones);
-                    if intrinsic == BitFieldSExtract { code.sign_extend_field(field, ones) } else { field }
+            }
+            BitFieldSExtract | BitFieldUExtract => {
+                code.lanewise([args[0], args[1], args[2]], |code, [base, offset, count]| {
+                    code.in_field(base, offset, count, |code, offset, count| {
+                        let (lowered, ones) = (code.binary(Binary::LShr, base, offset), code.low_ones(count));
+                        let field = code.binary(Binary::And, lowered, ones);
+                        if intrinsic == BitFieldSExtract { code.sign_extend_field(field, ones) } else { field }
+                    })
                 })
-            }),
+            }
             AddCarry | SubBorrow | UMulExtended | SMulExtended => {
                 let op = match intrinsic {
                     AddCarry => Binary::Add,
@@ -72,7 +84,8 @@ impl Lowering<'_> {
 
 impl Code<'_> {
     fn clamp(&mut self, signed: bool, a: Slot, least: Slot, most: Slot) -> Slot {
-        let (above, below) = if signed { (IntPredicate::Sgt, IntPredicate::Slt) } else { (IntPredicate::Ugt, IntPredicate::Ult) };
+        let (above, below) =
+            if signed { (IntPredicate::Sgt, IntPredicate::Slt) } else { (IntPredicate::Ugt, IntPredicate::Ult) };
         let raised = self.first_if(above, a, least);
         self.first_if(below, raised, most)
     }
@@ -98,13 +111,21 @@ impl Code<'_> {
     }
 
     /// `operate` on an offset and count as wide as `base`. Its result is unspecified if the field does not fit.
-    fn in_field(&mut self, base: Slot, offset: Slot, count: Slot, operate: impl FnOnce(&mut Self, Slot, Slot) -> Slot) -> Slot {
+    fn in_field(
+        &mut self,
+        base: Slot,
+        offset: Slot,
+        count: Slot,
+        operate: impl FnOnce(&mut Self, Slot, Slot) -> Slot,
+    ) -> Slot {
         let bits = self.width(base);
         let [start, len] = [offset, count].map(|number| self.resize(false, number, bits));
         let (result, end) = (operate(self, start, len), self.binary(Binary::Add, start, len));
         // The result may be a slot that the tests below still need.
         self.begin_instruction();
-        [offset, count, end].into_iter().fold(result, |result, number| self.spoil_above(Damage::Unspecified, result, number, bits.into()))
+        [offset, count, end]
+            .into_iter()
+            .fold(result, |result, number| self.spoil_above(Damage::Unspecified, result, number, bits.into()))
     }
 
     /// The carry, the borrow or the upper half of the product.

@@ -26,7 +26,8 @@ impl Matrix {
     }
 
     fn without(&self, row: usize, column: usize) -> Matrix {
-        let kept = self.leaves.iter().enumerate().filter(|(index, _)| index % self.rows != row && index / self.rows != column);
+        let kept =
+            self.leaves.iter().enumerate().filter(|(index, _)| index % self.rows != row && index / self.rows != column);
         Matrix { leaves: kept.map(|(_, &leaf)| leaf).collect(), rows: self.rows - 1 }
     }
 }
@@ -49,12 +50,17 @@ impl Lowering<'_> {
                 self.formula(operation).product(&column, &row)
             }
             VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix => {
-                let (left, right) = (if intrinsic == VectorTimesMatrix { operand(0).transposed() } else { operand(0) }, operand(1));
+                let (left, right) =
+                    (if intrinsic == VectorTimesMatrix { operand(0).transposed() } else { operand(0) }, operand(1));
                 self.formula(operation).inherited().product(&left, &right)
             }
             Determinant | MatrixInverse => {
                 let (square, mut formula) = (operand(0), self.formula(operation).inherited());
-                if intrinsic == Determinant { Slots::from_elem(formula.determinant(&square), 1) } else { formula.inverse(&square) }
+                if intrinsic == Determinant {
+                    Slots::from_elem(formula.determinant(&square), 1)
+                } else {
+                    formula.inverse(&square)
+                }
             }
             _ => return None,
         };

@@ -73,8 +73,11 @@ impl<'a> Lowering<'a> {
     /// The older forms of `modf` and `frexp`, which store their second result.
     fn split_through_pointer(&mut self, intrinsic: Intrinsic, operation: Operation) -> Result<Span> {
         let (value, ty, mode) = (operation.args[0], self.pointee(operation, 1)?, self.formula(operation).mode);
-        let both =
-            if intrinsic == Intrinsic::ModfPointer { self.modf(mode, value) } else { self.frexp(mode, value, self.bits(ty)) };
+        let both = if intrinsic == Intrinsic::ModfPointer {
+            self.modf(mode, value)
+        } else {
+            self.frexp(mode, value, self.bits(ty))
+        };
         let store = Operation { operands: &operation.operands[1..], args: &operation.args[1..], ..operation };
         let manner = Manner { condition: self.unless_helper(store)?, ..self.manner(store, 0, ty) };
         self.store(ty, self.code.scalar(store.args[0], 0), both.part(value.len(), value.len()), manner);

@@ -34,12 +34,17 @@ impl Lowering<'_> {
         use Intrinsic::*;
         let value = operation.args[0];
         let format = Normalised {
-            bits: if matches!(intrinsic, PackSnorm4x8 | PackUnorm4x8 | UnpackSnorm4x8 | UnpackUnorm4x8) { 8 } else { 16 },
+            bits: if matches!(intrinsic, PackSnorm4x8 | PackUnorm4x8 | UnpackSnorm4x8 | UnpackUnorm4x8) {
+                8
+            } else {
+                16
+            },
             signed: matches!(intrinsic, PackSnorm4x8 | PackSnorm2x16 | UnpackSnorm4x8 | UnpackSnorm2x16),
         };
         Some(match intrinsic {
             PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 => {
-                let fields = self.formula(operation).lanewise(&[value], |formula, [a]| formula.to_fixed_point(a, format));
+                let fields =
+                    self.formula(operation).lanewise(&[value], |formula, [a]| formula.to_fixed_point(a, format));
                 self.bitcast(fields, 32)
             }
             UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 => {
@@ -58,11 +63,19 @@ impl Lowering<'_> {
                 let double = self.bitcast(value, 64);
                 self.formula_at(operation, 64).lanewise(&[double], |formula, [a]| {
                     let result = formula.code.passed_through(formula.mode, a);
-                    formula.code.spoil_with(Damage::Unspecified, result, Test::Class, a, (classes::NAN | classes::INFINITE).into())
+                    formula.code.spoil_with(
+                        Damage::Unspecified,
+                        result,
+                        Test::Class,
+                        a,
+                        (classes::NAN | classes::INFINITE).into(),
+                    )
                 })
             }
             UnpackDouble2x32 => {
-                let double = self.formula(operation).lanewise(&[value], |formula, [a]| formula.code.passed_through(formula.mode, a));
+                let double = self
+                    .formula(operation)
+                    .lanewise(&[value], |formula, [a]| formula.code.passed_through(formula.mode, a));
                 self.bitcast(double, 32)
             }
             QuantizeToF16 => self.formula(operation).lanewise(&[value], |formula, [a]| formula.quantize(a)),
@@ -75,7 +88,9 @@ impl Lowering<'_> {
         let of_halves = self.formula_at(operation, 16).mode.latitude;
         let mut formula = self.formula_at(operation, 32);
         formula.permit(of_halves | Latitude::REGROUP);
-        formula.lanewise(&[value], |formula, [a]| formula.code.convert(Conversion::FloatToFloat, formula.mode.latitude, a, to_bits))
+        formula.lanewise(&[value], |formula, [a]| {
+            formula.code.convert(Conversion::FloatToFloat, formula.mode.latitude, a, to_bits)
+        })
     }
 }
 
@@ -88,7 +103,8 @@ impl Formula<'_, '_> {
         let scaled = self.code.as_operand(self.mode, scaled);
         // The product may be rounded either way, which is by less than this.
         let whole = self.round_either_way(scaled, if self.is_strict { 0.0 } else { 1.0 / 128.0 });
-        let field = self.code.convert(Conversion::FloatToInt { signed: format.signed }, Latitude::empty(), whole, format.bits);
+        let field =
+            self.code.convert(Conversion::FloatToInt { signed: format.signed }, Latitude::empty(), whole, format.bits);
         self.code.spoil_with(Damage::Unspecified, field, Test::Class, a, classes::NAN.into())
     }
 
@@ -105,11 +121,14 @@ impl Formula<'_, '_> {
     /// The single that `a` is as a half. What would be a denormal half must become zero.
     fn quantize(&mut self, a: Slot) -> Slot {
         let rounded = if self.is_strict {
-            [16, 32].into_iter().fold(a, |a, bits| self.code.convert(Conversion::FloatToFloat, Latitude::empty(), a, bits))
+            [16, 32]
+                .into_iter()
+                .fold(a, |a, bits| self.code.convert(Conversion::FloatToFloat, Latitude::empty(), a, bits))
         } else {
             self.either_neighbour(a)
         };
-        let (magnitude, zero) = (self.code.absolute(rounded), self.code.binary_with(Binary::And, a, Format(32).sign().into()));
+        let (magnitude, zero) =
+            (self.code.absolute(rounded), self.code.binary_with(Binary::And, a, Format(32).sign().into()));
         let is_tiny = self.code.compare_with(Test::Float(Olt), magnitude, Format(32).encode(LEAST_NORMAL_HALF).into());
         let result = self.choose(is_tiny, zero, rounded);
         if self.is_strict {
