@@ -14,6 +14,7 @@ const REWRITABLE: Latitude = Latitude::REGROUP.union(Latitude::CONTRACT).union(L
 /// How far an approximated function may be off, relatively and absolutely. It is wider than Vulkan's bounds on the
 /// ranges where Vulkan gives any.
 const TOLERANCE: f64 = 1.0 / 256.0;
+const HALF_TOLERANCE: f64 = 1.0 / 16.0;
 
 fn is_small(value: f64, as_half: bool) -> bool {
     let (steps_per_unit, limit, significant_bits) = if as_half { (8.0, 64.0, 5) } else { (256.0, 4096.0, 12) };
@@ -68,7 +69,8 @@ pub(super) fn float(op: FloatFn, latitude: Latitude, bits: u8, operands: [u64; 3
     }
     if op.is_approximate() || matches!(op, Div | Sqrt) && latitude.contains(Latitude::APPROXIMATE) && !rewritable {
         let (value, floor) = (format.value(result), if op.is_approximate() { 1.0 } else { 0.0 });
-        let error = value.abs().max(floor) * TOLERANCE;
+        let as_half = bits == 16 || latitude.contains(Latitude::HALF_PRECISION);
+        let error = value.abs().max(floor) * if as_half { HALF_TOLERANCE } else { TOLERANCE };
         let open = smear(format.encode(value - error) ^ format.encode(value + error))
             | if is_zero(result) { format.sign() } else { 0 };
         return if value.is_finite() { Partial { bits: result, open } } else { anything };

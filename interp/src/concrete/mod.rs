@@ -14,6 +14,7 @@ mod race;
 mod run;
 mod steps;
 mod values;
+mod vector;
 
 use std::fmt;
 

@@ -3,10 +3,11 @@
 use super::memory::Memory;
 use super::partial::Partial;
 use super::race::Races;
+use super::vector::{Left, Registers};
 use super::{Datum, Halt, Job, Outcome, Stop, Target, Tracer, lanes_of, mix};
 use crate::machine::Domain;
 use crate::primitive::Word;
-use crate::program::{Block, Edge, Fault, Move, Program, Scalar, Slot};
+use crate::program::{Block, Edge, Fault, Move, Program, Scalar, Slot, Step};
 
 /// The lanes of a register that hold more than their bits.
 #[derive(Clone, Copy, Debug, Default)]
@@ -167,19 +168,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    pub fn assign(&mut self, Move { to, from }: Move, mask: u64) {
-        let Ok([to_bits, from_bits]) = self.bits.get_disjoint_mut([to.index(), from.index()]) else { return };
-        blend(to_bits, mask, mask == self.progress.live, |lane, _| from_bits[lane]);
-        let (new, old) = (self.marks[from.index()], &mut self.marks[to.index()]);
-        *old = Marks { poison: old.poison & !mask | new.poison & mask, open: old.open & !mask | new.open & mask };
-        if new.open & mask != 0 {
-            self.assign_open(Move { to, from }, new.open & mask);
-        }
-    }
-
-    #[inline(never)]
-    fn assign_open(&mut self, Move { to, from }: Move, lanes: u64) {
-        lanes_of(lanes).for_each(|lane| self.open[to.index()][lane] = self.open[from.index()][lane]);
+    pub fn registers(&mut self) -> Registers<'_, W, L> {
+        let (mask, whole, latitude) = (self.mask, self.mask == self.progress.live, self.job.tracking.latitude);
+        Registers { bits: self.bits, marks: self.marks, mask, whole, latitude }
     }
 
     /// Stops the lanes that have used up the fuel. The others may be waiting just past the loop, so they get some more.
@@ -232,11 +223,18 @@ impl<W: Word, const L: usize> Domain for Run<'_, '_, W, L> {
         if self.progress.fuel < 0 {
             self.run_dry();
         }
-        for (number, step) in (block.steps.start..).zip(block.steps.of(&self.program.steps)) {
-            if self.mask == 0 {
-                break;
-            }
-            self.execute(number, step);
+        let mut steps = block.steps.of(&self.program.steps).iter();
+        'block: while self.mask != 0 {
+            let mut registers = self.registers();
+            let (step, left) = loop {
+                let Some(step) = steps.next() else { break 'block };
+                match registers.execute(step) {
+                    Left::Nothing => {}
+                    left => break (step, left),
+                }
+            };
+            self.step = Some(block.steps.end - 1 - steps.len() as u32);
+            if left == Left::Mending { self.mend(step) } else { self.execute(step) }
         }
         self.step = None;
         if L == 1 && self.tracer.is_some() {
@@ -260,8 +258,11 @@ impl<W: Word, const L: usize> Domain for Run<'_, '_, W, L> {
 
     #[inline(always)]
     fn take(&mut self, _edge: &Edge, moves: &[Move], mask: u64) {
+        self.mask = mask;
         for &step in moves {
-            self.assign(step, mask);
+            if self.registers().assign(step) == Left::Mending {
+                self.mend(&Step::Move(step));
+            }
         }
     }
 

@@ -64,7 +64,7 @@ impl Lowering<'_> {
         );
         latitude.set(Latitude::DENORMALS, !has_mode(ExecutionMode::DenormPreserve));
         latitude.set(Latitude::HALF_PRECISION, data.flags.contains(Flags::RELAXED_PRECISION));
-        latitude
+        latitude | super::shader_math::assumed_latitude(data.op)
     }
 
     /// The mode of an instruction whose first operand is made of floats.

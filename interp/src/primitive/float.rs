@@ -229,11 +229,18 @@ pub enum Conversion {
 }
 
 impl Conversion {
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, bits: u8, to_bits: u8, a: u128) -> u128 {
         let value = || Format(bits).value(a as u64);
         match self {
             Conversion::FloatToFloat => Format(to_bits).encode(value()).into(),
+            // The usual widths have instructions of their own.
+            Conversion::FloatToInt { signed: true } if (bits, to_bits) == (32, 32) => {
+                (f32::from_bits(a as u32) as i32 as u32).into()
+            }
+            Conversion::IntToFloat { signed: true } if (bits, to_bits) == (32, 32) => {
+                (a as i32 as f32).to_bits().into()
+            }
             Conversion::FloatToInt { signed: false } if to_bits <= 64 => {
                 (value() as u64).min(u64::mask(to_bits)).into()
             }
