@@ -53,7 +53,7 @@ const LAYOUTS: [&str; 8] = [
     "e-p:32:32-i64:64-v32:16-v48:16-v64:32-v96:32-v128:32-v192:64-v256:64-n32",
     // AMDGPU, with short pointers to shared and private memory.
     "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-i64:64-v24:32-v48:64-v96:128-v192:256-n32:64-S32-A5-G1",
-    "E-p:32:32-i64:64-n32",
+    "e-p:64:64:64:32-i64:32-f64:32-v128:64-n32",
 ];
 
 /// Of every eight types drawn, how many are of each kind.

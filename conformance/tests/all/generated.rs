@@ -1,17 +1,23 @@
-//! Other tools' validators accept what the generator and the mutator make.
+//! Other tools' validators accept what the generator and the mutator make, and most of it is well defined.
+
+use std::collections::BTreeMap;
 
 use passproof_conformance::{llvm, scaled, spirv, suite_files};
 use passproof_formats::{Format, ReadOptions, read, write};
-use passproof_generate::{BATCH, Options, Profile, batch, make_observable, mutate_from_seed};
+use passproof_generate::{BATCH, Options, Profile, batch, from_seed, make_observable, mutate_from_seed};
+use passproof_harness::compare::{self, Comparer, GLOBALS, Outcome, Reason};
 use passproof_ir::{Dialect, Module, validate};
 
 fn verify_with_opt(text: &[u8]) -> Result<(), String> {
     llvm::printed(std::str::from_utf8(text).unwrap()).map(drop)
 }
 
+fn profiles(dialect: Dialect) -> impl Iterator<Item = Profile> + Clone {
+    Profile::ALL.into_iter().filter(move |profile| profile.dialect().is_none_or(|own| own == dialect))
+}
+
 fn assert_accepts_batches(dialect: Dialect, accepts: impl Fn(&[u8]) -> Result<(), String>) {
-    let profiles = Profile::ALL.into_iter().filter(|profile| profile.dialect().is_none_or(|own| own == dialect));
-    for (index, profile) in (0..scaled(20)).zip(profiles.cycle()) {
+    for (index, profile) in (0..scaled(20)).zip(profiles(dialect).cycle()) {
         let module = batch(index * BATCH..(index + 1) * BATCH, &Options { dialect, profile, ..Options::default() });
         assert_eq!(validate(&module), Ok(()), "batch {index} of {profile}");
         assert_eq!(accepts(&write(&module)), Ok(()), "batch {index} of {profile}");
@@ -67,4 +73,33 @@ fn spirv_val_accepts_mutated_suites() {
         Some(format!("{}, seed {seed}: {fault}", sample.name))
     });
     assert_eq!(faults.collect::<Vec<_>>().join("\n"), "");
+}
+
+/// Run with `--nocapture` for the counts.
+#[test]
+fn few_runs_are_wasted() {
+    let mut comparer = Comparer::new(compare::Options { inputs: 16, ..Default::default() });
+    for dialect in [Dialect::Llvm, Dialect::Spirv] {
+        for profile in profiles(dialect) {
+            let (cases, mut compared, mut inputs, mut wasted) = (scaled(200), 0, 0, BTreeMap::new());
+            for seed in 0..cases {
+                let module = from_seed(seed, &Options { dialect, profile, ..Options::default() });
+                for comparison in comparer.compare(&module, &module, seed).into_iter().filter(|it| it.name != GLOBALS) {
+                    comparison
+                        .discarded
+                        .iter()
+                        .for_each(|(halt, count)| *wasted.entry(halt.cause()).or_insert(0) += count);
+                    match comparison.outcome {
+                        Outcome::Tested { inputs: count } => (compared, inputs) = (compared + 1, inputs + count),
+                        Outcome::Unknown(Reason::NeverDefined(_)) => {}
+                        other => panic!("seed {seed} of {profile} in {dialect:?} against itself: {other:?}"),
+                    }
+                }
+            }
+            println!(
+                "{dialect:?} {profile}: {compared} of {cases} cases compared, on {inputs} inputs; discarded {wasted:?}"
+            );
+            assert!(compared * 100 >= cases * 95 && wasted.values().sum::<u32>() * 3 < inputs);
+        }
+    }
 }
