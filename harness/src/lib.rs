@@ -1,3 +1,4 @@
 //! Differential testing of compiler passes: subjects, campaigns, reduction and findings.
 
 pub mod compare;
+pub mod contract;

@@ -18,6 +18,6 @@ mod zero_size;
 pub use outcome::{Outcome, Skipped, Template, Violation};
 use pass::Row;
 pub use pass::{ParsePassError, Pass};
-pub use precise::adversary;
+pub use precise::{adversary, overlooked};
 
 const TABLE: &[Row] = &[data_scalarization::ROW, ispc::ROW, zero_size::ROW, precise::ROW, scalar_replacement::ROW];

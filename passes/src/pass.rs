@@ -59,6 +59,11 @@ impl Pass {
         (TABLE[self.row].contract)(before, after, self.limit)
     }
 
+    /// Whether the contract is only complete with a run of the [`adversary`](crate::adversary).
+    pub fn has_adversary(self) -> bool {
+        self.name() == crate::precise::ROW.name
+    }
+
     /// Its rewrites, each at every type and width.
     pub fn templates(self) -> Vec<Template> {
         (TABLE[self.row].templates)()

@@ -1,4 +1,6 @@
 //! The rewrite for every operator, lane type, width and order of operands.
+//!
+//! An integer division of this form has an undefined lane in its divisor, so it is undefined on every input.
 
 use passproof_ir::{Flags, FloatOp, IntOp, Op, Type, Value};
 

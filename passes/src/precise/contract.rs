@@ -86,6 +86,18 @@ pub fn check(before: &Module, after: &Module) -> Result<(), Violation> {
     Ok(())
 }
 
+/// The place of an operation that our pass makes precise and `after` leaves inexact. That alone breaks no rule, but it is
+/// the likely cause when the adversary finds a difference.
+pub fn overlooked(before: &Module, after: &Module) -> Option<String> {
+    let markers = Markers::of(before);
+    let slice = Slice::of(before, &markers, Reach::Tight);
+    Twins::all(before, &markers, after).ok()?.iter().find_map(|twins| {
+        let is_overlooked =
+            |&(inst, twin): &(Inst, Inst)| slice.contains(twins.old, inst) && is_loose(after, &after[twins.new], twin);
+        twins.pairs().find(is_overlooked).map(|(_, twin)| inst_place(after, twins.new, twin))
+    })
+}
+
 fn is_stricter(old: Flags, new: Flags) -> bool {
     !new.contains(old & Flags::FAST) || (new - old).contains(Flags::PRECISE)
 }

@@ -12,6 +12,7 @@ use passproof_ir::{Flags, Func, Function, Inst, InstData, Module, Op, Type, Valu
 use smallvec::SmallVec;
 
 pub use self::adversary::adversary;
+pub use self::contract::overlooked;
 use self::slice::{Reach, Slice};
 use crate::Outcome;
 use crate::pass::Row;
