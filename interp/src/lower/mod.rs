@@ -170,6 +170,7 @@ struct Tables {
     expressions: FxHashMap<Const, Span>,
     /// The local and group ids and the group count, by axis.
     ids: [[Option<Slot>; 3]; 3],
+    dxil: dxil::Seen,
 }
 
 impl Tables {
@@ -181,6 +182,7 @@ impl Tables {
         self.objects.clear();
         self.expressions.clear();
         self.ids = Default::default();
+        self.dxil = Default::default();
     }
 }
 

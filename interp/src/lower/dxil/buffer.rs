@@ -1,0 +1,218 @@
+//! Accesses to buffers by handle. Out of bounds, a load gives zero and a store does nothing.
+
+use passproof_ir::{Align, AtomicOp, Type};
+use smallvec::SmallVec;
+
+use super::{Action, Call};
+use crate::interface::Key;
+use crate::lower::memory::Manner;
+use crate::lower::{Lowering, Result, Unsupported, unsupported};
+use crate::primitive::{Binary, Test, Word};
+use crate::program::{Damage, Preset, Scalar, Scope, Slot, Span};
+
+#[derive(Clone, Copy)]
+enum Stride {
+    /// The elements of a buffer. An access does not go on into the next, unless they are bytes.
+    Elements(u32),
+    /// The same, with the stride that the handle holds.
+    InHandle,
+    /// The rows of a constant buffer.
+    Rows(u32),
+}
+
+/// `offset` bytes into element `index` of a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    handle: Scalar,
+    index: Slot,
+    stride: Stride,
+    offset: Option<Slot>,
+}
+
+impl Place {
+    pub(super) fn in_elements(handle: Scalar, index: Slot, stride: u32, offset: Option<Slot>) -> Place {
+        Place { handle, index, stride: Stride::Elements(stride), offset }
+    }
+
+    pub(super) fn in_rows(handle: Scalar, index: Slot, stride: u32) -> Place {
+        Place { handle, index, stride: Stride::Rows(stride), offset: None }
+    }
+
+    /// In the resource of the call's first operand, unless that is plainly no buffer.
+    pub(super) fn by_handle(call: Call, index: Slot, offset: Option<Slot>) -> Option<Place> {
+        let handle = call.handle(0).filter(|handle| call.lowering.code.known(handle.bits) != Some(0))?;
+        Some(Place { handle, index, stride: Stride::InHandle, offset })
+    }
+}
+
+impl Action {
+    pub(super) fn update_counter(call: Call) -> Option<Action> {
+        let handle = call.handle(0).filter(|&handle| call.lowering.port_of(handle).is_some())?;
+        Some(Action::UpdateCounter(handle, call.int(1)?))
+    }
+}
+
+/// A place in 64-bit numbers, which cannot wrap.
+#[derive(Clone, Copy)]
+struct Window {
+    handle: Scalar,
+    start: Slot,
+    /// Where the buffer or the element ends.
+    end: Slot,
+}
+
+impl Lowering<'_> {
+    fn stride_of(&mut self, place: Place) -> Slot {
+        match place.stride {
+            Stride::Elements(stride) | Stride::Rows(stride) => self.code.constant(64, stride.into()),
+            Stride::InHandle => self.code.resize(false, place.handle.bits, 64),
+        }
+    }
+
+    fn size_of(&mut self, handle: Scalar) -> Slot {
+        self.tables.dxil.chosen_handle |= handle.object.is_some_and(|object| self.code.known(object).is_none());
+        let size = self.object_size(handle);
+        self.code.resize(false, size, 64)
+    }
+
+    fn window(&mut self, place: Place) -> Window {
+        let (stride, mut end) = (self.stride_of(place), self.size_of(place.handle));
+        let code = &mut self.code;
+        let index = code.resize(false, place.index, 64);
+        let element = code.binary(Binary::Mul, index, stride);
+        if !matches!(place.stride, Stride::Rows(_)) {
+            let (next, is_bytes) = (code.binary(Binary::Add, element, stride), code.compare_with(Test::Eq, stride, 1));
+            let nearer = code.first_if(passproof_ir::IntPredicate::Ult, next, end);
+            end = code.select(is_bytes, end, nearer);
+        }
+        let offset = place.offset.map(|offset| code.resize(false, offset, 64));
+        Window {
+            handle: place.handle,
+            start: offset.map_or(element, |offset| code.binary(Binary::Add, element, offset)),
+            end,
+        }
+    }
+
+    /// A scalar of type `ty` at `distance` bytes into a window, which is accessed only if it lies inside.
+    fn scalar_in(&mut self, window: Window, distance: u64, ty: Type) -> (Scalar, Slot, Manner) {
+        if let Some(port) = self.port_of(window.handle) {
+            self.suggest_contents(port, ty);
+        }
+        let code = &mut self.code;
+        let start = code.binary_with(Binary::Add, window.start, distance.into());
+        let end = code.binary_with(Binary::Add, start, self.module.types.store_size(ty).into());
+        let inside = code.compare(Test::Ule, end, window.end);
+        let pointer = Scalar { bits: code.resize(false, start, code.width(window.handle.bits)), ..window.handle };
+        (pointer, inside, Manner { condition: Some(inside), ..Manner::PLAIN })
+    }
+
+    /// The type and byte offset of each leaf of `ty`.
+    fn scalars_of(&self, ty: Type) -> SmallVec<[(Type, u64); 8]> {
+        let mut scalars = SmallVec::new();
+        self.module
+            .types
+            .for_each_leaf(ty, Default::default(), &mut |leaf| scalars.push((leaf.ty, leaf.bit_offset / 8)));
+        scalars
+    }
+
+    /// Leaving the buffer through such a pointer is undefined behaviour.
+    pub(super) fn element_pointer(&mut self, place: Place, ty: Type) -> Span {
+        let (start, bits) = (self.window(place).start, self.bits(ty));
+        let offset = self.code.resize(false, start, bits);
+        let offset = self.code.spoil_above(Damage::Poison, offset, start, u128::mask(bits));
+        self.code.value([Scalar { bits: offset, ..place.handle }])
+    }
+
+    pub(super) fn buffer_load(&mut self, place: Place, ty: Type, mask: u64, has_status: bool) -> Result<Span> {
+        self.check_value_type(ty)?;
+        self.check_constant_buffers(place)?;
+        let (window, scalars) = (self.window(place), self.scalars_of(ty));
+        let mut leaves = SmallVec::<[Slot; 8]>::new();
+        for (index, &(ty, distance)) in scalars.iter().enumerate() {
+            leaves.push(if has_status && index + 1 == scalars.len() {
+                // Every tile is taken to be mapped.
+                self.code.constant(self.bits(ty), 1)
+            } else if mask >> index.min(63) & 1 == 0 {
+                self.code.preset(self.bits(ty), Preset::Undef)
+            } else {
+                let (pointer, inside, manner) = self.scalar_in(window, distance, ty);
+                let (loaded, zero) = (self.load(ty, pointer, manner)?, self.code.constant(self.bits(ty), 0));
+                self.code.select(inside, self.code.scalar(loaded, 0).bits, zero)
+            });
+        }
+        Ok(self.code.value(leaves))
+    }
+
+    /// clang reads a constant buffer through a global for each member, and those are ports of their own.
+    fn check_constant_buffers(&self, place: Place) -> Result<()> {
+        let has_members = |module: &passproof_ir::Module| module.symbols.find("hlsl.cbs").is_some();
+        if matches!(place.stride, Stride::Rows(_))
+            && self.sides.iter().any(|side| has_members(side.0))
+            && self.before.is_some()
+        {
+            let is_member = |port: &crate::interface::Port| matches!(port.key, Key::Global(_)) && port.space.0 == 2;
+            if self.interface.ports.iter().any(is_member) {
+                return Err(Unsupported::Interface(
+                    "constants that were globals are now read from their buffer".to_owned(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn buffer_store(&mut self, place: Place, ty: Type, values: &[Span], mask: u64) -> Span {
+        let (window, scalars) = (self.window(place), self.scalars_of(ty));
+        for (position, &value) in (0..).zip(values).filter(|&(position, _)| mask >> position & 1 == 1) {
+            for (leaf, &(scalar, distance)) in scalars.iter().enumerate() {
+                let (pointer, _, manner) =
+                    self.scalar_in(window, position * self.module.types.size(ty) + distance, scalar);
+                self.store(scalar, pointer, value.part(leaf, 1), manner);
+            }
+        }
+        Span::default()
+    }
+
+    pub(super) fn buffer_atomic(
+        &mut self,
+        place: Place,
+        ty: Type,
+        op: AtomicOp,
+        expected: Option<Slot>,
+        value: Span,
+    ) -> Result<Span> {
+        let window = self.window(place);
+        let (pointer, _, manner) = self.scalar_in(window, 0, ty);
+        let Some(expected) = expected else { return self.atomic(op, ty, pointer, value, manner) };
+        self.update(op, ty, pointer, manner, |code, old| {
+            code.lanewise([old, value], |code, [old, value]| {
+                let equal = code.compare(Test::Eq, old, expected);
+                code.select(equal, value, old)
+            })
+        })
+    }
+
+    /// The count is the first leaf of the result, and a buffer has no other dimensions.
+    pub(super) fn element_count(&mut self, place: Place, ty: Type) -> Result<Span> {
+        let (size, stride) = (self.size_of(place.handle), self.stride_of(place));
+        let mut count = Some(self.code.binary(Binary::UDiv, size, stride));
+        self.filled(ty, |this, bits, _| match count.take() {
+            Some(count) => this.code.resize(false, count, bits),
+            None => this.code.preset(bits, Preset::Undef),
+        })
+    }
+
+    /// Gives the counter before an increment, and after a decrement.
+    pub(super) fn update_counter(&mut self, handle: Scalar, step: Slot) -> Result<Span> {
+        let Some(buffer) = self.port_of(handle) else { return unsupported("the counter of a chosen buffer") };
+        let key = Key::Global(format!("counter of {}", self.interface[buffer].key).into());
+        let (port, object) = self.typed_port(key, Type::I32, Align::ONE, Scope::Dispatch)?;
+        self.interface[port].exclusive = true;
+        let (pointer, step) = (self.code.pointer_to(object, self.bits(Type::PTR)), self.code.resize(true, step, 32));
+        let steps = self.code.value([step]);
+        let old = self.atomic(AtomicOp::Add, Type::I32, pointer, steps, Manner::PLAIN)?;
+        Ok(self.code.lanewise([old], |code, [old]| {
+            let (new, goes_down) = (code.binary(Binary::Add, old, step), code.compare_with(Test::Slt, step, 0));
+            code.select(goes_down, new, old)
+        }))
+    }
+}
