@@ -21,7 +21,9 @@ use crate::program::{Latitude, Span};
 /// Lowers an intrinsic that only shaders have, or to which they give another meaning. `None` leaves it to LLVM's.
 pub(super) fn lower(lowering: &mut Lowering, intrinsic: Intrinsic, operation: Operation) -> Result<Option<Span>> {
     use Intrinsic::*;
-    if lowering.module.dialect != Dialect::Spirv {
+    // DXIL's operations borrow the intrinsics that LLVM lacks.
+    let is_shared = !["glsl.", "spirv."].iter().any(|prefix| intrinsic.name().starts_with(prefix));
+    if is_shared && lowering.module.dialect != Dialect::Spirv {
         return Ok(None);
     }
     if matches!(intrinsic, ModfPointer | FrexpPointer) {
@@ -58,10 +60,7 @@ pub(super) fn assumed_latitude(op: Op) -> Latitude {
 impl<'a> Lowering<'a> {
     /// For an instruction that computes on floats of `bits` bits.
     fn formula_at(&mut self, operation: Operation, bits: u8) -> Formula<'_, 'a> {
-        let (mut mode, is_strict) = (self.float_mode(operation.data, bits), self.options.floats == Floats::Strict);
-        if !is_strict {
-            mode.latitude |= assumed_latitude(operation.data.op);
-        }
+        let (mode, is_strict) = (self.float_mode(operation.data, bits), self.options.floats == Floats::Strict);
         Formula { code: &mut self.code, mode, is_strict }
     }
 
