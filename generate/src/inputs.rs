@@ -164,7 +164,7 @@ impl Filler<'_> {
 
     #[inline]
     fn number(&mut self, index: usize, leaf: Leaf) {
-        let (pool, presets) = (pool(leaf.class, leaf.bits.min(64)), &self.program.presets);
+        let pool = pool(leaf.class, leaf.bits.min(64));
         for chunk in self.inputs.values.row_mut(index).chunks_mut(STYLES.len()) {
             let random = self.random.next_u64();
             let row = &pool[random as usize % POOL_ROWS];
@@ -174,10 +174,7 @@ impl Filler<'_> {
             };
             *chunk = *row;
             for (lane, random) in CONSTANT_LANES.into_iter().zip([random >> 8 & 0xff_ffff, random >> 32]) {
-                if let Some(&(slot, Preset::Bits(bits))) =
-                    presets.get(((random & 0xffff) as usize * presets.len()) >> 16)
-                    && self.program.width(slot) == leaf.bits
-                {
+                if let Some(bits) = constant(self.program, leaf.bits, random as u16) {
                     let nudge = [0, 0, 1, u64::MAX][(random >> 16) as usize % 4];
                     chunk[lane] = (bits as u64).wrapping_add(nudge) & u64::mask(leaf.bits.min(64));
                 }
@@ -240,6 +237,17 @@ impl Filler<'_> {
         let candidates = || self.interface.ids().filter(|&port| suits(port));
         let count = candidates().count().max(1);
         candidates().nth(if self.random.random() { 0 } else { self.random.random_range(0..count) })
+    }
+}
+
+/// One of the program's constants of this width or one of its switch cases, if `choice` falls on such a thing.
+#[inline]
+fn constant(program: &Program, bits: u8, choice: u16) -> Option<u128> {
+    let index = (usize::from(choice) * (program.presets.len() + program.cases.len())) >> 16;
+    match program.presets.get(index) {
+        Some(&(slot, Preset::Bits(value))) => (program.width(slot) == bits).then_some(value),
+        Some(_) => None,
+        None => program.cases.get(index - program.presets.len()).map(|case| case.value),
     }
 }
 

@@ -37,6 +37,7 @@ impl Align {
         Align(bytes.min(1 << 32).next_power_of_two().trailing_zeros() as u8)
     }
 
+    #[inline]
     pub fn bytes(self) -> u64 {
         1 << self.0
     }

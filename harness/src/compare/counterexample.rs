@@ -5,7 +5,7 @@ use std::fmt;
 
 use passproof_interp::Pair;
 use passproof_interp::concrete::{Datum, Halt, Happening, Inputs, Interpreter, Job, Outcome, Tracking};
-use passproof_interp::interface::{Class, Interface, Key, Leaf};
+use passproof_interp::interface::{Class, Interface, Leaf};
 use passproof_interp::program::{Origin, Program};
 use passproof_ir::Module;
 use rustc_hash::FxHashMap;
@@ -76,11 +76,10 @@ impl Counterexample {
                     _ if port.leaves.len() == 1 => port.key.to_string(),
                     (index, _) => format!("{}, scalar {index}", port.key),
                 });
-                let what = if after.poison { "poison" } else { "a wrong value" };
-                let whereabouts =
-                    if port.is_some_and(|port| port.key == Key::Result) { "the result" } else { "memory" };
+                let kind = if after.poison { "poison" } else { "a wrong value" };
+
                 let [before, after] = [before, after].map(|datum| datum_text(interface, datum, shape));
-                (format!("{what} in {whereabouts}"), place, before, after)
+                (kind.to_owned(), place, before, after)
             }
             Parting::Events { before, after, .. } => {
                 let events =

@@ -135,7 +135,9 @@ impl<'a> Code<'a> {
 
     /// The start of an object, with an offset of `bits` bits.
     pub fn pointer_to(&mut self, object: u32, bits: u8) -> Scalar {
-        Scalar { bits: self.constant(bits, 0), object: Some(self.constant(OBJECT_BITS, object.into())) }
+        let slot = self.preset(OBJECT_BITS, Preset::Bits(object.into()));
+        self.program.object_slots.push(slot);
+        Scalar { bits: self.constant(bits, 0), object: Some(slot) }
     }
 
     #[inline]

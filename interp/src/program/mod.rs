@@ -151,6 +151,8 @@ pub struct Program {
     /// The width of each slot.
     pub widths: Vec<u8>,
     pub presets: Vec<(Slot, Preset)>,
+    /// The presets that are the numbers of objects, for a domain that numbers them its own way.
+    pub object_slots: Vec<Slot>,
     pub steps: Vec<Step>,
     pub blocks: Vec<Block>,
     /// Where every invocation starts.
@@ -190,6 +192,7 @@ impl Program {
             rules,
             widths: Vec::new(),
             presets: Vec::new(),
+            object_slots: Vec::new(),
             steps: Vec::new(),
             blocks: Vec::new(),
             start: 0,
@@ -223,7 +226,7 @@ impl Program {
                 self.$field = old.$field;
             )*};
         }
-        keep!(widths presets steps blocks cases moves loops scalars origins objects leaves initials accesses pieces);
+        keep!(widths presets object_slots steps blocks cases moves loops scalars origins objects leaves initials accesses pieces);
     }
 
     #[inline]

@@ -1,0 +1,88 @@
+; Floats: strict operations bit for bit, and relaxed ones only where they are exact.
+
+; run strict {"arg0": 0.1, "arg1": 0.2} -> 0.3
+; run strict {"arg0": "inf", "arg1": "-inf"} -> 0x?f??????
+; check strict: fadd float %a, %b => fadd float %b, %a -> tested
+; check strict: fadd float %a, %b => fsub float %a, %b -> differs: a wrong value
+; check strict: fadd float %a, %b => fadd nnan float %a, %b -> differs: poison
+define float @strict(float %a, float %b) {
+  %r = fadd float %a, %b
+  ret float %r
+}
+
+; check plus_zero: fadd float %x, 0.0 => fmul float %x, 1.0 -> differs: a wrong value
+define float @plus_zero(float %x) {
+  %r = fadd float %x, 0.0
+  ret float %r
+}
+
+; check any_zero: fadd nsz float %x, 0.0 => bitcast float %x to float -> tested
+define float @any_zero(float %x) {
+  %r = fadd nsz float %x, 0.0
+  ret float %r
+}
+
+; run regrouped {"arg0": 1.5, "arg1": 8.0} -> 1.5
+; run regrouped {"arg0": 1.5, "arg1": 1e20} -> undef
+; check regrouped: ret float %back => ret float %x -> tested
+; check regrouped: fsub reassoc nsz => fadd reassoc nsz -> differs: a wrong value
+; check regrouped: fadd reassoc nsz float %x, %big => fadd float %big, %x -> tested
+define float @regrouped(float %x, float %big) {
+  %sum = fadd reassoc nsz float %x, %big
+  %back = fsub reassoc nsz float %sum, %big
+  ret float %back
+}
+
+; A reciprocal is not exact, though the quotient may be.
+; check third: fdiv arcp float %x, 3.0 => fmul arcp float %x, 0x3FD5555560000000 -> tested
+; check third: fdiv arcp float %x, 3.0 => fmul arcp float %x, 0.25 -> differs: a wrong value
+define float @third(float %x) {
+  %r = fdiv arcp float %x, 3.0
+  ret float %r
+}
+
+; Latitude that only AFTER has excuses nothing.
+; check gains: fdiv float %x, 7.0 => fmul arcp float %x, 0x3FC24924A0000000 -> differs: a wrong value
+define float @gains(float %x) {
+  %r = fdiv float %x, 7.0
+  ret float %r
+}
+
+; check sine: @llvm.sin.f32(float %x) => @llvm.cos.f32(float %x) -> differs: a wrong value
+define float @sine(float %x) {
+  %r = call float @llvm.sin.f32(float %x)
+  ret float %r
+}
+
+; run to_int {"arg0": [-128.9, -129.0, 127.9, 128.0]} -> [128, poison, 127, poison]
+define <4 x i8> @to_int(<4 x float> %x) {
+  %r = fptosi <4 x float> %x to <4 x i8>
+  ret <4 x i8> %r
+}
+
+; run to_int32 {"arg0": [-2147483648.0, -2147483904.0, "0x7fc00000"]} -> [2147483648, poison, poison]
+define <3 x i32> @to_int32(<3 x float> %x) {
+  %r = fptosi <3 x float> %x to <3 x i32>
+  ret <3 x i32> %r
+}
+
+; Rounding to float first would give a tie, and then 1.0.
+; run to_half {"arg0": "0x3ff0020000000001"} -> 1.0009766
+define half @to_half(double %x) {
+  %r = fptrunc double %x to half
+  ret half %r
+}
+
+; run least {"arg0": [1.0, "0x7fc00000", 0.0], "arg1": [2.0, 3.0, -0.0]} -> [1.0, 3.0, 0x?0000000]
+define <3 x float> @least(<3 x float> %a, <3 x float> %b) {
+  %r = call <3 x float> @llvm.minnum.v3f32(<3 x float> %a, <3 x float> %b)
+  ret <3 x float> %r
+}
+
+; A computed NaN has any payload, and is still a NaN.
+; run is_nan {"arg0": 0.0} -> 1
+define i1 @is_nan(float %x) {
+  %q = fdiv float %x, %x
+  %r = fcmp uno float %q, 0.0
+  ret i1 %r
+}
