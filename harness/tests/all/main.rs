@@ -1,3 +1,5 @@
 //! Tests of the harness through its public interface.
 
 mod semantics;
+mod campaign;
+mod properties;

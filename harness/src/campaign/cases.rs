@@ -1,0 +1,131 @@
+//! The modules of one lot. Each follows from the plan, the guide and its number, so any can be made again.
+
+use std::ops::Range;
+
+use passproof_generate::{self as generate, Features};
+use passproof_ir::Module;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
+
+use super::guide::Guide;
+use super::plan::Plan;
+use crate::subject::Subject;
+
+/// spirv-opt starts fast and slows down on large modules. `opt` is the other way round.
+const SPIRV_BATCH: u64 = 16;
+/// How many instructions one module for a tool may have.
+const BATCH_INSTRUCTIONS: usize = 16_000;
+const MOST_MUTATIONS: usize = 4;
+
+/// How to make one case again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Recipe {
+    origin: Origin,
+    /// The seeds of its mutations, in order.
+    mutations: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Origin {
+    Generated {
+        seed: u64,
+        disabled: u64,
+    },
+    /// An index into the plan's corpus.
+    Corpus(usize),
+}
+
+pub(super) struct Lot<'a> {
+    plan: &'a Plan,
+    guide: &'a Guide,
+    pub subject: Subject,
+    options: generate::Options,
+    /// The cases from here on are mutants.
+    first_mutant: u64,
+}
+
+impl<'a> Lot<'a> {
+    /// The lot that holds `case`.
+    pub fn of(case: u64, plan: &'a Plan, guide: &'a Guide) -> Lot<'a> {
+        let mut rng = plan.lot_rng(case);
+        let (subject, mut options) = plan.draw(&mut rng);
+        options.disabled |= guide.avoided(&mut rng);
+        // Mutants cannot share a module, so each costs a tool's start, and they are a smaller share where that is slow.
+        let one_in = match (plan.corpus.is_empty(), guide.kept().is_empty(), options.dialect) {
+            (true, true, _) => u64::MAX,
+            (false, ..) if !plan.runs_a_tool() => 2,
+            (false, ..) | (.., passproof_ir::Dialect::Spirv) => 4,
+            _ => generate::BATCH,
+        };
+        let size = plan.lot_size();
+        let mutants = size / one_in + u64::from(rng.random_range(0..one_in) < size % one_in);
+        Lot { plan, guide, subject, options, first_mutant: case - case % size + size - mutants }
+    }
+
+    /// The cases at the start of `cases` that go into one module.
+    pub fn next_group(&self, cases: &Range<u64>) -> Range<u64> {
+        let most = match self.options.dialect {
+            _ if !self.plan.runs_a_tool() || cases.start >= self.first_mutant => return cases.start..cases.start + 1,
+            passproof_ir::Dialect::Spirv => SPIRV_BATCH,
+            _ => generate::BATCH,
+        };
+        let fitting = (BATCH_INSTRUCTIONS / self.options.size.max(1)).max(1) as u64;
+        cases.start..cases.end.min(self.first_mutant).min(cases.start + most.min(fitting))
+    }
+
+    /// The module of a group, or of any part of one.
+    pub fn module(&self, cases: &Range<u64>) -> Module {
+        if cases.start < self.first_mutant {
+            return generate::batch(cases.clone().map(|case| self.plan.seed_of(case)), &self.options);
+        }
+        let Recipe { origin, mutations } = self.recipe(cases.start);
+        let mut module = match origin {
+            Origin::Generated { seed, disabled } => generate::from_seed(
+                seed,
+                &generate::Options { disabled: Features::from_bits_truncate(disabled), ..self.options },
+            ),
+            // A guide can outlive the corpus that it learnt from.
+            Origin::Corpus(index) => match self.plan.corpus.get(index) {
+                Some(module) => module.clone(),
+                None => generate::from_seed(index as u64, &self.options),
+            },
+        };
+        // The guide's changing advice must not change what a kept recipe makes.
+        let options = generate::Options { disabled: self.plan.disabled, ..self.options };
+        mutations.into_iter().for_each(|seed| _ = generate::mutate_from_seed(&mut module, seed, &options));
+        module
+    }
+
+    pub fn recipe(&self, case: u64) -> Recipe {
+        let seed = self.plan.seed_of(case);
+        let generated = Recipe {
+            origin: Origin::Generated { seed, disabled: self.options.disabled.bits() },
+            mutations: Vec::new(),
+        };
+        if case < self.first_mutant {
+            return generated;
+        }
+        let (mut rng, corpus, kept) = (SmallRng::seed_from_u64(seed), &self.plan.corpus, self.guide.kept());
+        let mut recipe = if corpus.is_empty() || !kept.is_empty() && rng.random() {
+            kept[rng.random_range(0..kept.len())].clone()
+        } else {
+            Recipe { origin: Origin::Corpus(rng.random_range(0..corpus.len())), mutations: Vec::new() }
+        };
+        let count = rng.random_range(1..=MOST_MUTATIONS);
+        recipe.mutations.extend(rng.random_iter::<u64>().take(count));
+        recipe
+    }
+
+    /// What a generated case drew. A mutant may have anything.
+    pub fn features(&self, case: u64) -> Option<Features> {
+        (case < self.first_mutant).then(|| generate::features_of(self.plan.seed_of(case), &self.options))
+    }
+}
+
+impl Recipe {
+    /// Whether mutating it further would make its descendants slow to rebuild.
+    pub fn is_worn(&self) -> bool {
+        self.mutations.len() > 8 * MOST_MUTATIONS
+    }
+}

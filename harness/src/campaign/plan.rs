@@ -1,0 +1,187 @@
+//! What a campaign tests, and how its cases are numbered.
+
+use std::ops::Range;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use passproof_formats::Format;
+use passproof_generate::{self as generate, Features, Profile};
+use passproof_ir::{Dialect, Module};
+use passproof_passes::Pass;
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::judge::Settings;
+use crate::source::dialect_of;
+use crate::store::SubjectRecord;
+use crate::subject::{Subject, format_of};
+
+/// A lot is what one thread takes at a time and what shards divide. In process it lasts some milliseconds.
+const LOT_IN_PROCESS: u64 = 4 * generate::BATCH;
+/// Short runs have smaller lots, so that every thread and shard gets some.
+const FEWEST_LOTS: u64 = 16;
+/// The limits that random pipelines give to the passes that take one.
+const LIMITS: [u32; 6] = [0, 1, 2, 4, 16, 100];
+
+/// All that decides which cases a campaign runs and what it finds.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// `None` stands for random pipelines of built-in passes.
+    pub subject: Option<Subject>,
+    /// For pipelines, `None` stands for any.
+    pub format: Option<Format>,
+    /// `None` stands for the profile of the subject's passes.
+    pub profile: Option<Profile>,
+    pub size: usize,
+    pub disabled: Features,
+    /// Modules to mutate beside the generated ones.
+    pub corpus: Arc<[Module]>,
+    pub seed: u64,
+    /// In all shards together.
+    pub cases: Option<u64>,
+    pub shard: Shard,
+    /// Whether what earlier cases showed changes later ones.
+    pub feedback: bool,
+    pub reduce: bool,
+    /// The search ends once it has this many findings.
+    pub max_findings: Option<usize>,
+    pub settings: Settings,
+}
+
+impl Default for Plan {
+    fn default() -> Plan {
+        Plan {
+            subject: None,
+            format: None,
+            profile: None,
+            size: generate::Options::default().size,
+            disabled: Features::empty(),
+            corpus: Arc::default(),
+            seed: 0,
+            cases: None,
+            shard: Shard::WHOLE,
+            feedback: true,
+            reduce: true,
+            max_findings: None,
+            settings: Settings::for_fuzzing(None),
+        }
+    }
+}
+
+/// One of several equal parts of a campaign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 0.
+    pub index: u64,
+    pub count: u64,
+}
+
+impl Shard {
+    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
+}
+
+/// Reads `I/N`. Shard `N/N` is shard `0/N`, so that counting from 0 and from 1 both cover everything once.
+impl FromStr for Shard {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Shard> {
+        let numbers =
+            text.split_once('/').and_then(|(index, count)| Some((index.parse::<u32>().ok()?, count.parse().ok()?)));
+        match numbers {
+            Some((index, count)) if count > 0 && index <= count => {
+                Ok(Shard { index: (index % count).into(), count: count.into() })
+            }
+            _ => Err(Error::Usage("a shard is I/N, with I from 1 to N".into())),
+        }
+    }
+}
+
+/// The format that was `named`, which must suit `profile`, or else the one that the profile calls for.
+pub fn format_for(profile: Option<Profile>, named: Option<Format>) -> Result<Option<Format>> {
+    let profile = profile.unwrap_or_default();
+    match (named, profile.dialect().map(Format::of)) {
+        (Some(named), Some(needed)) if named != needed => {
+            Err(Error::Usage(format!("the profile `{profile}` makes no .{} modules", named.extension())))
+        }
+        (named, needed) => Ok(named.or(needed)),
+    }
+}
+
+impl Plan {
+    /// Settles the format from the profile or by trying the subject, which must work on it.
+    pub fn checked(self) -> Result<Plan> {
+        let format = match (&self.subject, format_for(self.profile, self.format)?) {
+            (None, format) => format,
+            (Some(subject), Some(format)) => subject.try_on(dialect_of(format)).map(|()| Some(format))?,
+            (Some(subject), None) => Some(subject.usual_format()?),
+        };
+        Ok(Plan { format, ..self })
+    }
+
+    /// A record with the campaign's name and nothing in it.
+    pub fn empty_record(&self) -> SubjectRecord {
+        let pipelines = || SubjectRecord { name: "random pipelines".into(), ..SubjectRecord::default() };
+        self.subject.as_ref().map_or_else(pipelines, SubjectRecord::new)
+    }
+
+    /// To within a lot.
+    pub fn cases_in_shard(&self) -> Option<u64> {
+        Some(self.cases?.div_ceil(self.shard.count))
+    }
+
+    pub(super) fn runs_a_tool(&self) -> bool {
+        self.subject.as_ref().is_some_and(|subject| subject.tool().is_some())
+    }
+
+    /// A power of two, so that a tool's lot lies within one of the generator's batches.
+    pub(super) fn lot_size(&self) -> u64 {
+        let usual = if self.runs_a_tool() { generate::BATCH } else { LOT_IN_PROCESS };
+        self.cases.map_or(usual, |cases| usual.min((cases / FEWEST_LOTS).next_power_of_two()))
+    }
+
+    /// The cases of this shard's lot `number`; `None` past the end.
+    pub(super) fn lot(&self, number: u64) -> Option<Range<u64>> {
+        let start = (number * self.shard.count + self.shard.index) * self.lot_size();
+        let end = self.cases.unwrap_or(u64::MAX).min(start + self.lot_size());
+        (start < end).then_some(start..end)
+    }
+
+    /// The generator's seed for a case. Runs with different seeds share none.
+    pub(super) fn seed_of(&self, case: u64) -> u64 {
+        ((self.seed ^ self.seed >> 32) << 32).wrapping_add(case)
+    }
+
+    /// Chooses the inputs of a case. Those that may share a module share this, so that each gets the same ones alone.
+    pub(super) fn input_seed(&self, case: u64) -> u64 {
+        self.seed_of(if self.runs_a_tool() { case - case % generate::BATCH } else { case })
+    }
+
+    /// The random choices of the lot that holds `case`.
+    pub(super) fn lot_rng(&self, case: u64) -> SmallRng {
+        SmallRng::seed_from_u64(!self.seed_of(case - case % self.lot_size()))
+    }
+
+    /// The subject of one lot, and what to generate for it.
+    pub(crate) fn draw(&self, rng: &mut SmallRng) -> (Subject, generate::Options) {
+        let subject = self.subject.clone().unwrap_or_else(|| Subject::Passes(self.pipeline(rng)));
+        let own_profile = subject.passes().choose(rng).and_then(|pass| pass.name().parse().ok());
+        let dialect = self.format.or(subject.passes().first().map(format_of)).map_or(Dialect::Llvm, dialect_of);
+        let profile = self.profile.or(own_profile).unwrap_or_default();
+        (subject, generate::Options { dialect, size: self.size, profile, disabled: self.disabled })
+    }
+
+    /// Two to five passes that share a format, in any order and with repeats.
+    fn pipeline(&self, rng: &mut SmallRng) -> Vec<Pass> {
+        let format = self.format.or(Pass::ALL.choose(rng).map(format_of));
+        let passes: Vec<_> = Pass::ALL.iter().filter(|pass| Some(format_of(pass)) == format).collect();
+        let length = rng.random_range(2..=5);
+        let mut next = || {
+            let pass = **passes.choose(rng)?;
+            Some(format!("{pass}={}", LIMITS.choose(rng)?).parse().unwrap_or(pass))
+        };
+        (0..length).filter_map(|_| next()).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! Makes a finding of one failing case: it is run again, saved, reduced, and run once more.
+
+use std::path::PathBuf;
+
+use super::cases::Lot;
+use super::guide::Guide;
+use super::ledger::Suspect;
+use super::{Context, Plan};
+use crate::error::Result;
+use crate::failure::Failure;
+use crate::judge::Judge;
+use crate::shape::{Shapes, Traits};
+use crate::store::{Finding, Shelf};
+
+/// How often a case is run before it counts as having failed only once.
+const TRIES: usize = 4;
+
+pub(super) struct Settled {
+    pub finding: Finding,
+    pub traits: Traits,
+    /// The folder of the case as it was found.
+    pub pending: PathBuf,
+}
+
+/// `None` if the case does not fail in the same way again.
+pub(super) fn settle(suspect: &Suspect, plan: &Plan, guide: &Guide, context: Context) -> Result<Option<Settled>> {
+    let settings = suspect.only.as_ref().map_or_else(|| plan.settings.clone(), |function| plan.settings.only(function));
+    let mut judge = Judge::new(settings);
+    let Some((failure, flaky)) = reproduce(suspect, &Lot::of(suspect.case, plan, guide), &mut judge)? else {
+        return Ok(None);
+    };
+    let finding = Finding { flaky, ..Finding::new(&failure, judge.settings()) };
+    let pending = context.folder.add(Shelf::Pending, &finding)?;
+    Ok(Some(Settled { finding, traits: Shapes::of_module(&failure.before.module).traits, pending }))
+}
+
+/// The suspect's failure, and whether it took more than one try.
+fn reproduce(suspect: &Suspect, lot: &Lot, judge: &mut Judge) -> Result<Option<(Failure, bool)>> {
+    for attempt in 0..TRIES {
+        let failure = judge.failure(&lot.subject, lot.module(&suspect.cases).into(), suspect.seed)?;
+        if let Some(failure) = failure.filter(|failure| Suspect::symptom_of(failure) == suspect.symptom) {
+            return Ok(Some((failure, attempt > 0)));
+        }
+    }
+    Ok(None)
+}

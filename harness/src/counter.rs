@@ -1,0 +1,75 @@
+//! Fills a [`Tally`] from judgements. It runs for every fuzz case, so it makes no text.
+
+use passproof_ir::{Module, Op};
+use rustc_hash::FxHashMap;
+
+use crate::judge::Judgement;
+use crate::shape::Shapes;
+use crate::store::Tally;
+use crate::{Conclusion, Ruling, Verdict, compare, operations};
+
+#[derive(Default)]
+pub(crate) struct Counter {
+    tally: Tally,
+    operations: FxHashMap<Op, u64>,
+}
+
+impl Counter {
+    pub fn run(&mut self) {
+        self.tally.runs += 1;
+    }
+
+    /// Counts a module that is one case.
+    pub fn single(&mut self, before: &Module, judgement: &Judgement) {
+        let changed = match (&judgement.outcome, &judgement.after) {
+            (Some(outcome), _) => outcome.changed,
+            (None, Some(after)) if judgement.compared => {
+                Shapes::of_module(before).digest != Shapes::of_module(&after.module).digest
+            }
+            (None, _) => judgement.worst_fault().is_some_and(|(_, fault)| fault.verdict == Verdict::Invalid),
+        };
+        self.module(before, judgement);
+        self.case(changed, &judgement.rulings);
+    }
+
+    /// Counts what does not depend on how a module divides into cases.
+    pub fn module(&mut self, before: &Module, judgement: &Judgement) {
+        for function in before.funcs().map(|func| &before[func]) {
+            function.all_insts().for_each(|inst| *self.operations.entry(function[inst].op).or_default() += 1);
+        }
+        self.tally.executed += judgement.executed;
+        judgement.discarded.iter().for_each(|&(halt, count)| self.tally.wasted.add(halt.cause(), count.into()));
+        for &(rewrite, count) in judgement.outcome.iter().flat_map(|outcome| &outcome.rewrites) {
+            self.tally.rewrites.add(rewrite, count.into());
+        }
+    }
+
+    pub fn case<'a>(&mut self, changed: bool, rulings: impl IntoIterator<Item = &'a Ruling>) {
+        let (tally, mut compared, mut proved) = (&mut self.tally, false, true);
+        // Initial values are compared without running anything.
+        for ruling in rulings.into_iter().filter(|ruling| ruling.function != compare::GLOBALS) {
+            let verdict = ruling.conclusion.verdict();
+            compared |= verdict < Verdict::Unknown || verdict == Verdict::Differs;
+            proved &= verdict == Verdict::Proved;
+            match &ruling.conclusion {
+                Conclusion::Tested { inputs, .. } => tally.inputs += u64::from(*inputs),
+                Conclusion::Unknown { cause, .. } => tally.unknown.add(cause, 1),
+                _ => {}
+            }
+        }
+        tally.cases += 1;
+        tally.changed += u64::from(changed);
+        tally.compared += u64::from(compared);
+        tally.exercised += u64::from(changed && compared);
+        tally.proved += u64::from(proved && compared);
+    }
+
+    /// All that was counted since the last call.
+    pub fn take(&mut self) -> Tally {
+        for (op, count) in self.operations.drain().filter(|&(op, _)| op != Op::Debug) {
+            self.tally.instructions += count;
+            self.tally.operations.add(&operations::name(op), count);
+        }
+        std::mem::take(&mut self.tally)
+    }
+}

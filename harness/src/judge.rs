@@ -1,0 +1,231 @@
+//! The one path on which every command judges a subject: apply it, validate, hold it to its contract, compare.
+
+use passproof_formats::{ErrorKind, Format};
+use passproof_interp::concrete::Halt;
+use passproof_ir::{Invalid, Module, Site, validate};
+use passproof_passes::{Outcome, Violation};
+use serde::{Deserialize, Serialize};
+
+use crate::compare::{self, Comparer, Comparison};
+use crate::contract::Contracts;
+use crate::error::Result;
+use crate::process::{CommandLine, End};
+use crate::source::{self, Malformed, Source};
+use crate::subject::{Made, Subject, Tool, said};
+use crate::{Conclusion, Fault, Ruling, Verdict, panic};
+
+/// How to judge. A finding stores these, so that it is replayed as it was found.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub compare: compare::Options,
+    /// A program that must accept the subject's output too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validator: Option<CommandLine>,
+}
+
+impl Settings {
+    /// Fuzzing finds more with few inputs on many modules. Beside a tool's own time, more of them cost little.
+    pub fn for_fuzzing(subject: Option<&Subject>) -> Settings {
+        let inputs = if subject.and_then(Subject::tool).is_some() { 48 } else { 16 };
+        Settings { compare: compare::Options { inputs, ..compare::Options::default() }, ..Settings::default() }
+    }
+
+    /// The settings for looking only at what a ruling on `function` was about.
+    pub fn only(&self, function: &str) -> Settings {
+        let mut settings = self.clone();
+        if ![Ruling::MODULE, compare::GLOBALS].contains(&function) {
+            settings.compare.function = Some(function.to_owned());
+        }
+        settings
+    }
+}
+
+/// What a subject made of one module, and what we make of that.
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    /// The subject's output, valid or not. After a fault in a pipeline, that of the pass that had it.
+    pub after: Option<Source>,
+    /// The output, if it is not even a module.
+    pub malformed: Option<Vec<u8>>,
+    pub rulings: Vec<Ruling>,
+    /// What built-in passes say that they did.
+    pub outcome: Option<Outcome>,
+    /// Whether `after` is valid, and was compared with the input.
+    pub compared: bool,
+    /// The instructions that were interpreted, over all inputs.
+    pub executed: u64,
+    /// The inputs on which BEFORE was not well defined, by why.
+    pub discarded: Vec<(Halt, u32)>,
+    /// What a tool printed.
+    pub log: String,
+}
+
+impl Judgement {
+    /// The first of the worst rulings that find a fault.
+    pub fn worst_fault(&self) -> Option<(&Ruling, &Fault)> {
+        self.faults().rev().max_by_key(|(_, fault)| fault.verdict)
+    }
+
+    pub fn faults(&self) -> impl DoubleEndedIterator<Item = (&Ruling, &Fault)> {
+        self.rulings.iter().filter_map(|ruling| Some((ruling, ruling.fault()?)))
+    }
+}
+
+/// Keeps its buffers from one module to the next, so each thread should keep one.
+pub struct Judge {
+    settings: Settings,
+    comparer: Comparer,
+    contracts: Contracts,
+}
+
+impl Judge {
+    /// The causes of `unknown` that mean that something other than the subject is broken.
+    pub const OWN_FAULT: &str = "a fault in passproof";
+    pub const INVALID_INPUT: &str = "the input is invalid";
+
+    pub fn new(settings: Settings) -> Judge {
+        Judge {
+            comparer: Comparer::new(settings.compare.clone()),
+            contracts: Contracts::new(&settings.compare),
+            settings,
+        }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Judges `subject` on `before`. `seed` chooses the inputs.
+    ///
+    /// `before` is validated only if something goes wrong. If it is invalid, nothing is held against the subject.
+    pub fn judge(&mut self, subject: &Subject, before: &Source, seed: u64) -> Result<Judgement> {
+        let mut judgement = Judgement::default();
+        // Validators, contracts and engines see whatever a broken tool makes, and their faults are not the tool's.
+        match panic::catch(|| self.try_stages(subject, before, seed, &mut judgement)) {
+            Ok(result) => result?,
+            Err(panic) => {
+                *self = Judge::new(self.settings.clone());
+                judgement.rulings = vec![Ruling::on_module(Conclusion::unknown(Judge::OWN_FAULT, panic))];
+            }
+        }
+        if judgement.faults().next().is_some()
+            && let Some(problem) = self.problem_in(before)?
+        {
+            judgement.rulings = vec![Ruling::on_module(Conclusion::unknown(Judge::INVALID_INPUT, problem.reason))];
+        }
+        Ok(judgement)
+    }
+
+    fn try_stages(&mut self, subject: &Subject, before: &Source, seed: u64, judgement: &mut Judgement) -> Result<()> {
+        let mut retargeted = None;
+        let mut broken_contract = None;
+        for stage in 0..subject.stages() {
+            let previous = judgement.after.take();
+            let input = previous.as_ref().unwrap_or(before);
+            let applied = subject.apply(stage, input)?;
+            judgement.log = applied.log;
+            judgement.outcome = joined(judgement.outcome.take(), applied.outcome);
+            let trouble = match applied.made {
+                Made::Module(output) => self.problem_in(judgement.after.insert(output))?.map(Conclusion::from),
+                Made::Malformed(malformed) => {
+                    let conclusion = self.on_malformed(&malformed, input.format())?;
+                    judgement.malformed = Some(malformed.bytes);
+                    Some(conclusion)
+                }
+                Made::Nothing(conclusion) => Some(conclusion),
+            };
+            let (None, Some(output)) = (&trouble, &judgement.after) else {
+                judgement.rulings.extend(trouble.map(Ruling::on_module));
+                return Ok(());
+            };
+            if judgement.outcome.is_none() {
+                retargeted = before.with_target_of(&output.module);
+            }
+            if let (None, Some(&pass)) = (&broken_contract, subject.passes().get(stage)) {
+                let input = retargeted.as_ref().unwrap_or(&input.module);
+                broken_contract = self.contracts.check(pass, input, &output.module, seed).err();
+            }
+        }
+        if let Some(after) = judgement.after.take() {
+            self.compare(retargeted.as_ref().unwrap_or(&before.module), &after.module, seed, judgement);
+            (judgement.after, judgement.compared) = (Some(after), true);
+        }
+        // `contract` says that behaviour was kept.
+        if judgement.faults().next().is_none() {
+            judgement.rulings.extend(broken_contract.map(|violation| Ruling::on_module(breach(&violation))));
+        }
+        Ok(())
+    }
+
+    /// Rules on each function of two valid modules. This is the only place that calls an engine.
+    fn compare(&mut self, before: &Module, after: &Module, seed: u64, judgement: &mut Judgement) {
+        for comparison in self.comparer.compare(before, after, seed) {
+            judgement.executed += comparison.executed;
+            judgement.discarded.extend(&comparison.discarded);
+            judgement.rulings.push(ruling(comparison));
+        }
+    }
+
+    fn problem_in(&self, source: &Source) -> Result<Option<Fault>> {
+        match validate(&source.module) {
+            Err(problems) => Ok(Some(invalid(&source.module, &problems[0]))),
+            Ok(()) if self.settings.validator.is_none() => Ok(None),
+            Ok(()) => self.ask_validator(&source.bytes(), source.format()),
+        }
+    }
+
+    fn on_malformed(&self, Malformed { error, bytes }: &Malformed, format: Format) -> Result<Conclusion> {
+        if error.kind() == ErrorKind::Invalid {
+            let rendered = error.render(&format!("after.{}", format.extension()), bytes);
+            let reason = rendered.strip_prefix("error: ").unwrap_or(&rendered);
+            return Ok(Fault::new(Verdict::Invalid, error.message(), reason).into());
+        }
+        let unknown = || Conclusion::unknown("the output cannot be read", error);
+        Ok(self.ask_validator(bytes, format)?.map_or_else(unknown, Conclusion::from))
+    }
+
+    fn ask_validator(&self, bytes: &[u8], format: Format) -> Result<Option<Fault>> {
+        let Some(validator) = &self.settings.validator else { return Ok(None) };
+        let finished = validator.naming_its_input().run(bytes, format.extension(), Tool::DEFAULT_TIMEOUT)?;
+        // A validator that was stopped has rejected nothing.
+        if matches!(finished.end, End::Exited(0) | End::TimedOut | End::Flooded) {
+            return Ok(None);
+        }
+        let said = said(&finished);
+        Ok(Some(Fault::new(Verdict::Invalid, &said, format!("the validator says: {said}"))))
+    }
+}
+
+fn ruling(comparison: Comparison) -> Ruling {
+    let conclusion = match comparison.outcome {
+        compare::Outcome::Tested { inputs } => Conclusion::Tested { inputs, note: None },
+        compare::Outcome::Unknown(reason) => Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() },
+        compare::Outcome::Differs(counterexample) => {
+            let fault = Fault::new(Verdict::Differs, &counterexample.gist(), counterexample.gist());
+            Fault { counterexample: Some(*counterexample), ..fault }.into()
+        }
+    };
+    Ruling { function: comparison.name, conclusion, assumed: comparison.assumed }
+}
+
+fn breach(violation: &Violation) -> Fault {
+    Fault::new(Verdict::Contract, violation.rule, violation.to_string()).telling()
+}
+
+fn invalid(module: &Module, invalid: &Invalid) -> Fault {
+    let gist = match invalid.site {
+        Site::Inst(func, inst) => format!("{}: {}", crate::operations::name(module[func][inst].op), invalid.problem),
+        _ => invalid.problem.to_string(),
+    };
+    Fault::new(Verdict::Invalid, &gist, source::describe(module, invalid))
+}
+
+fn joined(earlier: Option<Outcome>, later: Option<Outcome>) -> Option<Outcome> {
+    let Some(mut all) = earlier else { return later };
+    let later = later.unwrap_or_default();
+    all.changed |= later.changed;
+    all.rewrites.extend(later.rewrites);
+    all.skipped.extend(later.skipped);
+    Some(all)
+}

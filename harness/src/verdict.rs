@@ -1,0 +1,183 @@
+//! What a check can conclude.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::compare::Counterexample;
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Proved,
+    Bounded,
+    Tested,
+    Unknown,
+    Contract,
+    Differs,
+    Invalid,
+    Hang,
+    Crash,
+}
+
+impl Verdict {
+    pub fn is_finding(self) -> bool {
+        self > Verdict::Unknown
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How a whole run ended, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Passed,
+    /// Nothing was found, but not everything was checked.
+    Inconclusive,
+    /// Some input could not be read.
+    Unusable,
+    Failed,
+}
+
+impl Status {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Status::Passed => 0,
+            Status::Failed => 1,
+            Status::Unusable => 2,
+            Status::Inconclusive => 3,
+        }
+    }
+}
+
+/// The conclusion on one function or entry point, or on the whole module.
+#[derive(Clone, Debug)]
+pub struct Ruling {
+    pub function: String,
+    pub conclusion: Conclusion,
+    /// What the conclusion takes for granted.
+    pub assumed: Vec<String>,
+}
+
+impl Ruling {
+    /// Stands for the function in a ruling on the whole module.
+    pub const MODULE: &str = "(module)";
+
+    pub fn on_module(conclusion: impl Into<Conclusion>) -> Ruling {
+        Ruling { function: Ruling::MODULE.to_owned(), conclusion: conclusion.into(), assumed: Vec::new() }
+    }
+
+    pub fn fault(&self) -> Option<&Fault> {
+        if let Conclusion::Fault(fault) = &self.conclusion { Some(fault) } else { None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Conclusion {
+    /// `note` qualifies the proof.
+    Proved {
+        note: Option<String>,
+    },
+    /// `note` states the bound.
+    Bounded {
+        note: String,
+    },
+    /// `note` says why it was not proved, if that was tried.
+    Tested {
+        inputs: u32,
+        note: Option<String>,
+    },
+    /// `cause` is the same for all reasons of one kind, so that they can be counted.
+    Unknown {
+        cause: &'static str,
+        reason: String,
+    },
+    Fault(Box<Fault>),
+}
+
+impl Conclusion {
+    pub fn unknown(cause: &'static str, detail: impl fmt::Display) -> Conclusion {
+        Conclusion::Unknown { cause, reason: format!("{cause}: {detail}") }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Conclusion::Proved { .. } => Verdict::Proved,
+            Conclusion::Bounded { .. } => Verdict::Bounded,
+            Conclusion::Tested { .. } => Verdict::Tested,
+            Conclusion::Unknown { .. } => Verdict::Unknown,
+            Conclusion::Fault(fault) => fault.verdict,
+        }
+    }
+
+    pub fn reason(&self) -> Option<String> {
+        match self {
+            Conclusion::Proved { note } => note.clone(),
+            Conclusion::Tested { inputs, note } => {
+                let tested = format!("no difference on {inputs} input{}", if *inputs == 1 { "" } else { "s" });
+                Some(note.as_ref().map_or_else(|| tested.clone(), |note| format!("{tested}; {note}")))
+            }
+            Conclusion::Bounded { note: reason } | Conclusion::Unknown { reason, .. } => Some(reason.clone()),
+            Conclusion::Fault(fault) => Some(fault.reason.clone()),
+        }
+    }
+}
+
+/// Something that the subject did wrong.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fault {
+    pub verdict: Verdict,
+    /// The kind of failure, without the names and numbers that change from one module to the next.
+    pub gist: String,
+    /// Whether the gist alone tells this fault from others, as an assertion's text does and "wrong value" does not.
+    pub telling: bool,
+    pub reason: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Counterexample>,
+}
+
+impl Fault {
+    pub fn new(verdict: Verdict, gist: &str, reason: impl Into<String>) -> Fault {
+        Fault { verdict, gist: generalised(gist), telling: false, reason: reason.into(), counterexample: None }
+    }
+
+    pub fn telling(self) -> Fault {
+        Fault { telling: true, ..self }
+    }
+}
+
+impl From<Fault> for Conclusion {
+    fn from(fault: Fault) -> Conclusion {
+        Conclusion::Fault(Box::new(fault))
+    }
+}
+
+/// The first line of a message, with `_` for each quoted text, name, type and number.
+fn generalised(message: &str) -> String {
+    const LONGEST: usize = 160;
+    static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
+        let quoted = r#"(?:^|\B)(?:'[^']*'|"[^"]*")"#;
+        Regex::new(&[quoted, r"[%@][\w.$-]+", r"[\[<]\d+ x .*[\]>]", r"\bi?\d\w*"].join("|"))
+            .expect("the pattern is valid")
+    });
+    let line = message.lines().next().unwrap_or_default().trim();
+    PARTICULARS.replace_all(line, "_").chars().take(LONGEST).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::generalised;
+
+    #[test]
+    fn a_gist_has_no_particulars() {
+        assert_eq!(generalised("'%x.1' defined with type 'i32' but isn't\nmore"), "_ defined with type _ but isn't");
+        assert_eq!(generalised("@g.7 is [2 x <3 x i8>], not i65 at 0x7f"), "_ is _, not _ at _");
+    }
+}
