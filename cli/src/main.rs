@@ -1,1 +1,56 @@
-fn main() {}
+//! The `passproof` command: flags, progress and exit status over `passproof-harness`.
+
+mod args;
+mod commands;
+mod progress;
+mod summary;
+mod terminal;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::Parser;
+use passproof_harness::Status;
+
+use crate::commands::Command;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const AFTER_HELP: &str = "\
+Examples:
+  passproof fuzz --time 10s
+  passproof fuzz --tool 'spirv-opt -O {in} -o {out}'
+  passproof check before.ll after.ll
+
+Exit status:
+  0  everything was proved, bounded or tested
+  1  there is a new finding
+  2  wrong usage, or unreadable input
+  3  no finding, but something is unknown, or nothing that changed was compared";
+
+/// A differential fuzzer and verifier for GPU compiler passes
+#[derive(Parser)]
+#[command(name = "passproof", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How many threads to use [default: all cores]
+    #[arg(long, short, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+fn main() -> ExitCode {
+    let status = run(Cli::parse()).unwrap_or_else(|error| {
+        terminal::error(&error);
+        Status::Unusable
+    });
+    status.exit_code().into()
+}
+
+fn run(cli: Cli) -> anyhow::Result<Status> {
+    if let Some(jobs) = cli.jobs {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).use_current_thread().build_global()?;
+    }
+    cli.command.run()
+}

@@ -1,0 +1,179 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use passproof_harness::formats::{Format, ReadOptions};
+use passproof_harness::generate::{self, Features, Profile};
+use passproof_harness::process::CommandLine;
+use passproof_harness::store::Known;
+use passproof_harness::{Settings, Subject, SubjectSpec, compare, split_list};
+
+#[derive(Args)]
+#[command(next_help_heading = "Subject")]
+pub struct SubjectArgs {
+    /// Built-in passes, in order: dxil-data-scalarization, ispc-scalarize, spirv-legalize-zero-size-arrays,
+    /// hlsl-dxil-precise, scalar-replacement[=LIMIT]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "tool")]
+    pass: Vec<String>,
+    /// Any program. {in} and {out} stand for files; without them it uses standard input and output. No shell is run
+    #[arg(long, value_name = "COMMAND")]
+    tool: Option<CommandLine>,
+    /// Hold the tool to this built-in pass's contract too
+    #[arg(long, value_name = "PASS", requires = "tool")]
+    contract: Option<String>,
+    /// The longest that one run of the tool may take [default: 10s]
+    #[arg(long, value_name = "TIME", requires = "tool", value_parser = duration)]
+    tool_timeout: Option<Duration>,
+    /// What {steps} in the command stands for. A finding names the step that goes wrong
+    #[arg(long, value_name = "A,B", requires = "tool", allow_hyphen_values = true)]
+    steps: Vec<String>,
+    /// The build before the change. Findings that it has too do not fail the run
+    #[arg(long, value_name = "COMMAND", requires = "tool")]
+    baseline_tool: Option<CommandLine>,
+}
+
+impl SubjectArgs {
+    pub fn subject(self) -> Result<Option<Subject>> {
+        let SubjectArgs { pass, tool, contract, tool_timeout, steps, baseline_tool } = self;
+        let steps = steps.iter().flat_map(|list| split_list(list)).collect();
+        Ok(SubjectSpec { pass, tool, steps, contract, baseline_tool, tool_timeout }.subject()?)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Judging")]
+pub struct JudgeArgs {
+    /// Which float results count as the same
+    #[arg(long, value_enum, default_value = "target")]
+    floats: Floats,
+    /// Let arguments be undef too, unless their attributes forbid it
+    #[arg(long)]
+    undef_inputs: bool,
+    /// How many inputs each function is run on
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    inputs: Option<u32>,
+    /// A program that must accept the output too. It gets the file as {in} or as its last word
+    #[arg(long, value_name = "COMMAND")]
+    validator: Option<CommandLine>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Floats {
+    /// Whatever the language permits
+    Target,
+    /// Bit for bit
+    Strict,
+}
+
+impl JudgeArgs {
+    /// `usual` is what the command does where no flag says otherwise.
+    pub fn settings(self, usual: Settings) -> Settings {
+        let floats = match self.floats {
+            Floats::Target => compare::Floats::Target,
+            Floats::Strict => compare::Floats::Strict,
+        };
+        let mut settings = usual;
+        settings.compare.inputs = self.inputs.unwrap_or(settings.compare.inputs);
+        (settings.compare.floats, settings.compare.undef_inputs) = (floats, self.undef_inputs);
+        settings.validator = self.validator;
+        settings
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading LLVM IR")]
+pub struct ReadArgs {
+    /// The target of a file that names none
+    #[arg(long)]
+    triple: Option<String>,
+    /// The data layout of a file that names none
+    #[arg(long, value_name = "LAYOUT")]
+    datalayout: Option<String>,
+}
+
+impl From<ReadArgs> for ReadOptions {
+    fn from(ReadArgs { triple, datalayout }: ReadArgs) -> ReadOptions {
+        ReadOptions { triple, datalayout }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Generating")]
+pub struct GenerateArgs {
+    /// The format of the modules [default: what the subject, the profile or the file's name calls for]
+    #[arg(long, value_enum)]
+    format: Option<FormatName>,
+    /// The same seed gives the same modules
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// About how many instructions a module has
+    #[arg(long, value_name = "INSTRUCTIONS", default_value_t = generate::Options::default().size, value_parser = size)]
+    pub size: usize,
+    /// Lean toward the code that this pass rewrites; `general` for none
+    #[arg(long, value_name = "PASS")]
+    pub profile: Option<Profile>,
+    /// Features that no module may use. `gen --list-features` names them
+    #[arg(long, value_name = "FEATURE,…")]
+    disable: Vec<Features>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    /// LLVM IR
+    Ll,
+    /// SPIR-V
+    Spv,
+}
+
+impl GenerateArgs {
+    pub fn format(&self) -> Option<Format> {
+        self.format.map(|name| match name {
+            FormatName::Ll => Format::Llvm,
+            FormatName::Spv => Format::Spirv,
+        })
+    }
+
+    pub fn disabled(&self) -> Features {
+        self.disable.iter().copied().collect()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Results")]
+pub struct ResultArgs {
+    /// Print one JSON document and nothing else
+    #[arg(long)]
+    pub json: bool,
+    /// The folder for findings and the run's record, which `report` reads
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// A list of known findings. They are counted, and do not fail the run
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+}
+
+impl ResultArgs {
+    pub fn known(&self) -> Result<Known> {
+        Ok(self.known.as_deref().map(Known::load).transpose()?.unwrap_or_default())
+    }
+}
+
+/// Reads `90s`, `1h 30m` or `500ms`. A bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration> {
+    let time = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
+        Err(_) => humantime::parse_duration(text)?,
+    };
+    anyhow::ensure!(!time.is_zero(), "that is no time at all");
+    Ok(time)
+}
+
+fn size(text: &str) -> Result<usize> {
+    const LARGEST: usize = 4_000_000;
+    let size = text.parse()?;
+    anyhow::ensure!((1..=LARGEST).contains(&size), "a size is from 1 to {LARGEST}");
+    Ok(size)
+}

@@ -1,0 +1,62 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use passproof_harness::store::RunFolder;
+use passproof_harness::{Settings, Status, check, interrupt};
+
+use crate::args::{JudgeArgs, ReadArgs, ResultArgs, SubjectArgs};
+use crate::progress::Progress;
+use crate::summary;
+
+const EXAMPLES: &str = "\
+Examples:
+  passproof check before.ll after.ll
+  passproof check pair.ll                # holds @src and @tgt
+  passproof check shaders/ --pass dxil-data-scalarization
+  passproof check shaders/ --tool 'spirv-opt -O {in} -o {out}'";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// BEFORE and AFTER; a file with @src and @tgt; or, with a subject, any files and folders
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Check only this function or entry point
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Exit with 0 even if some result is unknown
+    #[arg(long)]
+    allow_unknown: bool,
+    /// Chooses the inputs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How to check
+    #[arg(long, value_parser = ["test"], default_value = "test")]
+    engine: String,
+    #[command(flatten)]
+    subject: SubjectArgs,
+    #[command(flatten)]
+    judge: JudgeArgs,
+    #[command(flatten)]
+    read: ReadArgs,
+    #[command(flatten)]
+    results: ResultArgs,
+}
+
+impl Check {
+    pub fn run(self) -> Result<Status> {
+        interrupt::catch_signals()?;
+        let mut settings = self.judge.settings(Settings::default());
+        settings.compare.function = self.function.map(|name| name.strip_prefix('@').unwrap_or(&name).to_owned());
+        let (subject, known) = (self.subject.subject()?, self.results.known()?);
+        let folder = self.results.out.as_deref().map(RunFolder::open).transpose()?;
+        let (settings, read, known, folder) = (&settings, &self.read.into(), &known, folder.as_ref());
+        let record = check::Check { settings, read, seed: self.seed, known, folder, watcher: &Progress::new() }
+            .run(&self.paths, subject.as_ref())?;
+        Ok(match summary::results(&record, self.results.json)? {
+            Status::Inconclusive if self.allow_unknown && record.complete => Status::Passed,
+            status => status,
+        })
+    }
+}

@@ -1,0 +1,85 @@
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use passproof_harness::campaign::{Context, Plan, Shard};
+use passproof_harness::store::RunFolder;
+use passproof_harness::{Settings, Status, fuzz, interrupt};
+
+use crate::args::{GenerateArgs, JudgeArgs, ResultArgs, SubjectArgs, duration};
+use crate::progress::Progress;
+use crate::summary;
+
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
+const EXAMPLES: &str = "\
+With no subject it covers every built-in pass, and random pipelines of them.
+Without --out, findings go to passproof-out.
+
+Examples:
+  passproof fuzz --pass dxil-data-scalarization --time 10s
+  passproof fuzz --tool 'opt -passes={steps} -S {in} -o {out}' --steps sroa,instcombine,gvn
+  passproof fuzz --tool 'spirv-opt -O {in} -o {out}' --corpus shaders/ --time 1h";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Fuzz {
+    /// Stop after this many cases, in all shards together
+    #[arg(long, value_name = "N")]
+    cases: Option<NonZeroU64>,
+    /// Stop after this long [default: 60s, unless --cases is given]
+    #[arg(long, value_parser = duration)]
+    time: Option<Duration>,
+    /// Stop once there are this many new findings
+    #[arg(long, value_name = "N")]
+    max_findings: Option<NonZeroUsize>,
+    /// Mutate the modules in this folder too
+    #[arg(long, value_name = "DIR")]
+    corpus: Vec<PathBuf>,
+    /// Let no case depend on what earlier ones showed
+    #[arg(long)]
+    no_feedback: bool,
+    /// Keep findings as they were found
+    #[arg(long)]
+    no_reduce: bool,
+    /// Run only part I of N equal parts of the cases
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    subject: SubjectArgs,
+    #[command(flatten)]
+    generate: GenerateArgs,
+    #[command(flatten)]
+    judge: JudgeArgs,
+    #[command(flatten)]
+    results: ResultArgs,
+}
+
+impl Fuzz {
+    pub fn run(self) -> Result<Status> {
+        interrupt::catch_signals()?;
+        let (subject, progress) = (self.subject.subject()?, Progress::new());
+        let plans = fuzz::plans(Plan {
+            format: self.generate.format(),
+            profile: self.generate.profile,
+            size: self.generate.size,
+            disabled: self.generate.disabled(),
+            corpus: fuzz::load_corpus(&self.corpus, &progress)?,
+            seed: self.generate.seed,
+            cases: self.cases.map(NonZeroU64::get),
+            shard: self.shard.unwrap_or(Shard::WHOLE),
+            feedback: !self.no_feedback,
+            reduce: !self.no_reduce,
+            max_findings: self.max_findings.map(NonZeroUsize::get),
+            settings: self.judge.settings(Settings::for_fuzzing(subject.as_ref())),
+            subject,
+        })?;
+        let known = self.results.known()?;
+        let folder = self.results.out.as_deref().map_or_else(RunFolder::open_default, RunFolder::open)?;
+        let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));
+        let record = fuzz::run(plans, time, Context { folder: &folder, known: &known, watcher: &progress })?;
+        drop(progress);
+        summary::campaigns(&record, folder.path(), self.results.json)
+    }
+}

@@ -1,0 +1,41 @@
+//! One module for each command.
+
+mod check;
+mod fuzz;
+mod generate;
+mod opt;
+mod replay;
+mod run;
+
+use anyhow::Result;
+use clap::Subcommand;
+use passproof_harness::Status;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check that a transformation kept the meaning of modules in files
+    Check(check::Check),
+    /// Generate modules, and check a subject on each
+    Fuzz(fuzz::Fuzz),
+    /// Interpret a module
+    Run(run::Run),
+    /// Apply built-in passes to a module
+    Opt(opt::Opt),
+    /// Write one generated module
+    Gen(generate::Generate),
+    /// Run saved findings again, or a regression corpus
+    Replay(replay::Replay),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Status> {
+        match self {
+            Command::Check(command) => command.run(),
+            Command::Fuzz(command) => command.run(),
+            Command::Run(command) => command.run(),
+            Command::Opt(command) => command.run(),
+            Command::Gen(command) => command.run(),
+            Command::Replay(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use passproof_harness::{Status, interrupt, replay};
+
+use crate::args::SubjectArgs;
+use crate::progress::Progress;
+use crate::summary;
+
+const EXAMPLES: &str = "\
+A finding holds the command of its tool, and replaying runs that command.
+A module that is in no finding goes through every built-in pass that takes it.
+A subject stands in for both.
+
+Examples:
+  passproof replay passproof-out
+  passproof replay passproof-out/findings/differs-5f0c9a31be42 --tool 'build/bin/opt -passes=sroa -S'";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Replay {
+    /// Findings, run folders, or folders of regression modules
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print one JSON document and nothing else
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    subject: SubjectArgs,
+}
+
+impl Replay {
+    pub fn run(self) -> Result<Status> {
+        interrupt::catch_signals()?;
+        let record = replay::run(&self.paths, self.subject.subject()?.as_ref(), &Progress::new())?;
+        summary::results(&record, self.json)
+    }
+}

@@ -1,0 +1,7 @@
+//! The binary as its users meet it. The tools here are `sh`, `sed` and `cat`.
+
+mod check;
+mod files;
+mod fuzz;
+mod sandbox;
+mod tools;
