@@ -1,0 +1,6 @@
+#![no_main]
+
+use passproof_harness::formats::Format;
+use passproof_harness::property::own;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| own::reader(Format::Llvm, bytes));
