@@ -2,6 +2,8 @@
 
 pub mod lavapipe;
 pub mod llvm;
+pub mod cli;
+pub mod planted;
 pub mod spirv;
 
 use std::env;

@@ -4,5 +4,8 @@ mod lli;
 mod llvm_format;
 mod pass_shapes;
 mod scalar_replacement;
+mod llvm_verdicts;
+mod planted;
 mod spirv_format;
 mod spirv_validator;
+mod spirv_verdicts;

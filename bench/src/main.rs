@@ -1,0 +1,70 @@
+//! Times passproof and its peers side by side, by CPU time, and prints the ratios.
+//!
+//!     cargo build --release && cargo run --release -p passproof-bench -- [NAME…]
+
+mod measure;
+mod rows;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use passproof_conformance::{spirv_tool, suite, upstream_plugin};
+use tabled::builder::Builder;
+use tabled::settings::Style;
+
+use crate::rows::BENCHMARKS;
+
+#[derive(Parser)]
+#[command(about = "Times passproof and its peers side by side")]
+pub struct Setup {
+    /// The benchmarks to run: those whose names begin with any of these. All by default
+    names: Vec<String>,
+    /// Print the names of the benchmarks
+    #[arg(long)]
+    list: bool,
+    /// Multiplies the number of cases and repetitions
+    #[arg(long, default_value_t = 1.0)]
+    effort: f64,
+    /// The binary to time [default: the one beside this program]
+    #[arg(long)]
+    passproof: Option<String>,
+    #[arg(long, default_value = "opt-22")]
+    opt: String,
+    #[arg(long, default_value = "lli-22")]
+    lli: String,
+    #[arg(long, default_value = "llvm-stress-22")]
+    llvm_stress: String,
+    #[arg(long, default_value_t = spirv_tool(2026, "spirv-opt").display().to_string())]
+    spirv_opt: String,
+    /// The original passes, as a plugin for `opt`
+    #[arg(long, default_value_t = upstream_plugin().display().to_string())]
+    upstream: String,
+    /// Without it, the comparisons with Alive2 are left out
+    #[arg(long)]
+    alive_tv: Option<String>,
+    #[arg(long, default_value_os_t = suite(""))]
+    suites: PathBuf,
+}
+
+fn main() -> Result<()> {
+    let setup = Setup::parse();
+    let chosen = |name: &str| setup.names.is_empty() || setup.names.iter().any(|start| name.starts_with(start));
+    let benchmarks: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| chosen(name)).collect();
+    ensure!(!benchmarks.is_empty(), "no benchmark has such a name; see --list");
+    if setup.list {
+        benchmarks.iter().for_each(|(name, _)| println!("{name}"));
+        return Ok(());
+    }
+    let bench = measure::Bench::new(&setup)?;
+    let mut table = Builder::new();
+    table.push_record(["benchmark", "job", "passproof", "peer", "ratio", "goal", "met"]);
+    for (name, benchmark) in benchmarks {
+        eprintln!("{name}…");
+        for row in benchmark(&bench)? {
+            table.push_record(std::iter::once((*name).to_owned()).chain(row.cells()));
+        }
+    }
+    println!("{}", table.build().with(Style::markdown()));
+    Ok(())
+}

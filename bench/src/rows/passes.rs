@@ -1,0 +1,58 @@
+//! The built-in passes from file to file, on large modules that are dense in what they rewrite.
+
+use anyhow::Result;
+
+use super::{Goal, LLVM_PASSES, Row, SPIRV_PASS};
+use crate::measure::{Bench, Usage};
+
+/// Generates the module for `pass`, and gives its name and what our pass uses on it.
+fn ours(bench: &Bench, pass: &str, size: &str) -> Result<(String, Usage)> {
+    let extension = if pass == SPIRV_PASS { "spv" } else { "ll" };
+    let (input, output) = (format!("large.{extension}"), format!("out.{extension}"));
+    bench.ours(&["gen", "--profile", pass, "--size", size, "-o", &input])?;
+    let used = bench.best_of(3, || bench.ours(&["opt", &input, "--pass", pass, "-o", &output]))?;
+    Ok((input, used))
+}
+
+pub fn llvm(bench: &Bench) -> Result<Vec<Row>> {
+    let row = |pass| {
+        let ((input, ours), passes) = (ours(bench, pass, "100000")?, format!("-passes=upstream-{pass}"));
+        let opt = [
+            &bench.setup.opt,
+            "-load-pass-plugin",
+            &bench.setup.upstream,
+            &passes,
+            "-disable-verify",
+            "-S",
+            &input,
+            "-o",
+            "peer.ll",
+        ];
+        Ok(Row::faster(pass, ours.cpu, bench.best_of(2, || bench.run(&opt))?.cpu, 3.0))
+    };
+    LLVM_PASSES.into_iter().map(row).collect()
+}
+
+pub fn spirv(bench: &Bench) -> Result<Vec<Row>> {
+    let (input, ours) = ours(bench, SPIRV_PASS, "100000")?;
+    let peer = bench.run(&[&bench.setup.spirv_opt, "--scalar-replacement", &input, "-o", "peer.spv"])?;
+    Ok(vec![
+        Row::faster(SPIRV_PASS, ours.cpu, peer.cpu, 10.0),
+        Row::new("its memory", ours.megabytes, peer.megabytes, "MB", Goal::AtMost(1.0 / 3.0)),
+    ])
+}
+
+/// The peer here is the same pass on a tenth of the instructions.
+pub fn growth(bench: &Bench) -> Result<Vec<Row>> {
+    let row = |pass| {
+        let (usual, large) = (ours(bench, pass, "100000")?.1, ours(bench, pass, "1000000")?.1);
+        Ok(Row::new(
+            format!("{pass} on a million instructions"),
+            large.cpu * 1e3,
+            usual.cpu * 1e3,
+            "ms",
+            Goal::AtMost(12.0),
+        ))
+    };
+    LLVM_PASSES.into_iter().chain([SPIRV_PASS]).map(row).collect()
+}
