@@ -126,6 +126,11 @@ fn interpreted(seed: u64, options: &Options) -> Option<Vec<String>> {
 fn compiled(seeds: &[u64], options: &Options) -> Vec<Option<Vec<u8>>> {
     let mut module = batch(seeds.iter().copied(), options);
     let sizes: Vec<u64> = seeds.iter().map(|&seed| add_driver(&mut module, seed)).collect();
+    // x86 would otherwise estimate fast divisions and square roots, and miss even results that are exact.
+    let exact = Attribute::Other(module.symbols.intern(r#""reciprocal-estimates"="none""#));
+    for func in module.funcs().collect::<Vec<_>>() {
+        module[func].notes = module.notes.with(module[func].notes, NoteKind::Attribute(Place::Function, exact), &[]);
+    }
     let mut source = text(&module) + "declare i64 @write(i32, ptr, i64)\ndefine i32 @main() {\n";
     for (seed, size) in seeds.iter().zip(&sizes) {
         writeln!(source, "%m{seed} = alloca [{size} x i8], align {ALIGN}").unwrap();
