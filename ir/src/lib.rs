@@ -2,7 +2,7 @@
 //!
 //! A [`Module`] owns interned [`Types`] and [`Consts`], globals and functions, all reached through `u32` handles.
 //! One instruction of a source file is one [`Inst`], so that reading and then writing loses nothing. What the IR does
-//! not model is carried in [`Notes`]. [`Module::edit`] changes a function.
+//! not model is carried in [`Notes`]. [`Module::edit`] changes a function, and [`validate()`] checks the result.
 
 pub mod analysis;
 mod attribute;
