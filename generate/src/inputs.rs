@@ -145,25 +145,25 @@ impl Filler<'_> {
             if matches!(leaf.class, Class::Pointer(_)) {
                 self.pointer(port, position, index);
             } else {
-                self.number(index, leaf);
+                self.number(index, leaf, position < 16 || (u64::from(position) ^ self.plan.seed).is_multiple_of(8));
             }
-            if let Some(default) = data.default {
-                self.lanes(DEFAULT_LANES).for_each(|lane| self.inputs.values.set(index, lane, Datum::of(default)));
-            }
-            for (styles, wanted, datum) in
-                [(POISON_LANES, self.plan.poison, Datum::POISON), (UNDEF_LANES, self.plan.undef, Datum::UNDEF)]
-            {
-                for lane in self.lanes(styles).take_while(|_| wanted && data.may_be_poison) {
-                    if self.random.random_ratio(1, 3) {
-                        self.inputs.values.set(index, lane, datum);
-                    }
+        }
+        let leaves = data.leaves.range();
+        if let Some(default) = data.default {
+            self.lanes(DEFAULT_LANES).for_each(|lane| self.inputs.values.set(leaves.start, lane, Datum::of(default)));
+        }
+        let spoilers = [(POISON_LANES, self.plan.poison, Datum::POISON), (UNDEF_LANES, self.plan.undef, Datum::UNDEF)];
+        for (styles, _, datum) in spoilers.into_iter().filter(|&(_, wanted, _)| wanted && data.may_be_poison) {
+            for (lane, index) in self.lanes(styles).flat_map(|lane| leaves.clone().map(move |index| (lane, index))) {
+                if self.random.random_ratio(1, 3) {
+                    self.inputs.values.set(index, lane, datum);
                 }
             }
         }
     }
 
     #[inline]
-    fn number(&mut self, index: usize, leaf: Leaf) {
+    fn number(&mut self, index: usize, leaf: Leaf, with_constants: bool) {
         let pool = pool(leaf.class, leaf.bits.min(64));
         for chunk in self.inputs.values.row_mut(index).chunks_mut(STYLES.len()) {
             let random = self.random.next_u64();
@@ -173,7 +173,10 @@ impl Filler<'_> {
                 continue;
             };
             *chunk = *row;
-            for (lane, random) in CONSTANT_LANES.into_iter().zip([random >> 8 & 0xff_ffff, random >> 32]) {
+            // Long buffers get constants only here and there, which is as good and much faster.
+            for (lane, random) in
+                CONSTANT_LANES.into_iter().zip([random >> 8 & 0xff_ffff, random >> 32]).take_while(|_| with_constants)
+            {
                 if let Some(bits) = constant(self.program, leaf.bits, random as u16) {
                     let nudge = [0, 0, 1, u64::MAX][(random >> 16) as usize % 4];
                     chunk[lane] = (bits as u64).wrapping_add(nudge) & u64::mask(leaf.bits.min(64));

@@ -249,10 +249,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 _ if mask == 0 => break,
                 Addresses::Same(address) if piece.value.object.is_none() => {
                     let bit = u64::from(*address) * 8 + piece.bit_offset;
-                    poison
-                        | open
-                        | unordered
-                        | self.memory.write_row(bit, piece.bits, &self.bits[from], mask, mask == self.progress.live)
+                    if open != 0 && self.uniform[from] {
+                        self.memory.write_undef(bit, piece.bits, mask);
+                        continue;
+                    }
+                    self.memory.write_row(bit, piece.bits, &self.bits[from], mask, mask == self.progress.live);
+                    poison | open | unordered
                 }
                 Addresses::Each(addresses) if is_word(piece) && self.memory.tags.is_empty() => {
                     let plain = mask & !(poison | open | unordered) & mask_of::<L>(|lane| addresses[lane] % 4 == 0);

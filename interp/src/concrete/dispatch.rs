@@ -94,7 +94,8 @@ impl<W: Word, const L: usize> Engine<W, L> {
         self.uniform.clear();
         self.uniform.resize(slots, false);
         for &(slot, preset) in &job.program.presets {
-            self.uniform[slot.index()] = matches!(preset, Preset::Bits(_));
+            self.uniform[slot.index()] =
+                matches!(preset, Preset::Bits(_)) || preset == Preset::Undef && job.tracking.undef;
         }
         self.machines.resize_with(frames.max(self.machines.len()), Machine::default);
         self.memory.arrange(job, frames);
@@ -260,13 +261,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             for initial in object.initials.of(&program.initials) {
                 let value = if let Preset::Bits(bits) = initial.value { bits } else { 0 };
                 let plain = initial.bits <= 64 && initial.value != Preset::Poison;
-                let by_lane = if plain {
-                    self.memory.write_row(start + initial.bit_offset, initial.bits, &[value as u64; L], live, true)
-                } else {
-                    live
-                };
+                if plain {
+                    self.memory.write_row(start + initial.bit_offset, initial.bits, &[value as u64; L], live, true);
+                    continue;
+                }
                 let stored = Stored { value: Partial::exact(value), poison: initial.value == Preset::Poison };
-                lanes_of(by_lane)
+                lanes_of(live)
                     .for_each(|lane| self.memory.write(lane, start + initial.bit_offset, initial.bits, stored, 0));
             }
         }
@@ -279,7 +279,8 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let bit = start + leaf.bit_offset;
             let by_lane = match inputs.values.row(index).first_chunk::<L>() {
                 Some(row) if leaf.bits <= 64 => {
-                    self.memory.write_row(bit, leaf.bits, row, live, true) | inputs.values.detailed(index)
+                    self.memory.write_row(bit, leaf.bits, row, live, true);
+                    inputs.values.detailed(index)
                 }
                 _ => live,
             };

@@ -211,10 +211,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             }
             let (small, turn) = (u64::mask(run.job.interface.leaves[index].bits.min(3)), mix(index as u64, 4) % 61);
             let row = keys.map(|key| key >> turn & small);
-            let by_lane = run.memory.write_row(bit, bits, &row, run.mask, false);
-            for lane in lanes_of(if unknown { run.mask } else { by_lane }) {
-                let value = Partial { bits: row[lane], open: if unknown { u64::MAX } else { 0 } };
-                run.memory.write(lane, bit, bits, Stored { value, poison: false }, 0);
+
+            if unknown {
+                run.memory.write_undef(bit, bits, run.mask)
+            } else {
+                run.memory.write_row(bit, bits, &row, run.mask, false)
             }
         });
     }

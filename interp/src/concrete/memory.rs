@@ -4,7 +4,7 @@
 use passproof_ir::Align;
 
 use super::partial::Partial;
-use super::run::blend;
+use super::run::{blend, mask_of};
 use super::{Job, mix};
 use crate::primitive::Word;
 use crate::program::Scope;
@@ -177,31 +177,59 @@ impl<const L: usize> Memory<L> {
             for (lane, &stored) in row.iter_mut().zip(&self.words[word]) {
                 *lane = *lane | W::of(((stored & mask) >> shift).into()) << position;
             }
-            marked |= self.marked[word];
+            if self.marked[word] != 0 {
+                marked |= self.marked[word] & mask_of::<L>(|lane| self.marks[word][lane] & mask != 0);
+            }
         }
         marked
     }
 
-    /// Writes plain numbers to the same place in the lanes of `mask`. Returns those that need [`Memory::write`] too.
+    /// Writes plain numbers to the same place in the lanes of `mask`.
     #[inline(always)]
-    pub fn write_row<W: Word>(&mut self, bit: u64, bits: u8, row: &[W; L], mask: u64, whole: bool) -> u64 {
-        let mut marked = 0;
-        for (word, shift, position, part) in fragments(bit, bits) {
-            if part == u32::MAX {
-                blend(&mut self.words[word], mask, whole, |lane, _| (row[lane] >> position).low() as u32);
-                self.marked[word] &= !mask;
-            } else {
-                let merged =
-                    |lane: usize, old: u32| old & !part | ((row[lane] >> position).low() as u32) << shift & part;
-                blend(&mut self.words[word], mask, whole, merged);
-                marked |= self.marked[word] & mask;
-            }
-            if let Some(tags) = self.tags.get_mut(word) {
-                blend(tags, mask, whole, |_, _| 0);
-            }
+    pub fn write_row<W: Word>(&mut self, bit: u64, bits: u8, row: &[W; L], mask: u64, whole: bool) {
+        if bits == 32 && bit.is_multiple_of(32) && self.tags.is_empty() {
+            let word = (bit / 32) as usize;
+            blend(&mut self.words[word], mask, whole, |lane, _| row[lane].low() as u32);
+            self.marked[word] &= !mask;
             self.written[word] = true;
+            return;
         }
-        marked
+        for (word, shift, position, part) in fragments(bit, bits) {
+            let merged = |lane: usize, old: u32| old & !part | ((row[lane] >> position).low() as u32) << shift & part;
+            blend(&mut self.words[word], mask, whole, merged);
+            if part == u32::MAX {
+                self.marked[word] &= !mask;
+            } else if self.marked[word] & mask != 0 {
+                self.set_marks(word, mask, |marks| marks & !part);
+            }
+            self.touch(word, mask, whole);
+        }
+    }
+
+    /// Makes the same bits unspecified in the lanes of `mask`.
+    #[inline(always)]
+    pub fn write_undef(&mut self, bit: u64, bits: u8, mask: u64) {
+        for (word, _, _, part) in fragments(bit, bits) {
+            blend(&mut self.words[word], mask, false, |_, old| old & !part);
+            self.set_marks(word, mask, |marks| marks | part);
+            self.touch(word, mask, false);
+        }
+    }
+
+    #[inline(always)]
+    fn set_marks(&mut self, word: usize, mask: u64, new: impl Fn(u32) -> u32) {
+        let (marks, marked) = (&mut self.marks[word], self.marked[word]);
+        blend(marks, mask, false, |lane, old| new(if marked & 1 << lane != 0 { old } else { 0 }));
+        self.marked[word] = marked & !mask | mask_of::<L>(|lane| marks[lane] != 0) & mask;
+    }
+
+    /// Notes that a word was written, and so holds no pointer.
+    #[inline(always)]
+    fn touch(&mut self, word: usize, mask: u64, whole: bool) {
+        if let Some(tags) = self.tags.get_mut(word) {
+            blend(tags, mask, whole, |_, _| 0);
+        }
+        self.written[word] = true;
     }
 
     #[inline(always)]

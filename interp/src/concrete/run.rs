@@ -129,17 +129,18 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     }
 
     /// Makes these lanes of a slot any value but poison: unspecified if `tracked`, and otherwise an unfriendly one.
+    #[inline]
     pub fn make_arbitrary(&mut self, slot: Slot, lanes: u64, tracked: bool) {
         let (all, key) = (W::mask(self.program.width(slot)), mix(slot.0.into(), 1));
         let marks = &mut self.marks[slot.index()];
         (marks.poison, marks.open) =
             (marks.poison & !lanes, if tracked { marks.open | lanes } else { marks.open & !lanes });
         if tracked {
-            blend(&mut self.open[slot.index()], lanes, false, |_, _| all);
-            return blend(&mut self.bits[slot.index()], lanes, false, |_, _| W::zero());
+            blend(&mut self.open[slot.index()], lanes, lanes == u64::MAX, |_, _| all);
+            return blend(&mut self.bits[slot.index()], lanes, lanes == u64::MAX, |_, _| W::zero());
         }
         let salts = &self.job.inputs.salts[..L];
-        blend(&mut self.bits[slot.index()], lanes, false, |lane, _| {
+        blend(&mut self.bits[slot.index()], lanes, lanes == u64::MAX, |lane, _| {
             W::of(salts[lane].rotate_left(key as u32) ^ key) & all
         });
     }

@@ -13,7 +13,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         match *step {
             Step::Load(access) => self.load(&self.program.accesses[access as usize]),
             Step::Store(access) => self.store(&self.program.accesses[access as usize]),
-            Step::RequireDefined { a } => self.require_defined(a),
+
             _ => self.execute_rare(step),
         }
     }
@@ -46,6 +46,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 let poison = self.marks[a.index()].poison | self.marks[b.index()].poison;
                 return self.require_definite(Marks { poison: holds | poison, open: unsure }, fault);
             }
+            Step::RequireDefined { a } => return self.require_defined(a),
             Step::Fact { fact, to, object } => return self.fact(fact, to, object),
             Step::Bulk(bulk) => return self.bulk(&self.program.bulks[bulk as usize]),
             Step::Begin { object } => return self.set_alive(object, true),

@@ -73,6 +73,9 @@ impl<W: Word, const L: usize> Registers<'_, W, L> {
                     Left::Everything
                 )
             }
+            Step::Forbid { test: Test::Eq, bits, a, b, .. } if self.is_definite(a) && self.is_definite(b) => {
+                if self.test(Test::Eq, bits, a, b) & self.mask == 0 { Left::Nothing } else { Left::Everything }
+            }
             Step::Spoil { damage, test, bits, to, a, b } => {
                 let holds = self.test(test, bits, a, b) & self.mask;
                 let open = (self.marks[a.index()].open | self.marks[b.index()].open) & self.mask;
@@ -86,8 +89,15 @@ impl<W: Word, const L: usize> Registers<'_, W, L> {
                 Left::Nothing
             }
             Step::Move(step) => self.assign(step),
+            Step::RequireDefined { a } if self.is_definite(a) => Left::Nothing,
             _ => Left::Everything,
         }
+    }
+
+    #[inline(always)]
+    fn is_definite(&self, slot: Slot) -> bool {
+        let Marks { poison, open } = self.marks[slot.index()];
+        (poison | open) & self.mask == 0
     }
 
     #[inline(always)]

@@ -12,10 +12,11 @@ impl Lowering<'_> {
         if notes.is_empty() {
             return value;
         }
-        let attributes = || self.module.notes.attributes(notes, place);
-        let value = attributes().fold(value, |value, (attribute, operands)| self.constrain(attribute, operands, value));
+        let attributes: smallvec::SmallVec<[_; 6]> = self.module.notes.attributes(notes, place).collect();
+        let value =
+            attributes.iter().fold(value, |value, &(attribute, operands)| self.constrain(attribute, operands, value));
         // Poison that one attribute makes counts against another, whatever their order.
-        attributes().for_each(|(attribute, _)| self.demand(attribute, value));
+        attributes.iter().for_each(|&(attribute, _)| self.demand(attribute, value));
         value
     }
 

@@ -27,10 +27,42 @@ pub(super) fn shape(module: &Module, ty: Type) -> (u8, Class) {
 /// Visits the leaves of `ty` as they lie in memory.
 #[inline]
 pub(super) fn for_each_leaf(module: &Module, ty: Type, matrix: MatrixLayout, mut visit: impl FnMut(Leaf)) {
+    // Neighbouring leaves mostly have one type.
+    let mut last = (Type::BOOL, (1, Class::Int));
     module.types.for_each_leaf(ty, matrix, &mut |leaf| {
-        let (bits, class) = shape(module, leaf.ty);
+        if leaf.ty != last.0 {
+            last = (leaf.ty, shape(module, leaf.ty));
+        }
+        let (bits, class) = last.1;
         visit(Leaf { bit_offset: leaf.bit_offset, bits, class });
     });
+}
+
+/// The constants that have been lowered to known bits. Forgetting them takes no longer than lowering them did, however
+/// many the module has.
+#[derive(Default)]
+pub(super) struct Constants {
+    values: Vec<Span>,
+    present: Vec<Const>,
+}
+
+impl Constants {
+    pub fn clear(&mut self) {
+        self.present.drain(..).for_each(|constant| self.values[constant.index()] = Span::default());
+    }
+
+    #[inline]
+    fn get(&self, constant: Const) -> Option<Span> {
+        self.values.get(constant.index()).copied().filter(|value| !value.is_empty())
+    }
+
+    fn set(&mut self, constant: Const, value: Span) {
+        if self.values.len() <= constant.index() {
+            self.values.resize(constant.index() * 2 + 1, Span::default());
+        }
+        self.values[constant.index()] = value;
+        self.present.push(constant);
+    }
 }
 
 impl Lowering<'_> {
@@ -52,6 +84,16 @@ impl Lowering<'_> {
 
     /// A value of type `ty` whose slots `slot` makes from their widths; it is told when one is a pointer's object.
     pub(super) fn filled(&mut self, ty: Type, mut slot: impl FnMut(&mut Self, u8, bool) -> Slot) -> Result<Span> {
+        if matches!(self.module.types.kind(self.module.types.scalar(ty)), TypeKind::Int { .. } | TypeKind::Float { .. })
+            && self.module.types.leaf_count(ty) <= MOST_LEAVES
+        {
+            let (bits, start) = (self.bits(ty), self.code.program.scalars.len());
+            for _ in 0..self.module.types.leaf_count(ty) {
+                let scalar = slot(self, bits, false).into();
+                self.code.program.scalars.push(scalar);
+            }
+            return Ok(Span::since(start, &self.code.program.scalars));
+        }
         self.check_value_type(ty)?;
         let start = self.code.program.scalars.len();
         for_each_leaf(self.module, ty, MatrixLayout::default(), |leaf| {
@@ -81,12 +123,26 @@ impl Lowering<'_> {
         let scalar = match value {
             Value::Inst(inst) => return Ok(self.tables.body.values[inst.index()]),
             Value::Param(index) => return Ok(self.tables.body.params[index as usize]),
-            Value::Const(constant) => return self.constant(constant),
+            Value::Const(constant) => {
+                return match self.tables.constants.get(constant) {
+                    Some(value) => Ok(value),
+                    None => self.first_use(constant),
+                };
+            }
             Value::Global(global) => self.address_of(global)?,
             Value::Func(func) => self.address_of_function(func),
             _ => return Ok(Span::default()),
         };
         Ok(self.code.value([scalar]))
+    }
+
+    fn first_use(&mut self, constant: Const) -> Result<Span> {
+        let value = self.constant(constant)?;
+        // Each use of `undef` is a choice of its own, and an expression's slots are valid only in its block.
+        if value.of(&self.code.program.scalars).iter().all(|scalar| self.code.known(scalar.bits).is_some()) {
+            self.tables.constants.set(constant, value);
+        }
+        Ok(value)
     }
 
     fn constant(&mut self, constant: Const) -> Result<Span> {
@@ -102,6 +158,14 @@ impl Lowering<'_> {
                 self.check_value_type(data.ty)?;
                 if module.types.leaf_count(data.ty) == 0 {
                     return Ok(Span::default());
+                }
+                if module.types.vector_len(data.ty) == Some(operands.len() as u32)
+                    && operands.iter().all(|&lane| module.bits_of(lane).is_some())
+                {
+                    let bits = self.bits(data.ty);
+                    return Ok(self.code.build(operands.len(), |code, lane| {
+                        code.constant(bits, module.bits_of(operands[lane]).unwrap_or(0))
+                    }));
                 }
                 let mut parts = self.values(operands)?;
                 if matches!(data.kind, ConstKind::Splat { .. }) {

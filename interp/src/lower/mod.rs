@@ -160,6 +160,7 @@ impl Lowerer {
 struct Tables {
     body: Body,
     calls: Calls,
+    constants: constant::Constants,
     globals: FxHashMap<Global, Scalar>,
     /// Globals whose initializers need steps, each with its address.
     initializers: Vec<(Global, Scalar)>,
@@ -176,6 +177,7 @@ struct Tables {
 impl Tables {
     fn clear(&mut self) {
         self.calls.clear();
+        self.constants.clear();
         self.globals.clear();
         self.initializers.clear();
         self.functions.clear();
