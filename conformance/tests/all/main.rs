@@ -2,6 +2,7 @@
 mod generated;
 mod lli;
 mod llvm_format;
+mod pass_contracts;
 mod pass_shapes;
 mod scalar_replacement;
 mod llvm_verdicts;

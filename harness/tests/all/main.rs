@@ -2,4 +2,5 @@
 
 mod semantics;
 mod campaign;
+mod passes;
 mod properties;
