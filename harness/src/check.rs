@@ -88,6 +88,8 @@ impl Check<'_> {
                 Err(error) => record.errors.push(error.to_string()),
             }
         }
+        // A tool that cannot start says so for each file.
+        record.errors.dedup();
         record.fixed = self.known.fixed();
         record.seconds = started.elapsed().as_secs_f64();
         self.folder.map_or(Ok(()), |folder| folder.save_record(&record))?;

@@ -74,8 +74,7 @@ pub fn finding(folder: &Path, subject: Option<&Subject>) -> Result<SubjectRecord
     let path = folder.join(finding.before_file());
     let before = Source::load(&path, &read)?;
     subject.try_on(before.module.dialect)?;
-    let (mut settings, known) = (finding.settings, Known::default());
-    settings.compare.input = finding.fault.counterexample.map(|counterexample| counterexample.input);
+    let (settings, known) = (finding.replay_settings(), Known::default());
     let check =
         Check { settings: &settings, read: &read, seed: finding.seed, known: &known, folder: None, watcher: &() };
     let mut record = check.module(&path, &subject, &before)?;

@@ -77,8 +77,11 @@ impl<'m> Shapes<'m> {
             (data.op, data.flags - Flags::RELAXED_PRECISION, self.ty(data.ty), self.ty(data.element)).hash(digest);
             shape.instructions += 1;
             shape.traits.insert(kind);
-            // An empty mask means the same as none.
-            for &operand in function.operands(inst).iter().filter(|&&operand| operand != Value::Literal(0)) {
+            // An empty mask means the same as none, and so does an alloca's count of one.
+            let module = self.module;
+            let implied =
+                |operand| operand == Value::Literal(0) || data.op == Op::Alloca && module.bits_of(operand) == Some(1);
+            for &operand in function.operands(inst).iter().filter(|&&operand| !implied(operand)) {
                 let (exact, rough) = match operand {
                     Value::Inst(source) => (positions[source.index()].into(), hash(function[source].op)),
                     Value::Block(block) => {

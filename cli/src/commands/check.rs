@@ -46,10 +46,13 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<Status> {
-        interrupt::catch_signals()?;
         let mut settings = self.judge.settings(Settings::default());
         settings.compare.function = self.function.map(|name| name.strip_prefix('@').unwrap_or(&name).to_owned());
         let (subject, known) = (self.subject.subject()?, self.results.known()?);
+        // With no tool to kill and nothing to save, a signal may as well end the process.
+        if self.results.out.is_some() || subject.as_ref().is_some_and(|subject| subject.tool().is_some()) {
+            interrupt::catch_signals()?;
+        }
         let folder = self.results.out.as_deref().map(RunFolder::open).transpose()?;
         let (settings, read, known, folder) = (&settings, &self.read.into(), &known, folder.as_ref());
         let record = check::Check { settings, read, seed: self.seed, known, folder, watcher: &Progress::new() }

@@ -73,6 +73,12 @@ pub(super) struct Ledger {
 }
 
 impl Entry {
+    /// An entry that has counted no case yet.
+    fn new(sighting: Sighting, symptom: &str, needs: Traits) -> Entry {
+        let (sighting, symptoms) = (Sighting { count: 0, ..sighting }, BTreeSet::from([symptom.to_owned()]));
+        Entry { sighting, symptoms, needs, features: FeatureCounts::default() }
+    }
+
     fn explains(&self, suspect: &Suspect) -> bool {
         self.symptoms.contains(&suspect.symptom) && self.needs.within(&suspect.traits)
     }
@@ -88,6 +94,11 @@ impl Entry {
 }
 
 impl Ledger {
+    /// Enters a finding before any case is counted with it.
+    pub fn expect(&mut self, sighting: Sighting, symptom: &str, needs: Traits) {
+        self.entries.push(Entry::new(sighting, symptom, needs));
+    }
+
     pub fn knows(&self, symptom: &str) -> bool {
         self.entries.iter().any(|entry| entry.symptoms.contains(symptom))
     }
@@ -160,18 +171,11 @@ impl Ledger {
     pub fn enter(&mut self, plan: &Plan, suspect: &Suspect, found: Option<(Sighting, Traits)>) -> Option<PathBuf> {
         let explained = self.entries.iter().any(|entry| entry.explains(suspect));
         let (price, _) = self.terms(plan, suspect, explained).unwrap_or_default();
-        let index = found.map(|(sighting, mut needs)| {
-            needs.keep_shared(&suspect.traits);
+        let index = found.map(|(sighting, needs)| {
             let index =
                 self.entries.iter().position(|entry| entry.sighting.is_same(&sighting)).unwrap_or(self.entries.len());
             if index == self.entries.len() {
-                let (sighting, symptoms) = (Sighting { count: 0, ..sighting }, BTreeSet::new());
-                self.entries.push(Entry {
-                    sighting,
-                    symptoms,
-                    needs: needs.clone(),
-                    features: FeatureCounts::default(),
-                });
+                self.entries.push(Entry::new(sighting, &suspect.symptom, needs));
             }
             self.entries[index].needs.keep_shared(&suspect.traits);
             self.entries[index].symptoms.insert(suspect.symptom.clone());
@@ -213,16 +217,11 @@ impl Ledger {
     pub fn sightings(&self) -> Vec<Sighting> {
         let mut ledger = self.clone();
         for (symptom, sighting) in std::mem::take(&mut ledger.pending) {
-            let (sighting, symptoms) = (Sighting { count: 0, ..sighting }, BTreeSet::from([symptom]));
-            ledger.entries.push(Entry {
-                sighting,
-                symptoms,
-                needs: Traits::default(),
-                features: FeatureCounts::default(),
-            });
+            ledger.expect(sighting, &symptom, Traits::default());
         }
         ledger.count_the_rest();
         let mut sightings: Vec<_> = ledger.entries.into_iter().map(|entry| entry.sighting).collect();
+        sightings.retain(|sighting| sighting.count > 0);
         sightings.sort_by_key(|sighting| sighting.first_case);
         sightings
     }

@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use passproof_formats::ReadOptions;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +26,10 @@ use self::ledger::{Ledger, Suspect};
 pub use self::plan::{Plan, Shard, format_for};
 use self::search::{Harvest, Search, Searcher};
 use self::settle::{Settled, settle};
-use crate::error::{Error, Result};
-use crate::shape::Traits;
+use crate::error::{AtPath, Error, Result};
+use crate::judge::Judge;
+use crate::shape::{Shapes, Traits};
+use crate::source::Source;
 use crate::store::{Finding, Known, RunFolder, Shelf, Sighting, SubjectRecord, Tally};
 use crate::{Watcher, interrupt};
 
@@ -100,6 +103,9 @@ impl<'a> Campaign<'a> {
     /// and the record are whole.
     pub fn advance(&mut self, deadline: Option<Instant>) -> Result<()> {
         self.timed(|campaign| {
+            if campaign.state.lots == 0 {
+                campaign.expect_known()?;
+            }
             campaign.open_round();
             campaign.search(deadline)?;
             if campaign.state.round.as_ref().is_some_and(VecDeque::is_empty) && campaign.triage(deadline)? {
@@ -120,6 +126,29 @@ impl<'a> Campaign<'a> {
         let result = work(self);
         self.state.seconds += started.elapsed().as_secs_f64();
         if matches!(result, Err(Error::Interrupted)) { Ok(()) } else { result }
+    }
+
+    /// Enters the known findings that this subject still has, so that their cases are counted and not reduced again.
+    fn expect_known(&mut self) -> Result<()> {
+        let Some(subject) = &self.plan.subject else { return Ok(()) };
+        let known = self.context.known;
+        let mut sightings = Vec::new();
+        for (signature, folder) in known.reproducers() {
+            let finding = Finding { signature: signature.to_owned(), ..Finding::load(folder)? };
+            let before = Source::load(&folder.join(finding.before_file()), &ReadOptions::default())?;
+            if self.plan.format == Some(before.format())
+                && let Some(failure) = Judge::new(finding.replay_settings()).failure(subject, before, finding.seed)?
+                && failure.symptom() == finding.symptom
+            {
+                let folder = std::path::absolute(folder).at(folder)?;
+                sightings.push((Sighting::new(&finding, &folder, known, u64::MAX, f64::MAX), failure));
+            }
+        }
+        for (sighting, failure) in sightings {
+            let needs = Shapes::of_module(&failure.before.module).traits;
+            self.state.ledger.expect(sighting, &Suspect::symptom_of(&failure), needs);
+        }
+        Ok(())
     }
 
     fn open_round(&mut self) {

@@ -48,6 +48,8 @@ pub struct Options {
     pub input: Option<Input>,
     /// Whether to simplify the input of a counterexample, and find the first value that parts.
     pub explain: bool,
+    /// If no input ends on the usual fuel, that is raised up to this, over all invocations.
+    pub most_fuel: u64,
 }
 
 impl Default for Options {
@@ -60,6 +62,7 @@ impl Default for Options {
             observe: Observe::Everything,
             input: None,
             explain: true,
+            most_fuel: MOST_FUEL,
         }
     }
 }
@@ -132,7 +135,7 @@ pub struct Comparison {
 
 /// The instructions that the first round may dispatch for each invocation.
 const FUEL: u64 = 20_000;
-/// If nothing ends on that, it is raised up to this, over all invocations.
+/// Some seconds of running.
 const MOST_FUEL: u64 = 200_000_000;
 /// No further round starts once an input has been compared and this much work is done, in lanes of one instruction.
 const ENOUGH_WORK: u64 = 20_000_000;
@@ -212,7 +215,7 @@ impl Comparer {
             || (compared == 0 || work < ENOUGH_WORK)
                 && round < rounds + if compared == 0 && rounds > 0 { SPARE_ROUNDS } else { 0 }
         {
-            let round_fuel = if stored.is_some() { MOST_FUEL } else { fuel };
+            let round_fuel = if stored.is_some() { fuel.max(options.most_fuel) } else { fuel };
             if stored.take().is_none() {
                 let seed = mix(seed, round.into());
                 let arrangement = arrangement(round, rounds, seed);
@@ -241,10 +244,10 @@ impl Comparer {
                 }
             }
             if compared == 0 && ran_dry {
-                if fuel >= MOST_FUEL {
+                if fuel >= options.most_fuel {
                     break;
                 }
-                fuel = (fuel * if rounds > 1 { 25 } else { 2 }).min(MOST_FUEL);
+                fuel = (fuel * if rounds > 1 { 25 } else { 2 }).min(options.most_fuel);
             }
         }
         let commonest =

@@ -115,6 +115,13 @@ impl Finding {
         }
     }
 
+    /// Its settings, with its failing input as the first to try.
+    pub fn replay_settings(&self) -> Settings {
+        let mut settings = self.settings.clone();
+        settings.compare.input = self.fault.counterexample.as_ref().map(|counterexample| counterexample.input.clone());
+        settings
+    }
+
     pub fn before_file(&self) -> String {
         format!("before.{}", self.format)
     }

@@ -53,6 +53,11 @@ impl Known {
         self.known.iter().find(|entry| entry.signature == signature)
     }
 
+    /// The signature and the folder of each entry that has a reproducer.
+    pub(crate) fn reproducers(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.known.iter().filter_map(|entry| Some((entry.signature.as_str(), entry.reproducer.as_deref()?)))
+    }
+
     /// Whether a finding is news, and where it is tracked if it is not.
     pub fn standing(&self, finding: &Finding) -> (Standing, Option<String>) {
         self.standing_of(&finding.signature, finding.already_there)

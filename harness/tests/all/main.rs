@@ -1,6 +1,6 @@
 //! Tests of the harness through its public interface.
 
-mod semantics;
 mod campaign;
 mod passes;
 mod properties;
+mod semantics;
