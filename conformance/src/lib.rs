@@ -1,8 +1,8 @@
 //! Where the conformance tests find their data and the programs that they compare with. `.ci/run` sets both up.
 
+pub mod cli;
 pub mod lavapipe;
 pub mod llvm;
-pub mod cli;
 pub mod planted;
 pub mod spirv;
 

@@ -19,6 +19,7 @@ pub mod operations;
 mod panic;
 pub mod process;
 pub mod property;
+pub mod reduce;
 pub mod replay;
 mod shape;
 pub mod source;

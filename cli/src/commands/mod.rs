@@ -4,6 +4,7 @@ mod check;
 mod fuzz;
 mod generate;
 mod opt;
+mod reduce;
 mod replay;
 mod run;
 
@@ -23,6 +24,8 @@ pub enum Command {
     Opt(opt::Opt),
     /// Write one generated module
     Gen(generate::Generate),
+    /// Shrink a module on which a subject or a test fails
+    Reduce(reduce::Reduce),
     /// Run saved findings again, or a regression corpus
     Replay(replay::Replay),
 }
@@ -35,6 +38,7 @@ impl Command {
             Command::Run(command) => command.run(),
             Command::Opt(command) => command.run(),
             Command::Gen(command) => command.run(),
+            Command::Reduce(command) => command.run(),
             Command::Replay(command) => command.run(),
         }
     }

@@ -1,0 +1,112 @@
+//! Shrinks a failing module to a few lines.
+//!
+//! A reduction (`steps`) edits some places of the best module so far, and a `draft` repairs what that leaves broken.
+//! The `search` takes the result if it is valid, no larger, as well defined as the original (`behaviour`), and still
+//! what its `goal` asks for. Only that last question runs a tool, so the rest is arranged to ask it seldom.
+
+mod behaviour;
+mod case;
+mod cursor;
+mod draft;
+mod goal;
+mod search;
+mod signature;
+mod steps;
+mod weight;
+
+use std::time::{Duration, Instant};
+
+use passproof_ir::Module;
+
+use self::goal::{Accepted, SameFailure};
+use self::search::Search;
+pub use self::signature::signature;
+use crate::error::{Error, Result};
+use crate::failure::Failure;
+use crate::judge::Settings;
+use crate::process::CommandLine;
+use crate::source::Source;
+use crate::store::Finding;
+use crate::subject::Subject;
+
+/// How often a reduced module is tried before its failure counts as gone.
+const CONFIRMATIONS: usize = 4;
+
+/// When to make do with the best module so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// Of the subject or the test. The result under this limit is the same on any machine.
+    pub runs: usize,
+    pub deadline: Option<Instant>,
+}
+
+impl Budget {
+    pub const UNLIMITED: Budget = Budget { runs: usize::MAX, deadline: None };
+    /// Enough for nearly every generated module, and a bound on what one finding can take from a search.
+    pub const FINDING: Budget = Budget { runs: 400, deadline: None };
+}
+
+/// How a reduction is run.
+#[derive(Clone, Copy)]
+pub struct Reducer<'a> {
+    pub budget: Budget,
+    /// Is given each module that is the best so far, the first one too.
+    pub keep: &'a (dyn Fn(&Module) -> Result<()> + Sync),
+}
+
+#[derive(Clone, Debug)]
+pub struct Reduced<T> {
+    pub best: T,
+    /// How often the subject or the test had a say.
+    pub runs: usize,
+    /// Whether the best module failed only some of the times that it was tried.
+    pub flaky: bool,
+}
+
+impl Reducer<'_> {
+    pub fn within(budget: Budget) -> Reducer<'static> {
+        Reducer { budget, keep: &|_| Ok(()) }
+    }
+
+    /// The smallest module found on which the subject of `failure` goes wrong in the same way.
+    pub fn failure(&self, failure: Failure, settings: &Settings) -> Result<Reduced<Failure>> {
+        let goal = SameFailure::new(&failure, settings);
+        let Some(mut search) = Search::new(&failure.before.module, &goal, self)? else {
+            return Ok(Reduced { best: failure, runs: 0, flaky: false });
+        };
+        steps::all(&mut search)?;
+        for attempt in 0..CONFIRMATIONS {
+            if let Some(best) = goal.confirm(search.best())? {
+                return Ok(Reduced { best, runs: search.runs() + attempt + 1, flaky: attempt > 0 });
+            }
+        }
+        (self.keep)(&failure.before.module)?;
+        let (runs, flaky) = (search.runs() + CONFIRMATIONS, !goal.is_hurried());
+        Ok(Reduced { best: failure, runs, flaky })
+    }
+
+    /// The smallest module found on which `test` exits with 0.
+    pub fn accepted_by(&self, source: &Source, test: &CommandLine, timeout: Duration) -> Result<Reduced<Module>> {
+        let goal = Accepted { test: test.naming_its_input(), timeout };
+        if let Some(refusal) = goal.refusal(&source.module.clone().into())? {
+            let what = match goal.refusal(source)? {
+                Some(_) => "the module as it is",
+                None => "the module once it is read and written, which loses comments and renumbers ids",
+            };
+            return Err(Error::Usage(format!("the test must exit with 0 on {what}; it gives {refusal}")));
+        }
+        let mut search = Search::new(&source.module, &goal, self)?
+            .ok_or_else(|| Error::Unreadable("the module cannot be read back once it is written".into()))?;
+        steps::all(&mut search)?;
+        Ok(Reduced { best: search.best().source.module.clone(), runs: search.runs() + 1, flaky: false })
+    }
+}
+
+/// Reduces `failure`, and gives it its signature. A transformation that cannot be run again is left as it is.
+pub fn finding(failure: Failure, settings: &Settings, budget: Budget) -> Result<(Finding, Failure)> {
+    if matches!(failure.subject, Subject::Given(_)) {
+        return Ok((Finding::new(&failure, settings), failure));
+    }
+    let Reduced { best, flaky, .. } = Reducer::within(budget).failure(failure, settings)?;
+    Ok((Finding { signature: signature(&best), reduced: true, flaky, ..Finding::new(&best, settings) }, best))
+}

@@ -1,0 +1,132 @@
+//! Tries a reduction on groups of its sites, and keeps the best module.
+//!
+//! Most candidates fail, so threads try those that would come next if all did. Only the results up to the first success
+//! count, which makes the outcome the same with any number of threads.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Instant;
+
+use passproof_ir::Module;
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::Reducer;
+use super::behaviour::Standard;
+use super::case::{Base, Case};
+use super::cursor::Cursor;
+use super::draft::{Draft, Orphans};
+use super::goal::Goal;
+use super::steps::Reduction;
+use crate::error::Result;
+use crate::{interrupt, panic};
+
+pub(super) struct Search<'a> {
+    base: Base<'a>,
+    goal: &'a dyn Goal,
+    reducer: &'a Reducer<'a>,
+    standard: Standard,
+    /// The hashes of the files that the goal was asked about.
+    asked: FxHashSet<u64>,
+    runs: usize,
+}
+
+impl<'a> Search<'a> {
+    /// `module` is known to be interesting. `None` if it does not survive being written.
+    pub fn new(module: &Module, goal: &'a dyn Goal, reducer: &'a Reducer<'a>) -> Result<Option<Search<'a>>> {
+        (reducer.keep)(module)?;
+        Ok(Case::new(module.clone(), goal.input()).map(|mut case| {
+            let standard = Standard::of(&mut case, goal.definedness());
+            let asked = FxHashSet::from_iter([hash(&case)]);
+            Search { base: Base::new(case, goal.focus(), goal.definedness()), goal, reducer, standard, asked, runs: 0 }
+        }))
+    }
+
+    pub fn best(&self) -> &Case {
+        &self.base.case
+    }
+
+    pub fn runs(&self) -> usize {
+        self.runs
+    }
+
+    /// Tries `reduction` on each of its sites. Says whether that changed the module.
+    pub fn pass<R: Reduction>(&mut self, reduction: R) -> Result<bool> {
+        let mut sites = reduction.sites(&self.base);
+        let (mut cursor, mut changed) = (Cursor::over(sites.len()), false);
+        while let Some((winner, case)) = self.first_success(&reduction, &sites, cursor)? {
+            (self.reducer.keep)(&case.source.module)?;
+            self.base = Base::new(case, self.goal.focus(), self.goal.definedness());
+            let left: FxHashSet<R::Site> = reduction.sites(&self.base).into_iter().collect();
+            (cursor, changed) = (winner.after_success(|site| left.contains(&sites[site])), true);
+            sites.drain(..winner.group().map_or(0, |group| group.end));
+            sites.retain(|site| left.contains(site));
+        }
+        Ok(changed)
+    }
+
+    /// Goes on from `cursor` until a group succeeds, the sites end, or the budget does.
+    fn first_success<R: Reduction>(
+        &mut self,
+        reduction: &R,
+        sites: &[R::Site],
+        cursor: Cursor,
+    ) -> Result<Option<(Cursor, Case)>> {
+        let (settled, fresh_runs) = (AtomicBool::new(false), AtomicUsize::new(0));
+        let goes_on = || !settled.load(Ordering::Relaxed) && self.may_run(fresh_runs.load(Ordering::Relaxed));
+        let cursors = std::iter::successors(Some(cursor), |cursor| cursor.group().map(|_| cursor.after_failure()));
+        let groups = cursors.map_while(|cursor| Some((cursor, cursor.group().filter(|_| goes_on())?)));
+        // Neighbouring groups often give the same file, and only the first of them is asked about.
+        let first_turns = Mutex::new(FxHashMap::default());
+        let attempt = |(turn, (cursor, group)): (usize, (Cursor, Range<usize>))| {
+            let mut case = self.candidate(reduction, &sites[group])?;
+            let hash = hash(&case);
+            if *first_turns.lock().ok()?.entry(hash).or_insert(turn) < turn {
+                return None;
+            }
+            let holds = self.goal.holds(&mut case);
+            fresh_runs.fetch_add(1, Ordering::Relaxed);
+            settled.fetch_or(!matches!(holds, Ok(false)), Ordering::Relaxed);
+            Some((turn, (hash, holds.map(|holds| holds.then_some((cursor, case))))))
+        };
+        let answers: BTreeMap<_, _> = groups.enumerate().par_bridge().filter_map(attempt).collect();
+        for (hash, answer) in answers.into_values() {
+            if self.runs < self.reducer.budget.runs && self.asked.insert(hash) {
+                self.runs += 1;
+                if let Some(success) = answer? {
+                    return Ok(Some(success));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn may_run(&self, fresh_runs: usize) -> bool {
+        let budget = self.reducer.budget;
+        self.runs + fresh_runs < budget.runs
+            && budget.deadline.is_none_or(|deadline| Instant::now() < deadline)
+            && !interrupt::requested()
+    }
+
+    /// The module with `sites` reduced, if it is worth asking about.
+    fn candidate<R: Reduction>(&self, reduction: &R, sites: &[R::Site]) -> Option<Case> {
+        let make = || {
+            let mut draft = Draft::new(&self.base);
+            reduction.apply(&mut draft, sites);
+            let mut case = draft.finish(reduction.orphans())?;
+            // New outputs can undo a removal, and then nothing is gained.
+            let most = self.best().weight.saturating_sub(u64::from(reduction.orphans() == Orphans::Show));
+            let is_worthy = case.weight <= most && !self.asked.contains(&hash(&case));
+            (is_worthy && self.standard.is_met_by(&mut case)).then_some(case)
+        };
+        // A fault of ours must not cost the finding that is being reduced.
+        panic::catch(make).inspect_err(|panic| debug_assert!(false, "{panic}")).ok()?
+    }
+}
+
+fn hash(case: &Case) -> u64 {
+    FxBuildHasher.hash_one(case.source.bytes())
+}

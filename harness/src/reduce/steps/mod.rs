@@ -1,0 +1,91 @@
+//! The reductions, and the order in which they are tried.
+
+mod annotations;
+mod calls;
+mod code;
+mod control;
+mod names;
+mod reshape;
+mod shapes;
+mod symbols;
+
+use std::hash::Hash;
+
+use self::annotations::{Capabilities, DebugInfo, Declarations, Notes, OneInvocation, PlainOperations};
+use self::calls::{Inline, ReturnOutput, Signatures};
+use self::code::{Constants, Evaluate, Excise, Forward};
+use self::control::{Bypass, Cases, Constructs, DeadBlocks, Fold, JoinBlocks, Unloop};
+use self::names::Names;
+use self::shapes::{Parts, Unwrap};
+use self::symbols::Symbols;
+use super::case::Base;
+use super::draft::{Draft, Orphans};
+use super::search::Search;
+use crate::error::Result;
+
+/// One way to make a module simpler. It need not keep the module's meaning, nor always keep it valid.
+pub(super) trait Reduction: Sync {
+    /// A place where it applies. It names the same place after the reduction is applied elsewhere.
+    type Site: Copy + Eq + Hash + Sync;
+
+    fn sites(&self, base: &Base) -> Vec<Self::Site>;
+
+    /// `sites` are some of [`Reduction::sites`], in their order.
+    fn apply(&self, draft: &mut Draft, sites: &[Self::Site]);
+
+    fn orphans(&self) -> Orphans {
+        Orphans::Drop
+    }
+}
+
+/// What removes the most comes first, since every later test is then quicker and has fewer sites.
+pub(super) fn all(search: &mut Search) -> Result<()> {
+    search.pass(Symbols)?;
+    search.pass(DebugInfo)?;
+    search.pass(Notes)?;
+    search.pass(Declarations)?;
+    search.pass(OneInvocation)?;
+    loop {
+        while code(search)? {}
+        let weight = search.best().weight;
+        details(search)?;
+        // Simpler types and constants can free more code.
+        if search.best().weight == weight {
+            break;
+        }
+    }
+    search.pass(Capabilities)?;
+    search.pass(Names).map(drop)
+}
+
+/// Says whether it made the code lighter.
+fn code(search: &mut Search) -> Result<bool> {
+    let weight = search.best().weight;
+    search.pass(Excise(Orphans::Show))?;
+    search.pass(DeadBlocks)?;
+    search.pass(Unloop)?;
+    search.pass(Fold { choice: 0 })?;
+    search.pass(Fold { choice: 1 })?;
+    search.pass(Constructs)?;
+    search.pass(Inline)?;
+    search.pass(JoinBlocks)?;
+    search.pass(Symbols)?;
+    Ok(search.best().weight < weight)
+}
+
+fn details(search: &mut Search) -> Result<()> {
+    search.pass(Excise(Orphans::Drop))?;
+    search.pass(Excise(Orphans::Keep))?;
+    for choice in 0..3 {
+        search.pass(Forward { choice })?;
+    }
+    search.pass(Evaluate)?;
+    search.pass(Cases)?;
+    search.pass(Bypass)?;
+    search.pass(ReturnOutput)?;
+    search.pass(Signatures)?;
+    search.pass(PlainOperations)?;
+    while search.pass(Unwrap)? | search.pass(Parts)? {}
+    search.pass(Constants { value: 0 })?;
+    search.pass(Constants { value: 1 }).map(drop)
+}
