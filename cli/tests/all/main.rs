@@ -3,5 +3,6 @@
 mod check;
 mod files;
 mod fuzz;
+mod reduce;
 mod sandbox;
 mod tools;

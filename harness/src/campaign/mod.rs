@@ -200,7 +200,7 @@ impl<'a> Campaign<'a> {
             {
                 return Ok(wave.is_empty());
             }
-            let one = |suspect| settle(suspect, &self.plan, &self.state.guide, self.context);
+            let one = |suspect| settle(suspect, &self.plan, &self.state.guide, self.context, self.cutoff);
             let settled: Vec<_> = wave.par_iter().with_max_len(1).map(one).collect::<Result<_>>()?;
             wave.iter().zip(settled).try_for_each(|(suspect, settled)| self.enter(suspect, settled))?;
         }

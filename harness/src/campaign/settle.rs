@@ -1,6 +1,7 @@
 //! Makes a finding of one failing case: it is run again, saved, reduced, and run once more.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use super::cases::Lot;
 use super::guide::Guide;
@@ -9,6 +10,7 @@ use super::{Context, Plan};
 use crate::error::Result;
 use crate::failure::Failure;
 use crate::judge::Judge;
+use crate::reduce::{self, Budget};
 use crate::shape::{Shapes, Traits};
 use crate::store::{Finding, Shelf};
 
@@ -23,7 +25,13 @@ pub(super) struct Settled {
 }
 
 /// `None` if the case does not fail in the same way again.
-pub(super) fn settle(suspect: &Suspect, plan: &Plan, guide: &Guide, context: Context) -> Result<Option<Settled>> {
+pub(super) fn settle(
+    suspect: &Suspect,
+    plan: &Plan,
+    guide: &Guide,
+    context: Context,
+    deadline: Option<Instant>,
+) -> Result<Option<Settled>> {
     let settings = suspect.only.as_ref().map_or_else(|| plan.settings.clone(), |function| plan.settings.only(function));
     let mut judge = Judge::new(settings);
     let Some((failure, flaky)) = reproduce(suspect, &Lot::of(suspect.case, plan, guide), &mut judge)? else {
@@ -31,6 +39,10 @@ pub(super) fn settle(suspect: &Suspect, plan: &Plan, guide: &Guide, context: Con
     };
     let finding = Finding { flaky, ..Finding::new(&failure, judge.settings()) };
     let pending = context.folder.add(Shelf::Pending, &finding)?;
+    let budget = Budget { deadline, ..Budget::FINDING };
+    let (finding, failure) =
+        if plan.reduce { reduce::finding(failure, judge.settings(), budget)? } else { (finding, failure) };
+    let finding = Finding { flaky: flaky || finding.flaky, ..finding };
     Ok(Some(Settled { finding, traits: Shapes::of_module(&failure.before.module).traits, pending }))
 }
 

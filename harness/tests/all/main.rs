@@ -3,4 +3,5 @@
 mod campaign;
 mod passes;
 mod properties;
+mod reducing;
 mod semantics;
