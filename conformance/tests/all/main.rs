@@ -1,5 +1,6 @@
 //! Run with `cargo test -p passproof-conformance`.
 mod generated;
+mod lavapipe;
 mod lli;
 mod llvm_format;
 mod pass_contracts;

@@ -1,4 +1,4 @@
-//! Runs compute shaders on lavapipe, Mesa's Vulkan driver for the CPU, as a second opinion on the interpreter.
+//! Compiles and dispatches a compute shader.
 //!
 //! Vulkan is a C interface, so every call is `unsafe`. Each object here is used only between its creation and its
 //! owner's drop, a dispatch is waited for before anything that it uses goes, and shaders must have passed `spirv-val`.
@@ -9,29 +9,7 @@ use std::ffi::CString;
 use ash::prelude::VkResult;
 use ash::vk;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BufferKind {
-    Storage,
-    Uniform,
-}
-
-#[derive(Clone, Debug)]
-pub struct Buffer {
-    pub set: u32,
-    pub binding: u32,
-    pub kind: BufferKind,
-    pub bytes: Vec<u8>,
-}
-
-/// All that one run takes. The run changes the buffers.
-#[derive(Clone, Debug, Default)]
-pub struct Dispatch {
-    pub buffers: Vec<Buffer>,
-    pub push_constants: Vec<u8>,
-    /// By `SpecId`. Booleans take four bytes.
-    pub specialisations: Vec<(u32, Vec<u8>)>,
-    pub groups: [u32; 3],
-}
+use super::{Buffer, BufferKind, Dispatch};
 
 pub struct Lavapipe {
     /// Keeps the library loaded.
@@ -78,18 +56,14 @@ impl Lavapipe {
         }
     }
 
-    /// Compiles the entry point once for each run of dispatches that share their specialisations, and runs them all.
-    /// They must have the same bindings.
+    /// The dispatches have the same bindings and specialisations.
     pub fn run(&self, binary: &[u8], entry: &str, dispatches: &mut [Dispatch]) -> VkResult<()> {
         let Some(first) = dispatches.first() else { return Ok(()) };
         let mut objects = Objects { device: &self.device, destructors: Vec::new() };
         let layout = objects.layout(first)?;
         let shader = objects.shader(binary)?;
-        for dispatches in dispatches.chunk_by_mut(|a, b| a.specialisations == b.specialisations) {
-            let pipeline = objects.pipeline(shader, entry, layout.pipeline, &dispatches[0].specialisations)?;
-            dispatches.iter_mut().try_for_each(|dispatch| self.dispatch(pipeline, &layout, dispatch))?;
-        }
-        Ok(())
+        let pipeline = objects.pipeline(shader, entry, layout.pipeline, &first.specialisations)?;
+        dispatches.iter_mut().try_for_each(|dispatch| self.dispatch(pipeline, &layout, dispatch))
     }
 
     fn dispatch(&self, pipeline: vk::Pipeline, layout: &Layout, dispatch: &mut Dispatch) -> VkResult<()> {
@@ -133,12 +107,10 @@ impl Drop for Lavapipe {
     }
 }
 
-impl BufferKind {
-    fn descriptor(self) -> vk::DescriptorType {
-        match self {
-            BufferKind::Storage => vk::DescriptorType::STORAGE_BUFFER,
-            BufferKind::Uniform => vk::DescriptorType::UNIFORM_BUFFER,
-        }
+fn descriptor(kind: BufferKind) -> vk::DescriptorType {
+    match kind {
+        BufferKind::Storage => vk::DescriptorType::STORAGE_BUFFER,
+        BufferKind::Uniform => vk::DescriptorType::UNIFORM_BUFFER,
     }
 }
 
@@ -174,7 +146,7 @@ impl Objects<'_> {
         for set in 0..=dispatch.buffers.iter().map(|buffer| buffer.set).max().unwrap_or(0) {
             let describe = |buffer: &Buffer| {
                 let binding = vk::DescriptorSetLayoutBinding::default().binding(buffer.binding).descriptor_count(1);
-                binding.descriptor_type(buffer.kind.descriptor()).stage_flags(stage)
+                binding.descriptor_type(descriptor(buffer.kind)).stage_flags(stage)
             };
             let bindings: Vec<_> = dispatch.buffers.iter().filter(|buffer| buffer.set == set).map(describe).collect();
             let made = unsafe {
@@ -191,7 +163,7 @@ impl Objects<'_> {
             self.own(unsafe { device.create_pipeline_layout(&info, None) }, ash::Device::destroy_pipeline_layout)?;
 
         let room = |kind: BufferKind| vk::DescriptorPoolSize {
-            ty: kind.descriptor(),
+            ty: descriptor(kind),
             descriptor_count: dispatch.buffers.len() as u32 + 1,
         };
         let sizes = [BufferKind::Storage, BufferKind::Uniform].map(room);
@@ -246,7 +218,7 @@ impl Objects<'_> {
             mapping.copy_from_nonoverlapping(buffer.bytes.as_ptr(), buffer.bytes.len());
             let range = [vk::DescriptorBufferInfo::default().buffer(handle).range(vk::WHOLE_SIZE)];
             let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(buffer.binding);
-            device.update_descriptor_sets(&[write.descriptor_type(buffer.kind.descriptor()).buffer_info(&range)], &[]);
+            device.update_descriptor_sets(&[write.descriptor_type(descriptor(buffer.kind)).buffer_info(&range)], &[]);
             Ok(mapping)
         }
     }

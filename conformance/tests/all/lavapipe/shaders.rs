@@ -1,0 +1,118 @@
+//! Whole shaders, real and generated.
+
+use passproof_conformance::lavapipe::Isolated;
+use passproof_conformance::scaled;
+use passproof_conformance::spirv::samples;
+use passproof_generate::{Arrangement, Features, InputPlan, Options, Profile, fill_inputs, from_seed};
+use passproof_interp::Floats;
+use passproof_interp::concrete::{Datum, Inputs, lanes_of};
+use passproof_interp::interface::Key;
+use passproof_ir::{Dialect, Module};
+
+use super::{Shader, detours, final_value, words};
+use crate::spirv_format::read;
+
+/// What was compared.
+#[derive(Debug, Default)]
+struct Tally {
+    driver_crashes: u64,
+    runs: u64,
+    /// Words that the shader changed, and of which we specify at least some bits.
+    words: u64,
+}
+
+/// Whether a strict result is near enough to the driver's, if they are floats.
+fn is_near(ours: Datum, theirs: u32) -> bool {
+    let [ours, theirs] = [ours.bits as u32, theirs].map(f32::from_bits);
+    !ours.is_finite() || (ours - theirs).abs() <= ours.abs().max(1.0) / 256.0
+}
+
+/// Strict floats are compared within a tolerance, and only in the lanes whose floats are of moderate size.
+fn compare(
+    driver: &mut Isolated,
+    module: &Module,
+    floats: Floats,
+    plan: InputPlan,
+    tally: &mut Tally,
+) -> Result<(), String> {
+    let shader = Shader::new(module, floats)?;
+    let (interface, mut inputs) = (shader.interface(), Inputs::default());
+    fill_inputs(&mut inputs, interface, &shader.pair.before, plan);
+    // The driver compiles anew for each specialisation, so all lanes get the same.
+    for port in interface.ids().filter(|&port| matches!(interface[port].key, Key::Specialisation(_))) {
+        let row = inputs.values.row_mut(interface[port].leaves.range().start);
+        row.fill(row[plan.seed as usize % plan.lanes]);
+    }
+    let outcome = shader.interpret(&inputs);
+    let lanes: Vec<usize> =
+        lanes_of(outcome.finished).filter(|lane| floats == Floats::Target || lane % 16 < 8).collect();
+    let Some(dispatches) = shader.run(driver, &inputs, &lanes) else {
+        tally.driver_crashes += 1;
+        println!("crash {}", plan.seed);
+        std::fs::copy("/tmp/sp/last.spvasm", format!("/tmp/sp/crash{}.spvasm", plan.seed)).unwrap();
+        return Ok(());
+    };
+    for (dispatch, &lane) in dispatches.iter().zip(&lanes) {
+        tally.runs += 1;
+        for (buffer, port) in
+            dispatch.buffers.iter().zip(shader.bindings()).filter_map(|(buffer, (_, port))| Some((buffer, port?)))
+        {
+            for (index, (leaf, theirs)) in inputs.leaves(interface, port).zip(words(&buffer.bytes)).enumerate() {
+                let ours = final_value(&inputs, &outcome, leaf, lane);
+                if !(ours.allows(Datum::of(theirs.into())) || floats == Floats::Strict && is_near(ours, theirs)) {
+                    let (key, Datum { bits, unspecified, .. }) = (&interface[port].key, ours);
+                    return Err(format!(
+                        "lane {lane}, {key}, word {index}: {theirs:#x} is not {bits:#x} (open: {unspecified:#x})"
+                    ));
+                }
+                tally.words += u64::from(ours != inputs.values.get(leaf, lane) && ours.unspecified as u32 != u32::MAX);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn plan(seed: u64, lanes: usize) -> InputPlan {
+    let arrangement = if seed.is_multiple_of(3) { Arrangement::Overlapping } else { Arrangement::Roomy };
+    InputPlan { seed, lanes, arrangement, poison: false, undef: false }
+}
+
+#[test]
+fn real_compute_shaders() {
+    let mut driver = super::driver();
+    for sample in samples("shaders-spv").iter().filter(|sample| sample.name.ends_with(".comp.spv")) {
+        let (module, mut tally) = (read(&sample.binary).unwrap(), Tally::default());
+        // Where nearly every float is inexact, Vulkan's rules alone leave little to compare.
+        for (seed, floats) in [(1, Floats::Target), (2, Floats::Strict), (3, Floats::Target)] {
+            assert_eq!(
+                compare(&mut driver, &module, floats, plan(seed, 64), &mut tally),
+                Ok(()),
+                "{}, seed {seed}",
+                sample.name
+            );
+        }
+        println!("{}: {tally:?}", sample.name);
+        assert!(tally.words > 0, "nothing was compared in {}", sample.name);
+    }
+}
+
+#[test]
+fn generated_modules() {
+    let (mut driver, count, mut tally) = (super::driver(), scaled(40), Tally::default());
+    let first: u64 = std::env::var("FIRST").map_or(0, |first| first.parse().unwrap());
+    let disagreement = |seed: u64| {
+        let profile = if seed.is_multiple_of(4) { Profile::ScalarReplacement } else { Profile::General };
+        let options = Options { dialect: Dialect::Spirv, profile, ..Options::default() };
+let mut module = from_seed(seed, &options);
+if detours::selects_whole_constant(&module) { module = from_seed(seed, &Options { disabled: Features::CONSTANT_EXPRESSIONS, ..options }); }
+        std::fs::write("/tmp/sp/last.spvasm", format!("; {seed}\n{}", passproof_formats::text(&module))).unwrap();
+        let problem = compare(&mut driver, &module, Floats::Target, plan(seed, 16), &mut tally).err()?;
+        std::fs::copy("/tmp/sp/last.spvasm", format!("/tmp/sp/bad{seed}.spvasm")).unwrap();
+        println!("seed {seed} of {profile}: {problem}");
+        Some(format!("seed {seed} of {profile}: {problem}"))
+    };
+    let disagreements: Vec<String> = (first..first + count).filter_map(disagreement).collect();
+    println!("{count} modules: {tally:?}");
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+    assert!(tally.words > 16 * count && tally.driver_crashes <= 1 + count / 50, "{tally:?}");
+}
