@@ -31,4 +31,3 @@ pub struct Dispatch {
     pub specialisations: Vec<(u32, Vec<u8>)>,
     pub groups: [u32; 3],
 }
-

@@ -103,8 +103,10 @@ fn generated_modules() {
     let disagreement = |seed: u64| {
         let profile = if seed.is_multiple_of(4) { Profile::ScalarReplacement } else { Profile::General };
         let options = Options { dialect: Dialect::Spirv, profile, ..Options::default() };
-let mut module = from_seed(seed, &options);
-if detours::selects_whole_constant(&module) { module = from_seed(seed, &Options { disabled: Features::CONSTANT_EXPRESSIONS, ..options }); }
+        let mut module = from_seed(seed, &options);
+        if detours::selects_whole_constant(&module) {
+            module = from_seed(seed, &Options { disabled: Features::CONSTANT_EXPRESSIONS, ..options });
+        }
         std::fs::write("/tmp/sp/last.spvasm", format!("; {seed}\n{}", passproof_formats::text(&module))).unwrap();
         let problem = compare(&mut driver, &module, Floats::Target, plan(seed, 16), &mut tally).err()?;
         std::fs::copy("/tmp/sp/last.spvasm", format!("/tmp/sp/bad{seed}.spvasm")).unwrap();
