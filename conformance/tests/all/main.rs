@@ -1,12 +1,11 @@
 //! Run with `cargo test -p passproof-conformance`.
+
 mod generated;
 mod lavapipe;
 mod lli;
 mod llvm_format;
-mod pass_contracts;
-mod pass_shapes;
-mod scalar_replacement;
 mod llvm_verdicts;
+mod pass_contracts;
 mod pass_shapes;
 mod planted;
 mod scalar_replacement;

@@ -48,8 +48,6 @@ fn compare(
         lanes_of(outcome.finished).filter(|lane| floats == Floats::Target || lane % 16 < 8).collect();
     let Some(dispatches) = shader.run(driver, &inputs, &lanes) else {
         tally.driver_crashes += 1;
-        println!("crash {}", plan.seed);
-        std::fs::copy("/tmp/sp/last.spvasm", format!("/tmp/sp/crash{}.spvasm", plan.seed)).unwrap();
         return Ok(());
     };
     for (dispatch, &lane) in dispatches.iter().zip(&lanes) {
@@ -99,7 +97,6 @@ fn real_compute_shaders() {
 #[test]
 fn generated_modules() {
     let (mut driver, count, mut tally) = (super::driver(), scaled(40), Tally::default());
-    let first: u64 = std::env::var("FIRST").map_or(0, |first| first.parse().unwrap());
     let disagreement = |seed: u64| {
         let profile = if seed.is_multiple_of(4) { Profile::ScalarReplacement } else { Profile::General };
         let options = Options { dialect: Dialect::Spirv, profile, ..Options::default() };
@@ -107,13 +104,10 @@ fn generated_modules() {
         if detours::selects_whole_constant(&module) {
             module = from_seed(seed, &Options { disabled: Features::CONSTANT_EXPRESSIONS, ..options });
         }
-        std::fs::write("/tmp/sp/last.spvasm", format!("; {seed}\n{}", passproof_formats::text(&module))).unwrap();
         let problem = compare(&mut driver, &module, Floats::Target, plan(seed, 16), &mut tally).err()?;
-        std::fs::copy("/tmp/sp/last.spvasm", format!("/tmp/sp/bad{seed}.spvasm")).unwrap();
-        println!("seed {seed} of {profile}: {problem}");
         Some(format!("seed {seed} of {profile}: {problem}"))
     };
-    let disagreements: Vec<String> = (first..first + count).filter_map(disagreement).collect();
+    let disagreements: Vec<String> = (0..count).filter_map(disagreement).collect();
     println!("{count} modules: {tally:?}");
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
     assert!(tally.words > 16 * count && tally.driver_crashes <= 1 + count / 50, "{tally:?}");

@@ -120,26 +120,29 @@ impl Formula<'_, '_> {
 
     /// The single that `a` is as a half. What would be a denormal half must become zero.
     fn quantize(&mut self, a: Slot) -> Slot {
-        let rounded = if self.is_strict {
-            [16, 32]
-                .into_iter()
-                .fold(a, |a, bits| self.code.convert(Conversion::FloatToFloat, Latitude::empty(), a, bits))
-        } else {
-            self.either_neighbour(a)
-        };
-        let (magnitude, zero) =
-            (self.code.absolute(rounded), self.code.binary_with(Binary::And, a, Format(32).sign().into()));
-        let is_tiny = self.code.compare_with(Test::Float(Olt), magnitude, Format(32).encode(LEAST_NORMAL_HALF).into());
-        let result = self.choose(is_tiny, zero, rounded);
         if self.is_strict {
-            return result;
+            let convert = |a, bits| self.code.convert(Conversion::FloatToFloat, Latitude::empty(), a, bits);
+            let rounded = [16, 32].into_iter().fold(a, convert);
+            return self.zero_if_tiny(rounded, rounded);
         }
-        // Just below the least normal half, rounding to a denormal's precision may reach it.
-        let (magnitude, least) = (self.code.absolute(a), self.code.float_like(a, LEAST_NORMAL_HALF - LEAST_HALF / 2.0));
-        let gap = self.exactly(FloatFn::Sub, &[magnitude, least]);
+        let rounded = self.either_neighbour(a);
+        let result = self.zero_if_tiny(a, rounded);
+        // Just below the least normal half, rounding up may reach it.
+        let (magnitude, middle) =
+            (self.code.absolute(a), self.code.float_like(a, LEAST_NORMAL_HALF - LEAST_HALF / 2.0));
+        let gap = self.exactly(FloatFn::Sub, &[magnitude, middle]);
         let gap = self.code.absolute(gap);
         let result = self.undefined_at(result, gap, Olt, LEAST_HALF / 2.0);
         self.undefined_at(result, magnitude, Ugt, GREATEST_HALF)
+    }
+
+    /// `rounded`, or a zero where `a` is too small for a normal half. A zero's sign is the only freedom that it adds.
+    fn zero_if_tiny(&mut self, a: Slot, rounded: Slot) -> Slot {
+        let (magnitude, sign) =
+            (self.code.absolute(a), self.code.binary_with(Binary::And, a, Format(32).sign().into()));
+        let is_tiny = self.code.compare_with(Test::Float(Olt), magnitude, Format(32).encode(LEAST_NORMAL_HALF).into());
+        let zero = self.code.passed_through(self.mode, sign);
+        self.code.select(is_tiny, zero, rounded)
     }
 
     /// `a` with a half's precision, rounded up or down.

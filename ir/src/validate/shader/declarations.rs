@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spirv::{Capability, Decoration, StorageClass};
 
 use super::{Checked, Class, Form, Operation, Problem, Report, Site, has_capability, require};
-use crate::{Const, ConstKind, Global, Module, NoteKind, Op, Type, TypeKind, Value, sign_extend};
+use crate::{Const, ConstKind, Global, Module, Note, NoteKind, Op, Type, TypeKind, Value, sign_extend};
 
 /// The constant's operands exist, and are of the kinds that its operation lists.
 pub(in crate::validate) fn check_constant(module: &Module, constant: Const) -> Checked {
@@ -52,6 +52,7 @@ pub(in crate::validate) fn check_module(
         match declared {
             Value::Const(constant) => report.check(Site::Const(constant), constant_problem(declared)),
             Value::Type(ty) => report.check(Site::Type(ty), check_capability(module, ty)),
+            Value::Note(note) => report.check(Site::Module, check_import(module, note)),
             _ => {}
         }
     }
@@ -112,6 +113,16 @@ fn check_capability(module: &Module, ty: Type) -> Checked {
         _ => return Ok(()),
     };
     require(has_capability(module, needed), Problem::Rule("the module lacks the capability for 64-bit numbers"))
+}
+
+fn check_import(module: &Module, note: Note) -> Checked {
+    let import = NoteKind::Instruction { opcode: spirv::Op::ExtInstImport as u16, ty: Type::VOID };
+    let is_non_semantic = module.notes[note].kind == import
+        && matches!(module.notes.operands(note), &[Value::Text(name)] if module.symbols[name].starts_with("NonSemantic."));
+    let has_extension =
+        || module.shader.extensions.iter().any(|&name| &module.symbols[name] == "SPV_KHR_non_semantic_info");
+    let holds = !is_non_semantic || module.shader.version >= (1, 6) || has_extension();
+    require(holds, Problem::Rule("before SPIR-V 1.6 a non-semantic set needs SPV_KHR_non_semantic_info"))
 }
 
 fn check_global(module: &Module, global: Global) -> Checked {
