@@ -1,0 +1,209 @@
+//! The order of attempts on a pair of programs: short unrolling, induction, long unrolling.
+
+use std::time::{Duration, Instant};
+
+use passproof_interp::program::{Program, Step};
+
+use crate::attempt::{Attempt, Obligations, Problem};
+use crate::budget::Budget;
+use crate::decide::{Decider, simplified};
+use crate::prover::Replay;
+use crate::symbolic::{Choices, Loops, Role, Unrolling};
+use crate::term::{Model, Term};
+use crate::verdict::{Bound, Concern, Method, Obstacle, Verdict};
+use crate::witness;
+
+/// The first attempt is given up for induction beyond this many rounds, or this many steps for each in the program.
+const SHORT: Unrolling = Unrolling { bound: 8, spare_certain: true };
+const SHORT_STEPS: usize = 16;
+/// The bounds to try, each if the one before was too much.
+const LONG_BOUNDS: [u32; 3] = [32, 8, 2];
+const LONG_STEPS: usize = 1 << 19;
+/// An input does not say what AFTER chooses and what external functions do, so it is replayed with this many of those.
+const SALTS: u64 = 8;
+
+pub struct Ladder<'a, C> {
+    pub problem: &'a Problem<'a>,
+    pub deadline: Instant,
+    /// The user's bound.
+    pub unroll: Option<u32>,
+    /// BEFORE is known to be well defined on some input.
+    pub has_defined_run: bool,
+    pub replay: Replay<'a, C>,
+}
+
+/// The part of the time that is left.
+fn share(deadline: Instant, parts: u32) -> Instant {
+    let now = Instant::now();
+    now + deadline.checked_duration_since(now).unwrap_or(Duration::ZERO) / parts
+}
+
+impl<C> Ladder<'_, C> {
+    pub fn climb(&mut self, decider: &mut Decider) -> Result<Verdict<C>, Obstacle> {
+        let programs = [self.problem.before.program, self.problem.after.program];
+        let size = programs.map(|program| program.steps.len() + program.blocks.len()).into_iter().max().unwrap_or(0);
+        let has_loops = programs.iter().any(|program| !program.loops.is_empty() || program.irreducible);
+        let short = Budget { steps: SHORT_STEPS * size + 4096, deadline: share(self.deadline, 3) };
+        let methods = [Method::AllPaths, Method::Induction].into_iter().take(1 + usize::from(has_loops));
+        if let Some(method) = methods.into_iter().find_map(|method| self.at_sight(decider, method, short)) {
+            return Ok(Verdict::Proved(method));
+        }
+        if !has_loops {
+            return self.unrolled(decider, SHORT, Budget { steps: LONG_STEPS + size, deadline: self.deadline });
+        }
+        if let Ok(Some(method)) = self.by_induction(decider) {
+            return Ok(Verdict::Proved(method));
+        }
+        let bounds = self.unroll.map_or(LONG_BOUNDS.to_vec(), |bound| vec![bound]);
+        let (mut obstacle, mut spare_certain) = (Obstacle::TooLarge, true);
+        for (index, &bound) in bounds.iter().enumerate() {
+            let is_last = index + 1 == bounds.len();
+            let budget =
+                Budget { steps: LONG_STEPS + size, deadline: share(self.deadline, if is_last { 1 } else { 2 }) };
+            let mut result = self.unrolled(decider, Unrolling { bound, spare_certain }, budget);
+            if spare_certain && matches!(result, Err(Obstacle::TooLarge)) {
+                spare_certain = false;
+                result = self.unrolled(decider, Unrolling { bound, spare_certain }, budget);
+            }
+            match result {
+                Err(next @ (Obstacle::TooLarge | Obstacle::Timeout)) => obstacle = next,
+                Err(Obstacle::NoRunFits(_)) if index > 0 => break,
+                settled => return settled,
+            }
+        }
+        Err(obstacle)
+    }
+
+    /// A proof that needs no solver, because both sides give the same terms.
+    fn at_sight(&mut self, decider: &mut Decider, method: Method, budget: Budget) -> Option<Method> {
+        let mut attempt = Attempt::new(self.problem, decider, budget);
+        for role in [Role::Mirror, Role::Refined] {
+            attempt.choices = Choices::default();
+            if method == Method::Induction { attempt.induct(role) } else { attempt.unroll(role, SHORT, false) }.ok()?;
+            if matches!(attempt.obligations(), Ok(None)) {
+                return Some(self.method(&mut attempt, method));
+            }
+            attempt.choices.could_refine.then_some(())?;
+        }
+        None
+    }
+
+    /// `None` if the invariant that was guessed does not suffice, which shows nothing.
+    fn by_induction(&mut self, decider: &mut Decider) -> Result<Option<Method>, Obstacle> {
+        let mut attempt =
+            Attempt::new(self.problem, decider, Budget { steps: LONG_STEPS, deadline: share(self.deadline, 3) });
+        attempt.induct(Role::Mirror)?;
+        let holds = attempt.obligations()?.map_or(Ok(None), |left| attempt.refute(&left))?.is_none();
+        Ok(holds.then(|| self.method(&mut attempt, Method::Induction)))
+    }
+
+    fn unrolled(
+        &mut self,
+        decider: &mut Decider,
+        unrolling: Unrolling,
+        budget: Budget,
+    ) -> Result<Verdict<C>, Obstacle> {
+        let mut attempt = Attempt::new(self.problem, decider, budget);
+        attempt.unroll(Role::Mirror, unrolling, true)?;
+        if let Some(obligations) = attempt.obligations()?
+            && let Some(model) = attempt.refute(&obligations)?
+        {
+            if let Some(counterexample) = self.confirm(&mut attempt, &obligations, model) {
+                return Ok(Verdict::Differs(counterexample));
+            }
+            attempt.run(Role::Free, Loops::Unroll(unrolling))?;
+            if let Some(verdict) = self.with_free_choices(&mut attempt)? {
+                return Ok(verdict);
+            }
+        }
+        if attempt.is_cut() {
+            let (defined, cut) = (attempt.defined(), attempt.cut());
+            let (beyond, within) = (attempt.world.terms.and(defined, cut), attempt.world.terms.unless(defined, cut));
+            if attempt.is_possible(beyond, share(self.deadline, 4)).unwrap_or(true) {
+                let fits = attempt.is_possible(within, self.deadline)?;
+                return if fits {
+                    Ok(Verdict::Bounded(Bound::Rounds(unrolling.bound)))
+                } else {
+                    Err(Obstacle::NoRunFits(unrolling.bound))
+                };
+            }
+        }
+        Ok(Verdict::Proved(self.method(&mut attempt, Method::AllPaths)))
+    }
+
+    /// A proof is worth little if BEFORE is never defined, so that is looked into, though not at length.
+    fn method(&self, attempt: &mut Attempt, otherwise: Method) -> Method {
+        if self.has_defined_run {
+            return otherwise;
+        }
+        let defined = attempt.defined();
+        attempt.budget.deadline = share(self.deadline, 16);
+        let possible = if attempt.choices.role == Role::Free {
+            let mut expander = attempt.expander();
+            let defined = expander.expand(&mut attempt.world, defined);
+            defined.and_then(|defined| attempt.for_all_choices(&expander, defined)).map(|model| model.is_some())
+        } else {
+            attempt.is_possible(defined, attempt.budget.deadline)
+        };
+        if possible == Ok(false) { Method::AlwaysUndefined } else { otherwise }
+    }
+
+    /// Has the interpreter show the difference in `model`, or failing that, in one with an input that it can hold.
+    fn confirm(&mut self, attempt: &mut Attempt, obligations: &Obligations, model: Model) -> Option<C> {
+        let formula = obligations.formula(&mut attempt.world);
+        let mut replay = |attempt: &mut Attempt, formula: Term, model: Model| {
+            let model = simplified(&attempt.world, formula, model);
+            self.replayed(attempt, &model)
+        };
+        replay(attempt, formula, model).or_else(|| {
+            let ordinary = witness::ordinary(attempt, formula);
+            let narrowed = Some(attempt.world.terms.and(formula, ordinary)).filter(|&narrowed| narrowed != formula)?;
+            let model = attempt.decider.model(&attempt.world, narrowed, share(attempt.budget.deadline, 4)).ok()??;
+            replay(attempt, narrowed, model)
+        })
+    }
+
+    fn replayed(&mut self, attempt: &Attempt, model: &Model) -> Option<C> {
+        if self.problem.must_not_alias && witness::aliases(attempt, model) {
+            return None;
+        }
+        let mut inputs = witness::of(attempt, model);
+        (0..SALTS).find_map(|salt| {
+            inputs.salts[0] = salt;
+            (self.replay)(self.problem.pair, &inputs)
+        })
+    }
+
+    /// `None` if AFTER refines BEFORE.
+    fn with_free_choices(&mut self, attempt: &mut Attempt) -> Result<Option<Verdict<C>>, Obstacle> {
+        let Some(obligations) = attempt.obligations()? else { return Ok(None) };
+        let formula = obligations.formula(&mut attempt.world);
+        let Some(model) = attempt.for_all_choices(&obligations.expander, formula)? else { return Ok(None) };
+        if let Some(counterexample) = self.replayed(attempt, &model) {
+            return Ok(Some(Verdict::Differs(counterexample)));
+        }
+        let concern = obligations.concern(&attempt.world, &model);
+        let is_exact = [self.problem.before.program, self.problem.after.program].into_iter().all(is_modelled_exactly)
+            && !self.problem.must_not_alias
+            && matches!(concern, Concern::Port(_) | Concern::Undefined(_) | Concern::Memory);
+        let ordinary = witness::ordinary(attempt, formula);
+        let narrowed = attempt.world.terms.and(formula, ordinary);
+        let model = match model.values(&attempt.world.terms, &[ordinary])[..] {
+            _ if !is_exact => None,
+            [1] => Some(model),
+            _ => attempt.for_all_choices(&obligations.expander, narrowed)?,
+        };
+        let model =
+            model.filter(|model| witness::says_all(attempt, model, &concern)).ok_or(Obstacle::Unconfirmed(concern))?;
+        Ok(Some(Verdict::Refuted(Box::new(witness::of(attempt, &model)), obligations.concern(&attempt.world, &model))))
+    }
+}
+
+/// Whether the symbolic run has all of the program's behaviours and no others, so that a model needs no replay.
+fn is_modelled_exactly(program: &Program) -> bool {
+    let is_loose = |step: &Step| matches!(step, Step::Float { latitude, .. } | Step::Convert { latitude, .. } if !latitude.is_empty());
+    program.rules.has_poison
+        && program.workgroup.is_none()
+        && program.opaques.is_empty()
+        && !program.steps.iter().any(is_loose)
+}

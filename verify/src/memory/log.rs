@@ -1,0 +1,174 @@
+//! Memory as a list of writes over unknown contents. A log is a term, so that equal histories are equal at no cost.
+
+use passproof_ir::sign_extend;
+use rustc_hash::FxHashMap;
+
+use super::{Datum, OBJECT_WIDTH, OFFSET_WIDTH, UNTYPED};
+use crate::term::{Field, Kind, Node, OPAQUE, Term, Terms};
+use crate::world::{Name, World};
+
+/// How many writes a read looks past before it is left for later, which keeps long logs linear in time.
+const MAX_LOOK_BACK: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub object: Term,
+    /// In bits.
+    pub position: Term,
+}
+
+impl Place {
+    fn of(terms: &Terms, pair: Term) -> Place {
+        Place { object: terms[pair].args[0], position: terms[pair].args[1] }
+    }
+
+    pub fn plus(self, terms: &mut Terms, bits: u64) -> Place {
+        Place { position: terms.add_constant(self.position, bits.into()), ..self }
+    }
+}
+
+/// What holds of all the logs of a pair of programs.
+#[derive(Clone, Copy, Debug)]
+pub struct Traits {
+    pub has_poison: bool,
+    /// Whether it can matter which bits belong to pointers.
+    pub tracks_pointers: bool,
+}
+
+pub fn write(terms: &mut Terms, log: Term, place: Place, datum: Datum) -> Term {
+    let place = terms.pair(place.object, place.position);
+    let tags = terms.pair(datum.poison, datum.object);
+    let datum = terms.pair(datum.bits, tags);
+    terms.build(Kind::Write, OPAQUE, &[log, place, datum])
+}
+
+/// The log before a write, and the write.
+pub fn last_write(terms: &Terms, log: Term) -> Option<(Term, Place, Datum)> {
+    let Node { kind: Kind::Write, args: [earlier, place, datum], .. } = terms[log] else { return None };
+    let [bits, tags, _] = terms[datum].args;
+    Some((earlier, Place::of(terms, place), Datum { bits, poison: terms[tags].args[0], object: terms[tags].args[1] }))
+}
+
+pub fn read(terms: &mut Terms, traits: Traits, mut log: Term, place: Place, width: u32) -> Datum {
+    for _ in 0..MAX_LOOK_BACK {
+        let Some((earlier, written, datum)) = last_write(terms, log) else { break };
+        let length = terms.width(datum.bits);
+        let apart = match distance(terms, written.position, place.position) {
+            Some(low)
+                if written.object == place.object && (0..=i128::from(length) - i128::from(width)).contains(&low) =>
+            {
+                return datum.slice(terms, low as u32, width);
+            }
+            Some(low) => low >= length.into() || -low >= width.into(),
+            None => {
+                let (ours, theirs) = (terms.facts(place.position), terms.facts(written.position));
+                ours.max + u128::from(width) <= theirs.min || theirs.max + u128::from(length) <= ours.min
+            }
+        };
+        if !apart && terms.eq(written.object, place.object) != Term::FALSE {
+            break;
+        }
+        log = earlier;
+    }
+    if terms.is_undef(log) {
+        return Datum::number(terms.undef(width));
+    }
+    let place = terms.pair(place.object, place.position);
+    Datum::from_fn(|field| match field {
+        Field::Poison if !traits.has_poison => Term::FALSE,
+        Field::Object if !traits.tracks_pointers => Term::NULL,
+        _ => terms.build(Kind::Read { field, bits: width as u8 }, field.width(width), &[log, place]),
+    })
+}
+
+/// `to - from`, if that is a constant.
+pub fn distance(terms: &mut Terms, from: Term, to: Term) -> Option<i128> {
+    if from == to {
+        return Some(0);
+    }
+    let difference = terms.linear(&[(to, 1), (from, u128::MAX)]);
+    difference.parts.is_empty().then(|| sign_extend(difference.constant, OFFSET_WIDTH))
+}
+
+/// Spells out reads as selections among the writes.
+pub struct Resolver {
+    pub traits: Traits,
+    /// A power of two that divides the position and length of every access.
+    pub grain: u32,
+    known: FxHashMap<(Term, Place), Datum>,
+}
+
+impl Resolver {
+    pub fn new(traits: Traits, grain: u32) -> Resolver {
+        Resolver { traits, grain, known: FxHashMap::default() }
+    }
+
+    /// The meaning of a `Read` with these operands.
+    pub fn resolve(&mut self, world: &mut World, log: Term, place: Term, width: u32) -> Datum {
+        let place = Place::of(&world.terms, place);
+        let grains = (0..width).step_by(self.grain as usize).map(|low| {
+            let place = place.plus(&mut world.terms, low.into());
+            let datum = self.grain_at(world, log, place);
+            // Each grain of `undef` is a choice of its own.
+            if width == self.grain { datum } else { datum.instance(&mut world.terms, u32::MAX - low, false) }
+        });
+        let grains: Vec<_> = grains.collect();
+        Datum::join(&mut world.terms, &grains)
+    }
+
+    fn grain_at(&mut self, world: &mut World, log: Term, place: Place) -> Datum {
+        let mut pending = vec![log];
+        while let Some(&log) = pending.last() {
+            let Node { kind, args: [first, a, b], .. } = world.terms[log];
+            let earlier: &[Term] = match kind {
+                _ if self.known.contains_key(&(log, place)) => {
+                    pending.pop();
+                    continue;
+                }
+                Kind::Write => &[first],
+                Kind::Ite => &[a, b],
+                _ => &[],
+            };
+            if let Some(&missing) = earlier.iter().find(|&&earlier| !self.known.contains_key(&(earlier, place))) {
+                pending.push(missing);
+                continue;
+            }
+            let held = |log| self.known[&(log, place)];
+            let datum = match last_write(&world.terms, log) {
+                Some((_, written, datum)) => self.overlaid(&mut world.terms, place, written, datum, held(first)),
+                None if kind == Kind::Ite => Datum::select(&mut world.terms, first, held(a), held(b)),
+                None => self.beneath(world, log, place),
+            };
+            self.known.insert((log, place), datum);
+        }
+        self.known[&(log, place)]
+    }
+
+    fn overlaid(&self, terms: &mut Terms, place: Place, written: Place, datum: Datum, old: Datum) -> Datum {
+        let same_object = terms.eq(place.object, written.object);
+        (0..terms.width(datum.bits)).step_by(self.grain as usize).fold(old, |old, low| {
+            let position = written.plus(terms, low.into()).position;
+            let same_position = terms.eq(place.position, position);
+            let (hit, new) = (terms.and(same_object, same_position), datum.slice(terms, low, self.grain));
+            Datum::select(terms, hit, new, old)
+        })
+    }
+
+    fn beneath(&self, world: &mut World, log: Term, place: Place) -> Datum {
+        if world.terms.is_undef(log) {
+            return Datum::number(world.terms.undef(self.grain));
+        }
+        let from_outside = matches!(world.name(log), Some(Name::FirstLog | Name::ClobberedLog));
+        Datum::from_fn(|field| match field {
+            Field::Poison if !self.traits.has_poison => Term::FALSE,
+            Field::Object if !self.traits.tracks_pointers => Term::NULL,
+            Field::Object if from_outside => world.terms.constant(OBJECT_WIDTH, UNTYPED),
+            Field::Poison if from_outside && self.grain < 8 => {
+                let whole_bytes = world.terms.constant(OFFSET_WIDTH, !7);
+                let byte = world.terms.and(place.position, whole_bytes);
+                world.apply(Name::Beneath(field), 1, &[log, place.object, byte])
+            }
+            _ => world.apply(Name::Beneath(field), field.width(self.grain), &[log, place.object, place.position]),
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! AFTER has no undefined behaviour and no race of its own.
+
+use passproof_interp::program::Fault;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Refinement;
+use super::coverage::{Coverage, aligns, contains};
+use crate::condition::Condition;
+use crate::symbolic::{Hazard, Touch};
+use crate::term::Term;
+use crate::verdict::Concern;
+use crate::world::World;
+
+/// For each condition, the paths on which BEFORE has undefined behaviour if it holds.
+#[derive(Default)]
+struct Excuses(FxHashMap<Term, Condition>);
+
+impl Excuses {
+    fn add(&mut self, world: &mut World, condition: Term, when: Condition) {
+        let known = self.0.entry(condition).or_insert(Condition::NEVER);
+        *known = world.conditions.or(*known, when);
+    }
+
+    fn unexcused(&self, world: &mut World, condition: Term, when: Condition) -> Condition {
+        let excuses = [condition, Term::TRUE].into_iter().filter_map(|condition| self.0.get(&condition));
+        excuses.fold(when, |when, &excuse| world.conditions.unless(when, excuse))
+    }
+}
+
+/// The alternatives of a hazard's condition that have not come up on the same paths before.
+fn alternatives(world: &mut World, hazard: &Hazard, seen: &mut FxHashMap<Condition, FxHashSet<Term>>) -> Vec<Term> {
+    if hazard.condition == Term::TRUE {
+        return vec![Term::TRUE];
+    }
+    let safe = world.terms.not(hazard.condition);
+    let parts = world.terms.conjuncts(safe, seen.entry(hazard.when).or_default());
+    parts.into_iter().map(|part| world.terms.not(part)).collect()
+}
+
+impl Refinement<'_> {
+    pub(super) fn hazards(&mut self) {
+        let (before, world) = (&self.before.record.hazards, &mut *self.world);
+        let mut excuses = Excuses::default();
+        before.iter().for_each(|hazard| excuses.add(world, hazard.condition, hazard.when));
+        let open = self.after.record.hazards.iter();
+        let open =
+            open.map(|&hazard| Hazard { when: excuses.unexcused(world, hazard.condition, hazard.when), ..hazard });
+        let mut open: Vec<_> = open.filter(|hazard| hazard.when != Condition::NEVER).collect();
+        if open.is_empty() {
+            return;
+        }
+
+        let (mut checked, mut seen) = (Coverage::default(), FxHashMap::default());
+        let tag = |hazard: &Hazard| if hazard.fault == Fault::Misaligned { Term::TRUE } else { Term::FALSE };
+        for hazard in before {
+            hazard.extent.into_iter().for_each(|extent| checked.add(world, tag(hazard), extent, hazard.when));
+            alternatives(world, hazard, &mut seen).into_iter().for_each(|part| excuses.add(world, part, hazard.when));
+        }
+        for hazard in &mut open {
+            let covers = if hazard.fault == Fault::Misaligned { aligns } else { contains };
+            if let Some(extent) = hazard.extent {
+                hazard.when = checked.uncovered(world, tag(hazard), extent, hazard.when, covers);
+            }
+        }
+        seen.clear();
+        for hazard in open.iter().filter(|hazard| hazard.when != Condition::NEVER) {
+            for part in alternatives(self.world, hazard, &mut seen) {
+                let when = excuses.unexcused(self.world, part, hazard.when);
+                self.forbid(Concern::Undefined(hazard.fault), when, part);
+            }
+        }
+    }
+
+    /// Between two events, AFTER writes only what BEFORE writes, and reads only what BEFORE reads or writes.
+    pub(super) fn races(&mut self) {
+        let before = &self.before.record.touches;
+        let same: FxHashSet<_> = before.iter().collect();
+        let new: Vec<_> = self.after.record.touches.iter().filter(|touch| !same.contains(touch)).collect();
+        for writes in [false, true].into_iter().filter(|&writes| new.iter().any(|touch| touch.writes == writes)) {
+            let allowed: Vec<_> = before.iter().filter(|touch| touch.writes || !writes).collect();
+            let mut coverage = Coverage::default();
+            allowed.iter().for_each(|touch| coverage.add(self.world, touch.position, touch.extent, touch.when));
+            for touch in new.iter().filter(|touch| touch.writes == writes) {
+                let when = coverage.uncovered(self.world, touch.position, touch.extent, touch.when, contains);
+                if when != Condition::NEVER {
+                    let covers: Vec<_> = allowed.iter().map(|outer| covers(self.world, outer, touch)).collect();
+                    let covered = self.world.terms.any(covers);
+                    let exposed = self.world.terms.not(covered);
+                    self.forbid(Concern::Undefined(Fault::Race), when, exposed);
+                }
+            }
+        }
+    }
+}
+
+fn covers(world: &mut World, outer: &Touch, inner: &Touch) -> Term {
+    let terms = &mut world.terms;
+    let alike = [terms.eq(outer.extent.object, inner.extent.object), terms.eq(outer.position, inner.position)];
+    let alike = terms.all(alike);
+    let Some(slack) = outer.extent.size.checked_sub(inner.extent.size).filter(|_| alike != Term::FALSE) else {
+        return Term::FALSE;
+    };
+    let (distance, slack) =
+        (terms.sub(inner.extent.offset, outer.extent.offset), terms.constant_like(inner.extent.offset, slack.into()));
+    let inside = terms.ule(distance, slack);
+    let covered = terms.and(alike, inside);
+    world.when(outer.when, covered)
+}

@@ -1,0 +1,417 @@
+//! Loads, stores and copies.
+
+use std::rc::Rc;
+
+use passproof_interp::interface::Key;
+use passproof_interp::program::{Access, AccessKind, Bulk, Fault, Scope};
+use smallvec::SmallVec;
+
+use super::path::register;
+use super::{Cause, Executor, Extent, HEAP, Touch};
+use crate::condition::Condition;
+use crate::memory::log::{self, Place};
+use crate::memory::{Datum, OBJECT_WIDTH, OFFSET_WIDTH, Parts, Region, TORN, UNTYPED, is_pointer, possible_offsets};
+use crate::term::{Kind, Term, Terms};
+use crate::verdict::Obstacle;
+use crate::world::Name;
+
+/// The most bytes that a copy or fill may have, and if its length varies.
+const MAX_BULK_BYTES: u128 = 1 << 16;
+const MAX_VARYING_BULK_BYTES: u128 = 256;
+
+/// One of the places that an access may go to.
+#[derive(Clone, Copy)]
+struct Site {
+    condition: Term,
+    region: usize,
+    /// In bits; in cells it is a constant.
+    place: Place,
+}
+
+type Sites = SmallVec<[Site; 2]>;
+
+/// Whether bits with this object are a pointer's. Unless `in_logs`, none that were read from a log are.
+fn holds_pointer(terms: &mut Terms, object: Term, in_logs: bool) -> Term {
+    if object == Term::NULL {
+        return Term::FALSE;
+    }
+    let is_plain_read = |terms: &Terms, arm: Term| !in_logs && matches!(terms[arm].kind, Kind::Read { .. });
+    terms.selected(object, |terms, arm| if is_plain_read(terms, arm) { Term::FALSE } else { is_pointer(terms, arm) })
+}
+
+impl Executor<'_> {
+    /// Runs `act` on the paths on which `condition` holds.
+    fn only_if<T>(&mut self, condition: Term, act: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let (whole, part) = (self.path.condition, self.world.narrow(self.path.condition, condition));
+        let rest = self.world.conditions.unless(whole, part);
+        if part == Condition::NEVER || rest == Condition::NEVER {
+            return (rest == Condition::NEVER).then(|| act(self));
+        }
+        let skipping = super::Path { condition: rest, ..self.path.clone() };
+        self.path.condition = part;
+        let result = act(self);
+        self.path.merge(self.world, &skipping);
+        Some(result)
+    }
+
+    /// Records the ways in which an access is undefined, and gives the sites of all others.
+    fn reach(&mut self, pointer: Datum, size: u64, align: u64, kind: AccessKind, writes: bool) -> (Extent, Sites) {
+        let indefinite = self.is_indefinite(pointer);
+        self.hazard(Fault::PoisonAddress, indefinite);
+        if self.world.terms.wavers(pointer.bits) && self.reached() == Condition::ALWAYS {
+            self.record.certain_offsets.push(pointer.bits);
+        }
+        let pointer = self.instance(pointer, true);
+        let (object, offset) = (pointer.object, self.world.terms.resize(pointer.bits, OFFSET_WIDTH));
+        let extent = Extent { object, offset, size, align };
+        if size == 0 {
+            return (extent, Sites::new());
+        }
+        self.check_extent(extent);
+        if writes {
+            let dead = self.is_dead(object);
+            self.hazard(Fault::Dead, dead);
+        }
+        if writes && kind != AccessKind::Initialize {
+            let constant = self.by_object(object, |_| Term::FALSE, Self::is_read_only);
+            self.hazard(Fault::ReadOnly, constant);
+        }
+        (extent, self.sites(pointer, extent))
+    }
+
+    fn is_dead(&mut self, object: Term) -> Term {
+        self.by_object(
+            object,
+            |_| Term::FALSE,
+            |this, index| this.world.terms.not(this.path.register(register::LIVES + index)),
+        )
+    }
+
+    fn is_read_only(&mut self, index: usize) -> Term {
+        let object = &self.program.objects[index];
+        match object.port {
+            Some(port)
+                if self.program.rules.has_poison && matches!(self.plan.interface[port].key, Key::Pointee { .. }) =>
+            {
+                self.world.variable(Name::IsConstant(port), 1)
+            }
+            _ => self.world.terms.constant(1, object.read_only.into()),
+        }
+    }
+
+    fn check_extent(&mut self, extent: Extent) {
+        let Extent { object, offset, size, align } = extent;
+        let less_aligned = |this: &mut Self, index: usize| {
+            this.world.terms.constant(1, (index != 0 && this.program.objects[index].align.bytes() < align).into())
+        };
+        let (whole, less_aligned) = (self.size_of(object), self.by_object(object, |_| Term::FALSE, less_aligned));
+        let terms = &mut self.world.terms;
+        let (size, low) = (terms.constant(OFFSET_WIDTH, size.into()), terms.constant(OFFSET_WIDTH, (align - 1).into()));
+        let (last, low) = (terms.sub(whole, size), terms.and(offset, low));
+        let (too_small, beyond, aligned) = (terms.ult(whole, size), terms.ult(last, offset), terms.eq_constant(low, 0));
+        let (outside, off) = (terms.or(too_small, beyond), terms.not(aligned));
+        let misaligned = terms.or(less_aligned, off);
+        self.hazard_of(Fault::OutOfBounds, outside, Some(extent));
+        self.hazard_of(Fault::Misaligned, misaligned, Some(extent));
+    }
+
+    fn sites(&mut self, pointer: Datum, extent: Extent) -> Sites {
+        let (targets, mut sites) = (self.targets(extent.object), Sites::new());
+        let in_heap = |index: &u32| *index != 0 && self.plan.home(self.program, *index as usize) == HEAP;
+        let (terms, reaches_heap) = (&mut self.world.terms, targets.foreign || targets.known.iter().any(in_heap));
+        let place = Place { object: extent.object, position: terms.sum(&[(extent.offset, 8)]) };
+        let mut elsewhere = Term::FALSE;
+        for index in targets.known.iter().filter(|&index| *index != 0 && !in_heap(index)) {
+            let (region, here) = (*index as usize, terms.eq_constant(extent.object, (*index).into()));
+            let object = terms.constant(OBJECT_WIDTH, (*index).into());
+            elsewhere = terms.or(elsewhere, here);
+            if let Region::Log(_) = self.path.regions.get(region) {
+                sites.push(Site { condition: here, region, place: Place { object, ..place } });
+            } else if let Some(last) = self.program.objects[region].size.checked_sub(extent.size) {
+                for (offset, condition) in possible_offsets(terms, pointer.bits, pointer.poison, extent.align, last) {
+                    let place = Place { object, position: terms.constant(OFFSET_WIDTH, u128::from(offset) * 8) };
+                    sites.push(Site { condition: terms.and(here, condition), region, place });
+                }
+            }
+        }
+        if reaches_heap {
+            sites.push(Site { condition: terms.not(elsewhere), region: HEAP, place });
+        }
+        if let Err(obstacle) = self.budget.spend(sites.len(), self.world) {
+            self.obstacle.get_or_insert(obstacle);
+            sites.clear();
+        }
+        sites
+    }
+
+    fn note_grain(&mut self, extent: Extent, bit_offset: u64, width: u32) {
+        let known = 1u64 << self.world.terms.facts(extent.offset).zeros.trailing_ones().min(4);
+        let grain = 1 << ((extent.align.max(known) * 8) | bit_offset | u64::from(width)).trailing_zeros();
+        self.record.grain = Some(self.record.grain.map_or(grain, |old| old.min(grain)));
+    }
+
+    /// Parts of different values choose independently.
+    pub(super) fn join(&mut self, mut parts: Parts) -> Datum {
+        let terms = &mut self.world.terms;
+        if let [only] = parts[..] {
+            return only;
+        }
+        if parts.iter().all(|part| terms.is_undef(part.bits) && part.poison == Term::FALSE) {
+            return Datum::number(terms.undef(parts.iter().map(|part| terms.width(part.bits)).sum()));
+        }
+        parts.iter_mut().for_each(|part| *part = self.instance(*part, false));
+        Datum::join(&mut self.world.terms, &parts)
+    }
+
+    fn read(&mut self, extent: Extent, sites: &[Site], bit_offset: u64, width: u32) -> Datum {
+        let mut value = None;
+        // In the order in which a dynamic lane is selected, so that the two give the same term.
+        for site in sites.split_last().into_iter().flat_map(|(last, others)| [last].into_iter().chain(others)) {
+            let (terms, place) = (&mut self.world.terms, site.place);
+            let here = match self.path.regions.get(site.region) {
+                Region::Cells(cells) => {
+                    let start = terms.facts(place.position).min as u64 + bit_offset;
+                    let parts = cells.parts(terms, start..start + u64::from(width));
+                    self.join(parts)
+                }
+                &Region::Log(log) => {
+                    let place = place.plus(terms, bit_offset);
+                    self.note_grain(extent, bit_offset, width);
+                    log::read(&mut self.world.terms, self.plan.traits, log, place, width)
+                }
+            };
+            value = Some(value.map_or(here, |other| Datum::select(&mut self.world.terms, site.condition, here, other)));
+        }
+        let (value, dead) =
+            (value.unwrap_or_else(|| Datum::number(self.world.terms.constant(width, 0))), self.is_dead(extent.object));
+        Datum { poison: self.world.terms.or(value.poison, dead), ..value }
+    }
+
+    fn write(&mut self, extent: Extent, sites: &[Site], bit_offset: u64, mut datum: Datum) {
+        for site in sites {
+            // Where an access has only one place to go, anything else is undefined.
+            let condition = if sites.len() == 1 { Term::TRUE } else { site.condition };
+            let is_log = matches!(self.path.regions.get(site.region), Region::Log(_));
+            if datum.object != Term::NULL && (is_log || self.identity(site.region as u32).is_some()) {
+                self.escape(datum.object);
+            }
+            if is_log {
+                self.note_grain(extent, bit_offset, self.world.terms.width(datum.bits));
+                self.logs_hold_pointers |= holds_pointer(&mut self.world.terms, datum.object, false) != Term::FALSE;
+                datum = if self.world.terms.is_undef(datum.bits) { datum } else { self.instance(datum, false) };
+            }
+            let terms = &mut self.world.terms;
+            match self.path.regions.get_mut(site.region) {
+                Region::Cells(cells) => {
+                    let start = terms.facts(site.place.position).min as u64 + bit_offset;
+                    Rc::make_mut(cells).write_if(terms, condition, start, datum);
+                }
+                Region::Log(log) => {
+                    let place = site.place.plus(terms, bit_offset);
+                    let written = log::write(terms, *log, place, datum);
+                    *log = terms.ite(condition, written, *log);
+                }
+            }
+        }
+    }
+
+    /// Records an access that could race.
+    fn touch(&mut self, extent: Extent, sites: &[Site], writes: bool) {
+        if self.program.workgroup.is_none() || !(writes || self.program.rules.racing_load_is_undefined) {
+            return;
+        }
+        let (position, reached) = (self.path.register(register::POSITION), self.reached());
+        for (number, site) in sites.iter().enumerate() {
+            let object = &self.program.objects[site.region];
+            if site.region != HEAP && !self.is_shared(site.region) {
+                continue;
+            }
+            if self.plan.is_retyped(object) {
+                let start = self.world.terms.facts(site.place.position).min as u64;
+                let when = self.world.narrow(reached, site.condition);
+                let leaves = object.leaves.of(&self.program.leaves).iter().zip(0..);
+                for (_, leaf) in leaves.filter(|(leaf, _)| (start..start + extent.size * 8).contains(&leaf.bit_offset))
+                {
+                    let offset = self.world.terms.constant(OFFSET_WIDTH, leaf);
+                    let extent = Extent { object: site.place.object, offset, size: 1, align: 1 };
+                    self.record.touches.push(Touch { when, position, extent, writes });
+                }
+            } else if number == 0 || sites[number - 1].region != site.region {
+                let here = self.world.terms.eq(extent.object, site.place.object);
+                let object = self.renamed(site.place.object);
+                let when = self.world.narrow(reached, here);
+                self.record.touches.push(Touch { when, position, extent: Extent { object, ..extent }, writes });
+            }
+        }
+    }
+
+    /// Runs `act` if the access takes place. An atomic access to memory that others can see has no sites: it is an event.
+    fn access(&mut self, access: &Access, writes: bool, act: impl FnOnce(&mut Self, Extent, Option<&[Site]>)) {
+        let condition = access.condition.map_or(Datum::number(Term::TRUE), |slot| self.get(slot));
+        self.hazard(Fault::BranchOnPoison, condition.poison);
+        let condition = self.instance(condition, true).bits;
+        self.only_if(condition, |this| {
+            let pointer = Datum { object: this.get(access.object).bits, ..this.get(access.offset) };
+            let (extent, sites) = this.reach(pointer, access.size, access.align.bytes(), access.kind, writes);
+            let is_own =
+                |site: &Site| site.region != HEAP && matches!(this.program.objects[site.region].scope, Scope::Local);
+            if matches!(access.kind, AccessKind::Atomic(_)) && !sites.iter().all(is_own) {
+                return act(this, extent, None);
+            }
+            this.touch(extent, &sites, writes);
+            act(this, extent, Some(&sites));
+        });
+    }
+
+    pub(super) fn load(&mut self, access: &Access) {
+        self.access(access, false, |this, extent, sites| {
+            for piece in access.pieces.of(&this.program.pieces) {
+                let datum = match sites {
+                    Some(sites) => this.read(extent, sites, piece.bit_offset, piece.bits.into()),
+                    None => this.atomic(Cause::AtomicLoad, extent, None, piece.bits.into()),
+                };
+                let mut value =
+                    if piece.value.object.is_some() { this.as_pointer(datum) } else { this.as_number(datum) };
+                value.bits = this.world.terms.resize(value.bits, this.program.width(piece.value.bits).into());
+                this.set_scalar(piece.value, value);
+            }
+        });
+    }
+
+    fn as_number(&mut self, datum: Datum) -> Datum {
+        if datum.object != Term::NULL && self.program.pointers_in_memory {
+            self.numbers_read.push((self.path.condition, datum.object));
+        }
+        datum
+    }
+
+    /// Once the run is over, it is known whether a log can hold a pointer that the program put there.
+    pub(super) fn check_numbers_read(&mut self) {
+        for (condition, object) in std::mem::take(&mut self.numbers_read) {
+            self.path.condition = condition;
+            let pointer = holds_pointer(&mut self.world.terms, object, self.logs_hold_pointers);
+            self.outside_model(pointer);
+        }
+    }
+
+    fn as_pointer(&mut self, datum: Datum) -> Datum {
+        let terms = &mut self.world.terms;
+        let [number, untyped, torn] = [0, UNTYPED, TORN].map(|marker| terms.eq_constant(datum.object, marker));
+        let harmless = [terms.eq_constant(datum.bits, 0), terms.is_blank(datum.bits), datum.poison];
+        let harmless = terms.any(harmless);
+        let number = terms.unless(number, harmless);
+        let unreadable = terms.or(number, torn);
+        self.outside_model(unreadable);
+        if untyped == Term::FALSE {
+            return datum;
+        }
+        let (object, bits) = self.pointer_at(datum.bits);
+        Datum::select(&mut self.world.terms, untyped, Datum { bits, object, ..datum }, datum)
+    }
+
+    pub(super) fn store(&mut self, access: &Access) {
+        if access.kind == AccessKind::Initialize {
+            let object = self.get(access.object).bits;
+            if self
+                .targets(object)
+                .known
+                .iter()
+                .all(|&index| self.plan.input(&self.program.objects[index as usize]).is_some())
+            {
+                return;
+            }
+        }
+        self.access(access, true, |this, extent, sites| {
+            let mut poison = Term::FALSE;
+            for piece in access.pieces.of(&this.program.pieces) {
+                let mut datum = this.scalar(piece.value);
+                // The bits that fill up a byte are poison with the rest of it.
+                let fills_up = piece.bit_offset % 8 != 0 && piece.bit_offset + u64::from(piece.bits) == access.size * 8;
+                if fills_up && this.world.terms.is_undef(datum.bits) {
+                    datum.poison = poison;
+                }
+                poison = datum.poison;
+                datum.bits = this.world.terms.resize(datum.bits, piece.bits.into());
+                match sites {
+                    Some(sites) => this.write(extent, sites, piece.bit_offset, datum),
+                    None => _ = this.atomic(Cause::AtomicStore, extent, Some(datum), piece.bits.into()),
+                }
+            }
+        });
+    }
+
+    pub(super) fn bulk(&mut self, bulk: &Bulk) {
+        let len = self.get(bulk.len);
+        let indefinite = self.is_indefinite(len);
+        self.hazard(Fault::NotDefined, indefinite);
+        let len = self.instance(len, true).bits;
+        let facts = *self.world.terms.facts(len);
+        if facts.max > if facts.min == facts.max { MAX_BULK_BYTES } else { MAX_VARYING_BULK_BYTES } {
+            self.obstacle.get_or_insert(Obstacle::Unsupported("a copy or fill that may be very long"));
+            return;
+        }
+        for size in facts.min.max(1)..=facts.max {
+            let chosen = self.world.terms.eq_constant(len, size);
+            self.only_if(chosen, |this| this.bulk_of(bulk, size as u64));
+        }
+    }
+
+    fn bulk_of(&mut self, bulk: &Bulk, size: u64) {
+        let (target, source) = (self.scalar(bulk.target), self.scalar(bulk.source));
+        let (to, targets) = self.reach(target, size, bulk.target_align.bytes(), AccessKind::Plain, true);
+        self.touch(to, &targets, true);
+        let words =
+            |unit: u64| (0..size * 8).step_by(unit as usize).map(move |at| (at, (size * 8 - at).min(unit) as u32));
+        let data: Vec<_> = if bulk.source.object.is_none() {
+            let byte = if self.world.terms.is_undef(source.bits) { source } else { self.instance(source, false) };
+            let fill = |(_, width): (u64, u32)| match self.world.terms.is_undef(byte.bits) {
+                true => Datum::number(self.world.terms.undef(width)),
+                false => Datum::join(&mut self.world.terms, &vec![byte; width as usize / 8]),
+            };
+            words(32).map(fill).collect()
+        } else {
+            let (from, sources) = self.reach(source, size, bulk.source_align.bytes(), AccessKind::Plain, false);
+            self.touch(from, &sources, false);
+            if !bulk.may_overlap {
+                self.forbid_overlap(from, to);
+            }
+            let cuts = self.cuts(&sources, size * 8);
+            cuts.windows(2).map(|cut| self.read(from, &sources, cut[0], (cut[1] - cut[0]) as u32)).collect()
+        };
+        let mut bit_offset = 0;
+        for datum in data {
+            self.write(to, &targets, bit_offset, datum);
+            bit_offset += u64::from(self.world.terms.width(datum.bits));
+        }
+    }
+
+    /// Where a copy from these sites must be cut, so that no part spreads its poison to another.
+    fn cuts(&mut self, sites: &[Site], length: u64) -> Vec<u64> {
+        let (terms, mut cuts) = (&mut self.world.terms, vec![0]);
+        for site in sites {
+            let (start, mut at) = (terms.facts(site.place.position).min as u64, 0);
+            match self.path.regions.get(site.region) {
+                Region::Log(_) => cuts.extend((8..=length).step_by(8)),
+                Region::Cells(cells) => cuts.extend(cells.parts(terms, start..start + length).iter().map(|part| {
+                    at += u64::from(terms.width(part.bits));
+                    at
+                })),
+            }
+        }
+        cuts.sort_unstable();
+        cuts.dedup();
+        cuts
+    }
+
+    fn forbid_overlap(&mut self, a: Extent, b: Extent) {
+        let terms = &mut self.world.terms;
+        let (size, distances) = (
+            terms.constant(OFFSET_WIDTH, a.size.into()),
+            [terms.sub(a.offset, b.offset), terms.sub(b.offset, a.offset)],
+        );
+        let near = distances.map(|distance| terms.ult(distance, size));
+        let overlap = [terms.eq(a.object, b.object), terms.ne(a.offset, b.offset), terms.any(near)];
+        let overlap = terms.all(overlap);
+        self.hazard(Fault::Overlap, overlap);
+    }
+}

@@ -1,0 +1,198 @@
+//! Who chooses what is left open.
+//!
+//! AFTER must be right whatever it chooses, so each of its choices is a new variable. BEFORE only needs one choice
+//! that matches. Mostly that is the one that AFTER made in the same situation, so AFTER runs first and BEFORE mirrors
+//! it; then no quantifier is left, and equal computations are equal terms. Only if that fails does BEFORE get
+//! variables of its own.
+
+use passproof_interp::primitive::{FloatFn, classes};
+use passproof_interp::program::Latitude;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::term::{Float, Operands, Operation, Term, Terms};
+
+/// Marks the numbers of the choices that BEFORE is free to make.
+pub const FREE: u32 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    After,
+    Mirror,
+    /// Also gives up poison that AFTER does not have, for the value that AFTER has in its place. That keeps the terms
+    /// equal where AFTER is more defined, but hides why it may change a value.
+    Refined,
+    Free,
+}
+
+/// The situation in which a choice is made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Occasion {
+    Use(Term, Term),
+    Freeze(Term, Term),
+    /// A condition, and the value that is given otherwise.
+    Unspecified(Term, Term),
+    Observation,
+}
+
+/// A condition, the value that it makes poison, and for a float how often that has been computed.
+pub type Poisoning = (Term, Term, Option<u32>);
+
+/// What AFTER did each time, and how often BEFORE has followed.
+struct History<T> {
+    made: SmallVec<[T; 2]>,
+    followed: usize,
+}
+
+impl<T> Default for History<T> {
+    fn default() -> Self {
+        History { made: SmallVec::new(), followed: 0 }
+    }
+}
+
+impl<T: Copy> History<T> {
+    /// If AFTER was there less often, it has merged the later times into the last.
+    fn follow(&mut self) -> Option<T> {
+        self.followed += 1;
+        self.made.get(self.followed - 1).or(self.made.last()).copied()
+    }
+}
+
+#[derive(Default)]
+pub struct Choices {
+    pub role: Role,
+    /// The loop whose round is running, from 1. A choice made once cannot mirror one made in every round.
+    pub scope: u32,
+    /// By the number of the choice.
+    occasions: Vec<Occasion>,
+    picks: FxHashMap<(u32, Occasion), History<u32>>,
+    floats: FxHashMap<(Operation, u32, Operands), History<Latitude>>,
+    latitudes: FxHashSet<Float>,
+    /// AFTER's.
+    poisonings: FxHashSet<Poisoning>,
+    /// How many terms there were when AFTER had run.
+    after_terms: usize,
+    /// Whether `Refined` would run differently from `Mirror`.
+    pub could_refine: bool,
+}
+
+impl Choices {
+    pub fn begin(&mut self, role: Role, terms: &Terms) {
+        (self.role, self.scope, self.after_terms) = (role, 0, terms.count());
+        self.picks.values_mut().for_each(|history| history.followed = 0);
+        self.floats.values_mut().for_each(|history| history.followed = 0);
+    }
+
+    pub fn occasion(&self, choice: u32) -> Option<Occasion> {
+        self.occasions.get((choice & !FREE) as usize).copied()
+    }
+
+    /// The number of a choice that both sides make, as AFTER knows it.
+    pub fn fresh(&mut self, occasion: Occasion) -> u32 {
+        self.occasions.push(occasion);
+        self.occasions.len() as u32 - 1
+    }
+
+    /// The same choice as the running side knows it.
+    pub fn own(&self, choice: u32) -> u32 {
+        if self.role == Role::Free { choice | FREE } else { choice }
+    }
+
+    pub fn pick(&mut self, occasion: Occasion) -> u32 {
+        let key = (self.scope, occasion);
+        let mirrored = self
+            .picks
+            .get_mut(&key)
+            .filter(|_| matches!(self.role, Role::Mirror | Role::Refined))
+            .and_then(History::follow);
+        let choice = mirrored.unwrap_or_else(|| self.fresh(occasion));
+        if self.role == Role::After {
+            self.picks.entry(key).or_default().made.push(choice);
+        }
+        self.own(choice)
+    }
+
+    /// Whether to make the value poison, as the program says.
+    pub fn poisons(&mut self, poisoning: Poisoning) -> bool {
+        if poisoning.0 != Term::FALSE && self.role == Role::After {
+            self.poisonings.insert(poisoning);
+        }
+        poisoning.0 == Term::FALSE || self.poisonings.contains(&poisoning) || !self.may_refine()
+    }
+
+    /// To be asked where BEFORE has poison to give up.
+    pub fn may_refine(&mut self) -> bool {
+        self.could_refine |= self.role == Role::Mirror;
+        self.role == Role::Refined
+    }
+
+    pub fn has_frozen(&self, bits: Term, poison: Term) -> bool {
+        [Occasion::Freeze(bits, poison), Occasion::Unspecified(poison, bits)]
+            .iter()
+            .any(|&occasion| self.picks.contains_key(&(self.scope, occasion)))
+    }
+
+    pub fn after_has(&self, term: Term) -> bool {
+        term.index() < self.after_terms
+    }
+
+    /// A float operation. BEFORE uses as much of its latitude as it takes to do what AFTER does.
+    pub fn float(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term]) -> Term {
+        let (operation, operands) = terms.normal_form(float.operation, operands);
+        let (allowed, key) = (float.latitude, (operation, width, operands.clone()));
+        let latitude = if self.role == Role::After {
+            self.floats.entry(key).or_default().made.push(allowed);
+            self.latitudes.insert(Float { operation, ..float });
+            allowed
+        } else if let Some(latitude) = self.floats.get_mut(&key).and_then(History::follow) {
+            latitude & allowed
+        } else if let Some(rewritten) = self.rewritten(terms, Float { operation, ..float }, width, &operands) {
+            return rewritten;
+        } else {
+            // AFTER may compute the operands in another way, unless it has folded them.
+            let varies = operands.iter().any(|&operand| terms.value(operand).is_none());
+            if varies && self.latitudes.contains(&Float { operation, ..float }) { allowed } else { Latitude::empty() }
+        };
+        terms.float(Float { operation, latitude }, width, &operands)
+    }
+
+    fn after_computes(&self, terms: &mut Terms, op: FloatFn, operands: &[Term]) -> bool {
+        let (operation, operands) = terms.normal_form(Operation::Function(op), operands);
+        self.floats.contains_key(&(operation, terms.width(operands[0]), operands))
+    }
+
+    /// What the latitude lets stand for an operation that AFTER does not have.
+    fn rewritten(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term]) -> Option<Term> {
+        let Operation::Function(op) = float.operation else { return None };
+        let (format, allows) = (terms.format(operands[0]), |needed| float.latitude.contains(needed));
+        let regroups = |narrower| float.latitude.intersects(narrower | Latitude::REGROUP);
+        let constant = operands.last().and_then(|&last| terms.value(last)).map(|value| value as u64);
+        let (number, loosely) = (constant.map(|value| format.value(value)), Latitude::SPECIALS | Latitude::ZERO_SIGN);
+        let compute = |this: &mut Choices, terms: &mut Terms, op, operands: &[Term]| {
+            this.float(terms, Float { operation: Operation::Function(op), ..float }, width, operands)
+        };
+        match (op, operands) {
+            // A NaN operand may come out as it went in.
+            (FloatFn::Mul, &[a, _]) if number == Some(1.0) => Some(a),
+            (FloatFn::Mul, &[a, _]) if number == Some(-1.0) => Some(terms.negate_float(a)),
+            (FloatFn::Add, &[a, _]) if constant == Some(format.sign()) => Some(a),
+            (FloatFn::Add, &[a, _]) if constant == Some(0) && allows(Latitude::ZERO_SIGN) => Some(a),
+            (FloatFn::Mul, _) if number == Some(0.0) && allows(loosely) => Some(terms.constant(width, 0)),
+            (FloatFn::Div, &[a, _]) if regroups(Latitude::RECIPROCAL) => {
+                let reciprocal = format.encode(1.0 / number?);
+                let ordinary = format.class(reciprocal) & (classes::NAN | classes::INFINITE | classes::ZERO) == 0;
+                let operands = [a, terms.constant(width, reciprocal.into())];
+                let wanted = ordinary && self.after_computes(terms, FloatFn::Mul, &operands);
+                wanted.then(|| compute(self, terms, FloatFn::Mul, &operands))
+            }
+            (FloatFn::Fma, &[a, b, c]) if regroups(Latitude::CONTRACT) => {
+                self.after_computes(terms, FloatFn::Mul, &[a, b]).then(|| {
+                    let product = compute(self, terms, FloatFn::Mul, &[a, b]);
+                    compute(self, terms, FloatFn::Add, &[product, c])
+                })
+            }
+            _ => None,
+        }
+    }
+}

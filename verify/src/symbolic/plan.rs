@@ -1,0 +1,194 @@
+//! Where each object's contents are kept, and what they are at the start.
+
+use std::rc::Rc;
+
+use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
+use passproof_interp::primitive::Test;
+use passproof_interp::program::{Contents, Object, Preset, Program, Step};
+use rustc_hash::FxHashSet;
+
+use crate::memory::log::Traits;
+use crate::memory::{Cells, Datum, OBJECT_WIDTH, Region, UNTYPED};
+use crate::term::{Field, OPAQUE, Term};
+use crate::world::{Name, World};
+
+/// The region of all objects that pointers from outside may point into. It takes the place of the null object's.
+pub const HEAP: usize = 0;
+
+/// A larger object is a log, unless it has contents that a log cannot start with.
+const MAX_CELL_BYTES: u64 = 2048;
+
+/// What both programs' memories must have in common.
+pub struct Plan<'a> {
+    pub interface: &'a Interface,
+    pub traits: Traits,
+    /// Whether pointers come from outside.
+    pub has_heap: bool,
+    /// Whether BEFORE makes floats of some class poison.
+    pub has_float_poison: bool,
+    /// The leaves of arguments that may be `undef`.
+    pub undef_inputs: FxHashSet<(PortId, u32)>,
+    /// How many objects have the same number in both programs.
+    pub common_objects: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        interface: &'a Interface,
+        programs: [&Program; 2],
+        common_objects: usize,
+        undef_inputs: bool,
+    ) -> Plan<'a> {
+        let any = |test: fn(&Program) -> bool| programs.into_iter().any(test);
+        let has_poison = programs[0].rules.has_poison;
+        let has_heap = has_poison
+            && any(|program| {
+                program.pointers_in_memory
+                    || program.presets.iter().any(|(_, preset)| matches!(preset, Preset::InputObject { .. }))
+            });
+        let tracks_pointers = any(|program| program.pointers_in_memory || !program.bulks.is_empty());
+        let has_float_poison =
+            programs[0].steps.iter().any(|step| matches!(step, Step::Spoil { test: Test::Class, .. }));
+        let loose = interface.ids().filter(|&port| undef_inputs && interface[port].may_be_poison);
+        let undef_inputs =
+            loose.flat_map(|port| (0..interface.leaves(port).len() as u32).map(move |leaf| (port, leaf))).collect();
+        Plan {
+            interface,
+            traits: Traits { has_poison, tracks_pointers },
+            has_heap,
+            has_float_poison,
+            undef_inputs,
+            common_objects,
+        }
+    }
+
+    /// Whether pointers from outside may point into it.
+    pub fn is_aliasable(&self, object: &Object) -> bool {
+        object.port.map(|port| &self.interface[port]).is_some_and(|port| port.is_reachable() && !port.retyped)
+    }
+
+    /// The port whose input it starts with.
+    pub fn input(&self, object: &Object) -> Option<PortId> {
+        object.port.filter(|&port| self.interface[port].is_input())
+    }
+
+    /// Of a port, BEFORE decides that for both programs.
+    pub fn is_constant(&self, object: &Object) -> bool {
+        object.port.map_or(object.read_only, |port| self.interface[port].read_only)
+    }
+
+    /// The objects that a pointer argument may point into, its own first.
+    pub fn argument_targets(&self, program: &Program, port: PortId, leaf: u32) -> Vec<u32> {
+        let Key::Param(param) = self.interface[port].key else { return vec![0] };
+        let Some(own) = self.interface.find(&Key::Pointee { param, leaf }) else { return vec![0] };
+        // Of two arguments in one object, the later may as well point into the earlier's.
+        let is_earlier = |other: PortId| other < own || matches!(self.interface[other].key, Key::Global(_));
+        let others = self.interface.ids().filter(|&other| is_earlier(other) && self.interface.may_alias(own, other));
+        let objects =
+            [own].into_iter().chain(others).filter_map(|port| program.object_of(port)).map(|index| index as u32);
+        objects.chain(self.interface[port].may_be_null.then_some(0)).collect()
+    }
+
+    pub fn is_retyped(&self, object: &Object) -> bool {
+        object.port.is_some_and(|port| self.interface[port].retyped)
+    }
+
+    pub fn home(&self, program: &Program, index: usize) -> usize {
+        let object = &program.objects[index];
+        if self.has_heap && self.is_aliasable(object) && self.input(object).is_some() && !self.is_constant(object) {
+            HEAP
+        } else {
+            index
+        }
+    }
+
+    fn is_log(&self, object: &Object) -> bool {
+        match self.input(object).map(|port| &self.interface[port]) {
+            Some(port) => !port.retyped && (port.open_ended || port.size > MAX_CELL_BYTES),
+            None => {
+                let blank = object.initials.is_empty() && object.contents == Contents::Undef;
+                object.size > MAX_CELL_BYTES && blank && !self.is_retyped(object)
+            }
+        }
+    }
+
+    /// A value from outside, whose bits and poison are named by `field`.
+    pub fn outside(&self, world: &mut World, leaf: Leaf, mut field: impl FnMut(&mut World, Field) -> Term) -> Datum {
+        let poison = if self.traits.has_poison { field(world, Field::Poison) } else { Term::FALSE };
+        let untyped = self.traits.tracks_pointers && !matches!(leaf.class, Class::Int | Class::Float);
+        let object = if untyped { world.terms.constant(OBJECT_WIDTH, UNTYPED) } else { Term::NULL };
+        Datum { bits: field(world, Field::Bits), poison, object }
+    }
+
+    /// The parts in which an object is observed: a port's leaves, or else words.
+    pub fn leaves(&self, program: &Program, object: &Object) -> Vec<Leaf> {
+        if object.port.is_some() {
+            object.leaves.of(&program.leaves).to_vec()
+        } else {
+            words(0, object.size * 8).collect()
+        }
+    }
+
+    /// Cells that hold a value from outside for each leaf, given its number and width, and for each word of padding.
+    pub fn outside_cells(
+        &self,
+        world: &mut World,
+        program: &Program,
+        object: &Object,
+        mut field: impl FnMut(&mut World, Result<u32, u64>, Field, u32) -> Term,
+    ) -> Cells {
+        let (mut cells, mut covered) = (Cells::default(), 0);
+        let mut leaves: Vec<_> = self.leaves(program, object).into_iter().zip(0..).collect();
+        leaves.sort_by_key(|(leaf, _)| leaf.bit_offset);
+        let end = (Leaf { bit_offset: object.size * 8, bits: 0, class: Class::Mixed }, 0);
+        for (leaf, index) in leaves.into_iter().chain([end]) {
+            let padding = words(covered, leaf.bit_offset).filter(|_| !self.is_retyped(object));
+            let parts =
+                padding.map(|word| (word, Err(word.bit_offset))).chain((leaf.bits > 0).then_some((leaf, Ok(index))));
+            for (part, name) in parts {
+                let own = object.port.zip(name.ok()).map(|(port, index)| self.interface.leaves(port)[index as usize]);
+                let width = own.unwrap_or(part).bits.into();
+                let datum = self.outside(world, part, |world, which| field(world, name, which, which.width(width)));
+                let bits = world.terms.resize(datum.bits, part.bits.into());
+                // Padding that shares a byte with a leaf cannot be poison by itself.
+                let poison = if name.is_err() && part.bit_offset % 8 != 0 { Term::FALSE } else { datum.poison };
+                cells.write(&mut world.terms, part.bit_offset, Datum { bits, poison, ..datum });
+            }
+            covered = leaf.bit_offset + u64::from(leaf.bits);
+        }
+        cells
+    }
+
+    pub fn first_contents(&self, world: &mut World, program: &Program, index: usize) -> Region {
+        let object = &program.objects[index];
+        let is_log = index == HEAP || self.home(program, index) == HEAP || self.is_log(object);
+        let cells = match self.input(object) {
+            None if is_log && index != HEAP => return Region::Log(world.terms.undef(OPAQUE)),
+            _ if is_log => return Region::Log(world.variable(Name::FirstLog, OPAQUE)),
+            Some(port) => self.outside_cells(world, program, object, |world, part, field, width| {
+                let name = part.map_or_else(|at| Name::Padding(port, at, field), |leaf| Name::Leaf(port, leaf, field));
+                world.variable(name, width)
+            }),
+            None => initial_cells(world, program, object),
+        };
+        Region::Cells(Rc::new(cells))
+    }
+}
+
+/// What the initializer says.
+fn initial_cells(world: &mut World, program: &Program, object: &Object) -> Cells {
+    let (terms, mut cells) = (&mut world.terms, Cells::default());
+    for word in words(0, if object.contents == Contents::Zero { object.size * 8 } else { 0 }) {
+        let zero = Datum::number(terms.constant(word.bits.into(), 0));
+        cells.write(terms, word.bit_offset, zero);
+    }
+    for initial in object.initials.of(&program.initials) {
+        let datum = super::steps::literal(terms, initial.value, initial.bits.into());
+        cells.write(terms, initial.bit_offset, datum);
+    }
+    cells
+}
+
+fn words(start: u64, end: u64) -> impl Iterator<Item = Leaf> {
+    (start..end).step_by(32).map(move |at| Leaf { bit_offset: at, bits: (end - at).min(32) as u8, class: Class::Mixed })
+}

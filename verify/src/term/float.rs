@@ -1,0 +1,217 @@
+//! Floats, as their encodings. Classes and comparisons are plain bit-vector terms; arithmetic is a [`Float`] node.
+//!
+//! Where the result of a node is not fixed (the bits of a NaN, anything under a latitude), it is an unknown function of
+//! the operation and its operands.
+
+use passproof_interp::primitive::{Conversion, FloatFn, Format, classes};
+use passproof_interp::program::Latitude;
+use passproof_ir::FloatPredicate;
+use smallvec::SmallVec;
+
+use super::{Kind, Term, Terms};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    Function(FloatFn),
+    Convert(Conversion),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Float {
+    pub operation: Operation,
+    pub latitude: Latitude,
+}
+
+impl Operation {
+    pub fn arity(self) -> usize {
+        use FloatFn::*;
+        match self {
+            Operation::Function(Fma) => 3,
+            Operation::Function(Add | Sub | Mul | Div | Rem | Scale | Atan2 | Pow) => 2,
+            Operation::Function(MinNum | MaxNum | Minimum | Maximum) => 2,
+            _ => 1,
+        }
+    }
+
+    /// Whether it may give a NaN, whose bits are then not fixed.
+    pub fn computes_nans(self) -> bool {
+        matches!(self, Operation::Function(op) if op != FloatFn::Identity)
+            || self == Operation::Convert(Conversion::FloatToFloat)
+    }
+
+    /// One permitted result.
+    pub(super) fn apply(self, from: u32, to: u32, [a, b, c]: [u128; 3]) -> u128 {
+        match self {
+            Operation::Function(op) => op.apply(to as u8, a as u64, b as u64, c as u64).into(),
+            Operation::Convert(conversion) => conversion.apply(from as u8, to as u8, a),
+        }
+    }
+}
+
+impl Float {
+    /// Whether `result`, which these operands can give, is the only one that they can.
+    pub(super) fn fixes(self, width: u32, result: u128, [a, b, _]: [u128; 3]) -> bool {
+        let format = Format(width as u8);
+        let class = |value: u128| format.class(value as u64);
+        let open_choice = matches!(self.operation, Operation::Function(FloatFn::MinNum | FloatFn::MaxNum))
+            && ((class(a) | class(b)) & classes::SIGNALLING_NAN != 0 || (class(a) | class(b)) == classes::ZERO);
+        self.latitude.is_empty() && !open_choice && !(self.operation.computes_nans() && format.is_nan(result as u64))
+    }
+}
+
+pub type Operands = SmallVec<[Term; 3]>;
+
+impl Terms {
+    pub fn format(&self, term: Term) -> Format {
+        Format(self.width(term) as u8)
+    }
+
+    pub fn float(&mut self, float: Float, width: u32, operands: &[Term]) -> Term {
+        let (operation, operands) = self.normal_form(float.operation, operands);
+        if operation == Operation::Function(FloatFn::Identity) && float.latitude.is_empty() {
+            return operands[0];
+        }
+        self.node(Kind::Float(Float { operation, ..float }), width, &operands)
+    }
+
+    /// An operation that gives the same number on all operands.
+    pub fn normal_form(&mut self, operation: Operation, operands: &[Term]) -> (Operation, Operands) {
+        use FloatFn::*;
+        let again = |this: &mut Terms, op, operands: &[Term]| this.normal_form(Operation::Function(op), operands);
+        let mut operands = Operands::from_slice(operands);
+        match (operation, &operands[..]) {
+            (Operation::Function(Sub), &[a, b]) => {
+                let b = self.negate_float(b);
+                return again(self, Add, &[a, b]);
+            }
+            (Operation::Function(Div), &[a, b]) if let Some(b) = self.exact_reciprocal(b) => {
+                return again(self, Mul, &[a, b]);
+            }
+            (Operation::Function(op @ (Mul | Div)), &[a, b])
+                if let Some(a) = self.negation_of(a)
+                    && (self.negation_of(b).is_some() || self.value(b).is_some()) =>
+            {
+                let b = self.negate_float(b);
+                return again(self, op, &[a, b]);
+            }
+            (Operation::Function(Add | Mul | Fma | MinNum | MaxNum | Minimum | Maximum), &[a, b, ..]) => {
+                (operands[0], operands[1]) = self.ordered(a, b);
+            }
+            (Operation::Convert(Conversion::IntToFloat { signed: true }), &[a]) if self.is_non_negative(a) => {
+                return (Operation::Convert(Conversion::IntToFloat { signed: false }), operands);
+            }
+            _ => {}
+        }
+        (operation, operands)
+    }
+
+    pub fn negate_float(&mut self, term: Term) -> Term {
+        let sign = self.constant_like(term, self.format(term).sign().into());
+        self.xor(term, sign)
+    }
+
+    pub fn negation_of(&self, term: Term) -> Option<Term> {
+        let [inner, flipped, _] = self[term].args;
+        (self[term].kind == Kind::Xor && self.value(flipped) == Some(1 << (self.width(term) - 1))).then_some(inner)
+    }
+
+    fn exact_reciprocal(&mut self, term: Term) -> Option<Term> {
+        let (format, value) = (self.format(term), self.value(term)? as u64);
+        let reciprocal = format.encode(1.0 / format.value(value));
+        let is_power_of_two =
+            |value| value & format.fraction() == 0 && format.class(value) & (classes::ZERO | classes::INFINITE) == 0;
+        (is_power_of_two(value) && is_power_of_two(reciprocal)).then(|| self.constant_like(term, reciprocal.into()))
+    }
+
+    fn magnitude(&mut self, term: Term) -> Term {
+        self.extract(term, 0, self.width(term) - 1)
+    }
+
+    fn magnitude_below(&mut self, term: Term, bound: u64) -> Term {
+        let magnitude = self.magnitude(term);
+        let bound = self.constant_like(magnitude, bound.into());
+        self.ult(magnitude, bound)
+    }
+
+    pub fn is_nan(&mut self, term: Term) -> Term {
+        self.in_class(term, classes::NAN)
+    }
+
+    /// Whether the float is in one of the [`classes`].
+    pub fn in_class(&mut self, term: Term, wanted: u16) -> Term {
+        let format = self.format(term);
+        // The least magnitude of each class, from zero up to the quiet NaNs, and its bits for either sign.
+        let (normal, infinity) = (format.fraction() + 1, format.infinity());
+        let starts = [0, 1, normal, infinity, infinity + 1, infinity | format.quiet()];
+        let [negative, positive] = [[5, 4, 3, 2, 0, 1], [6, 7, 8, 9, 0, 1]].map(|bits| {
+            let inside = bits.map(|bit| wanted >> bit & 1 == 1);
+            let mut holds = self.constant(1, inside[5].into());
+            for class in (0..5).rev().filter(|&class| inside[class] != inside[class + 1]) {
+                let below = self.magnitude_below(term, starts[class + 1]);
+                holds = if inside[class] { self.or(below, holds) } else { self.unless(holds, below) };
+            }
+            holds
+        });
+        let sign = self.sign(term);
+        self.ite(sign, negative, positive)
+    }
+
+    /// Whether `computed` is a NaN that arithmetic gave, and could as well have been `other`.
+    pub fn may_be_other_nan(&mut self, computed: Term, other: Term) -> Term {
+        if !matches!(self.width(computed), 16 | 32 | 64) {
+            return Term::FALSE;
+        }
+        self.selected(computed, |terms, arm| {
+            let node = terms[terms.negation_of(arm).unwrap_or(arm)];
+            if !matches!(node.kind, Kind::Float(float) if float.operation.computes_nans()) {
+                return Term::FALSE;
+            }
+            let signalling: Operands =
+                node.operands().iter().map(|&operand| terms.in_class(operand, classes::SIGNALLING_NAN)).collect();
+            let (may_signal, quiet) =
+                (terms.any(signalling), terms.in_class(other, classes::NAN & !classes::SIGNALLING_NAN));
+            let conditions = [terms.is_nan(arm), terms.is_nan(other), terms.or(may_signal, quiet)];
+            terms.all(conditions)
+        })
+    }
+
+    pub fn compare_floats(&mut self, predicate: FloatPredicate, a: Term, b: Term) -> Term {
+        use FloatPredicate::*;
+        let holds = match predicate {
+            False => return Term::FALSE,
+            Ogt => return self.compare_floats(Olt, b, a),
+            Oge => return self.compare_floats(Ole, b, a),
+            Ord => Term::TRUE,
+            Oeq => self.same_number(a, b),
+            Olt => self.smaller_number(a, b),
+            One | Ole => {
+                let fails = if predicate == One { self.same_number(a, b) } else { self.smaller_number(b, a) };
+                self.not(fails)
+            }
+            _ => {
+                let fails = self.compare_floats(FloatPredicate::ALL[predicate as usize ^ 0xf], a, b);
+                return self.not(fails);
+            }
+        };
+        let nans = [a, b].map(|side| self.is_nan(side));
+        let unordered = self.any(nans);
+        self.unless(holds, unordered)
+    }
+
+    fn both_zero(&mut self, a: Term, b: Term) -> Term {
+        let zeros = [a, b].map(|side| self.in_class(side, classes::ZERO));
+        self.all(zeros)
+    }
+
+    fn same_number(&mut self, a: Term, b: Term) -> Term {
+        let (equal, zeros) = (self.eq(a, b), self.both_zero(a, b));
+        self.or(equal, zeros)
+    }
+
+    fn smaller_number(&mut self, a: Term, b: Term) -> Term {
+        let (signs, zeros) = ([a, b].map(|side| self.sign(side)), self.both_zero(a, b));
+        let (negative, above, below) = (self.all(signs), self.ult(b, a), self.slt(a, b));
+        let smaller = self.ite(negative, above, below);
+        self.unless(smaller, zeros)
+    }
+}

@@ -1,0 +1,106 @@
+//! What the prover can say.
+
+use std::fmt;
+
+use passproof_interp::Unsupported;
+use passproof_interp::concrete::Inputs;
+use passproof_interp::interface::Key;
+use passproof_interp::program::Fault;
+use thiserror::Error;
+
+#[derive(Debug)]
+pub enum Verdict<C> {
+    /// AFTER refines BEFORE on every input.
+    Proved(Method),
+    /// On every run within the bound, and there are such runs.
+    Bounded(Bound),
+    /// The interpreter has confirmed a difference.
+    Differs(C),
+    /// On this input AFTER may do what BEFORE cannot, whatever it chooses. A second query has confirmed that, since
+    /// one run of the interpreter cannot show it.
+    Refuted(Box<Inputs>, Concern),
+    Unknown(Obstacle),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Any loops were unrolled to their ends.
+    AllPaths,
+    Induction,
+    /// BEFORE has undefined behaviour on every input.
+    AlwaysUndefined,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    /// How often each loop may go round.
+    Rounds(u32),
+    /// Internal globals hold their initial values.
+    FirstCall,
+}
+
+/// What may differ.
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub enum Concern {
+    #[error("{0} may differ")]
+    Port(Key),
+    #[error("memory may differ")]
+    Memory,
+    #[error("AFTER may have undefined behaviour ({0})")]
+    Undefined(Fault),
+    #[error("the calls, barriers and atomic or volatile accesses may differ")]
+    Trace,
+    #[error("the loops may not run in step")]
+    Loops,
+    #[error("a pointer in memory may be read as a number, or a number as a pointer")]
+    Unmodelled,
+}
+
+/// Why there is no verdict.
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub enum Obstacle {
+    #[error("the proof ran out of time")]
+    Timeout,
+    #[error("the function is too large to prove")]
+    TooLarge,
+    #[error("no run stays within {0} rounds of each loop")]
+    NoRunFits(u32),
+    #[error("the prover has no model of {0}")]
+    Unsupported(&'static str),
+    #[error("a result depends on floats that AFTER may compute less exactly, or that the prover cannot relate")]
+    FloatFreedom,
+    #[error("{0}, but no input was found that shows it")]
+    Unconfirmed(Concern),
+    #[error("AFTER adds {0}, whose meaning is not modelled")]
+    NewAttribute(String),
+    #[error(transparent)]
+    Lowering(#[from] Unsupported),
+    #[error("{0}")]
+    Solver(String),
+}
+
+impl fmt::Display for Bound {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Bound::Rounds(rounds) => write!(f, "for every run in which no loop goes round more than {rounds} times"),
+            Bound::FirstCall => f.write_str("for the first call, while internal globals hold their initial values"),
+        }
+    }
+}
+
+impl Obstacle {
+    /// The kind of obstacle, for tallies.
+    pub fn cause(&self) -> &'static str {
+        match self {
+            Obstacle::Timeout => "the proof ran out of time",
+            Obstacle::TooLarge => "too large to prove",
+            Obstacle::NoRunFits(_) => "no run stays within the bound",
+            Obstacle::Unsupported(_) => "outside the prover's model",
+            Obstacle::FloatFreedom => "floats that the prover cannot relate",
+            Obstacle::Unconfirmed(_) => "a possible difference could not be replayed",
+            Obstacle::NewAttribute(_) => "AFTER adds an attribute that is not modelled",
+            Obstacle::Lowering(unsupported) => unsupported.cause(),
+            Obstacle::Solver(_) => "Z3 failed",
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Turns a model into an input for the interpreter.
+
+use passproof_interp::concrete::{Datum, Inputs, Target};
+use passproof_interp::interface::{Class, Interface, Leaf, PortId};
+use passproof_ir::low_bits;
+use rustc_hash::FxHashMap;
+
+use crate::attempt::Attempt;
+use crate::term::{Field, Model, Point, Term};
+use crate::verdict::Concern;
+use crate::world::Name;
+
+/// The most workgroups along an axis that an input has.
+const MAX_GROUPS: u128 = 4;
+/// How far into its object a pointer argument points, at most.
+const MAX_OFFSET: u128 = 64;
+
+/// A model by the names of its variables and functions.
+struct Named {
+    values: FxHashMap<(Name, [u128; 3]), u128>,
+    /// The width of the parts in which logs were read.
+    grain: u32,
+}
+
+impl Named {
+    fn at(&self, name: Name, operands: [u128; 3]) -> u128 {
+        self.values.get(&(name, operands)).copied().unwrap_or(0)
+    }
+
+    fn get(&self, name: Name) -> Option<u128> {
+        self.values.get(&(name, [0; 3])).copied()
+    }
+
+    /// A field of a leaf, from its own variable or from what lies beneath the logs.
+    fn field(&self, port: PortId, object: Option<usize>, (leaf, index): (&Leaf, u32), field: Field) -> u128 {
+        let beneath = || {
+            let (log, object, grain) = (self.get(Name::FirstLog)?, object? as u128, u64::from(self.grain));
+            let positions =
+                (leaf.bit_offset / grain * grain..leaf.bit_offset + u64::from(leaf.bits)).step_by(grain as usize);
+            Some(positions.fold(0, |all, position| {
+                let part = self.at(Name::Beneath(field), [log, object, position.into()]);
+                let (below, above) =
+                    (leaf.bit_offset.saturating_sub(position), position.saturating_sub(leaf.bit_offset));
+                all | if field == Field::Bits { part >> below << above } else { part }
+            }))
+        };
+        low_bits(self.get(Name::Leaf(port, index, field)).or_else(beneath).unwrap_or(0), leaf.bits.into())
+    }
+}
+
+pub fn of(attempt: &Attempt, model: &Model) -> Inputs {
+    let (plan, program) = (&attempt.problem.plan, attempt.problem.before.program);
+    let values = model
+        .points()
+        .filter_map(|((kind, _, operands), value)| Some(((attempt.world.name_of(kind)?, operands), value)));
+    let (named, interface) = (Named { values: values.collect(), grain: attempt.grain() }, plan.interface);
+    let pointer = |object: u128, offset: u128| match program.objects.get(object as usize).and_then(|object| object.port)
+    {
+        Some(port) => Datum::pointer(Target::Port(port), offset as u64),
+        None => Datum::pointer(Target::Null, 0),
+    };
+    let mut inputs = Inputs::default();
+    inputs.reset(interface, 1);
+    for (axis, groups) in (0..).zip(&mut inputs.groups) {
+        let needed = named.get(Name::GroupCount(axis)).unwrap_or(1);
+        *groups = needed.clamp(1, MAX_GROUPS) as u32;
+    }
+    for port in interface.ids().filter(|&port| interface[port].is_input()) {
+        let (data, object) = (&interface[port], program.object_of(port));
+        let size = named.get(Name::Size(port)).map_or(data.size, |size| size.min(data.size.into()) as u64);
+        inputs.sizes[port.index()] = Some(size);
+        for (leaf, index) in interface.leaves(port).iter().zip(0..) {
+            let [bits, poison] =
+                [Field::Bits, Field::Poison].map(|field| named.field(port, object, (leaf, index), field));
+            let datum = match leaf.class {
+                _ if poison != 0 => Datum::POISON,
+                _ if named.get(Name::LeafIsUndef(port, index)) == Some(1) => {
+                    Datum { unspecified: low_bits(u128::MAX, leaf.bits.into()), ..Datum::UNDEF }
+                }
+                Class::Pointer(_) if data.key.is_memory() => {
+                    let object = if bits == 0 { 0 } else { named.at(Name::ObjectAt, [bits, 0, 0]) };
+                    pointer(object, named.at(Name::OffsetAt, [bits, 0, 0]))
+                }
+                Class::Pointer(_) => {
+                    let targets = plan.argument_targets(program, port, index);
+                    let chosen = named.get(Name::Target(port, index)).unwrap_or(0);
+                    pointer(
+                        (*targets.get(chosen as usize).unwrap_or(&targets[0])).into(),
+                        named.get(Name::Offset(port, index)).unwrap_or(0),
+                    )
+                }
+                _ => Datum::of(bits),
+            };
+            inputs.values.set(data.leaves.start as usize + index as usize, 0, datum);
+        }
+    }
+    inputs
+}
+
+/// Whether two pointer arguments, or one and a global, share an object.
+pub fn aliases(attempt: &Attempt, model: &Model) -> bool {
+    let (plan, program) = (&attempt.problem.plan, attempt.problem.before.program);
+    model.points().any(|((kind, ..), chosen)| match attempt.world.name_of(kind) {
+        Some(Name::Target(port, leaf)) => {
+            chosen > 0
+                && plan.argument_targets(program, port, leaf).get(chosen as usize).is_some_and(|&object| object != 0)
+        }
+        _ => false,
+    })
+}
+
+/// Whether the input is one that the interpreter can hold, as far as it occurs in `formula`.
+pub fn ordinary(attempt: &mut Attempt, formula: Term) -> Term {
+    let (interface, world): (&Interface, _) = (attempt.problem.plan.interface, &mut attempt.world);
+    let mut all = Term::TRUE;
+    for term in world.terms.cone(&[formula]) {
+        let most: u128 = match world.name(term) {
+            Some(Name::Size(port)) => interface[port].size.into(),
+            Some(Name::Offset(..) | Name::OffsetAt) => MAX_OFFSET,
+            Some(Name::GroupCount(_)) => MAX_GROUPS,
+            Some(Name::LocalId(axis)) => {
+                attempt.problem.before.program.workgroup.map_or(0, |size| size[usize::from(axis)] - 1).into()
+            }
+            Some(Name::Target(..)) if attempt.problem.must_not_alias => 0,
+            Some(Name::IsConstant(_) | Name::ForeignSize) => 0,
+            _ => continue,
+        };
+        let most = world.terms.constant_like(term, most);
+        let fits = world.terms.ule(term, most);
+        all = world.terms.and(all, fits);
+    }
+    all
+}
+
+/// Whether the input holds all that the model rests on, leaving aside what a program chooses and where globals lie.
+pub fn says_all(attempt: &Attempt, model: &Model, concern: &Concern) -> bool {
+    let plan = &attempt.problem.plan;
+    let is_hidden = |(kind, _, [identity, ..]): Point| {
+        attempt.world.name_of(kind) == Some(Name::Address) && identity >= plan.common_objects as u128
+    };
+    // It cannot say that the bytes of a number are also those of a pointer.
+    let has_bulk = [&attempt.problem.before, &attempt.problem.after].iter().any(|side| !side.program.bulks.is_empty());
+    !(*concern == Concern::Memory && has_bulk) && !model.points().any(|(point, _)| is_hidden(point))
+}
