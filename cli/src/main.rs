@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod progress;
+mod proving;
 mod summary;
 mod terminal;
 
@@ -10,7 +11,7 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::Parser;
-use passproof_harness::Status;
+use passproof_harness::{Status, proof};
 
 use crate::commands::Command;
 
@@ -41,6 +42,10 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == proof::WORKER_ARGUMENT) {
+        proof::serve();
+    }
+    let _workers = std::env::current_exe().map(proof::Workers::of);
     let status = run(Cli::parse()).unwrap_or_else(|error| {
         terminal::error(&error);
         Status::Unusable

@@ -22,6 +22,10 @@ pub struct Settings {
     /// A program that must accept the subject's output too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validator: Option<CommandLine>,
+    /// With none, nothing is proved.
+    #[cfg(feature = "prove")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<crate::proof::Options>,
 }
 
 impl Settings {
@@ -79,6 +83,8 @@ pub struct Judge {
     settings: Settings,
     comparer: Comparer,
     contracts: Contracts,
+    #[cfg(feature = "prove")]
+    verifier: Option<crate::proof::Verifier>,
 }
 
 impl Judge {
@@ -90,6 +96,8 @@ impl Judge {
         Judge {
             comparer: Comparer::new(settings.compare.clone()),
             contracts: Contracts::new(&settings.compare),
+            #[cfg(feature = "prove")]
+            verifier: settings.proof.clone().map(|options| crate::proof::Verifier::new(options, &settings.compare)),
             settings,
         }
     }
@@ -162,11 +170,17 @@ impl Judge {
 
     /// Rules on each function of two valid modules. This is the only place that calls an engine.
     fn compare(&mut self, before: &Module, after: &Module, seed: u64, judgement: &mut Judgement) {
-        for comparison in self.comparer.compare(before, after, seed) {
+        let mut rule = |comparison: Comparison| {
             judgement.executed += comparison.executed;
             judgement.discarded.extend(&comparison.discarded);
-            judgement.rulings.push(ruling(comparison));
+            ruling(comparison)
+        };
+        #[cfg(feature = "prove")]
+        if let Some(verifier) = &mut self.verifier {
+            let results = verifier.verify(&mut self.comparer, before, after, seed).into_iter();
+            return judgement.rulings.extend(results.map(|(comparison, proof)| proof.strengthen(rule(comparison))));
         }
+        judgement.rulings.extend(self.comparer.compare(before, after, seed).into_iter().map(&mut rule));
     }
 
     fn problem_in(&self, source: &Source) -> Result<Option<Fault>> {

@@ -18,6 +18,8 @@ mod judge;
 pub mod operations;
 mod panic;
 pub mod process;
+#[cfg(feature = "prove")]
+pub mod proof;
 pub mod property;
 pub mod reduce;
 pub mod replay;

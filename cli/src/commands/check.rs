@@ -7,6 +7,7 @@ use passproof_harness::{Settings, Status, check, interrupt};
 
 use crate::args::{JudgeArgs, ReadArgs, ResultArgs, SubjectArgs};
 use crate::progress::Progress;
+use crate::proving::{Engine, ProofArgs};
 use crate::summary;
 
 const EXAMPLES: &str = "\
@@ -32,12 +33,14 @@ pub struct Check {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How to check
-    #[arg(long, value_parser = ["test"], default_value = "test")]
-    engine: String,
+    #[arg(long, value_enum, default_value = "auto")]
+    engine: Engine,
     #[command(flatten)]
     subject: SubjectArgs,
     #[command(flatten)]
     judge: JudgeArgs,
+    #[command(flatten)]
+    proof: ProofArgs,
     #[command(flatten)]
     read: ReadArgs,
     #[command(flatten)]
@@ -47,6 +50,7 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Result<Status> {
         let mut settings = self.judge.settings(Settings::default());
+        settings.proof = self.proof.options(self.engine, None)?;
         settings.compare.function = self.function.map(|name| name.strip_prefix('@').unwrap_or(&name).to_owned());
         let (subject, known) = (self.subject.subject()?, self.results.known()?);
         // With no tool to kill and nothing to save, a signal may as well end the process.

@@ -10,9 +10,12 @@ use passproof_harness::{Settings, Status, fuzz, interrupt};
 
 use crate::args::{GenerateArgs, JudgeArgs, ResultArgs, SubjectArgs, duration};
 use crate::progress::Progress;
+use crate::proving::{Engine, ProofArgs};
 use crate::summary;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
+/// One hard proof is not worth a hundred other cases.
+const PROOF_TIME: Duration = Duration::from_millis(100);
 const EXAMPLES: &str = "\
 With no subject it covers every built-in pass, and random pipelines of them.
 Without --out, findings go to passproof-out.
@@ -43,6 +46,9 @@ pub struct Fuzz {
     /// Keep findings as they were found
     #[arg(long)]
     no_reduce: bool,
+    /// Also prove each case
+    #[arg(long)]
+    prove: bool,
     /// Run only part I of N equal parts of the cases
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -53,6 +59,8 @@ pub struct Fuzz {
     #[command(flatten)]
     judge: JudgeArgs,
     #[command(flatten)]
+    proof: ProofArgs,
+    #[command(flatten)]
     results: ResultArgs,
 }
 
@@ -60,6 +68,7 @@ impl Fuzz {
     pub fn run(self) -> Result<Status> {
         interrupt::catch_signals()?;
         let (subject, progress) = (self.subject.subject()?, Progress::new());
+        let proof = self.proof.options(if self.prove { Engine::Auto } else { Engine::Test }, Some(PROOF_TIME))?;
         let plans = fuzz::plans(Plan {
             format: self.generate.format(),
             profile: self.generate.profile,
@@ -72,7 +81,7 @@ impl Fuzz {
             feedback: !self.no_feedback,
             reduce: !self.no_reduce,
             max_findings: self.max_findings.map(NonZeroUsize::get),
-            settings: self.judge.settings(Settings::for_fuzzing(subject.as_ref())),
+            settings: Settings { proof, ..self.judge.settings(Settings::for_fuzzing(subject.as_ref())) },
             subject,
         })?;
         let known = self.results.known()?;

@@ -5,6 +5,7 @@ mod fuzz;
 mod generate;
 mod opt;
 mod reduce;
+mod prove;
 mod replay;
 mod run;
 
@@ -28,6 +29,8 @@ pub enum Command {
     Reduce(reduce::Reduce),
     /// Run saved findings again, or a regression corpus
     Replay(replay::Replay),
+    /// Prove each built-in pass's rewrites over every type and width
+    Prove(prove::Prove),
 }
 
 impl Command {
@@ -40,6 +43,7 @@ impl Command {
             Command::Gen(command) => command.run(),
             Command::Reduce(command) => command.run(),
             Command::Replay(command) => command.run(),
+            Command::Prove(command) => command.run(),
         }
     }
 }

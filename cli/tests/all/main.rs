@@ -4,5 +4,6 @@ mod check;
 mod files;
 mod fuzz;
 mod reduce;
+mod prove;
 mod sandbox;
 mod tools;

@@ -2,6 +2,8 @@
 
 mod campaign;
 mod passes;
+#[cfg(feature = "prove")]
+mod proofs;
 mod properties;
 mod reducing;
 mod semantics;

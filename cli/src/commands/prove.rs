@@ -1,0 +1,59 @@
+use anyhow::Result;
+use clap::Args;
+use passproof_harness::check::Check;
+use passproof_harness::formats::ReadOptions;
+use passproof_harness::passes::Pass;
+use passproof_harness::proof::{prove_rewrites, tallies, z3_version};
+use passproof_harness::store::RunFolder;
+use passproof_harness::{Settings, Status, Verdict, interrupt};
+
+use crate::args::ResultArgs;
+use crate::progress::Progress;
+use crate::proving::{Engine, ProofArgs};
+use crate::{summary, terminal};
+
+#[derive(Args)]
+pub struct Prove {
+    /// Only these built-in passes
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pass: Vec<Pass>,
+    #[command(flatten)]
+    proof: ProofArgs,
+    #[command(flatten)]
+    results: ResultArgs,
+}
+
+impl Prove {
+    pub fn run(self) -> Result<Status> {
+        interrupt::catch_signals()?;
+        let settings = Settings { proof: self.proof.options(Engine::Prove, None)?, ..Settings::default() };
+        let (known, folder) = (self.results.known()?, self.results.out.as_deref().map(RunFolder::open).transpose()?);
+        let (settings, read, known, folder) = (&settings, &ReadOptions::default(), &known, folder.as_ref());
+        let passes = if self.pass.is_empty() { Pass::ALL } else { &self.pass };
+        let mut record =
+            prove_rewrites(&Check { settings, read, seed: 0, known, folder, watcher: &Progress::new() }, passes)?;
+        let (tallies, status) = (tallies(&record), record.status());
+        let is_open = tallies.values().any(|tally| tally.open > 0);
+        if !self.results.json {
+            let rows = tallies.iter().map(|([pass, rewrite], tally)| {
+                [
+                    pass.to_string(),
+                    rewrite.to_string(),
+                    tally.proved.to_string(),
+                    tally.open.to_string(),
+                    tally.failed.to_string(),
+                ]
+            });
+            let table = summary::table(["pass", "rewrite", "proved", "open", "failed"], rows, 2);
+            let proved: u64 = tallies.values().map(|tally| tally.proved).sum();
+            let solver = z3_version().map_or_else(|missing| missing, |version| format!("Z3 {version}"));
+            terminal::print(&format!("{table}{proved} obligations proved in {:.1} s ({solver})\n", record.seconds))?;
+            record
+                .subjects
+                .iter_mut()
+                .for_each(|subject| subject.results.retain(|result| result.verdict != Verdict::Proved));
+        }
+        summary::results(&record, self.results.json)?;
+        Ok(status.max(if is_open { Status::Inconclusive } else { Status::Passed }))
+    }
+}

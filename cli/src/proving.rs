@@ -1,0 +1,48 @@
+//! The flags of the prover.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use passproof_harness::proof::Options;
+
+use crate::args::duration;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Engine {
+    /// Interpret first, then prove
+    Auto,
+    /// Only interpret
+    Test,
+    /// Only prove
+    Prove,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Proving")]
+pub struct ProofArgs {
+    /// The longest that the proof of one function may take [default: 10s; for fuzz 100ms]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+    /// How often a loop may go round, where it can be neither unrolled to its end nor proved by induction
+    #[arg(long, value_name = "N")]
+    unroll: Option<u32>,
+    /// Write each query that Z3 gets to this folder
+    #[arg(long, value_name = "DIR")]
+    emit_smt: Option<PathBuf>,
+}
+
+impl ProofArgs {
+    /// `timeout` is the command's own, if it is not the usual one.
+    pub fn options(self, engine: Engine, timeout: Option<Duration>) -> Result<Option<Options>> {
+        if engine == Engine::Test {
+            return Ok(None);
+        }
+        if let Some(folder) = &self.emit_smt {
+            std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
+        }
+        let timeout = self.timeout.or(timeout).unwrap_or(Options::default().timeout);
+        Ok(Some(Options { test_first: engine == Engine::Auto, timeout, unroll: self.unroll, emit_smt: self.emit_smt }))
+    }
+}

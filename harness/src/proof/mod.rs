@@ -1,0 +1,172 @@
+//! The prover and the interpreter together: each settles what it can, and the second replays what the first finds.
+
+mod rewrites;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use passproof_interp::{Entry, Matched, match_entries};
+use passproof_ir::Module;
+pub use passproof_verify::{Bound, Method, Obstacle, WORKER_ARGUMENT, Workers, serve, z3_version};
+use passproof_verify::{Claim, Prover, Verdict};
+use serde::{Deserialize, Serialize};
+
+pub use self::rewrites::{Tally as RewriteTally, prove_rewrite, prove_rewrites, tallies};
+use crate::compare::{self, Comparer, Comparison, Counterexample, Input, Outcome};
+use crate::{Conclusion, Ruling};
+
+/// The kind of a counterexample that no single run of the interpreter shows.
+pub const BY_SOLVER: &str = "a behaviour that BEFORE allows under none of its choices";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// Whether the interpreter tries its own inputs first.
+    pub test_first: bool,
+    /// For one function.
+    pub timeout: Duration,
+    pub unroll: Option<u32>,
+    /// The folder into which the queries for Z3 are written.
+    #[serde(skip)]
+    pub emit_smt: Option<PathBuf>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        let passproof_verify::Options { timeout, unroll, .. } = Default::default();
+        Options { test_first: true, timeout, unroll, emit_smt: None }
+    }
+}
+
+/// What the prover adds to a comparison.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Proof {
+    Complete(Method),
+    Bounded(Bound),
+    /// It says nothing; with no obstacle, because the comparison has settled the matter.
+    Lacking(Option<Obstacle>),
+    /// It says nothing, and no inputs were tried.
+    Alone(Obstacle),
+}
+
+impl Proof {
+    /// The ruling, given the one on the comparison alone.
+    pub fn strengthen(self, compared: Ruling) -> Ruling {
+        let conclusion = match (self, compared.conclusion) {
+            (Proof::Complete(method), _) => {
+                let note = match method {
+                    Method::AllPaths => None,
+                    Method::Induction => Some("by induction over the loops"),
+                    Method::AlwaysUndefined => Some("but only because BEFORE has undefined behaviour on every input"),
+                };
+                Conclusion::Proved { note: note.map(str::to_owned) }
+            }
+            (Proof::Bounded(bound), _) => Conclusion::Bounded { note: bound.to_string() },
+            (Proof::Lacking(Some(obstacle)), Conclusion::Tested { inputs, .. }) => {
+                Conclusion::Tested { inputs, note: Some(format!("not proved: {obstacle}")) }
+            }
+            (Proof::Lacking(Some(obstacle)), Conclusion::Unknown { cause, reason })
+                if !matches!(obstacle, Obstacle::Lowering(_)) =>
+            {
+                Conclusion::Unknown { cause, reason: format!("{reason}; not proved: {obstacle}") }
+            }
+            (Proof::Alone(obstacle), Conclusion::Unknown { .. }) => {
+                Conclusion::Unknown { cause: obstacle.cause(), reason: obstacle.to_string() }
+            }
+            (_, conclusion) => conclusion,
+        };
+        Ruling { conclusion, ..compared }
+    }
+}
+
+pub struct Verifier {
+    options: Options,
+    prover: Prover,
+}
+
+impl Verifier {
+    /// For use with a comparer that has the options `comparing`.
+    pub fn new(options: Options, comparing: &compare::Options) -> Verifier {
+        let Options { timeout, unroll, .. } = options;
+        let (lowering, undef_inputs) = (comparing.lowering(), comparing.undef_inputs);
+        Verifier { options, prover: Prover::new(passproof_verify::Options { lowering, undef_inputs, timeout, unroll }) }
+    }
+
+    /// How many queries Z3 has been given.
+    pub fn queries(&self) -> u32 {
+        self.prover.queries()
+    }
+
+    /// One result for each entry that the comparer's options select.
+    pub fn verify(
+        &mut self,
+        comparer: &mut Comparer,
+        before: &Module,
+        after: &Module,
+        seed: u64,
+    ) -> Vec<(Comparison, Proof)> {
+        let mut entries = match_entries(before, after);
+        entries.retain(|entry| comparer.options.function.as_ref().is_none_or(|name| *name == entry.name));
+        entries.into_iter().map(|entry| self.verify_entry(comparer, before, after, entry, seed)).collect()
+    }
+
+    pub fn verify_entry(
+        &mut self,
+        comparer: &mut Comparer,
+        before: &Module,
+        after: &Module,
+        entry: Matched,
+        seed: u64,
+    ) -> (Comparison, Proof) {
+        let entries = entry.after.map(|counterpart| (entry.before, counterpart));
+        let inputs = comparer.options.inputs;
+        comparer.options.inputs = if self.options.test_first { inputs } else { 0 };
+        let mut comparison = comparer.compare_entry(before, after, entry, seed);
+        comparer.options.inputs = inputs;
+        let proof = match (entries, &comparison.outcome) {
+            (None, _) | (_, Outcome::Differs(_)) => Proof::Lacking(None),
+            (Some(entries), _) => self.prove(comparer, [before, after], entries, &mut comparison),
+        };
+        (comparison, proof)
+    }
+
+    fn prove(
+        &mut self,
+        comparer: &mut Comparer,
+        modules: [&Module; 2],
+        entries: (Entry, Entry),
+        comparison: &mut Comparison,
+    ) -> Proof {
+        // Functions of the same name in several modules each get their own files.
+        static CLAIMS: AtomicU64 = AtomicU64::new(1);
+        let file_name = || {
+            let name: String = comparison.name.chars().filter(char::is_ascii_alphanumeric).take(64).collect();
+            format!("{}-{name}", CLAIMS.fetch_add(1, Ordering::Relaxed))
+        };
+        let claim = Claim {
+            before: (modules[0], entries.0),
+            after: (modules[1], entries.1),
+            has_defined_run: matches!(comparison.outcome, Outcome::Tested { .. }),
+            emit: self.options.emit_smt.as_ref().map(|folder| folder.join(file_name())),
+        };
+        let counterexample = match self.prover.prove(&claim, &mut |pair, inputs| comparer.replay(modules, pair, inputs))
+        {
+            Verdict::Proved(method) => return Proof::Complete(method),
+            Verdict::Bounded(bound) => return Proof::Bounded(bound),
+            Verdict::Unknown(obstacle) if self.options.test_first => return Proof::Lacking(Some(obstacle)),
+            Verdict::Unknown(obstacle) => return Proof::Alone(obstacle),
+            Verdict::Differs(counterexample) => counterexample,
+            Verdict::Refuted(inputs, concern) => Counterexample {
+                input: Input::of(self.prover.interface(), &inputs),
+                kind: BY_SOLVER.to_owned(),
+                place: "the end of the run, as the solver confirmed with this input fixed".to_owned(),
+                before: "is well defined, and can choose nothing that matches".to_owned(),
+                after: concern.to_string(),
+                first_parting: None,
+            },
+        };
+        comparison.outcome = Outcome::Differs(Box::new(counterexample));
+        Proof::Lacking(None)
+    }
+}

@@ -1,0 +1,137 @@
+;; differs: a call may change a global
+@g = global i32 0
+declare void @outside()
+define i32 @src() {
+  store i32 1, ptr @g
+  call void @outside()
+  %r = load i32, ptr @g
+  ret i32 %r
+}
+define i32 @tgt() {
+  store i32 1, ptr @g
+  call void @outside()
+  ret i32 1
+}
+
+;; differs: and may read it
+@g = global i32 0
+declare void @outside()
+define void @src() {
+  store i32 1, ptr @g
+  call void @outside()
+  store i32 2, ptr @g
+  ret void
+}
+define void @tgt() {
+  call void @outside()
+  store i32 2, ptr @g
+  ret void
+}
+
+;; unproved: a later call may use a pointer that an earlier one was given
+declare void @keep(ptr)
+declare void @outside()
+define i32 @src() {
+  %p = alloca i32
+  call void @keep(ptr %p)
+  store i32 1, ptr %p
+  call void @outside()
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt() {
+  %p = alloca i32
+  call void @keep(ptr %p)
+  store i32 1, ptr %p
+  call void @outside()
+  ret i32 1
+}
+
+;; proved: a local that escapes, beside one that does not
+declare void @keep(ptr)
+define i32 @src(i32 %x) {
+  %own = alloca i32
+  %p = alloca i32
+  store i32 %x, ptr %own
+  store i32 %x, ptr %p
+  call void @keep(ptr %p)
+  %a = load i32, ptr %own
+  %b = load i32, ptr %p
+  %r = add i32 %a, %b
+  ret i32 %r
+}
+define i32 @tgt(i32 %x) {
+  %p = alloca i32
+  store i32 %x, ptr %p
+  call void @keep(ptr %p)
+  %b = load i32, ptr %p
+  %r = add i32 %x, %b
+  ret i32 %r
+}
+
+;; unproved: a division is hoisted above a call that may not return
+declare void @outside()
+define i32 @src(i32 noundef %x) {
+  call void @outside()
+  %r = udiv i32 1, %x
+  ret i32 %r
+}
+define i32 @tgt(i32 noundef %x) {
+  %r = udiv i32 1, %x
+  call void @outside()
+  ret i32 %r
+}
+
+;; proved: two calls become one
+declare i32 @outside(i32)
+define i32 @src(i1 %c) {
+  br i1 %c, label %a, label %b
+a:
+  %x = call i32 @outside(i32 1)
+  ret i32 %x
+b:
+  %y = call i32 @outside(i32 2)
+  ret i32 %y
+}
+define i32 @tgt(i1 %c) {
+  %operand = select i1 %c, i32 1, i32 2
+  %r = call i32 @outside(i32 %operand)
+  ret i32 %r
+}
+
+;; differs: calls change places
+declare void @first()
+declare void @second()
+define void @src() {
+  call void @first()
+  call void @second()
+  ret void
+}
+define void @tgt() {
+  call void @second()
+  call void @first()
+  ret void
+}
+
+;; differs: a volatile load is dropped
+@g = global i32 0
+define void @src() {
+  %unused = load volatile i32, ptr @g
+  ret void
+}
+define void @tgt() {
+  ret void
+}
+
+;; unproved: another thread may come between two atomic loads
+@g = global i32 0
+define i32 @src() {
+  %a = load atomic i32, ptr @g seq_cst, align 4
+  ret i32 0
+}
+define i32 @tgt() {
+  %a = load atomic i32, ptr @g seq_cst, align 4
+  %b = load atomic i32, ptr @g seq_cst, align 4
+  %r = sub i32 %a, %b
+  ret i32 %r
+}

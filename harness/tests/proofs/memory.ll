@@ -1,0 +1,166 @@
+;; differs: arguments may alias
+define i32 @src(ptr %p, ptr %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt(ptr %p, ptr %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  ret i32 1
+}
+
+;; proved: unless they are noalias
+define i32 @src(ptr noalias %p, ptr %q) {
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt(ptr noalias %p, ptr %q) {
+  store i32 2, ptr %q
+  store i32 1, ptr %p
+  ret i32 1
+}
+
+;; unproved: a noalias that is new
+define void @src(ptr %p) {
+  ret void
+}
+define void @tgt(ptr noalias %p) {
+  ret void
+}
+
+;; differs: accesses may overlap in part
+define i32 @src(ptr %p, ptr %q) {
+  %other = icmp ne ptr %p, %q
+  call void @llvm.assume(i1 %other)
+  store i32 0, ptr %p, align 1
+  store i32 -1, ptr %q, align 1
+  %r = load i32, ptr %p, align 1
+  ret i32 %r
+}
+define i32 @tgt(ptr %p, ptr %q) {
+  store i32 0, ptr %p, align 1
+  store i32 -1, ptr %q, align 1
+  ret i32 0
+}
+
+;; differs: a wider load may leave the object
+define i32 @src(ptr %p) {
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+define i32 @tgt(ptr %p) {
+  %v = load <2 x i32>, ptr %p, align 4
+  %r = extractelement <2 x i32> %v, i32 0
+  ret i32 %r
+}
+
+;; differs: one poison byte spreads through a wide copy
+@from = global [2 x i8] zeroinitializer, align 2
+@to = global [2 x i8] zeroinitializer, align 2
+define void @src() {
+  %v = load [2 x i8], ptr @from
+  store [2 x i8] %v, ptr @to
+  ret void
+}
+define void @tgt() {
+  %v = load i16, ptr @from
+  store i16 %v, ptr @to
+  ret void
+}
+
+;; proved: a retyped global with another stride, indexed dynamically
+@g = global [4 x <3 x i32>] zeroinitializer
+define i32 @f(i32 %i, i32 %x) {
+  %p = getelementptr inbounds [4 x <3 x i32>], ptr @g, i32 0, i32 %i, i32 1
+  %old = load i32, ptr %p
+  store i32 %x, ptr %p
+  ret i32 %old
+}
+;; after
+@g.scalarized = global [4 x [3 x i32]] zeroinitializer
+define i32 @f(i32 %i, i32 %x) {
+  %p = getelementptr inbounds [4 x [3 x i32]], ptr @g.scalarized, i32 0, i32 %i, i32 1
+  %old = load i32, ptr %p
+  store i32 %x, ptr %p
+  ret i32 %old
+}
+
+;; differs: a retyped global with the old stride
+@g = global [4 x <3 x i32>] zeroinitializer
+define i32 @f(i1 %i) {
+  %row = zext i1 %i to i32
+  %p = getelementptr <3 x i32>, ptr @g, i32 %row
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+;; after
+@g.scalarized = global [4 x [3 x i32]] zeroinitializer
+define i32 @f(i1 %i) {
+  %row = zext i1 %i to i32
+  %p = getelementptr <3 x i32>, ptr @g.scalarized, i32 %row
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+;; differs: one element of a large array
+@g = global [4096 x i32] zeroinitializer
+define void @src(i12 %i) {
+  %k = zext i12 %i to i64
+  %p = getelementptr i32, ptr @g, i64 %k
+  store i32 1, ptr %p
+  ret void
+}
+define void @tgt(i12 %i) {
+  %k = zext i12 %i to i64
+  %p = getelementptr i32, ptr @g, i64 %k
+  %rare = icmp eq i12 %i, 1234
+  %v = select i1 %rare, i32 2, i32 1
+  store i32 %v, ptr %p
+  ret void
+}
+
+;; first-call: a counter that is only right the first time
+@count = internal global i32 0
+define i32 @src() {
+  %old = load i32, ptr @count
+  %new = add i32 %old, 1
+  store i32 %new, ptr @count
+  ret i32 %old
+}
+define i32 @tgt() {
+  store i32 1, ptr @count
+  ret i32 0
+}
+
+;; proved: an internal global that nothing writes
+@limit = internal global i32 7
+define i32 @src() {
+  %r = load i32, ptr @limit
+  ret i32 %r
+}
+define i32 @tgt() {
+  ret i32 7
+}
+
+;; unproved: an initial value that only a later call reads
+@state = internal global [2 x i32] [i32 0, i32 5]
+define i32 @f() {
+  %second = getelementptr i32, ptr @state, i32 1
+  %r = load i32, ptr @state
+  %next = load i32, ptr %second
+  store i32 %next, ptr @state
+  ret i32 %r
+}
+;; after
+@state = internal global [2 x i32] [i32 0, i32 6]
+define i32 @f() {
+  %second = getelementptr i32, ptr @state, i32 1
+  %r = load i32, ptr @state
+  %next = load i32, ptr %second
+  store i32 %next, ptr @state
+  ret i32 %r
+}
