@@ -3,6 +3,7 @@
 mod fuzzing;
 mod lavapipe;
 mod passes;
+mod proving;
 mod running;
 
 use anyhow::Result;
@@ -22,6 +23,9 @@ pub const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("opt-llvm", passes::llvm),
     ("opt-spirv", passes::spirv),
     ("opt-growth", passes::growth),
+    ("prove-generated", proving::generated),
+    ("prove-rewrites", proving::rewrites),
+    ("prove-alive2", proving::alive2),
 ];
 
 const LLVM_PASSES: [&str; 4] =

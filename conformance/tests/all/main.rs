@@ -9,6 +9,7 @@ mod pass_contracts;
 mod pass_shapes;
 mod planted;
 mod scalar_replacement;
+mod proofs;
 mod spirv_format;
 mod spirv_validator;
 mod spirv_verdicts;
