@@ -43,7 +43,7 @@ impl<C> Ladder<'_, C> {
         let programs = [self.problem.before.program, self.problem.after.program];
         let size = programs.map(|program| program.steps.len() + program.blocks.len()).into_iter().max().unwrap_or(0);
         let has_loops = programs.iter().any(|program| !program.loops.is_empty() || program.irreducible);
-        let short = Budget { steps: SHORT_STEPS * size + 4096, deadline: share(self.deadline, 3) };
+        let short = Budget { steps: SHORT_STEPS * size + 4096, deadline: self.deadline };
         let methods = [Method::AllPaths, Method::Induction].into_iter().take(1 + usize::from(has_loops));
         if let Some(method) = methods.into_iter().find_map(|method| self.at_sight(decider, method, short)) {
             return Ok(Verdict::Proved(method));
@@ -77,13 +77,13 @@ impl<C> Ladder<'_, C> {
     /// A proof that needs no solver, because both sides give the same terms.
     fn at_sight(&mut self, decider: &mut Decider, method: Method, budget: Budget) -> Option<Method> {
         let mut attempt = Attempt::new(self.problem, decider, budget);
-        for role in [Role::Mirror, Role::Refined] {
+        for role in [Role::Refined, Role::Mirror] {
             attempt.choices = Choices::default();
             if method == Method::Induction { attempt.induct(role) } else { attempt.unroll(role, SHORT, false) }.ok()?;
             if matches!(attempt.obligations(), Ok(None)) {
                 return Some(self.method(&mut attempt, method));
             }
-            attempt.choices.could_refine.then_some(())?;
+            attempt.choices.has_refined.then_some(())?;
         }
         None
     }

@@ -4,8 +4,8 @@ mod check;
 mod fuzz;
 mod generate;
 mod opt;
-mod reduce;
 mod prove;
+mod reduce;
 mod replay;
 mod run;
 

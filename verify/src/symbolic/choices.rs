@@ -73,8 +73,8 @@ pub struct Choices {
     poisonings: FxHashSet<Poisoning>,
     /// How many terms there were when AFTER had run.
     after_terms: usize,
-    /// Whether `Refined` would run differently from `Mirror`.
-    pub could_refine: bool,
+    /// Whether `Refined` has run differently from `Mirror`.
+    pub has_refined: bool,
 }
 
 impl Choices {
@@ -121,9 +121,9 @@ impl Choices {
         poisoning.0 == Term::FALSE || self.poisonings.contains(&poisoning) || !self.may_refine()
     }
 
-    /// To be asked where BEFORE has poison to give up.
+    /// To be asked where BEFORE has poison or latitude to give up.
     pub fn may_refine(&mut self) -> bool {
-        self.could_refine |= self.role == Role::Mirror;
+        self.has_refined |= self.role == Role::Refined;
         self.role == Role::Refined
     }
 
@@ -152,7 +152,8 @@ impl Choices {
         } else {
             // AFTER may compute the operands in another way, unless it has folded them.
             let varies = operands.iter().any(|&operand| terms.value(operand).is_none());
-            if varies && self.latitudes.contains(&Float { operation, ..float }) { allowed } else { Latitude::empty() }
+            let is_used = varies && !allowed.is_empty() && self.latitudes.contains(&Float { operation, ..float });
+            if is_used && !self.may_refine() { allowed } else { Latitude::empty() }
         };
         terms.float(Float { operation, latitude }, width, &operands)
     }

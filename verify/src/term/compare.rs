@@ -28,6 +28,11 @@ impl Terms {
         if let Some((a, b)) = self.narrowed(a, b) {
             return self.eq(a, b);
         }
+        let digits = u128::BITS - (x.max | y.max).leading_zeros();
+        if digits < width && [a, b].iter().any(|&side| self[side].kind == Kind::Concat) {
+            let [a, b] = [a, b].map(|side| self.extract(side, 0, digits));
+            return self.eq(a, b);
+        }
         if [a, b].iter().any(|&side| self[side].kind == Kind::Add) {
             let difference = self.linear(&[(a, 1), (b, u128::MAX)]);
             if difference.parts.is_empty() {
