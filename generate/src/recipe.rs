@@ -141,8 +141,11 @@ impl Recipe {
             aggregates: share(leaning.shares.aggregates, &[0, 1, 1, 2]),
         };
         let steers_by_floats = choose.eighths(if options.profile == Profile::Precise { 5 } else { 1 });
+        let mut favoured = leaning.always | leaning.often;
+        // A case that dwells on a few things tries far more of their combinations.
+        favoured |= Features::from_bits_truncate(choose.word() & choose.word() & choose.word() & choose.word());
         // Every row about vectors or floats needs these, so favouring them would single out nothing.
-        let favoured = (leaning.always | leaning.often) - all_of!(VECTORS FLOATS);
+        favoured -= all_of!(VECTORS FLOATS);
         Recipe { spirv, features, favoured, shares, steers_by_floats }
     }
 
@@ -152,10 +155,11 @@ impl Recipe {
         for (index, row) in rows.iter().enumerate() {
             let drawn = choose.pick(&[0, 1, 1, 1, 1, 1, 2, 3]);
             let allowed = self.features.contains(row.needs) & row.language.includes(self.spirv);
-            let factor = (drawn + 2 * usize::from(self.favoured.intersects(row.needs))) * usize::from(allowed);
+            let boost = FAVOUR * usize::from(self.favoured.intersects(row.needs));
+            let copies = (drawn * usize::from(row.weight) + boost) * usize::from(allowed);
             // A fill of fixed length needs no branch. The next row writes over what this one does not keep.
             deck.cards[deck.len..][..MOST_COPIES].fill(index as u8);
-            deck.len = (deck.len + factor * usize::from(row.weight)).min(MOST_CARDS);
+            deck.len = (deck.len + copies).min(MOST_CARDS);
         }
         deck
     }
@@ -182,6 +186,9 @@ pub(crate) struct Row<F> {
     pub needs: Features,
     pub form: F,
 }
+
+/// What a favoured row has beside its weight.
+const FAVOUR: usize = 10;
 
 /// One byte picks a card.
 const MOST_CARDS: usize = 256;

@@ -134,13 +134,13 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn condition(&mut self) -> Value {
-        self.decider(Type::BOOL)
+        self.decider(Type::BOOL, 6)
     }
 
-    /// A value to branch on, at times a constant one.
-    fn decider(&mut self, ty: Type) -> Value {
-        let stage = if self.sometimes(Features::UNFOLDED, 6) { Stage::Constant } else { Stage::Runtime };
-        let depth = self.choose.pick(&[1, 1, 2]);
+    /// A value to branch on, which may be constant one time in `odds`.
+    fn decider(&mut self, ty: Type, odds: usize) -> Value {
+        let stage = if self.sometimes(Features::UNFOLDED, odds) { Stage::Constant } else { Stage::Runtime };
+        let depth = self.choose.pick(&[1, 1, 2]) - u8::from(stage == Stage::Constant);
         self.demanding(Demand { depth, stage, ..self.demand }, |builder| builder.steering(ty))
     }
 
@@ -265,8 +265,8 @@ impl Builder<'_, '_> {
 
     pub(super) fn switch(&mut self) -> Option<()> {
         let ty = self.int_type();
-        let masked = self.choose.eighths(5);
-        let selector = if masked { self.bounded(ty, 4) } else { self.decider(ty) };
+        let masked = self.choose.eighths(if self.has(Features::UNFOLDED) { 3 } else { 5 });
+        let selector = if masked { self.bounded(ty, 4) } else { self.decider(ty, 2) };
         let merge = self.join(2);
         let arms: SmallVec<[Join; 3]> = (0..self.choose.between(1, 3)).map(|_| self.join(0)).collect();
         let default = self.choose.eighths(5).then(|| self.successor());

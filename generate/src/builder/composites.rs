@@ -46,7 +46,7 @@ impl Builder<'_, '_> {
         if self.demand.stage == Stage::Specialised {
             return self.spec_composite(ty, parts);
         }
-        if self.recipe.spirv && (!whole || self.choose.eighths(6)) {
+        if self.recipe.spirv && (!whole || self.choose.eighths(5)) {
             return self.emit(Op::Construct, ty, parts);
         }
         let mut built = if self.choose.one_in(3) { self.null(ty) } else { self.undefined(ty) };
@@ -138,20 +138,33 @@ impl Builder<'_, '_> {
     /// A copy, part by part, of a value of this type or one like it; or a copy with one flaw.
     pub(super) fn reassembly(&mut self, ty: Type) -> Option<Value> {
         let count = self.few_parts(ty)?;
-        let begins_alike = |other: Type| {
-            self.types().part_count(other) >= Some(count)
-                && (0..count).all(|index| self.types().part(other, index) == self.types().part(ty, index))
-        };
-        let relatives: SmallVec<[Type; 8]> =
-            self.palette.aggregates.iter().copied().filter(|&other| begins_alike(other)).collect();
+        let relatives = self.relatives(|other| self.begins_with(other, ty));
         let from = self.choose.try_pick(&relatives).unwrap_or(ty);
         let source = self.value(from);
+        Some(self.reassembled(source, ty, count))
+    }
+
+    /// Whether the parts of `prefix` are the first parts of `ty`.
+    pub(super) fn begins_with(&self, ty: Type, prefix: Type) -> bool {
+        self.few_parts(prefix).is_some_and(|count| {
+            self.types().part_count(ty) >= Some(count)
+                && (0..count).all(|index| self.types().part(ty, index) == self.types().part(prefix, index))
+        })
+    }
+
+    pub(super) fn relatives(&self, accept: impl Fn(Type) -> bool) -> SmallVec<[Type; 8]> {
+        self.palette.aggregates.iter().copied().filter(|&other| accept(other)).collect()
+    }
+
+    /// The first `count` parts of `source` as a `ty`, which has that many.
+    pub(super) fn reassembled(&mut self, source: Value, ty: Type, count: u64) -> Value {
+        let from = self.type_of(source);
         let twins =
             from != ty && self.types().kind(from) == self.types().kind(ty) && self.few_parts(from) == Some(count);
         if twins && self.recipe.spirv && self.demand.stage != Stage::Specialised && self.choose.one_in(3) {
-            return Some(self.emit(Op::CopyLogical, ty, &[source]));
+            return self.emit(Op::CopyLogical, ty, &[source]);
         }
-        let flawed = self.choose.below(count as usize * 3) as u64;
+        let flawed = self.choose.below(count as usize * 4) as u64;
         let uniform = !matches!(self.types().kind(ty), TypeKind::Struct { .. });
         let parts: Values = (0..count)
             .map(|index| match index == flawed {
@@ -160,7 +173,7 @@ impl Builder<'_, '_> {
                 false => self.part_at(source, &[index as u32]),
             })
             .collect();
-        Some(self.assemble(ty, &parts))
+        self.assemble(ty, &parts)
     }
 
     /// A constant index, of any type that may serve as one.

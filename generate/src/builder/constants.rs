@@ -112,7 +112,14 @@ impl Builder<'_, '_> {
             TypeKind::Float { bits } => {
                 let exact = if self.recipe.spirv { self.demand.precise } else { !self.has(Features::FAST_MATH) };
                 let edge = self.choose.one_in(if exact || self.demand.stage != Stage::Runtime { 3 } else { 16 });
-                return float_bits(self.choose.pick(if edge { &EDGE_FLOATS } else { &SMALL_FLOATS }), bits).into();
+                let value = match edge {
+                    true if self.choose.one_in(2) => self.choose.pick(&EDGE_FLOATS),
+                    true => {
+                        self.choose.pick(&SMALL_FLOATS) * (1u64 << self.choose.below(56)) as f64 / (1u64 << 28) as f64
+                    }
+                    false => self.choose.pick(&SMALL_FLOATS),
+                };
+                return float_bits(value, bits).into();
             }
             // Many rewrites apply only where two constants are related.
             _ if self.choose.one_in(6) => {

@@ -132,6 +132,33 @@ impl Builder<'_, '_> {
         Some(())
     }
 
+    /// A variable that starts as a copy of an aggregate in memory, or of its first parts, after which the two may diverge.
+    pub(super) fn snapshot(&mut self) -> Option<()> {
+        let object = self.find_place(|builder, place| builder.is_aggregate(place.ty))?;
+        let from =
+            Some(self.inner_type(object.ty, 2)).filter(|&from| self.is_aggregate(from) && !self.is_large(from))?;
+        let relatives = self.relatives(|other| self.begins_with(from, other));
+        let ty = self.choose.try_pick(&relatives).unwrap_or(from);
+        let source = self.part(&object, from);
+        let mut value = self.load(&source);
+        if let Some(count) = self.few_parts(ty).filter(|_| ty != from || self.choose.one_in(3)) {
+            value = self.tolerating(source.risk, |builder| builder.reassembled(value, ty, count));
+        }
+        let copy = Place { risk: source.risk, writable: self.choose.one_in(3), ..self.allocate(ty) };
+        self.store(&copy, value);
+        self.frame.places.push(copy);
+        self.emitted += OBSERVATION_SIZE;
+        // Through whichever name reaches such memory, which may be an alias.
+        let is_like_source = |builder: &Self, place: &Place| {
+            place.writable && place.home == source.home && builder.holds(place.ty, from)
+        };
+        if let Some(object) = self.find_place(is_like_source).filter(|_| self.choose.one_in(2)) {
+            let part = self.any_part(&object);
+            self.assign(&part);
+        }
+        Some(())
+    }
+
     /// A variable with its first contents.
     pub(super) fn local_of(&mut self, ty: Type) -> Place {
         let mut place = self.allocate(ty);

@@ -29,7 +29,7 @@ macro_rules! statements {
 pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     12 Both  false []                definition;
     6  Both  false []                observation;
-    2  Both  false [UNFOLDED]        constant_observation;
+    3  Both  false [UNFOLDED]        constant_observation;
     5  Both  false []                assignment;
     4  Both  false []                update;
     4  Both  false []                inspection;
@@ -37,6 +37,7 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     1  Both  false [GLOBALS]         global;
     1  Both  false []                buffer;
     2  Both  false [COPIES]          object_copy;
+    2  Both  false [COPIES LOCALS]   snapshot;
     1  Llvm  false [COPIES]          fill;
     2  Both  false [ATOMICS]         atomic;
     1  Llvm  false [INTRINSICS VECTORS] masked_access;
