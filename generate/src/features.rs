@@ -48,7 +48,7 @@ features! {
     SPEC_CONSTANTS "spec-constants" "specialisation constants",
     CONSTANT_EXPRESSIONS "constant-expressions" "constant expressions and `OpSpecConstantOp`",
     UNFOLDED "unfolded" "instructions whose operands are all constant",
-    UNDEF "undef" "`undef`, `poison` and `freeze`",
+    UNDEF "undef" "`undef` and `poison` that can reach a result, and `freeze`",
 
     DIVISIONS "divisions" "divisions and remainders",
     SHIFTS "shifts" "shifts",

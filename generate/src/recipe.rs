@@ -17,7 +17,7 @@ pub(crate) use all_of;
 const STAPLE: Features = all_of!(LOCALS LOOPS CALLS);
 /// Three cases in four have each of these, and one in two has each feature that is listed nowhere.
 const COMMON: Features =
-    all_of!(VECTORS ARRAYS GLOBALS BRANCHES CASTS ALGEBRA DYNAMIC_INDICES DIVISIONS SHIFTS).union(STAPLE);
+    all_of!(VECTORS ARRAYS GLOBALS BRANCHES CASTS ALGEBRA DYNAMIC_INDICES DIVISIONS SHIFTS HINTS).union(STAPLE);
 /// One case in four.
 const UNCOMMON: Features = all_of!(
     ODD_INTS HALVES DOUBLES PACKED_LANES UNDEF BYTE_OFFSETS POINTER_MERGES ESCAPES ALLOCA_COUNTS VOLATILE UNREACHABLE

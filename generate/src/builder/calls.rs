@@ -62,9 +62,17 @@ impl Builder<'_, '_> {
             None if self.choose.one_in(4) => Type::VOID,
             None => self.any_type(),
         };
-        let result = self.call_giving(ty)?;
-        if ty != Type::VOID {
-            self.offer(result);
+        let call = |builder: &mut Self| {
+            let result = builder.call_giving(ty)?;
+            if ty != Type::VOID {
+                builder.offer(result);
+            }
+            Some(())
+        };
+        call(self)?;
+        // A second call sees what the first left behind, and makes an inliner copy the body.
+        if self.choose.one_in(3) {
+            call(self);
         }
         Some(())
     }
@@ -132,6 +140,7 @@ impl Builder<'_, '_> {
                 builder.update();
             } else if builder.sometimes(Features::GLOBALS, 3) {
                 builder.global();
+                builder.update();
             }
             builder.statements(size);
             builder.finish_body();
