@@ -76,8 +76,9 @@ impl<W: Word, const L: usize> Engine<W, L> {
             waiting.clear();
         }
         self.take_turn(job, outcome, None, frames - 1, Turn { closes: true, ..Turn::default() });
-        (outcome.finished, outcome.dispatched, outcome.executed) =
-            (self.progress.live, self.progress.dispatched, self.progress.executed);
+        (outcome.finished, outcome.dispatched) =
+            (self.progress.live, (self.progress.granted - self.progress.fuel) as u64);
+        outcome.executed = if L == 1 { outcome.dispatched } else { self.progress.executed };
         if frames > 1 {
             outcome.traces.iter_mut().for_each(|trace| trace.sort_by_key(|happening| happening.invocation));
         }
@@ -102,8 +103,8 @@ impl<W: Word, const L: usize> Engine<W, L> {
         // In LLVM a racing load is harmless, so a program that really runs may have one.
         let writes_only = !job.tracking.undef && !job.program.rules.racing_load_is_undefined;
         self.races.reset(job.program, self.memory.shared_size, several, writes_only);
-        self.progress =
-            Progress { live: job.lanes, fuel: job.fuel.min(1 << 62) as i64, refills: 8, ..Progress::default() };
+        let fuel = job.fuel.min(1 << 60) as i64;
+        self.progress = Progress { live: job.lanes, fuel, granted: fuel, refills: 8, ..Progress::default() };
         outcome.stops.clear();
         outcome.stops.resize(L, None);
         outcome.traces.resize_with(L, Vec::new);
@@ -150,6 +151,7 @@ impl<W: Word, const L: usize> Engine<W, L> {
             memory: &mut self.memory,
             races: &mut self.races,
             outcome,
+            latitude: job.tracking.latitude,
             mask: self.progress.live,
             progress: std::mem::take(&mut self.progress),
             tracer,

@@ -67,7 +67,8 @@ pub(super) fn float(op: FloatFn, latitude: Latitude, bits: u8, operands: [u64; 3
     if format.is_nan(result) {
         return if op == Identity { Partial::exact(result) } else { any_nan(format, format, &operands) };
     }
-    if op.is_approximate() || matches!(op, Div | Sqrt) && latitude.contains(Latitude::APPROXIMATE) && !rewritable {
+    let roughly_rounded = matches!(op, Div | Sqrt) && latitude.contains(Latitude::APPROXIMATE) && !rewritable;
+    if op.is_approximate() || roughly_rounded && !is_zero(result) {
         let (value, floor) = (format.value(result), if op.is_approximate() { 1.0 } else { 0.0 });
         let as_half = bits == 16 || latitude.contains(Latitude::HALF_PRECISION);
         let error = value.abs().max(floor) * if as_half { HALF_TOLERANCE } else { TOLERANCE };

@@ -34,7 +34,9 @@ pub(super) struct Progress {
     pub fuel: i64,
     /// How many more times the other lanes get a little fuel, after the lanes that used it up are stopped.
     pub refills: u32,
-    pub dispatched: u64,
+    /// All the fuel given so far.
+    pub granted: i64,
+    /// Not counted on one lane, where it is the fuel used.
     pub executed: u64,
     /// The number of the invocation in its dispatch.
     pub invocation: u32,
@@ -53,6 +55,8 @@ pub(super) struct Run<'a, 't, W, const L: usize> {
     pub outcome: &'a mut Outcome,
     pub progress: Progress,
     pub tracer: Option<&'a mut Tracer<'t>>,
+    /// A copy of that part of the job's tracking, which every block needs.
+    pub latitude: bool,
     /// The lanes that run the current step.
     pub mask: u64,
     pub block: u32,
@@ -170,7 +174,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
 
     #[inline(always)]
     pub fn registers(&mut self) -> Registers<'_, W, L> {
-        let (mask, whole, latitude) = (self.mask, self.mask == self.progress.live, self.job.tracking.latitude);
+        let (mask, whole, latitude) = (self.mask, self.mask == self.progress.live, self.latitude);
         Registers { bits: self.bits, marks: self.marks, mask, whole, latitude }
     }
 
@@ -180,7 +184,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         let lanes = if self.progress.refills == 0 { self.progress.live } else { self.mask };
         self.halt(lanes, Halt::OutOfFuel);
         self.progress.refills = self.progress.refills.saturating_sub(1);
-        self.progress.fuel = (self.job.fuel / 8) as i64;
+        let refill = (self.job.fuel / 8) as i64;
+        self.progress.granted += refill - self.progress.fuel;
+        self.progress.fuel = refill;
     }
 
     #[cold]
@@ -219,8 +225,10 @@ impl<W: Word, const L: usize> Domain for Run<'_, '_, W, L> {
         (self.mask, self.block) = (mask & self.progress.live, index);
         let cost = block.origins.len() as u64;
         self.progress.fuel -= cost as i64;
-        self.progress.dispatched += cost;
-        self.progress.executed += cost * if L == 1 { 1 } else { u64::from(self.mask.count_ones()) };
+
+        if L > 1 {
+            self.progress.executed += cost * u64::from(self.mask.count_ones());
+        }
         if self.progress.fuel < 0 {
             self.run_dry();
         }

@@ -6,10 +6,13 @@ use super::{Lowering, Result};
 use crate::primitive::{Binary, Test};
 use crate::program::{Damage, Fault, Scalar, Span, Step};
 
+/// Makes an attribute of the number in a metadata node.
+type FromNumber = fn(u64) -> Option<Attribute>;
+
 impl Lowering<'_> {
     /// `value` under the attributes that `notes` give `place`.
     pub(super) fn with_attributes(&mut self, notes: List<Note>, place: Place, value: Span) -> Span {
-        if notes.is_empty() {
+        if notes.is_empty() || value.is_empty() {
             return value;
         }
         let attributes: smallvec::SmallVec<[_; 6]> = self.module.notes.attributes(notes, place).collect();
@@ -23,7 +26,7 @@ impl Lowering<'_> {
     /// The result of a load or call under the metadata in `notes`.
     pub(super) fn with_metadata(&mut self, notes: List<Note>, mut value: Span) -> Result<Span> {
         let module = self.module;
-        let kinds: [(&str, fn(u64) -> Option<Attribute>); 7] = [
+        let kinds: [(&str, FromNumber); 7] = [
             ("range", |_| Some(Attribute::Range)),
             ("nonnull", |_| Some(Attribute::NonNull)),
             ("align", |bytes| Align::new(bytes).map(Attribute::Align)),

@@ -98,6 +98,7 @@ impl<'a> Code<'a> {
         Slot(self.facts.slots.len() as u32 - 1)
     }
 
+    #[inline(always)]
     pub fn preset(&mut self, bits: u8, preset: Preset) -> Slot {
         let slot = self.slot(bits);
         let fact = &mut self.facts.slots[slot.index()];
@@ -118,8 +119,13 @@ impl<'a> Code<'a> {
         if self.known(cached).map(u128::from) == Some(value) && self.width(cached) == bits {
             return cached;
         }
-        self.facts.constants[hash] = self.preset(bits, Preset::Bits(value));
+        self.facts.constants[hash] = self.new_constant(bits, value);
         self.facts.constants[hash]
+    }
+
+    #[inline(never)]
+    fn new_constant(&mut self, bits: u8, value: u128) -> Slot {
+        self.preset(bits, Preset::Bits(value))
     }
 
     /// A constant as wide as `model`.
@@ -140,7 +146,7 @@ impl<'a> Code<'a> {
         Scalar { bits: self.constant(bits, 0), object: Some(slot) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, step: Step) {
         self.program.steps.push(step);
     }

@@ -4,6 +4,7 @@ use passproof_ir::{
     AddrSpace, Const, ConstKind, Contents, EntityRef, InstData, MatrixLayout, Module, Type, TypeKind, Value,
 };
 
+use super::call::Values;
 use super::{Lowering, Result, Unsupported, unsupported};
 use crate::interface::{Class, Leaf};
 use crate::program::{OBJECT_BITS, Preset, Scalar, Slot, Span};
@@ -13,7 +14,7 @@ const MOST_LEAVES: u64 = 1 << 16;
 const DEEPEST_EXPRESSION: u32 = 200;
 
 /// The width and class of a scalar type. A handle is treated as a pointer.
-#[inline]
+#[inline(always)]
 pub(super) fn shape(module: &Module, ty: Type) -> (u8, Class) {
     let pointer = |space| (module.layout().index_bits(space).min(64) as u8, Class::Pointer(space));
     match module.types.kind(ty) {
@@ -67,6 +68,7 @@ impl Constants {
 
 impl Lowering<'_> {
     /// The width of a scalar, or of the lanes of a vector.
+    #[inline]
     pub(super) fn bits(&self, ty: Type) -> u8 {
         shape(self.module, self.module.types.scalar(ty)).0
     }
@@ -118,22 +120,26 @@ impl Lowering<'_> {
     }
 
     /// The leaves of an operand; none if it is not a value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value) -> Result<Span> {
-        let scalar = match value {
-            Value::Inst(inst) => return Ok(self.tables.body.values[inst.index()]),
-            Value::Param(index) => return Ok(self.tables.body.params[index as usize]),
-            Value::Const(constant) => {
-                return match self.tables.constants.get(constant) {
-                    Some(value) => Ok(value),
-                    None => self.first_use(constant),
-                };
-            }
+        let known = match value {
+            Value::Inst(inst) => Some(self.tables.body.values[inst.index()]),
+            Value::Param(index) => Some(self.tables.body.params[index as usize]),
+            Value::Const(constant) => self.tables.constants.get(constant),
+            Value::Global(_) | Value::Func(_) => None,
+            _ => Some(Span::default()),
+        };
+        known.map_or_else(|| self.new_value(value), Ok)
+    }
+
+    fn new_value(&mut self, value: Value) -> Result<Span> {
+        let address = match value {
+            Value::Const(constant) => return self.first_use(constant),
             Value::Global(global) => self.address_of(global)?,
             Value::Func(func) => self.address_of_function(func),
             _ => return Ok(Span::default()),
         };
-        Ok(self.code.value([scalar]))
+        Ok(self.code.value([address]))
     }
 
     fn first_use(&mut self, constant: Const) -> Result<Span> {
@@ -167,7 +173,8 @@ impl Lowering<'_> {
                         code.constant(bits, module.bits_of(operands[lane]).unwrap_or(0))
                     }));
                 }
-                let mut parts = self.values(operands)?;
+                let mut parts = Values::new();
+                self.values(operands, &mut parts)?;
                 if matches!(data.kind, ConstKind::Splat { .. }) {
                     parts.resize(module.types.part_count(data.ty).unwrap_or(0) as usize, parts[0]);
                 }
@@ -190,12 +197,12 @@ impl Lowering<'_> {
         Ok(self.code.value([slot]))
     }
 
-    #[inline]
-    pub(super) fn values(&mut self, operands: &[Value]) -> Result<smallvec::SmallVec<[Span; 8]>> {
-        let mut values = smallvec::SmallVec::new();
+    /// Pushes the leaves of each operand. Returning the list would copy it, for every instruction.
+    #[inline(always)]
+    pub(super) fn values(&mut self, operands: &[Value], values: &mut Values) -> Result<()> {
         for &operand in operands {
             values.push(self.value(operand)?);
         }
-        Ok(values)
+        Ok(())
     }
 }

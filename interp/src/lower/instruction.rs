@@ -22,7 +22,8 @@ impl Lowering<'_> {
 
     /// Lowers anything but a phi or a terminator, and returns its result.
     pub(super) fn instruction(&mut self, data: &InstData, operands: &[Value]) -> Result<Span> {
-        let mut args = self.values(operands)?;
+        let mut args = super::call::Values::new();
+        self.values(operands, &mut args)?;
         if self.options.mark_uses {
             self.mark_uses(data.op, &mut args);
         }

@@ -230,8 +230,8 @@ impl Lowering<'_> {
             return Ok(self.code.constant(self.bits(ty), default));
         };
         let port = self.value_port(Key::Specialisation(id), ty)?;
-        if self.before.is_none() || self.interface[port].default.is_none() {
-            self.interface[port].default = Some(default);
+        if self.interface[port].default.replace(default).is_some_and(|old| old != default) {
+            return Err(Unsupported::Interface(format!("specialisation constant {id} has another default")));
         }
         let value = self.input(port, ty)?;
         Ok(self.code.scalar(value, 0).bits)
