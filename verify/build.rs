@@ -18,7 +18,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     // `z3-sys` names these libraries to the linker. Nothing is taken from them, so empty archives do.
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for archive in ["libz3.a", "libstdc++.a"] {
+    let has_cxx = |found: process::Output| found.stdout.starts_with(b"/");
+    let has_cxx = Command::new("cc").arg("-print-file-name=libstdc++.so").output().is_ok_and(has_cxx);
+    // Other crates may need the real C++ library, so it is never hidden.
+    for archive in ["libz3.a"].into_iter().chain((!has_cxx).then_some("libstdc++.a")) {
         fs::write(out.join(archive), "!<arch>\n")?;
     }
     println!("cargo::rustc-link-search=native={}", out.display());

@@ -10,7 +10,7 @@ use crate::decide::{Decider, simplified};
 use crate::prover::Replay;
 use crate::symbolic::{Choices, Loops, Role, Unrolling};
 use crate::term::{Model, Term};
-use crate::verdict::{Bound, Concern, Method, Obstacle, Verdict};
+use crate::verdict::{Bound, Method, Obstacle, Verdict};
 use crate::witness;
 
 /// The first attempt is given up for induction beyond this many rounds, or this many steps for each in the program.
@@ -184,18 +184,22 @@ impl<C> Ladder<'_, C> {
         }
         let concern = obligations.concern(&attempt.world, &model);
         let is_exact = [self.problem.before.program, self.problem.after.program].into_iter().all(is_modelled_exactly)
-            && !self.problem.must_not_alias
-            && matches!(concern, Concern::Port(_) | Concern::Undefined(_) | Concern::Memory);
+            && !self.problem.must_not_alias;
+        if !is_exact {
+            return Err(Obstacle::Unconfirmed(concern));
+        }
         let ordinary = witness::ordinary(attempt, formula);
+        let is_ordinary = |attempt: &Attempt, model: &Model| model.values(&attempt.world.terms, &[ordinary]) == [1];
         let narrowed = attempt.world.terms.and(formula, ordinary);
-        let model = match model.values(&attempt.world.terms, &[ordinary])[..] {
-            _ if !is_exact => None,
-            [1] => Some(model),
-            _ => attempt.for_all_choices(&obligations.expander, narrowed)?,
-        };
-        let model =
-            model.filter(|model| witness::says_all(attempt, model, &concern)).ok_or(Obstacle::Unconfirmed(concern))?;
-        Ok(Some(Verdict::Refuted(Box::new(witness::of(attempt, &model)), obligations.concern(&attempt.world, &model))))
+        attempt.budget.deadline = share(self.deadline, 4);
+        let plainer = (!is_ordinary(attempt, &model)).then(|| attempt.for_all_choices(&obligations.expander, narrowed));
+        let model = plainer.and_then(Result::ok).flatten().unwrap_or(model);
+        let concern = obligations.concern(&attempt.world, &model);
+        if !witness::says_all(attempt, &model, &concern) {
+            return Err(Obstacle::Unconfirmed(concern));
+        }
+        let (inputs, is_whole) = (Box::new(witness::of(attempt, &model)), is_ordinary(attempt, &model));
+        Ok(Some(Verdict::Refuted { inputs, is_whole, concern }))
     }
 }
 

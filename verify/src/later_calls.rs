@@ -4,12 +4,14 @@
 use passproof_interp::interface::global_name;
 use passproof_ir::{Dialect, Global, Linkage, Module, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::StorageClass;
 
 /// The internal globals of which something other than loads may see the address.
 pub fn written_internals(module: &Module) -> FxHashSet<Global> {
-    let is_candidate = |global: Global| module[global].linkage.is_local() && !module[global].constant;
-    // Each invocation of a shader starts afresh.
-    if module.dialect == Dialect::Spirv || !module.globals().any(is_candidate) {
+    let is_own =
+        |global: Global| module.dialect != Dialect::Spirv || module[global].space == StorageClass::Private.into();
+    let is_candidate = |global: Global| module[global].linkage.is_local() && !module[global].constant && is_own(global);
+    if !module.globals().any(is_candidate) {
         return FxHashSet::default();
     }
     // Constants are older than their users, so one pass finds the globals in each.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use passproof_interp::Entry;
-use passproof_ir::{Attribute, Func, List, Module, Note, NoteKind, Op, Place, Value};
+use passproof_ir::{Attribute, Flags, Func, List, Module, Note, NoteKind, Op, Place, Value};
 use rustc_hash::FxHashSet;
 use spirv::Decoration;
 
@@ -49,6 +49,7 @@ const HARMLESS_METADATA: &[&str] = &[
 
 /// Decorations that restrict how memory is used, or change what an input or a float operation means.
 const BINDING_DECORATIONS: &[Decoration] = &[
+    Decoration::RelaxedPrecision,
     Decoration::Restrict,
     Decoration::RestrictPointer,
     Decoration::NonWritable,
@@ -100,6 +101,9 @@ fn promises((module, entry): (&Module, Entry)) -> BTreeSet<String> {
                 _ => None,
             };
             functions.extend(callee.filter(|callee| seen.insert(*callee)));
+            if function[inst].flags.contains(Flags::RELAXED_PRECISION) {
+                found.insert("`RelaxedPrecision`".to_owned());
+            }
             // An intrinsic's own attributes only repeat its definition.
             if !matches!(function[inst].op, Op::Intrinsic(_)) {
                 gather(module, function[inst].notes, &|| callee.map_or("an instruction".to_owned(), name), &mut found);

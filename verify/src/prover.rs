@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use passproof_interp::concrete::Inputs;
 use passproof_interp::interface::{Interface, Key, global_name};
 use passproof_interp::{Entry, Lowerer, Pair};
-use passproof_ir::Module;
+use passproof_ir::{Dialect, Module};
 use rustc_hash::FxHashSet;
 
 use crate::alignment::{Subject, align_objects};
@@ -96,7 +96,8 @@ impl Prover {
             .iter()
             .flat_map(|module| written_internals(module).into_iter().map(|global| global_name(module, global)));
         let written: FxHashSet<_> = written.collect();
-        if written.is_empty() || claim.before.1 == Entry::Initializers {
+        // Each invocation of a shader starts afresh.
+        if written.is_empty() || !matches!(claim.before.1, Entry::Function(_)) {
             return self.climb(claim, &FxHashSet::default(), deadline, replay);
         }
         let [before, after] = modules.map(|module| exposing(module, &written));
@@ -115,8 +116,10 @@ impl Prover {
             let verdict = self.climb(&claim, &private, halfway, &mut |_, _| None);
             verdict.ok().filter(|verdict| matches!(verdict, Verdict::Proved(_) | Verdict::Bounded(_)))
         };
-        if let Some(verdict) =
-            holds((Entry::Initializers, Entry::Initializers)).and_then(|_| holds((claim.before.1, claim.after.1)))
+        // SPIR-V has no way to make a variable visible.
+        if modules[0].dialect != Dialect::Spirv
+            && let Some(verdict) =
+                holds((Entry::Initializers, Entry::Initializers)).and_then(|_| holds((claim.before.1, claim.after.1)))
         {
             return Ok(verdict);
         }

@@ -47,7 +47,7 @@ pub fn search(terms: &Terms, formula: Term, likely: impl Fn(Term) -> Option<u128
         Kind::Var(_) => bits + terms.width(term),
         // Evaluation shows only one of the results that these may have.
         Kind::Float(float) if float.operation.computes_nans() || !float.latitude.is_empty() => bits + u32::BITS,
-        Kind::Apply(_) | Kind::Pair | Kind::Write => bits + u32::BITS,
+        Kind::Apply(_) | Kind::Pair | Kind::Write | Kind::Undef(_) => bits + u32::BITS,
         _ => bits,
     });
     let mut satisfies = |choose: &mut dyn FnMut(Term) -> u128| {

@@ -18,7 +18,12 @@ pub enum Verdict<C> {
     Differs(C),
     /// On this input AFTER may do what BEFORE cannot, whatever it chooses. A second query has confirmed that, since
     /// one run of the interpreter cannot show it.
-    Refuted(Box<Inputs>, Concern),
+    Refuted {
+        inputs: Box<Inputs>,
+        /// Otherwise its buffers are larger than `inputs` can hold.
+        is_whole: bool,
+        concern: Concern,
+    },
     Unknown(Obstacle),
 }
 

@@ -1,7 +1,8 @@
 //! Turns a model into an input for the interpreter.
 
 use passproof_interp::concrete::{Datum, Inputs, Target};
-use passproof_interp::interface::{Class, Interface, Leaf, PortId};
+use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
+use passproof_interp::program::Fault;
 use passproof_ir::low_bits;
 use rustc_hash::FxHashMap;
 
@@ -135,10 +136,16 @@ pub fn ordinary(attempt: &mut Attempt, formula: Term) -> Term {
 /// Whether the input holds all that the model rests on, leaving aside what a program chooses and where globals lie.
 pub fn says_all(attempt: &Attempt, model: &Model, concern: &Concern) -> bool {
     let plan = &attempt.problem.plan;
-    let is_hidden = |(kind, _, [identity, ..]): Point| {
+    let is_hidden = |((kind, _, [identity, ..]), _): (Point, u128)| {
         attempt.world.name_of(kind) == Some(Name::Address) && identity >= plan.common_objects as u128
     };
-    // It cannot say that the bytes of a number are also those of a pointer.
     let has_bulk = [&attempt.problem.before, &attempt.problem.after].iter().any(|side| !side.program.bulks.is_empty());
-    !(*concern == Concern::Memory && has_bulk) && !model.points().any(|(point, _)| is_hidden(point))
+    let is_shown = match concern {
+        Concern::Undefined(Fault::ReadOnly) => false,
+        Concern::Port(Key::Result) | Concern::Undefined(_) => true,
+        // An input cannot say that the bytes of a number are also those of a pointer.
+        Concern::Port(_) | Concern::Memory => !has_bulk,
+        Concern::Trace | Concern::Loops | Concern::Unmodelled => false,
+    };
+    is_shown && !model.points().any(is_hidden)
 }

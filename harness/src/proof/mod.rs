@@ -157,10 +157,13 @@ impl Verifier {
             Verdict::Unknown(obstacle) if self.options.test_first => return Proof::Lacking(Some(obstacle)),
             Verdict::Unknown(obstacle) => return Proof::Alone(obstacle),
             Verdict::Differs(counterexample) => counterexample,
-            Verdict::Refuted(inputs, concern) => Counterexample {
+            Verdict::Refuted { inputs, is_whole, concern } => Counterexample {
                 input: Input::of(self.prover.interface(), &inputs),
                 kind: BY_SOLVER.to_owned(),
-                place: "the end of the run, as the solver confirmed with this input fixed".to_owned(),
+                place: format!(
+                    "the end of the run, as the solver confirmed with this input fixed{}",
+                    if is_whole { "" } else { " and its buffers larger than shown" }
+                ),
                 before: "is well defined, and can choose nothing that matches".to_owned(),
                 after: concern.to_string(),
                 first_parting: None,

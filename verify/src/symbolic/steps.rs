@@ -233,7 +233,7 @@ impl Executor<'_> {
         // No object takes more than half of its address space.
         let (size, terms) = (self.size_of(object), &mut self.world.terms);
         let half = terms.constant_like(size, 1 << (width.min(terms.width(size)) - 1));
-        self.world.assumptions.push(terms.ult(size, half));
+        self.world.assumptions.extend(Some(terms.ult(size, half)).filter(|&fits| fits != Term::FALSE));
         terms.resize(size, width)
     }
 
