@@ -101,8 +101,8 @@ impl Prover {
             return self.climb(claim, &FxHashSet::default(), deadline, replay);
         }
         let [before, after] = modules.map(|module| exposing(module, &written));
-        let shared = |name: &&Box<str>| {
-            modules.iter().all(|module| module.globals().any(|global| global_name(module, global) == **name))
+        let shared = |name: &str| {
+            modules.iter().all(|module| module.globals().any(|global| *global_name(module, global) == *name))
         };
         let private: FxHashSet<_> = written.iter().filter(|name| !shared(name)).cloned().collect();
         let halfway = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;

@@ -50,10 +50,13 @@ struct Guess {
     step: Option<(Term, Term)>,
 }
 
+/// What a loop changes, with a guess for each field that changes.
+type Carried = BTreeMap<Carrier, [Option<Guess>; 3]>;
+
 /// What one side's loops are thought to change, by header and visit.
 #[derive(Default)]
 pub struct Guesses {
-    loops: FxHashMap<(u32, u32), BTreeMap<Carrier, [Option<Guess>; 3]>>,
+    loops: FxHashMap<(u32, u32), Carried>,
     /// The last run found more that changes or wavers.
     grown: bool,
 }

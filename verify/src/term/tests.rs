@@ -83,7 +83,7 @@ impl Pool {
             }
             16 => (self.terms.sext(a, other), resize(true, bits, other as u8, x)),
             17 => (self.terms.resize(a, other), low_bits(x, other)),
-            18 if width % 8 == 0 && self.rng.random_ratio(1, 3) => {
+            18 if width.is_multiple_of(8) && self.rng.random_ratio(1, 3) => {
                 use Unary::*;
                 let op = self.pick(&[CountOnes, LeadingZeros, TrailingZeros, ReverseBits, ReverseBytes]);
                 (self.terms.unary(op, a), op.apply(bits, x))
