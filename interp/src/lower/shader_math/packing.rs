@@ -44,7 +44,7 @@ impl Lowering<'_> {
         Some(match intrinsic {
             PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 => {
                 let fields =
-                    self.formula(operation).lanewise(&[value], |formula, [a]| formula.to_fixed_point(a, format));
+                    self.formula(operation).lanewise(&[value], |formula, [a]| formula.fixed_point_field(a, format));
                 self.bitcast(fields, 32)
             }
             UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 => {
@@ -95,7 +95,7 @@ impl Lowering<'_> {
 }
 
 impl Formula<'_, '_> {
-    fn to_fixed_point(&mut self, a: Slot, format: Normalised) -> Slot {
+    fn fixed_point_field(&mut self, a: Slot, format: Normalised) -> Slot {
         let least = if format.signed { -1.0 } else { 0.0 };
         let [least, most, unit] = [least, 1.0, format.unit() as f64].map(|number| self.code.float_like(a, number));
         let clamped = self.clamp(a, least, most);
