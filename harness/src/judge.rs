@@ -31,7 +31,7 @@ pub struct Settings {
 impl Settings {
     /// Fuzzing finds more with few inputs on many modules. Beside a tool's own time, more of them cost little.
     pub fn for_fuzzing(subject: Option<&Subject>) -> Settings {
-        let inputs = if subject.and_then(Subject::tool).is_some() { 48 } else { 16 };
+        let inputs = if subject.and_then(Subject::tool).is_some() { 32 } else { 16 };
         // A mutant may never end, and another case is cheaper than finding out.
         let compare = compare::Options { inputs, most_fuel: 100_000, ..compare::Options::default() };
         Settings { compare, ..Settings::default() }

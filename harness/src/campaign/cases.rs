@@ -56,7 +56,7 @@ impl<'a> Lot<'a> {
             (true, true, _) => u64::MAX,
             (false, ..) if !plan.runs_a_tool() => 2,
             (false, ..) | (.., passproof_ir::Dialect::Spirv) => 4,
-            _ => generate::BATCH,
+            _ => 2 * generate::BATCH,
         };
         let size = plan.lot_size();
         let mutants = size / one_in + u64::from(rng.random_range(0..one_in) < size % one_in);

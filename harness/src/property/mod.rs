@@ -14,6 +14,7 @@ pub use self::bytes::mutate;
 use crate::error::Error;
 use crate::failure::Failure;
 use crate::judge::{Judge, Settings};
+use crate::reduce::{self, Budget};
 use crate::source::dialect_of;
 use crate::store::{Finding, markdown};
 use crate::subject::{Subject, format_of};
@@ -40,7 +41,7 @@ pub struct Property {
     pub options: Options,
 }
 
-/// Why a property does not hold. It prints as a report with the module before and after.
+/// Why a property does not hold. It prints as a report with the reduced module before and after.
 pub enum Refutation {
     Finding(Box<Finding>),
     /// No module was well defined on any input, or passproof itself is at fault.
@@ -86,7 +87,9 @@ impl Property {
             }
             let Some(failure) = Failure::of(&self.subject, before, seed, judgement) else { return Ok(compared) };
             let failure = judge.blame(failure).map_err(Refutation::Error)?;
-            Err(Refutation::Finding(Box::new(Finding::new(&failure, judge.settings()))))
+            let (finding, _) =
+                reduce::finding(failure, judge.settings(), Budget::FINDING).map_err(Refutation::Error)?;
+            Err(Refutation::Finding(Box::new(finding)))
         })
     }
 
