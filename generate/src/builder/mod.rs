@@ -188,6 +188,7 @@ pub(crate) struct Builder<'a, 'bytes> {
     emitted: usize,
     recent_constants: RecentConstants,
     last_constant: u128,
+    last_place: usize,
     last_counting: Option<Counting>,
 }
 
@@ -212,6 +213,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             emitted: 0,
             recent_constants: [None; _],
             last_constant: 1,
+            last_place: 0,
             last_counting: None,
             module,
             choose,

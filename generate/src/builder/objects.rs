@@ -58,7 +58,7 @@ impl Builder<'_, '_> {
             if self.has(Features::LOCALS) && self.choose.eighths(5) {
                 self.local();
             }
-            if self.choose.eighths(2) {
+            if self.choose.eighths(if self.has(Features::ALIASING) { 4 } else { 2 }) {
                 self.buffer();
             }
         }
@@ -68,7 +68,10 @@ impl Builder<'_, '_> {
     #[inline]
     pub(super) fn find_place(&mut self, accept: impl Fn(&Self, &Place) -> bool) -> Option<Place> {
         let count = self.frame.places.len() + self.globals.len();
-        self.choose.rotation(count).take(SEARCH).find_map(|index| {
+        // Memory optimizations are about several accesses to one object, so the search often starts at the last one found.
+        let start = if self.choose.eighths(3) { self.last_place.min(count) } else { self.choose.below(count) };
+        (start..count).chain(0..start).take(SEARCH).find_map(|index| {
+            self.last_place = index;
             let place = self.globals.get(index).unwrap_or_else(|| &self.frame.places[index - self.globals.len()]);
             accept(self, place).then_some(*place)
         })
@@ -135,10 +138,15 @@ impl Builder<'_, '_> {
     /// A variable that starts as a copy of an aggregate in memory, or of its first parts, after which the two may diverge.
     pub(super) fn snapshot(&mut self) -> Option<()> {
         let object = self.find_place(|builder, place| builder.is_aggregate(place.ty))?;
-        let from =
-            Some(self.inner_type(object.ty, 2)).filter(|&from| self.is_aggregate(from) && !self.is_large(from))?;
+        let held = self.relatives(|other| self.holds(object.ty, other));
+        let from = self.choose.try_pick(&held)?;
         let relatives = self.relatives(|other| self.begins_with(from, other));
-        let ty = self.choose.try_pick(&relatives).unwrap_or(from);
+        let ty = match self.types().kind(from) {
+            TypeKind::Array { element, len: len @ 2..=5, .. } if self.choose.one_in(3) => {
+                self.module.types.array(element, len - 1)
+            }
+            _ => self.choose.try_pick(&relatives).unwrap_or(from),
+        };
         let source = self.part(&object, from);
         let mut value = self.load(&source);
         if let Some(count) = self.few_parts(ty).filter(|_| ty != from || self.choose.one_in(3)) {
@@ -148,11 +156,14 @@ impl Builder<'_, '_> {
         self.store(&copy, value);
         self.frame.places.push(copy);
         self.emitted += OBSERVATION_SIZE;
-        // Through whichever name reaches such memory, which may be an alias.
+        // Another name for such memory may be an alias of the source.
         let is_like_source = |builder: &Self, place: &Place| {
-            place.writable && place.home == source.home && builder.holds(place.ty, from)
+            place.writable
+                && place.pointer != object.pointer
+                && place.home == source.home
+                && builder.holds(place.ty, from)
         };
-        if let Some(object) = self.find_place(is_like_source).filter(|_| self.choose.one_in(2)) {
+        if let Some(object) = self.find_place(is_like_source) {
             let part = self.any_part(&object);
             self.assign(&part);
         }
