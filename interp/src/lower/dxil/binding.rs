@@ -1,7 +1,7 @@
 //! Handles. One is a pointer to its resource's port, whose offset holds the stride of the elements instead: DXC's
 //! accesses do not state that, and a handle can reach them through phis and memory.
 
-use passproof_ir::{Type, Value};
+use passproof_ir::{EntityRef, Type, Value};
 
 use super::Call;
 use crate::interface::{Key, Leaf, PortId};
@@ -98,7 +98,7 @@ impl Candidate {
         match index {
             None => Candidate::all(call, binding, format, None, &[]),
             Some(Value::Inst(inst)) => {
-                let value = Some(lowering.tables.body.values[passproof_ir::EntityRef::index(inst)])
+                let value = Some(lowering.tables.body.values[inst.index()])
                     .filter(|it| it.len() == 1)?;
                 Candidate::all(call, binding, format, Some((lowering.code.scalar(value, 0).bits, 0)), &[])
             }

@@ -1,14 +1,16 @@
 //! Accesses to buffers by handle. Out of bounds, a load gives zero and a store does nothing.
 
-use passproof_ir::{Align, AtomicOp, Type};
+use passproof_ir::{AddrSpace, Align, AtomicOp, IntPredicate, Type};
 use smallvec::SmallVec;
 
 use super::{Action, Call};
-use crate::interface::Key;
+use crate::interface::{Key, Port};
 use crate::lower::memory::Manner;
 use crate::lower::{Lowering, Result, Unsupported, unsupported};
 use crate::primitive::{Binary, Test, Word};
 use crate::program::{Damage, Preset, Scalar, Scope, Slot, Span};
+
+const CONSTANTS_SPACE: AddrSpace = AddrSpace(2);
 
 #[derive(Clone, Copy)]
 enum Stride {
@@ -82,7 +84,7 @@ impl Lowering<'_> {
         let element = code.binary(Binary::Mul, index, stride);
         if !matches!(place.stride, Stride::Rows(_)) {
             let (next, is_bytes) = (code.binary(Binary::Add, element, stride), code.compare_with(Test::Eq, stride, 1));
-            let nearer = code.first_if(passproof_ir::IntPredicate::Ult, next, end);
+            let nearer = code.first_if(IntPredicate::Ult, next, end);
             end = code.select(is_bytes, end, nearer);
         }
         let offset = place.offset.map(|offset| code.resize(false, offset, 64));
@@ -145,17 +147,9 @@ impl Lowering<'_> {
 
     /// clang reads a constant buffer through a global for each member, and those are ports of their own.
     fn check_constant_buffers(&self, place: Place) -> Result<()> {
-        let has_members = |module: &passproof_ir::Module| module.symbols.find("hlsl.cbs").is_some();
-        if matches!(place.stride, Stride::Rows(_))
-            && self.sides.iter().any(|side| has_members(side.0))
-            && self.before.is_some()
-        {
-            let is_member = |port: &crate::interface::Port| matches!(port.key, Key::Global(_)) && port.space.0 == 2;
-            if self.interface.ports.iter().any(is_member) {
-                return Err(Unsupported::Interface(
-                    "constants that were globals are now read from their buffer".to_owned(),
-                ));
-            }
+        let is_member = |port: &Port| matches!(port.key, Key::Global(_)) && port.space == CONSTANTS_SPACE;
+        if matches!(place.stride, Stride::Rows(_)) && self.before.is_some() && self.interface.ports.iter().any(is_member) {
+            return Err(Unsupported::Interface("constants that were globals are now read from their buffer".to_owned()));
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::lower::code::Code;
 use crate::lower::instruction::Operation;
 use crate::lower::{Lowering, Result};
 use crate::primitive::{Binary, Conversion, FloatFn, Test, Unary};
-use crate::program::{Latitude, Slot, Span};
+use crate::program::{Damage, Latitude, Slot, Span};
 
 #[derive(Clone, Copy)]
 pub(super) enum Math {
@@ -161,6 +161,19 @@ impl Lowering<'_> {
                 let half = code.resize(false, a, 16);
                 code.convert(Conversion::FloatToFloat, Latitude::empty(), half, 32)
             }),
+            Math::WideProduct { signed } => {
+                let halves = self.bare_intrinsic(if signed { Intrinsic::SMulExtended } else { Intrinsic::UMulExtended }, call)?;
+                self.concatenate(&[halves.part(args[0].len(), args[0].len()), halves.part(0, args[0].len())])
+            }
+            Math::ExtractField { signed } => {
+                let [offset, count] = self.field(args);
+                let intrinsic = if signed { Intrinsic::BitFieldSExtract } else { Intrinsic::BitFieldUExtract };
+                self.bare_intrinsic(intrinsic, Operation { args: &[args[2], offset, count], ..call })?
+            }
+            Math::InsertField => {
+                let [offset, count] = self.field(args);
+                self.bare_intrinsic(Intrinsic::BitFieldInsert, Operation { args: &[args[3], args[2], offset, count], ..call })?
+            }
             _ => self.integer_math(math, args, bits),
         })
     }
@@ -189,13 +202,6 @@ impl Lowering<'_> {
                 let unlike_sign = code.binary(Binary::Xor, a, sign);
                 code.first_bit(Unary::LeadingZeros, unlike_sign, bits)
             }),
-            Math::WideProduct { signed } => {
-                let products = code.lanewise([args[0], args[1]], |code, factors| {
-                    let [a, b] = factors.map(|factor| code.resize(signed, factor, 64));
-                    code.binary(Binary::Mul, a, b)
-                });
-                self.words(products, [32, 0])
-            }
             Math::QuotientAndRemainder => {
                 let results = [Binary::UDiv, Binary::URem].map(|op| {
                     code.lanewise([args[0], args[1]], |code, [a, b]| {
@@ -209,40 +215,34 @@ impl Lowering<'_> {
             Math::Msad => code.lanewise([args[0], args[1], args[2]], |code, [reference, source, start]| {
                 code.msad(reference, source, start)
             }),
-            Math::ExtractField { signed } => code.lanewise([args[0], args[1], args[2]], |code, [width, offset, a]| {
-                code.extract_dxil_field(signed, width, offset, a)
-            }),
-            Math::InsertField => {
-                code.lanewise([args[0], args[1], args[2], args[3]], |code, [width, offset, field, base]| {
-                    let ([width, offset], one) = (code.field_bounds(width, offset), code.like(base, 1));
-                    let past = code.binary(Binary::Shl, one, width);
-                    let ones = code.binary(Binary::Sub, past, one);
-                    let (mask, field) =
-                        (code.binary(Binary::Shl, ones, offset), code.binary(Binary::Shl, field, offset));
-                    let outside = code.binary_with(Binary::Xor, mask, u128::MAX);
-                    let (field, rest) =
-                        (code.binary(Binary::And, field, mask), code.binary(Binary::And, base, outside));
-                    code.binary(Binary::Or, field, rest)
-                })
-            }
             Math::MakeDouble => code.lanewise([args[0], args[1]], |code, words| {
                 let [low, high] = words.map(|word| code.resize(false, word, 64));
                 let high = code.binary_with(Binary::Shl, high, 32);
                 code.binary(Binary::Or, low, high)
             }),
-            _ => self.words(args[0], [0, 32]),
+            _ => {
+                let words = [0, 32].map(|start| {
+                    code.lanewise([args[0]], |code, [a]| {
+                        let moved = code.binary_with(Binary::LShr, a, start);
+                        code.resize(false, moved, 32)
+                    })
+                });
+                self.concatenate(&words)
+            }
         }
     }
 
-    /// The 32-bit words of `value` that begin at the first of these bits, and then those at the second.
-    fn words(&mut self, value: Span, starts: [u128; 2]) -> Span {
-        let words = starts.map(|start| {
-            self.code.lanewise([value], |code, [a]| {
-                let moved = code.binary_with(Binary::LShr, a, start);
-                code.resize(false, moved, 32)
-            })
+    /// The offset and width of a bit field. Only the low bits of each count, and a field that would pass the top ends there.
+    fn field(&mut self, args: &[Span]) -> [Span; 2] {
+        let [width, offset] = [args[0], args[1]].map(|bound| {
+            self.code.lanewise([bound], |code, [bound]| code.binary_with(Binary::URem, bound, code.width(bound).into()))
         });
-        self.concatenate(&words)
+        let width = self.code.lanewise([width, offset], |code, [width, offset]| {
+            let bits = code.like(offset, code.width(offset).into());
+            let room = code.binary(Binary::Sub, bits, offset);
+            code.first_if(IntPredicate::Ult, width, room)
+        });
+        [offset, width]
     }
 }
 
@@ -276,23 +276,6 @@ impl Code<'_> {
             self.binary(Binary::Add, total, counted)
         });
         let sum = self.binary(Binary::Add, start, total);
-        self.spoil(crate::program::Damage::Unspecified, sum, Test::UAddOverflows, start, total)
-    }
-
-    /// Only the bits that can count the operand's bits are read.
-    fn field_bounds(&mut self, width: Slot, offset: Slot) -> [Slot; 2] {
-        [width, offset].map(|bound| self.binary_with(Binary::And, bound, (self.width(bound) - 1).into()))
-    }
-
-    /// A field that would pass the top ends there.
-    fn extract_dxil_field(&mut self, signed: bool, width: Slot, offset: Slot, a: Slot) -> Slot {
-        let ([width, offset], bits) = (self.field_bounds(width, offset), self.like(a, self.width(a).into()));
-        let end = self.binary(Binary::Add, width, offset);
-        let end = self.first_if(IntPredicate::Ult, end, bits);
-        let above = self.binary(Binary::Sub, bits, end);
-        let (at_top, down) = (self.binary(Binary::Shl, a, above), self.binary(Binary::Add, above, offset));
-        let field = self.binary(if signed { Binary::AShr } else { Binary::LShr }, at_top, down);
-        let (is_empty, zero) = (self.compare_with(Test::Eq, width, 0), self.like(a, 0));
-        self.select(is_empty, zero, field)
+        self.spoil(Damage::Unspecified, sum, Test::UAddOverflows, start, total)
     }
 }

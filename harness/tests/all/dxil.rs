@@ -1,0 +1,128 @@
+//! The operations of DXIL and other GPU targets, run from the modules in `tests/dxil`.
+
+use passproof_formats::{Format, ReadOptions};
+use passproof_harness::compare::{Comparer, Execution, Options, Outcome, RunError, RunOptions};
+use passproof_ir::Module;
+use serde_json::{Value, json};
+
+const BUFFERS: &str = include_str!("../dxil/buffers.ll");
+const SIGNATURE: &str = include_str!("../dxil/signature.ll");
+
+fn read(text: &str) -> Module {
+    let module = passproof_formats::read(text.as_bytes(), Format::Llvm, &ReadOptions::default());
+    module.unwrap_or_else(|error| panic!("{}", error.render("test.ll", text.as_bytes())))
+}
+
+fn try_run(text: &str, input: Value) -> Result<Execution, RunError> {
+    let input = Some(serde_json::from_value(input).unwrap());
+    passproof_harness::compare::run(&read(text), RunOptions { input, ..RunOptions::default() })
+}
+
+fn outputs(text: &str, input: Value) -> Value {
+    let execution = try_run(text, input).unwrap_or_else(|error| panic!("{text}: {error}"));
+    assert_eq!((&execution.halted, &execution.unused), (&None, &Vec::new()), "{text}");
+    json!(execution.outputs)
+}
+
+/// A module whose function makes the call that a line of `arithmetic.cases` begins with.
+fn caller(call: &str) -> String {
+    let (head, operands) = call.split_once('(').unwrap();
+    let (ty, name) = head.rsplit_once(' ').unwrap();
+    let (callee, operands) = match name {
+        "op" => ("dx.op.any".to_owned(), format!("i32 {operands}")),
+        _ => (format!("llvm.dx.{name}"), operands.to_owned()),
+    };
+    // Reading a call of an undeclared intrinsic declares it, so it is renamed only afterwards.
+    let text = format!("define {ty} @main() {{ %r = call {ty} @llvm.x({operands} ret {ty} %r }}");
+    passproof_formats::text(&read(&text)).replace("llvm.x", &callee)
+}
+
+fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {
+    include_str!("../dxil/arithmetic.cases").lines().skip(1).map(|line| line.split_once(" = ").unwrap())
+}
+
+#[test]
+fn arithmetic_gives_the_specified_results() {
+    for (call, expected) in cases() {
+        assert_eq!(outputs(&caller(call), json!({}))["result"].to_string(), expected, "{call}");
+    }
+}
+
+/// Nothing checks the signature of a `dx.op`.
+#[test]
+fn any_opcode_on_any_operands_is_run_or_refused() {
+    let mut ran = 0;
+    for (ty, operands) in cases().filter_map(|(call, _)| call.split_once(" op(")).step_by(3) {
+        let module = caller(&format!("{ty} op(987654,{}", operands.split_once(',').unwrap().1));
+        ran += (0..312).filter(|opcode| try_run(&module.replace("987654", &opcode.to_string()), json!({})).is_ok()).count();
+    }
+    assert!(ran > 1000);
+}
+
+#[test]
+fn buffers_are_read_and_written_within_their_bounds() {
+    let input = json!({
+        "set 0 b0": [0, 0, 0, 0, 0, 7, 0, 0],
+        "set 0 t3": [0, 10, 0, 0, 0, 30],
+        // Thread 3 reads past its end, and gets zero.
+        "set 0 t4": [0, 0, 0, -20],
+        // Thread 3 writes its second word past the end, to no effect.
+        "set 2 u1": [1, 1, 1, 1, 1, 1, 1],
+        "set 0 u0": [100, -50],
+        "@counter of set 0 u0": 5,
+    });
+    let written = outputs(BUFFERS, input);
+    assert_eq!(written["set 2 u1"], json!([0, 7, 30, 7, -20, 7, 10]));
+    assert_eq!(written["set 0 u0"], json!([120, 30]));
+    assert_eq!(written["@counter of set 0 u0"], json!(9));
+}
+
+#[test]
+fn signatures_are_inputs_and_outputs() {
+    assert_eq!(outputs(SIGNATURE, json!({"input 0": 1, "input 1.2": 4.0, "input 1.6": 2.5})), json!({"output 0.3": 2.5}));
+    assert_eq!(outputs(SIGNATURE, json!({"input 1.2": -1.0})), json!({"discarded": 1}));
+    assert!(try_run(SIGNATURE, json!({"input 0": 2})).unwrap().halted.is_some());
+}
+
+#[test]
+fn a_changed_operation_differs() {
+    let edits = [
+        (BUFFERS, "i32 %id, i32 4, i8 1", "i32 %id, i32 0, i8 1"),
+        (BUFFERS, "i32 undef, i8 3)", "i32 undef, i8 1)"),
+        (BUFFERS, "%totals, i32 5,", "%totals, i32 7,"),
+        (BUFFERS, "%constants, i32 1)", "%constants, i32 0)"),
+        (BUFFERS, "(i32 80, i32 9)", "(i32 80, i32 8)"),
+        (SIGNATURE, "i32 %row, i8 2", "i32 %row, i8 1"),
+    ];
+    for (source, old, new) in edits {
+        let outcome = |after: &str| Comparer::new(Options::default()).compare(&read(source), &read(after), 0).remove(0).outcome;
+        assert!(matches!(outcome(source), Outcome::Tested { .. }), "{old}");
+        assert!(matches!(outcome(&source.replace(old, new)), Outcome::Differs(_)), "{old}");
+    }
+}
+
+#[test]
+fn other_targets_have_ids_and_barriers() {
+    let source = r#"
+        @slots = internal addrspace(3) global [3 x i32] undef
+        define void @main(ptr %out) "nvvm.reqntid"="3" {
+          %id = call i32 @ID()
+          %own = getelementptr i32, ptr addrspace(3) @slots, i32 %id
+          store i32 %id, ptr addrspace(3) %own
+          call void @BARRIER()
+          %opposite = sub i32 2, %id
+          %other = getelementptr i32, ptr addrspace(3) @slots, i32 %opposite
+          %value = load i32, ptr addrspace(3) %other
+          %place = getelementptr i32, ptr %out, i32 %id
+          store i32 %value, ptr %place
+          ret void
+        }"#;
+    for (id, barrier) in [
+        ("llvm.nvvm.read.ptx.sreg.tid.x", "llvm.nvvm.barrier0"),
+        ("llvm.amdgcn.workitem.id.x", "llvm.amdgcn.s.barrier"),
+        ("llvm.spv.flattened.thread.id.in.group", "llvm.spv.group.memory.barrier.with.group.sync"),
+    ] {
+        let source = source.replace("ID", id).replace("BARRIER", barrier);
+        assert_eq!(outputs(&source, json!({"*arg0": [9, 9, 9]}))["*arg0"], json!([2, 1, 0]), "{id}");
+    }
+}
