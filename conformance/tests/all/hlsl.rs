@@ -11,7 +11,9 @@ use passproof_passes::Pass;
 use serde_json::{Value, json};
 
 fn shader(name: &str, flags: &[&str]) -> Module {
-    let source = |name: &str| read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("programs/hlsl/{name}.hlsl"))).unwrap();
+    let source = |name: &str| {
+        read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("programs/hlsl/{name}.hlsl"))).unwrap()
+    };
     let target = ["-x", "hlsl", "-target", "dxil-pc-shadermodel6.6-compute", "-nostdinc"];
     read(name, &compile(&[&target, flags].concat(), &(source("prelude") + &source(name))))
 }
@@ -30,7 +32,8 @@ fn words(buffer: &Value) -> Vec<u32> {
 fn check(name: &str, input: Value, expected: Value) {
     for flags in [&["-O0", "-Xclang", "-disable-llvm-passes"][..], &["-O0", "-g"], &["-O2"]] {
         let before = shader(name, flags);
-        let options = RunOptions { input: Some(serde_json::from_value(input.clone()).unwrap()), ..RunOptions::default() };
+        let options =
+            RunOptions { input: Some(serde_json::from_value(input.clone()).unwrap()), ..RunOptions::default() };
         let execution = run(&before, options).unwrap_or_else(|error| panic!("{name} {flags:?}: {error}"));
         assert_eq!((execution.halted, execution.unused), (None, Vec::new()), "{name} {flags:?}");
         for (buffer, contents) in expected.as_object().unwrap() {
@@ -40,7 +43,12 @@ fn check(name: &str, input: Value, expected: Value) {
         Pass::ALL.iter().filter(|pass| pass.accepts(before.dialect)).for_each(|pass| _ = pass.run(&mut after));
         assert_eq!(validate(&after), Ok(()), "{name} {flags:?}");
         for result in Comparer::new(Options { inputs: 32, ..Options::default() }).compare(&before, &after, 0) {
-            assert!(matches!(result.outcome, Outcome::Tested { .. }), "{name} {flags:?} {}: {:?}", result.name, result.outcome);
+            assert!(
+                matches!(result.outcome, Outcome::Tested { .. }),
+                "{name} {flags:?} {}: {:?}",
+                result.name,
+                result.outcome
+            );
         }
     }
 }
@@ -97,7 +105,11 @@ fn particles() {
         [x, y, speed_x, speed_y]
     };
     let end: Vec<_> = start.as_chunks().0.iter().map(advance).collect();
-    check("particles", json!({"set 0 u0": start, "@gravity": [0.25, -2.0], "@tick": 0.5, "@steps": 5}), json!({"set 0 u0": end}));
+    check(
+        "particles",
+        json!({"set 0 u0": start, "@gravity": [0.25, -2.0], "@tick": 0.5, "@steps": 5}),
+        json!({"set 0 u0": end}),
+    );
 }
 
 #[test]
@@ -106,7 +118,11 @@ fn blur() {
     let tap = |i: usize, tap: usize| weights[tap] * pixels[(i / 4 + tap).saturating_sub(1).min(7) * 4 + i % 4];
     let blurred: Vec<f32> = (0..32).map(|i| 3.0 + tap(i, 0) + tap(i, 1) + tap(i, 2)).collect();
     let rows = json!([weights[0], vec![0; 12], weights[1], vec![0; 12], weights[2]]);
-    check("blur", json!({"set 0 t0": pixels, "set 0 u0": vec![0; 32], "@weights": rows, "@bias": 3.0}), json!({"set 0 u0": blurred}));
+    check(
+        "blur",
+        json!({"set 0 t0": pixels, "set 0 u0": vec![0; 32], "@weights": rows, "@bias": 3.0}),
+        json!({"set 0 u0": blurred}),
+    );
 }
 
 #[test]
@@ -122,7 +138,8 @@ fn histogram() {
     let in_bin = |four: &[i32], bin: u32| four.iter().filter(|sample| sample.trailing_zeros().min(3) == bin).count();
     let counts: Vec<_> = samples.chunks(4).map(|four| [0, 1, 2, 3].map(|bin| in_bin(four, bin))).collect();
     let bytes = |four: &[i32]| four.iter().flat_map(|sample| sample.to_le_bytes()).map(u32::from).sum::<u32>();
-    let sums: Vec<u32> = samples.chunks(4).zip(0u32..).map(|(four, thread)| 2 * bytes(four) + thread.count_ones()).collect();
+    let sums: Vec<u32> =
+        samples.chunks(4).zip(0u32..).map(|(four, thread)| 2 * bytes(four) + thread.count_ones()).collect();
     let input = json!({"set 0 t0": samples, "set 0 u0": vec![0; 16], "set 1 u1": vec![0; 4]});
     check("histogram", input, json!({"set 0 u0": counts, "set 1 u1": sums}));
 }
@@ -131,8 +148,13 @@ fn histogram() {
 fn multiply() {
     let all = floats::<32>();
     let (rows, columns) = all.split_at(16);
-    let product: Vec<f32> = (0..16).map(|i| (0..4).map(|k| rows[i / 4 * 4 + k] * columns[i % 4 * 4 + k]).sum()).collect();
-    check("multiply", json!({"set 0 t0": rows, "set 0 t1": columns, "set 0 u0": vec![0; 16]}), json!({"set 0 u0": product}));
+    let product: Vec<f32> =
+        (0..16).map(|i| (0..4).map(|k| rows[i / 4 * 4 + k] * columns[i % 4 * 4 + k]).sum()).collect();
+    check(
+        "multiply",
+        json!({"set 0 t0": rows, "set 0 t1": columns, "set 0 u0": vec![0; 16]}),
+        json!({"set 0 u0": product}),
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod generated;
 mod lavapipe;
+mod hlsl;
 mod lli;
 mod llvm_format;
 mod llvm_verdicts;
@@ -10,6 +11,11 @@ mod pass_shapes;
 mod planted;
 mod scalar_replacement;
 mod proofs;
+mod scalar_replacement;
+mod llvm_verdicts;
+mod pass_shapes;
+mod planted;
+mod scalar_replacement;
 mod spirv_format;
 mod spirv_validator;
 mod spirv_verdicts;

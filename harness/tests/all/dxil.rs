@@ -54,7 +54,9 @@ fn any_opcode_on_any_operands_is_run_or_refused() {
     let mut ran = 0;
     for (ty, operands) in cases().filter_map(|(call, _)| call.split_once(" op(")).step_by(3) {
         let module = caller(&format!("{ty} op(987654,{}", operands.split_once(',').unwrap().1));
-        ran += (0..312).filter(|opcode| try_run(&module.replace("987654", &opcode.to_string()), json!({})).is_ok()).count();
+        ran += (0..312)
+            .filter(|opcode| try_run(&module.replace("987654", &opcode.to_string()), json!({})).is_ok())
+            .count();
     }
     assert!(ran > 1000);
 }
@@ -79,7 +81,10 @@ fn buffers_are_read_and_written_within_their_bounds() {
 
 #[test]
 fn signatures_are_inputs_and_outputs() {
-    assert_eq!(outputs(SIGNATURE, json!({"input 0": 1, "input 1.2": 4.0, "input 1.6": 2.5})), json!({"output 0.3": 2.5}));
+    assert_eq!(
+        outputs(SIGNATURE, json!({"input 0": 1, "input 1.2": 4.0, "input 1.6": 2.5})),
+        json!({"output 0.3": 2.5})
+    );
     assert_eq!(outputs(SIGNATURE, json!({"input 1.2": -1.0})), json!({"discarded": 1}));
     assert!(try_run(SIGNATURE, json!({"input 0": 2})).unwrap().halted.is_some());
 }
@@ -95,7 +100,8 @@ fn a_changed_operation_differs() {
         (SIGNATURE, "i32 %row, i8 2", "i32 %row, i8 1"),
     ];
     for (source, old, new) in edits {
-        let outcome = |after: &str| Comparer::new(Options::default()).compare(&read(source), &read(after), 0).remove(0).outcome;
+        let outcome =
+            |after: &str| Comparer::new(Options::default()).compare(&read(source), &read(after), 0).remove(0).outcome;
         assert!(matches!(outcome(source), Outcome::Tested { .. }), "{old}");
         assert!(matches!(outcome(&source.replace(old, new)), Outcome::Differs(_)), "{old}");
     }

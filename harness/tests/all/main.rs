@@ -6,4 +6,6 @@ mod passes;
 mod proofs;
 mod properties;
 mod reducing;
+mod dxil;
+mod properties;
 mod semantics;

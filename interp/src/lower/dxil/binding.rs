@@ -98,8 +98,7 @@ impl Candidate {
         match index {
             None => Candidate::all(call, binding, format, None, &[]),
             Some(Value::Inst(inst)) => {
-                let value = Some(lowering.tables.body.values[inst.index()])
-                    .filter(|it| it.len() == 1)?;
+                let value = Some(lowering.tables.body.values[inst.index()]).filter(|it| it.len() == 1)?;
                 Candidate::all(call, binding, format, Some((lowering.code.scalar(value, 0).bits, 0)), &[])
             }
             Some(index) => Some(vec![Candidate {

@@ -148,8 +148,13 @@ impl Lowering<'_> {
     /// clang reads a constant buffer through a global for each member, and those are ports of their own.
     fn check_constant_buffers(&self, place: Place) -> Result<()> {
         let is_member = |port: &Port| matches!(port.key, Key::Global(_)) && port.space == CONSTANTS_SPACE;
-        if matches!(place.stride, Stride::Rows(_)) && self.before.is_some() && self.interface.ports.iter().any(is_member) {
-            return Err(Unsupported::Interface("constants that were globals are now read from their buffer".to_owned()));
+        if matches!(place.stride, Stride::Rows(_))
+            && self.before.is_some()
+            && self.interface.ports.iter().any(is_member)
+        {
+            return Err(Unsupported::Interface(
+                "constants that were globals are now read from their buffer".to_owned(),
+            ));
         }
         Ok(())
     }

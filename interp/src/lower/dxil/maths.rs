@@ -162,7 +162,8 @@ impl Lowering<'_> {
                 code.convert(Conversion::FloatToFloat, Latitude::empty(), half, 32)
             }),
             Math::WideProduct { signed } => {
-                let halves = self.bare_intrinsic(if signed { Intrinsic::SMulExtended } else { Intrinsic::UMulExtended }, call)?;
+                let halves =
+                    self.bare_intrinsic(if signed { Intrinsic::SMulExtended } else { Intrinsic::UMulExtended }, call)?;
                 self.concatenate(&[halves.part(args[0].len(), args[0].len()), halves.part(0, args[0].len())])
             }
             Math::ExtractField { signed } => {
@@ -172,7 +173,10 @@ impl Lowering<'_> {
             }
             Math::InsertField => {
                 let [offset, count] = self.field(args);
-                self.bare_intrinsic(Intrinsic::BitFieldInsert, Operation { args: &[args[3], args[2], offset, count], ..call })?
+                self.bare_intrinsic(
+                    Intrinsic::BitFieldInsert,
+                    Operation { args: &[args[3], args[2], offset, count], ..call },
+                )?
             }
             _ => self.integer_math(math, args, bits),
         })
