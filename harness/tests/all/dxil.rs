@@ -20,7 +20,7 @@ fn try_run(text: &str, input: Value) -> Result<Execution, RunError> {
 
 fn outputs(text: &str, input: Value) -> Value {
     let execution = try_run(text, input).unwrap_or_else(|error| panic!("{text}: {error}"));
-    assert_eq!((&execution.halted, &execution.unused), (&None, &Vec::new()), "{text}");
+    assert_eq!((&execution.halted, &execution.unused), (&None, &Vec::new()));
     json!(execution.outputs)
 }
 
@@ -83,7 +83,7 @@ fn buffers_are_read_and_written_within_their_bounds() {
 fn signatures_are_inputs_and_outputs() {
     assert_eq!(
         outputs(SIGNATURE, json!({"input 0": 1, "input 1.2": 4.0, "input 1.6": 2.5})),
-        json!({"output 0.3": 2.5})
+        json!({"discarded": 0, "output 0.3": 2.5})
     );
     assert_eq!(outputs(SIGNATURE, json!({"input 1.2": -1.0})), json!({"discarded": 1}));
     assert!(try_run(SIGNATURE, json!({"input 0": 2})).unwrap().halted.is_some());

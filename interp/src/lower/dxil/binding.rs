@@ -114,7 +114,8 @@ impl Binding {
     fn key(self, element: u32) -> Key {
         let (binding, index) =
             if self.first < UNBOUND { (self.first.wrapping_add(element), 0) } else { (self.first, element) };
-        Key::Resource { class: self.class, set: self.space, binding, index }
+        // A key's class 0 is SPIR-V's.
+        Key::Resource { class: self.class.saturating_add(1), set: self.space, binding, index }
     }
 }
 
@@ -159,7 +160,7 @@ impl Lowering<'_> {
         if self.before.is_some() && !self.ports.contains_key(&key) && self.ports.keys().any(is_unbound) {
             return Err(Unsupported::Interface(format!("{key} is new, and may be a resource that had no register")));
         }
-        let read_only = !matches!(key, Key::Resource { class, .. } if class == Class::Write as u8);
+        let read_only = !matches!(key, Key::Resource { class, .. } if class == Class::Write as u8 + 1);
         // There is an element for each invocation of two workgroups, and always room to spare, so that the size is an input.
         let elements = (2 * self.code.program.invocations().min(1024)).max(64);
         let least_size = u64::from(format.least_size);

@@ -1,6 +1,6 @@
 //! What a module says of its resources, signatures and workgroups.
 
-use passproof_ir::{Attribute, ConstKind, Func, Module, NoteKind, Place, Value};
+use passproof_ir::{Attribute, ConstKind, Dialect, Func, Module, NoteKind, Place, Value};
 
 use super::binding::{Binding, Class, Format, UNBOUND};
 
@@ -46,6 +46,12 @@ impl<'m> Node<'m> {
     fn axes(self, first: usize) -> Option<[u32; 3]> {
         Some([self.number(first)?, self.number(first + 1)?, self.number(first + 2)?])
     }
+}
+
+/// Whether the module was compiled from HLSL. DXIL's memory is arrays of scalars, which no access can be misaligned in,
+/// and both front ends state more alignment than their own layouts give: 16 for each element of a `float3[4]`.
+pub(in crate::lower) fn ignores_alignment(module: &Module) -> bool {
+    module.dialect == Dialect::Dxc || module.symbols.find("dx.valver").is_some()
 }
 
 /// The size of the workgroup that an entry function states.

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use self::binding::{Candidate, Format};
 use self::buffer::Place;
 use self::maths::Math;
-pub(super) use self::metadata::workgroup_size;
+pub(super) use self::metadata::{ignores_alignment, workgroup_size};
 use self::stage::{Id, Signature};
 use super::instruction::Operation;
 use super::opaque::Nature;
@@ -146,6 +146,9 @@ pub(super) fn call(lowering: &mut Lowering, name: &str, mut call: Operation) -> 
     } else {
         return Ok(None);
     };
+    if action.is_none() && lowering.module.types.space(call.data.ty).is_some() {
+        return unsupported(format!("the pointer that @{name} returns"));
+    }
     lowering.tables.dxil.made_up_handle |= action.is_none() && lowering.is_handle(call.data.ty);
     let result = action.map(|action| lowering.perform(action, call)).transpose()?;
     if lowering.tables.dxil.made_up_handle && lowering.tables.dxil.chosen_handle {
