@@ -42,7 +42,10 @@ fn check(name: &str, input: Value, expected: Value) {
         let mut after = before.clone();
         Pass::ALL.iter().filter(|pass| pass.accepts(before.dialect)).for_each(|pass| _ = pass.run(&mut after));
         assert_eq!(validate(&after), Ok(()), "{name} {flags:?}");
-        for result in Comparer::new(Options { inputs: 32, ..Options::default() }).compare(&before, &after, 0) {
+        // Without LLVM's passes the methods of the buffer classes remain, which cannot run by themselves.
+        let function = flags.contains(&"-disable-llvm-passes").then(|| "main".to_owned());
+        for result in Comparer::new(Options { inputs: 32, function, ..Options::default() }).compare(&before, &after, 0)
+        {
             assert!(
                 matches!(result.outcome, Outcome::Tested { .. }),
                 "{name} {flags:?} {}: {:?}",
@@ -181,7 +184,7 @@ fn dxcs_files_are_compared_with_themselves() {
     let (mut functions, mut unknown) = (0, Vec::new());
     for path in suite_files("dxc-ll", ".ll") {
         let module = read(&path.display().to_string(), &read_to_string(&path).unwrap());
-        let results = Comparer::new(Options { inputs: 32, ..Options::default() }).compare(&module, &module, 0);
+        let results = Comparer::new(Options::default()).compare(&module, &module, 0);
         for result in results.into_iter().filter(|result| result.name != GLOBALS) {
             functions += 1;
             match result.outcome {

@@ -10,6 +10,7 @@ mod dxc;
 mod maths;
 mod metadata;
 mod stage;
+mod unmodelled;
 
 use passproof_ir::{Access, AtomicOp, Contents, Type, TypeKind};
 use rustc_hash::FxHashMap;
@@ -131,9 +132,10 @@ impl Call<'_, '_> {
     }
 }
 
-/// Lowers a call of the declared function `name`, whose arguments are the operands of `call`. `None` leaves it
+/// Lowers a call of the declared function `name`, whose arguments are the operands of `whole`. `None` leaves it
 /// uninterpreted.
-pub(super) fn call(lowering: &mut Lowering, name: &str, mut call: Operation) -> Result<Option<Span>> {
+pub(super) fn call(lowering: &mut Lowering, name: &str, whole: Operation) -> Result<Option<Span>> {
+    let mut call = whole;
     let action = if let Some(name) = name.strip_prefix("llvm.") {
         clang::decode(Call { lowering, operation: call }, name)
     } else if let Some(name) = name.strip_prefix("dx.") {
@@ -146,8 +148,13 @@ pub(super) fn call(lowering: &mut Lowering, name: &str, mut call: Operation) -> 
     } else {
         return Ok(None);
     };
-    if action.is_none() && lowering.module.types.space(call.data.ty).is_some() {
-        return unsupported(format!("the pointer that @{name} returns"));
+    if action.is_none() {
+        if name.starts_with("dx.") {
+            lowering.define_unused_operands(call);
+        }
+        if lowering.module.types.space(call.data.ty).is_some() {
+            return lowering.made_up_pointer(name, call, whole).map(Some);
+        }
     }
     lowering.tables.dxil.made_up_handle |= action.is_none() && lowering.is_handle(call.data.ty);
     let result = action.map(|action| lowering.perform(action, call)).transpose()?;
