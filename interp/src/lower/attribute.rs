@@ -52,6 +52,9 @@ impl Lowering<'_> {
             return value;
         }
         let module = self.module;
+        if matches!(attribute, Attribute::Align(_)) && super::dxil::ignores_alignment(module) {
+            return value;
+        }
         self.code.build(value.len(), |code, leaf| {
             code.begin_instruction();
             let scalar = code.scalar(value, leaf);

@@ -92,8 +92,10 @@ impl Lowering<'_> {
         let is_open = |module: &Module, global: Global| {
             let data = &module[global];
             let fixed = data.constant && data.init.is_some() && !data.linkage.is_interposable();
+            // clang's entry points begin by storing each handle in a global, which is thus each invocation's own.
+            let holds_handle = data.init.is_some() && module.types.contents(data.ty).contains(Holds::OPAQUE);
             data.externally_initialized
-                || !data.linkage.is_local() && (!fixed || self.sides[0].1 == Entry::Initializers)
+                || !data.linkage.is_local() && !holds_handle && (!fixed || self.sides[0].1 == Entry::Initializers)
         };
         if !is_open(self.module, global) {
             return Ok(None);

@@ -44,6 +44,11 @@ impl Lowering<'_> {
         self.tables.expressions.clear();
         self.store_initializers()?;
         self.close_block(exit);
+        if dxil::ignores_alignment(self.module) {
+            let program = &mut *self.code.program;
+            program.accesses.iter_mut().for_each(|access| access.align = Align::ONE);
+            program.bulks.iter_mut().for_each(|bulk| (bulk.target_align, bulk.source_align) = (Align::ONE, Align::ONE));
+        }
         if !(1..=LARGEST_WORKGROUP).contains(&self.code.program.invocations()) {
             return Err(Unsupported::Limit("a workgroup that is empty or has more than 1,024 invocations"));
         }
