@@ -106,16 +106,15 @@ impl Builder<'_, '_> {
         // SPIR-V's buffers cannot hold booleans. In LLVM, packed lanes and empty arrays are for variables to have.
         let contents = self.types().contents(ty);
         let storable = is_plain(self.types(), ty) || (!self.recipe.spirv && !contents.contains(Contents::VECTOR));
+        let in_parts = !storable || contents.contains(Contents::EMPTY_ARRAY) || self.is_large(ty);
         match self.types().part_count(ty) {
-            Some(count @ 1..) if self.is_aggregate(ty) => {
-                if !storable || contents.contains(Contents::EMPTY_ARRAY) || self.is_large(ty) {
-                    let most = if self.types().depth(ty) > 2 { 2 } else { 3 };
-                    for index in self.choose.rotation(count as usize).take(most) {
-                        let part = self.part_at(value, &[index as u32]);
-                        self.output(part);
-                    }
-                    return;
+            Some(count @ 1..) if in_parts && self.is_aggregate(ty) => {
+                let most = if self.types().depth(ty) > 2 { 2 } else { 3 };
+                for index in self.choose.rotation(count as usize).take(most) {
+                    let part = self.part_at(value, &[index as u32]);
+                    self.output(part);
                 }
+                return;
             }
             _ if !storable && !self.is_aggregate(ty) => {
                 let bits = self.width(ty).next_power_of_two().max(if self.recipe.spirv { 32 } else { 8 });
