@@ -3,7 +3,8 @@
 //! Every address is a span of some *base*, found by looking through GEPs and casts. Two different bases are different
 //! memory, with three exceptions. A pointer that is one of several (a phi, a select, one that was loaded) can be any base
 //! of its *class*, which is everything that it may have been mixed up with. The pointers that an outside caller passes
-//! may overlap. And a parameter is its arguments, which the slice deals with at each call.
+//! may overlap each other and the visible globals. And a parameter is its arguments, which the slice deals with at each
+//! call.
 
 use passproof_ir::analysis::{Cfg, Loops};
 use passproof_ir::{
@@ -28,7 +29,10 @@ const ESCAPED: Base = 0;
 pub enum Kind {
     Alloca(Func),
     Param(Func, u32),
-    Global,
+    /// It is shared if an outside caller can pass a pointer into it, and something can write to it.
+    Global {
+        is_shared: bool,
+    },
     Resource,
     Mixed,
 }
@@ -80,7 +84,8 @@ impl Memory {
         };
         memory.add_base(Kind::Mixed);
         for global in module.globals() {
-            let base = memory.add_base(Kind::Global);
+            let base = memory
+                .add_base(Kind::Global { is_shared: !module[global].linkage.is_local() && !module[global].constant });
             memory.globals[global] = Some(base);
             if !module[global].linkage.is_local() {
                 memory.unite(base, ESCAPED);
@@ -168,15 +173,14 @@ impl Memory {
     }
 }
 
-/// The parameters of `func` that may overlap the one at `index`, as far as calls within the module do not tell.
-pub fn overlapping_params(module: &Module, func: Func, index: u32) -> impl Iterator<Item = u32> {
+/// The parameters through which an outside caller can pass memory that has other names too.
+pub fn shared_params(module: &Module, func: Func) -> impl Iterator<Item = u32> {
     let function = &module[func];
-    let is_shared = move |index: u32| {
+    let count = if function.linkage.is_local() { 0 } else { function.params.len() as u32 };
+    (0..count).filter(move |&index| {
         let is_exclusive = |found: (Attribute, _)| matches!(found.0, Attribute::NoAlias | Attribute::ByVal(_));
         !module.notes.attributes(function.notes, Place::Param(index)).any(is_exclusive)
-    };
-    let count = if !function.linkage.is_local() && is_shared(index) { function.params.len() as u32 } else { 0 };
-    (0..count).filter(move |&other| other != index && is_shared(other))
+    })
 }
 
 /// Fills a [`Memory`] from the bodies.

@@ -10,13 +10,11 @@ use smallvec::SmallVec;
 
 use super::Markers;
 use super::effects::{callee_body, is_address};
-use super::memory::{Address, Base, Kind, Memory, Write, overlapping_params};
-use super::span::Span;
+use super::memory::{Address, Base, Kind, Memory, Write, shared_params};
 use crate::support::bodies;
 
 /// After this many comparisons of reads with the writes to one base, all its writes count. That keeps time linear.
 const MOST_COMPARISONS: usize = 1 << 20;
-const ANY_TIME: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -93,6 +91,7 @@ struct FuncState {
     active_calls: SmallVec<[(Func, Inst); 2]>,
     is_open: bool,
     is_result_needed: bool,
+    reads_shared_global: bool,
     control: Option<ControlDependence>,
 }
 
@@ -112,6 +111,9 @@ struct Reading {
     states: Vec<BaseState>,
     /// Each base with its class, sorted by class.
     members: Vec<(Base, Base)>,
+    /// The shared globals with writes that are not taken yet, and how many were looked at so far.
+    shared_globals: Vec<Base>,
+    shared_visits: usize,
 }
 
 enum Task {
@@ -120,6 +122,8 @@ enum Task {
     Activate(Func, Inst),
     /// A read of what a pointer leads to, by an instruction or else at any time.
     Read(Func, Value, Extent, Option<Inst>),
+    /// A read of a shared global, by this instruction or within this call.
+    ReadShared(Func, Option<Inst>),
     Write(Write),
 }
 
@@ -155,6 +159,7 @@ impl Slice {
                 Task::Open(func) => slicer.open(func),
                 Task::Activate(func, call) => slicer.activate(func, call),
                 Task::Read(func, pointer, extent, reader) => slicer.read(func, pointer, extent, reader),
+                Task::ReadShared(func, reader) => slicer.read_shared_global(func, reader),
                 Task::Write(write) => slicer.follow_write(write),
             }
         }
@@ -287,6 +292,9 @@ impl Slicer<'_> {
         if self.slice.mark(caller, call.into(), Seen::ACTIVE) {
             self.funcs[callee.index()].active_calls.push((caller, call));
             self.need_control(caller, function.block_of(call));
+            if self.funcs[callee.index()].reads_shared_global {
+                self.tasks.push(Task::ReadShared(caller, Some(call)));
+            }
             (0..self.module[callee].params.len() as u32).for_each(|index| self.pass_back(callee, index, caller, call));
         }
     }
@@ -311,26 +319,56 @@ impl Slicer<'_> {
         let is_ordered = match kind {
             Kind::Alloca(_) | Kind::Param(..) => true,
             Kind::Resource => self.funcs[func.index()].calls.is_empty(),
-            Kind::Global | Kind::Mixed => false,
+            Kind::Global { .. } | Kind::Mixed => false,
         };
-        let reader = reader.filter(|_| is_ordered && self.reach == Reach::Tight);
-        let time = reader.map_or(ANY_TIME, |reader| reading.memory.times[numbering.inst(func, reader)]);
-        let is_seen = |span: Span| {
-            move |times: &[u32], write: &Write| {
-                (write.func != func || times[numbering.inst(func, write.inst)] <= time) && write.span.overlaps(span)
-            }
-        };
-        reading.take_writes(base, tasks, is_seen(span));
-        if let Kind::Param(_, index) = kind {
-            for other in overlapping_params(module, func, index) {
-                if let Some(other) = reading.memory.address(module, numbering, func, Value::Param(other)) {
-                    reading.take_writes(other.base, tasks, is_seen(Span::ANYWHERE));
+        let can_precede = precedes(numbering, self.reach, func, reader.filter(|_| is_ordered));
+        reading.take_writes(base, tasks, |times, write| can_precede(times, write) && write.span.overlaps(span));
+        match kind {
+            Kind::Global { is_shared: true } => tasks.push(Task::ReadShared(func, reader)),
+            Kind::Param(_, index) => {
+                if shared_params(module, func).any(|shared| shared == index) {
+                    let can_run =
+                        |write: &Write| write.func == func || !self.funcs[write.func.index()].calls.is_empty();
+                    reading.take_shared_globals(tasks, |times, write| can_run(write) && can_precede(times, write));
+                    self.read_shared_params(func, reader, Some(index));
+                }
+                if self.slice.mark(func, Value::Param(index), Seen::READ) {
+                    self.tasks.push(Task::Value(func, Value::Param(index)));
                 }
             }
-            if self.slice.mark(func, Value::Param(index), Seen::READ) {
-                self.tasks.push(Task::Value(func, Value::Param(index)));
+            _ => {}
+        }
+    }
+
+    /// An outside caller may have passed the global to this function, or to one that calls it.
+    fn read_shared_global(&mut self, func: Func, reader: Option<Inst>) {
+        self.read_shared_params(func, reader, None);
+        let state = &mut self.funcs[func.index()];
+        if !std::mem::replace(&mut state.reads_shared_global, true) {
+            self.tasks.extend(state.active_calls.iter().map(|&(caller, call)| Task::ReadShared(caller, Some(call))));
+        }
+    }
+
+    fn read_shared_params(&mut self, func: Func, reader: Option<Inst>, except: Option<u32>) {
+        let (Some(reading), numbering) = (&mut self.reading, &self.slice.numbering) else { return };
+        for index in shared_params(self.module, func).filter(|&index| Some(index) != except) {
+            if let Some(param) = reading.memory.address(self.module, numbering, func, Value::Param(index)) {
+                reading.take_writes(param.base, &mut self.tasks, precedes(numbering, self.reach, func, reader));
             }
         }
+    }
+}
+
+/// Tells from [`Memory::times`] whether a write can come before `reader`, an instruction of `func`.
+fn precedes(
+    numbering: &Numbering,
+    reach: Reach,
+    func: Func,
+    reader: Option<Inst>,
+) -> impl Fn(&[u32], &Write) -> bool + Copy {
+    let reader = reader.filter(|_| reach == Reach::Tight).map(|reader| numbering.inst(func, reader));
+    move |times: &[u32], write: &Write| {
+        write.func != func || reader.is_none_or(|reader| times[numbering.inst(func, write.inst)] <= times[reader])
     }
 }
 
@@ -352,7 +390,9 @@ impl Reading {
             let mut members: Vec<(Base, Base)> =
                 (0..memory.bases.len()).map(|base| (memory.class(base), base)).collect();
             members.sort_unstable();
-            Reading { memory, states, members }
+            let is_shared = |&base: &Base| memory.bases[base].kind == Kind::Global { is_shared: true };
+            let shared_globals = (0..memory.bases.len()).filter(is_shared).collect();
+            Reading { memory, states, members, shared_globals, shared_visits: 0 }
         })
     }
 
@@ -366,6 +406,17 @@ impl Reading {
             tasks.push(Task::Write(write));
             tasks.extend(outlives_call.then_some(Task::Open(write.func)));
         }
+    }
+
+    fn take_shared_globals(&mut self, tasks: &mut Vec<Task>, is_seen: impl Fn(&[u32], &Write) -> bool) {
+        let mut globals = std::mem::take(&mut self.shared_globals);
+        self.shared_visits += globals.len();
+        let takes_all = self.shared_visits > MOST_COMPARISONS;
+        globals.retain(|&base| {
+            self.take_writes(base, tasks, |times, write| takes_all || is_seen(times, write));
+            !self.memory.bases[base].writes.is_empty()
+        });
+        self.shared_globals = globals;
     }
 
     /// Takes the writes through the mixed pointers in the class of `base`, or all in the class if `base` is one.

@@ -25,6 +25,7 @@ const DECLARATIONS: &str = r#"
     define internal void @forwards(ptr %p, float %x) { call void @sets(ptr %p, float %x)  ret void }
     define internal void @ignores(ptr %p, float %x) { %y = load float, ptr %p  ret void }
     define internal void @publishes(float %x) { store float %x, ptr @private  ret void }
+    define internal float @gets_visible() { %y = load float, ptr @visible  ret float %y }
     define internal float @gets(ptr %p) { %y = load float, ptr %p  ret float %y }
 "#;
 
@@ -86,6 +87,16 @@ fn through_pointers_of_unknown_origin() {
         "store float %x, ptr {}; %p = select i1 %c, ptr %slot, ptr null; %v = load float, ptr %p",
         &[("%slot", "%other")],
     );
+}
+
+#[test]
+fn between_a_callers_pointer_and_a_visible_global() {
+    let globals = [("@visible", "@private")];
+    check("store float %x, ptr %unknown; %v = load float, ptr {}", &globals);
+    check("store float %x, ptr {}; %v = load float, ptr %unknown", &globals);
+    check("store float %x, ptr %unknown; %v = call float {}", &[("@gets_visible()", "@gets(ptr %other)")]);
+    assert!(!reaches("%v = load float, ptr @visible; store float %x, ptr %unknown"));
+    assert!(!reaches("%v = load float, ptr %unknown; store float %x, ptr @visible"));
 }
 
 #[test]
