@@ -92,7 +92,7 @@ fn reduce_failure(
     let failure = Judge::new(settings.clone()).failure(subject, source, seed)?;
     let failure =
         failure.ok_or_else(|| anyhow!("`{subject}` shows no fault on this module, so there is nothing to reduce"))?;
-    let reduce::Reduced { best, runs, flaky } = reducer.failure(failure, settings)?;
+    let reduce::Reduced { best, runs, flaky, .. } = reducer.failure(failure, settings)?;
     let detail = best.fault.counterexample.as_ref().map_or_else(|| best.fault.reason.clone(), ToString::to_string);
     let (signature, flaky) = (reduce::signature(&best), if flaky { " (flaky)" } else { "" });
     let about = format!("{signature}{flaky}\n{}    with {}", terminal::indented(&detail), best.subject);

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use passproof_formats::Format;
-use passproof_ir::{Func, Inst, Module, Op, Value, validate};
+use passproof_ir::{Const, Func, Inst, Module, Op, Value, validate};
 use rustc_hash::FxHashSet;
 
 use super::behaviour::{Definedness, Witness};
@@ -85,7 +85,7 @@ pub(super) fn symbols(module: &Module) -> impl Iterator<Item = Value> {
 
 /// The functions and globals that a function's body or a global's initializer names.
 pub(super) fn mentions(module: &Module, symbol: Value) -> Vec<Value> {
-    let mut pending: Vec<Value> = match symbol {
+    let mut named: Vec<Value> = match symbol {
         Value::Global(global) => module[global].init.into_iter().collect(),
         Value::Func(func) => {
             let function = &module[func];
@@ -95,14 +95,18 @@ pub(super) fn mentions(module: &Module, symbol: Value) -> Vec<Value> {
         }
         _ => Vec::new(),
     };
-    let (mut found, mut opened) = (Vec::new(), FxHashSet::default());
+    let nested = constants_in(module, named.clone()).into_iter().flat_map(|constant| module.consts.operands(constant));
+    named.extend(nested);
+    named.retain(|value| matches!(value, Value::Global(_) | Value::Func(_)));
+    named
+}
+
+/// The constants among `pending`, and all that they are made of.
+pub(super) fn constants_in(module: &Module, mut pending: Vec<Value>) -> FxHashSet<Const> {
+    let mut found = FxHashSet::default();
     while let Some(value) = pending.pop() {
-        match value {
-            Value::Global(_) | Value::Func(_) => found.push(value),
-            Value::Const(constant) if !module.consts.operands(constant).is_empty() && opened.insert(constant) => {
-                pending.extend(module.consts.operands(constant));
-            }
-            _ => {}
+        if let Some(constant) = value.constant().filter(|&constant| found.insert(constant)) {
+            pending.extend(module.consts.operands(constant));
         }
     }
     found

@@ -61,6 +61,8 @@ pub struct Reduced<T> {
     pub runs: usize,
     /// Whether the best module failed only some of the times that it was tried.
     pub flaky: bool,
+    /// Whether every reduction had its turn.
+    pub thorough: bool,
 }
 
 impl Reducer<'_> {
@@ -72,17 +74,18 @@ impl Reducer<'_> {
     pub fn failure(&self, failure: Failure, settings: &Settings) -> Result<Reduced<Failure>> {
         let goal = SameFailure::new(&failure, settings);
         let Some(mut search) = Search::new(&failure.before.module, &goal, self)? else {
-            return Ok(Reduced { best: failure, runs: 0, flaky: false });
+            return Ok(Reduced { best: failure, runs: 0, flaky: false, thorough: false });
         };
         steps::all(&mut search)?;
+        let thorough = search.is_thorough();
         for attempt in 0..CONFIRMATIONS {
             if let Some(best) = goal.confirm(search.best())? {
-                return Ok(Reduced { best, runs: search.runs() + attempt + 1, flaky: attempt > 0 });
+                return Ok(Reduced { best, runs: search.runs() + attempt + 1, flaky: attempt > 0, thorough });
             }
         }
         (self.keep)(&failure.before.module)?;
         let (runs, flaky) = (search.runs() + CONFIRMATIONS, !goal.is_hurried());
-        Ok(Reduced { best: failure, runs, flaky })
+        Ok(Reduced { best: failure, runs, flaky, thorough: false })
     }
 
     /// The smallest module found on which `test` exits with 0.
@@ -98,15 +101,22 @@ impl Reducer<'_> {
         let mut search = Search::new(&source.module, &goal, self)?
             .ok_or_else(|| Error::Unreadable("the module cannot be read back once it is written".into()))?;
         steps::all(&mut search)?;
-        Ok(Reduced { best: search.best().source.module.clone(), runs: search.runs() + 1, flaky: false })
+        Ok(Reduced {
+            best: search.best().source.module.clone(),
+            runs: search.runs() + 1,
+            flaky: false,
+            thorough: search.is_thorough(),
+        })
     }
 }
 
-/// Reduces `failure`, and gives it its signature. A transformation that cannot be run again is left as it is.
+/// Reduces `failure`, and gives it its signature. What is not fully reduced says nothing of the cause,
+/// and is signed with its symptom.
 pub fn finding(failure: Failure, settings: &Settings, budget: Budget) -> Result<(Finding, Failure)> {
     if matches!(failure.subject, Subject::Given(_)) {
         return Ok((Finding::new(&failure, settings), failure));
     }
-    let Reduced { best, flaky, .. } = Reducer::within(budget).failure(failure, settings)?;
-    Ok((Finding { signature: signature(&best), reduced: true, flaky, ..Finding::new(&best, settings) }, best))
+    let Reduced { best, flaky, thorough, .. } = Reducer::within(budget).failure(failure, settings)?;
+    let signature = if thorough { signature(&best) } else { best.symptom() };
+    Ok((Finding { signature, reduced: thorough, flaky, ..Finding::new(&best, settings) }, best))
 }

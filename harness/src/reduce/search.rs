@@ -53,9 +53,14 @@ impl<'a> Search<'a> {
         self.runs
     }
 
+    /// Whether the budget has cut nothing short.
+    pub fn is_thorough(&self) -> bool {
+        self.may_run(0)
+    }
+
     /// Tries `reduction` on each of its sites. Says whether that changed the module.
     pub fn pass<R: Reduction>(&mut self, reduction: R) -> Result<bool> {
-        let mut sites = reduction.sites(&self.base);
+        let mut sites = if self.may_run(0) { reduction.sites(&self.base) } else { Vec::new() };
         let (mut cursor, mut changed) = (Cursor::over(sites.len()), false);
         while let Some((winner, case)) = self.first_success(&reduction, &sites, cursor)? {
             (self.reducer.keep)(&case.source.module)?;

@@ -1,20 +1,203 @@
 //! One name for all failures with one cause.
+//!
+//! What a reduced module still has, its fault needs. But one fault shows through many operations and many messages, so
+//! the signature names the rarest things in the module, and leaves out what merely uses their results.
 
 use std::collections::BTreeSet;
 
+use passproof_ir::analysis::Cfg;
+use passproof_ir::{
+    AddrSpace, ConstKind, Contents, Dialect, FloatOp, Function, Inst, IntOp, IntPredicate, Intrinsic, Module, Op,
+    Problem, Type, TypeKind, Value, validate,
+};
+
+use super::case::constants_in;
 use super::weight;
 use crate::failure::Failure;
-use crate::operations;
+use crate::{Verdict, operations};
 
+type Words = BTreeSet<String>;
+
+/// The signature of a failure that is reduced as far as it goes.
 pub fn signature(failure: &Failure) -> String {
     if failure.fault.telling {
         return failure.symptom();
     }
-    let module = &failure.before.module;
-    let mut names = BTreeSet::new();
-    for function in module.funcs().map(|func| &module[func]) {
-        let core = function.all_insts().filter(|&inst| weight::of_inst(module, function, inst) > 1);
-        names.extend(core.map(|inst| operations::name(function[inst].op)));
+    let Contains { oddities, objects, control, operations, glue } = Contains::of(&failure.before.module);
+    // Output that breaks a rule breaks it at whatever happens to use the wrong value.
+    let blames_users = failure.fault.verdict == Verdict::Invalid;
+    let words = if blames_users && !oddities.is_empty() {
+        oddities
+    } else if failure.malformed.is_some() && !objects.is_empty() {
+        objects
+    } else {
+        let is_merged = !oddities.is_empty() && !objects.is_empty();
+        let objects = if is_merged { Words::from(["variable".into()]) } else { objects };
+        let glue = glue.into_iter().filter(|_| objects.is_empty() && control.is_empty() && operations.is_empty());
+        glue.collect::<Words>()
+            .into_iter()
+            .chain([oddities, objects, control, operations].into_iter().flatten())
+            .collect()
+    };
+    let mut plain = failure.clone();
+    if let Some(kind) = broken_rule(failure) {
+        plain.fault.gist = kind;
     }
-    format!("{} [{}]", failure.symptom(), Vec::from_iter(names).join(", "))
+    if words.is_empty() {
+        plain.symptom()
+    } else {
+        format!("{} [{}]", plain.symptom(), Vec::from_iter(words).join(", "))
+    }
+}
+
+/// The kind of rule that the subject's output breaks, whichever instruction shows it.
+fn broken_rule(failure: &Failure) -> Option<String> {
+    if failure.malformed.is_some() {
+        return Some("a name or type in the output does not fit".into());
+    }
+    Some(match validate(&failure.after.as_ref()?.module).err()?[0].problem {
+        Problem::Operand { .. } | Problem::Result(_) => "a type does not fit".into(),
+        Problem::Dangling(_) => "an operand is not in the module".into(),
+        Problem::NotDominated(_) => "a definition does not dominate its use".into(),
+        problem => problem.to_string(),
+    })
+}
+
+/// What a module has, from the rarest to the commonest.
+#[derive(Default)]
+struct Contains {
+    /// What reductions would have made ordinary, had the fault allowed it.
+    oddities: Words,
+    objects: Words,
+    control: Words,
+    operations: Words,
+    /// The operations that carry values from one place to another.
+    glue: Words,
+}
+
+impl Contains {
+    fn of(module: &Module) -> Contains {
+        let (mut contains, mut constants) = (Contains::default(), module.declared.clone());
+        for global in module.globals() {
+            constants.extend(module[global].init);
+            if !weight::is_port(module, global) {
+                contains.object(module, "global", module[global].ty, module[global].space);
+            }
+        }
+        for function in module.funcs().map(|func| &module[func]) {
+            contains.flow(function);
+            for inst in function.all_insts().filter(|&inst| function[inst].op != Op::Debug) {
+                constants.extend(function.operands(inst));
+                contains.instruction(module, function, inst);
+            }
+        }
+        contains.constants(module, constants);
+        contains
+    }
+
+    fn oddity(&mut self, is_there: bool, word: &str) {
+        self.oddities.extend(is_there.then(|| word.to_owned()));
+    }
+
+    fn object(&mut self, module: &Module, word: &str, ty: Type, space: AddrSpace) {
+        self.objects.insert(word.into());
+        self.oddity(module.dialect != Dialect::Spirv && space != AddrSpace(0), "address space");
+        self.layout(module, ty);
+    }
+
+    /// `ty` says where things lie in memory.
+    fn layout(&mut self, module: &Module, ty: Type) {
+        let types = &module.types;
+        self.oddity(types.contents(ty).contains(Contents::EMPTY_ARRAY), "empty array");
+        match types.kind(ty) {
+            _ if module.dialect == Dialect::Spirv || !types.contents(ty).contains(Contents::VECTOR) => {}
+            TypeKind::Vector { element: Type::BOOL, .. } => self.oddity(true, "boolean vector"),
+            TypeKind::Vector { element, len } => {
+                let is_like_array = types.size(ty) == types.size(element) * u64::from(len)
+                    && types.bits(element) == 8 * types.size(element);
+                self.oddity(!is_like_array, "padding in a vector");
+            }
+            _ => {
+                let parts: BTreeSet<Type> =
+                    types.members(ty).iter().map(|member| member.ty).chain(types.element(ty)).collect();
+                parts.into_iter().for_each(|part| self.layout(module, part));
+            }
+        }
+    }
+
+    fn flow(&mut self, function: &Function) {
+        let cfg = Cfg::new(function);
+        let closes_cycle = |&block| {
+            cfg.is_reachable(block) && function.successors(block).any(|next| cfg.rank(next) <= cfg.rank(block))
+        };
+        let has = |op| function.all_insts().any(|inst| function[inst].op == op);
+        let is_loop = function.order.iter().any(closes_cycle) || has(Op::LoopMerge);
+        let words = [(is_loop, "loop"), (has(Op::Switch), "switch"), (has(Op::Branch) && !is_loop, "branch")];
+        self.control.extend(words.into_iter().filter(|(is_there, _)| *is_there).map(|(_, word)| word.to_owned()));
+        let is_dead_code = |&block| !cfg.is_reachable(block) && function.first(block) != function.last(block);
+        self.oddity(function.order.iter().any(is_dead_code), "dead block");
+    }
+
+    fn instruction(&mut self, module: &Module, function: &Function, inst: Inst) {
+        let (data, operands) = (&function[inst], function.operands(inst));
+        match data.op {
+            Op::Alloca | Op::Variable => {
+                self.object(module, "local", data.element, module.types.space(data.ty).unwrap_or(AddrSpace(0)));
+                self.oddity(
+                    data.op == Op::Alloca && operands.iter().any(|&count| module.bits_of(count) != Some(1)),
+                    "counted alloca",
+                );
+            }
+            Op::Gep => self.layout(module, data.element),
+            Op::Int(_) | Op::Neg | Op::Not => {
+                let differs = |&operand: &Value| module.type_of(function, operand) != data.ty;
+                let is_shift = matches!(data.op, Op::Int(IntOp::Shl | IntOp::LShr | IntOp::AShr));
+                self.oddity(operands.iter().take(if is_shift { 1 } else { 2 }).any(differs), "mixed signedness");
+            }
+            _ => {}
+        }
+        if !weight::is_plumbing(module, function, inst)
+            && let Some((word, is_glue)) = family(data.op)
+        {
+            if is_glue { &mut self.glue } else { &mut self.operations }.insert(word);
+        }
+    }
+
+    fn constants(&mut self, module: &Module, values: Vec<Value>) {
+        let is_spirv = module.dialect == Dialect::Spirv;
+        for constant in constants_in(module, values) {
+            match module.consts[constant].kind {
+                ConstKind::Undef | ConstKind::Poison => self.oddity(true, "undefined constant"),
+                ConstKind::Zero => self.oddity(is_spirv, "null constant"),
+                ConstKind::Specialised(_) | ConstKind::Expr { .. } => self.oddity(is_spirv, "specialisation constant"),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The word for operations that compilers treat in one place, and whether they are glue. `None` for those that the
+/// objects and the control flow stand for.
+fn family(op: Op) -> Option<(String, bool)> {
+    use IntPredicate::{Uge, Ugt, Ule, Ult};
+    use Intrinsic::*;
+    let (word, is_glue) = match op {
+        Op::Alloca | Op::Variable | Op::SelectionMerge | Op::LoopMerge | Op::Phi => return None,
+        Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable => return None,
+        Op::Intrinsic(SMin | SMax | UMin | UMax | SClamp | UClamp) => ("integer min/max", false),
+        Op::Intrinsic(FMin | FMax | MinNum | MaxNum | Minimum | Maximum | FClamp | NClamp) => ("float min/max", false),
+        Op::Intrinsic(MemCpy | MemMove | MemSet) | Op::CopyMemory => ("bulk memory", false),
+        Op::Intrinsic(MaskedLoad | MaskedStore | MaskedGather | MaskedScatter) => ("masked access", false),
+        Op::Atomic(_) | Op::CompareExchange => ("atomic", false),
+        Op::ICmp(Ugt | Uge | Ult | Ule) => ("unsigned icmp", false),
+        Op::ExtractLane | Op::InsertLane => ("lane access", true),
+        Op::Load | Op::Store | Op::Gep | Op::AccessChain => ("memory access", true),
+        Op::Int(IntOp::Add) | Op::Float(FloatOp::Add) | Op::ICmp(_) | Op::Cast(_) | Op::Select | Op::Copy => {
+            return Some((operations::name(op), true));
+        }
+        Op::Construct | Op::Extract | Op::Insert | Op::Shuffle => return Some((operations::name(op), true)),
+        Op::Foreign(opcode) => return Some((format!("opcode {opcode}"), false)),
+        _ => return Some((operations::name(op), false)),
+    };
+    Some((word.to_owned(), is_glue))
 }

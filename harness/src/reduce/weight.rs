@@ -1,7 +1,7 @@
 //! How much code a module has. Code that only brings values in or shows them counts for little, so that trading an
 //! operation for an input or an output is a gain.
 
-use passproof_ir::{Dialect, Flags, Function, Inst, Module, Op, Value};
+use passproof_ir::{Dialect, Flags, Function, Global, Inst, Module, Op, Value};
 use spirv::StorageClass::{Input, Output, PushConstant, StorageBuffer, Uniform};
 
 /// An operation outweighs the outputs for both of its operands, which in SPIR-V are two instructions each.
@@ -29,13 +29,19 @@ pub(super) fn is_plumbing(module: &Module, function: &Function, inst: Inst) -> b
     let is_plain = data.ordering.is_none() && !data.flags.contains(Flags::VOLATILE);
     match data.op {
         Op::Load if module.dialect != Dialect::Spirv => false,
-        Op::Load | Op::Store => is_plain && is_port(module, function, function.operands(inst)[0]),
-        Op::Gep | Op::AccessChain => is_port(module, function, inst.into()),
+        Op::Load | Op::Store => is_plain && is_in_port(module, function, function.operands(inst)[0]),
+        Op::Gep | Op::AccessChain => is_in_port(module, function, inst.into()),
         _ => false,
     }
 }
 
-fn is_port(module: &Module, function: &Function, pointer: Value) -> bool {
+/// Whether `global` is part of a shader's interface.
+pub(super) fn is_port(module: &Module, global: Global) -> bool {
+    let class = module[global].space.storage_class();
+    module.dialect == Dialect::Spirv && matches!(class, Some(StorageBuffer | Uniform | PushConstant | Input | Output))
+}
+
+fn is_in_port(module: &Module, function: &Function, pointer: Value) -> bool {
     let base = match pointer {
         Value::Inst(inst) if matches!(function[inst].op, Op::Gep | Op::AccessChain) => match function.operands(inst) {
             [base, indices @ ..] if indices.iter().all(|&index| module.bits_of(index).is_some()) => *base,
@@ -43,14 +49,9 @@ fn is_port(module: &Module, function: &Function, pointer: Value) -> bool {
         },
         _ => pointer,
     };
-    match (base, module.dialect) {
-        (Value::Global(global), Dialect::Spirv) => {
-            matches!(
-                module[global].space.storage_class(),
-                Some(StorageBuffer | Uniform | PushConstant | Input | Output)
-            )
-        }
-        (Value::Param(_), dialect) => dialect != Dialect::Spirv,
+    match base {
+        Value::Global(global) => is_port(module, global),
+        Value::Param(_) => module.dialect != Dialect::Spirv,
         _ => false,
     }
 }

@@ -116,7 +116,7 @@ impl<'a> Draft<'a> {
         let module = &self.module;
         let stands_alone = |symbol: Value| match symbol {
             Value::Func(func) if !module[func].is_declaration() && !module[func].linkage.is_local() => true,
-            Value::Global(global) if self.is_port(global) => false,
+            Value::Global(global) if self.is_buffer(global) => false,
             _ => orphans == Orphans::Keep || !self.base.is_mentioned(symbol),
         };
         let roots = symbols(module).filter(|&symbol| stands_alone(symbol) && !self.unwanted.contains(&(None, symbol)));

@@ -22,10 +22,8 @@ impl Draft<'_> {
     /// The value that `inst` had on the case's input, or else zero.
     pub fn constant_for(&mut self, func: Func, inst: Inst) -> Value {
         let ty = self.module[func][inst].ty;
-        match self.bits_of(func, inst) {
-            Some(bits) => self.constant(ty, &mut bits.into_iter()),
-            None => self.module.zero(ty),
-        }
+        let bits = self.bits_of(func, inst).unwrap_or_default();
+        if self.is_numbers(ty) { self.constant(ty, &mut bits.into_iter()) } else { self.module.zero(ty) }
     }
 
     pub(super) fn input_for(&mut self, func: Func, inst: Inst) -> Value {
@@ -83,7 +81,7 @@ impl Draft<'_> {
     }
 
     /// Whether `global` is a buffer that is of no interest without its users.
-    pub(super) fn is_port(&self, global: Global) -> bool {
+    pub(super) fn is_buffer(&self, global: Global) -> bool {
         let is_new = global.index() >= self.base.module().global_bound();
         is_new || self.is_spirv() && self.module[global].space == self.buffer_space() && self.base.is_mentioned(global)
     }

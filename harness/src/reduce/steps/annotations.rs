@@ -140,7 +140,7 @@ impl Reduction for OneInvocation {
     }
 }
 
-/// Drops a flag of an instruction, or else its ordering or SPIR-V's hints.
+/// Drops a flag of an instruction, or else its ordering and optional operands.
 pub(super) struct PlainOperations;
 
 impl Reduction for PlainOperations {
@@ -183,6 +183,7 @@ fn plain_operands(module: &Module, func: Func, inst: Inst) -> Option<Vec<Value>>
     let plain = match data.op {
         Op::Load if is_logical => operands[..1].to_vec(),
         Op::Store | Op::CopyMemory if is_logical => operands[..2].to_vec(),
+        Op::Alloca | Op::Variable => Vec::new(),
         Op::Branch => operands[..3].to_vec(),
         Op::SelectionMerge => vec![operands[0], Value::Literal(0)],
         Op::LoopMerge => vec![operands[0], operands[1], Value::Literal(0)],

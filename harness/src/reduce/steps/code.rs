@@ -1,6 +1,8 @@
-//! Single instructions and their operands.
+//! Single instructions.
 
-use passproof_ir::{ConstKind, Contents, Func, Function, Global, Inst, Module, Op, Type, Value};
+use passproof_ir::analysis::Uses;
+use passproof_ir::{Contents, FloatOp, Func, Function, Inst, InstData, IntOp, IntPredicate, Module, Op, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::{Base, Draft, Orphans, Reduction};
 use crate::reduce::weight::is_plumbing;
@@ -13,8 +15,7 @@ impl Reduction for Excise {
 
     fn sites(&self, base: &Base) -> Vec<Self::Site> {
         let module = base.module();
-        let uses = |func| passproof_ir::analysis::Uses::new(&module[func]);
-        let uses: rustc_hash::FxHashMap<_, _> = module.funcs().map(|func| (func, uses(func))).collect();
+        let uses: FxHashMap<_, _> = module.funcs().map(|func| (func, Uses::new(&module[func]))).collect();
         base.insts(|func, inst| {
             let (function, op) = (&module[func], module[func][inst].op);
             let is_control = op.is_terminator() || matches!(op, Op::SelectionMerge | Op::LoopMerge);
@@ -93,84 +94,44 @@ impl Reduction for Evaluate {
     }
 }
 
-/// Makes a constant operand or an initializer a small number.
-pub(super) struct Constants {
-    pub value: u8,
-}
+/// Makes an operation an addition, or a comparison signed. What resists this is part of the cause.
+pub(super) struct Generalise;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Slot {
-    Operand(Func, Inst, usize),
-    Initializer(Global),
-}
-
-impl Constants {
-    /// Each constant is replaced only by a simpler one, so two choices cannot undo each other.
-    fn simpler(&self, module: &mut Module, old: Value) -> Option<Value> {
-        let ty = module.constant_type(old);
-        let plain = [0, 1].map(|number| match (module.types.int_bits(ty), module.types.float_bits(ty)) {
-            (Some(_), _) => Some(module.int(ty, number)),
-            (_, Some(_)) => Some(module.float(ty, number as f64)),
-            _ => None,
-        });
-        let is_zero = module.const_kind(old)? == ConstKind::Zero || plain[0] == Some(old);
-        match (self.value, module.const_kind(old)?) {
-            _ if is_zero || plain[1] == Some(old) || module.types.contents(ty).contains(Contents::OPAQUE) => None,
-            (0, ConstKind::Expr { .. }) if module.types.space(ty).is_some() => module
-                .consts
-                .operands(old.constant()?)
-                .first()
-                .copied()
-                .filter(|&base| module.constant_type(base) == ty),
-            (0, _) => Some(module.zero(ty)),
-            _ => plain[1],
-        }
-    }
-}
-
-impl Reduction for Constants {
-    type Site = Slot;
-
-    fn sites(&self, base: &Base) -> Vec<Slot> {
-        let (module, mut scratch) = (base.module(), base.module().clone());
-        let operands = |(func, inst)| {
-            (0..free_operands(module, &module[func], inst)).map(move |index| Slot::Operand(func, inst, index))
-        };
-        let slots =
-            module.globals().map(Slot::Initializer).chain(base.insts(|_, _| true).into_iter().flat_map(operands));
-        slots.filter(|slot| slot.get(module).and_then(|old| self.simpler(&mut scratch, old)).is_some()).collect()
-    }
-
-    fn apply(&self, draft: &mut Draft, sites: &[Slot]) {
-        let module = &mut draft.module;
-        for &slot in sites {
-            match (slot, slot.get(module).and_then(|old| self.simpler(module, old))) {
-                (Slot::Operand(func, inst, index), Some(new)) => module[func].operands_mut(inst)[index] = new,
-                (Slot::Initializer(global), Some(new)) => module[global].init = Some(new),
-                (_, None) => {}
+impl Generalise {
+    fn plain(module: &Module, function: &Function, inst: Inst) -> Option<Op> {
+        use IntPredicate::*;
+        let data = &function[inst];
+        let is_number =
+            |&operand: &Value| module.types.bits(module.type_of(function, operand)) == module.types.bits(data.ty);
+        let is_binary = function.operands(inst).first_chunk::<2>().is_some_and(|pair| pair.iter().all(is_number));
+        let plain = match data.op {
+            Op::ICmp(predicate) => {
+                Op::ICmp([(Ugt, Sgt), (Uge, Sge), (Ult, Slt), (Ule, Sle)].iter().find(|it| it.0 == predicate)?.1)
             }
-        }
+            Op::Int(_) | Op::Float(_) | Op::Intrinsic(_) if is_binary && !data.has_effects() => {
+                let float = module.types.float_bits(data.ty).map(|_| Op::Float(FloatOp::Add));
+                float.or(module.types.int_bits(data.ty).map(|_| Op::Int(IntOp::Add)))?
+            }
+            _ => return None,
+        };
+        (plain != data.op).then_some(plain)
     }
 }
 
-impl Slot {
-    fn get(self, module: &Module) -> Option<Value> {
-        match self {
-            Slot::Operand(func, inst, index) => Some(module[func].operands(inst)[index]),
-            Slot::Initializer(global) => module[global].init,
-        }
-    }
-}
+impl Reduction for Generalise {
+    type Site = (Func, Inst);
 
-/// How many of the first operands may be any value. The others are scopes, opcodes and the like, with rules that the
-/// validator does not know.
-fn free_operands(module: &Module, function: &Function, inst: Inst) -> usize {
-    let operands = function.operands(inst);
-    match (function[inst].op, operands) {
-        (Op::Foreign(_) | Op::Fence | Op::Barrier, _) => 0,
-        (Op::Call, &[Value::Func(callee), ..]) if module[callee].is_declaration() => 0,
-        (Op::Store | Op::Atomic(passproof_ir::AtomicOp::Exchange), _) => 2,
-        (Op::Load | Op::Atomic(_) | Op::CompareExchange, _) => 1,
-        _ => operands.len(),
+    fn sites(&self, base: &Base) -> Vec<Self::Site> {
+        base.insts(|func, inst| Generalise::plain(base.module(), &base.module()[func], inst).is_some())
+    }
+
+    fn apply(&self, draft: &mut Draft, sites: &[Self::Site]) {
+        let module = draft.base.module();
+        for &(func, inst) in sites {
+            let (old, function) = (&module[func], &mut draft.module[func]);
+            let op = Generalise::plain(module, old, inst).unwrap_or(old[inst].op);
+            function[inst] = InstData { name: old[inst].name, ..InstData::new(op, old[inst].ty) };
+            function.set_operands(inst, &old.operands(inst)[..2]);
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod annotations;
 mod calls;
 mod code;
+mod constants;
 mod control;
 mod names;
 mod reshape;
@@ -13,10 +14,11 @@ use std::hash::Hash;
 
 use self::annotations::{Capabilities, DebugInfo, Declarations, Notes, OneInvocation, PlainOperations};
 use self::calls::{Inline, ReturnOutput, Signatures};
-use self::code::{Constants, Evaluate, Excise, Forward};
+use self::code::{Evaluate, Excise, Forward, Generalise};
+use self::constants::Constants;
 use self::control::{Bypass, Cases, Constructs, DeadBlocks, Fold, JoinBlocks, Unloop};
 use self::names::Names;
-use self::shapes::{Parts, Unwrap};
+use self::shapes::{Parts, Scalars, Unwrap};
 use self::symbols::Symbols;
 use super::case::Base;
 use super::draft::{Draft, Orphans};
@@ -86,6 +88,7 @@ fn details(search: &mut Search) -> Result<()> {
     search.pass(Signatures)?;
     search.pass(PlainOperations)?;
     while search.pass(Unwrap)? | search.pass(Parts)? {}
-    search.pass(Constants { value: 0 })?;
-    search.pass(Constants { value: 1 }).map(drop)
+    search.pass(Scalars)?;
+    search.pass(Generalise)?;
+    [Constants::Zero, Constants::One, Constants::Ordinary].into_iter().try_for_each(|it| search.pass(it).map(drop))
 }

@@ -1,6 +1,8 @@
-//! Rewrites a module for composite types that lose parts.
+//! Rewrites a module for composite types that lose parts, and scalars that give way to others.
 
-use passproof_ir::{ConstKind, Func, InstData, Module, NoteKind, Op, Type, TypeKind, Value};
+use passproof_ir::{
+    ConstKind, Func, GlobalData, InstData, Module, NoteKind, Op, Type, TypeKind, Value, float_value, sign_extend,
+};
 use rustc_hash::FxHashMap;
 
 use super::Draft;
@@ -61,15 +63,16 @@ pub(super) fn index_of(module: &Module, index: Value) -> Option<u64> {
     index.literal().map(u64::from).or_else(|| module.bits_of(index)?.try_into().ok())
 }
 
-pub(super) fn reshape(draft: &mut Draft, cuts: FxHashMap<Shape, Cut>) {
+/// `swaps` are scalar types, each with the one that takes its place.
+pub(super) fn reshape(draft: &mut Draft, cuts: FxHashMap<Shape, Cut>, swaps: &[(Type, Type)]) {
     let old = draft.base.module();
     let mut reshaper =
-        Reshaper { old, cuts: &cuts, draft, types: FxHashMap::default(), constants: FxHashMap::default() };
+        Reshaper { old, cuts: &cuts, draft, types: swaps.iter().copied().collect(), constants: FxHashMap::default() };
     for global in old.globals() {
         let (ty, pointer) = (reshaper.ty(old[global].ty), reshaper.ty(old[global].pointer));
         let init = old[global].init.map(|init| reshaper.value(init));
-        let data = &mut reshaper.draft.module[global];
-        (data.ty, data.pointer, data.init) = (ty, pointer, init);
+        let space = reshaper.draft.module.types.space(pointer).unwrap_or(old[global].space);
+        reshaper.draft.module[global] = GlobalData { ty, pointer, space, init, ..old[global] };
     }
     old.funcs().for_each(|func| reshaper.function(func));
     let stays = |&value: &Value| reshaper.value(value) == value;
@@ -194,12 +197,21 @@ impl<'r> Reshaper<'r, '_> {
             Rewritten::Moot(value) => value,
             Rewritten::Operands(new) if (ty, kind, &new[..]) == (data.ty, data.kind, operands) => value,
             Rewritten::Operands(new) => match (kind, self.cut(data.ty)) {
+                (ConstKind::Bits(bits) | ConstKind::Specialised(bits), _) => self.number(bits, data.ty, ty),
                 (ConstKind::Zero, _) => self.draft.module.zero(ty),
                 (ConstKind::Splat { .. }, Some(Cut::Unwrap(_))) => new[0],
                 _ => self.draft.module.consts.intern(ty, kind, &new).into(),
             },
         };
         *self.constants.entry(value).or_insert(new)
+    }
+
+    fn number(&mut self, bits: u128, old: Type, new: Type) -> Value {
+        let (width, module) = (self.old.types.bits(old) as u32, &mut self.draft.module);
+        match self.old.types.float_bits(old) {
+            Some(_) => module.float(new, float_value(bits as u64, width)),
+            None => module.bits(new, sign_extend(bits, width) as u128),
+        }
     }
 
     /// `data`, `operands` and their `types` are the old ones.
@@ -217,6 +229,7 @@ impl<'r> Reshaper<'r, '_> {
             };
         }
         match (data.op, self.cut(data.ty)) {
+            (Op::Cast(_), _) if types[0] != data.ty && self.ty(types[0]) == self.ty(data.ty) => Rewritten::Moot(new[0]),
             (Op::Shuffle, _) => self.shuffle(data.ty, new, [types[0], types[1]]),
             (Op::Construct, Some(cut)) if self.old.types.part_count(data.ty) == Some(new.len() as u64) => match cut {
                 Cut::Keep(_) => Rewritten::Operands(cut.pick(&new)),

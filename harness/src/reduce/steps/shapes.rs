@@ -1,4 +1,4 @@
-//! Lanes, elements and members.
+//! Types: their lanes, elements and members, and the scalars that they are made of.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,6 +8,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::reshape::{Cut, Shape, index_of, indexing, reshape};
 use super::{Base, Draft, Orphans, Reduction};
+use crate::reduce::case::constants_in;
 
 /// A long composite is cut in this many pieces, and gets shorter with each pass.
 const PIECES: u64 = 8;
@@ -36,7 +37,7 @@ impl Reduction for Unwrap {
     }
 
     fn apply(&self, draft: &mut Draft, sites: &[Self::Site]) {
-        reshape(draft, sites.iter().map(|&(shape, part)| (shape, Cut::Unwrap(part))).collect());
+        reshape(draft, sites.iter().map(|&(shape, part)| (shape, Cut::Unwrap(part))).collect(), &[]);
     }
 
     fn orphans(&self) -> Orphans {
@@ -77,7 +78,40 @@ impl Reduction for Parts {
             }
             (shape, Cut::Keep(kept.into_iter().collect()))
         };
-        reshape(draft, sites.chunk_by(|a, b| a.0 == b.0).map(cut).collect());
+        reshape(draft, sites.chunk_by(|a, b| a.0 == b.0).map(cut).collect(), &[]);
+    }
+
+    fn orphans(&self) -> Orphans {
+        Orphans::Keep
+    }
+}
+
+/// Makes a number 32 bits wide and unsigned, or puts a pointer in LLVM's first address space.
+pub(super) struct Scalars;
+
+impl Reduction for Scalars {
+    /// A type, and the one that takes its place.
+    type Site = (Type, Type);
+
+    fn sites(&self, base: &Base) -> Vec<Self::Site> {
+        let (module, free) = (base.module(), InUse::of(base.module()).free);
+        let (types, is_spirv) = (&module.types, module.dialect == Dialect::Spirv);
+        let has_boolean_lanes = free.iter().any(|&ty| ty != Type::BOOL && types.scalar(ty) == Type::BOOL);
+        let plain = |ty| match types.kind(ty) {
+            // What is wider would not fit the offsets of a buffer.
+            TypeKind::Int { bits: 8, .. } if is_spirv => Some(Type::I8),
+            TypeKind::Int { bits: 16, .. } if is_spirv => Some(Type::I16),
+            _ if is_spirv && types.bits(ty) < 32 => None,
+            TypeKind::Int { bits, .. } => (bits > 1 || has_boolean_lanes).then_some(Type::I32),
+            TypeKind::Float { .. } => Some(Type::F32),
+            TypeKind::Pointer { pointee: None, .. } if !is_spirv => Some(Type::PTR),
+            _ => None,
+        };
+        free.iter().filter_map(|&ty| Some((ty, plain(ty).filter(|&plain| plain != ty)?))).collect()
+    }
+
+    fn apply(&self, draft: &mut Draft, sites: &[Self::Site]) {
+        reshape(draft, FxHashMap::default(), sites);
     }
 
     fn orphans(&self) -> Orphans {
@@ -93,55 +127,72 @@ struct Usage {
     indexed: BTreeSet<u64>,
 }
 
-/// The composite types in use that are free to change.
+/// The composite types that are free to change.
 fn usages(module: &Module) -> BTreeMap<Shape, Usage> {
-    let types = &module.types;
-    let (mut free, mut fixed, mut indexed) = (Vec::new(), Vec::new(), FxHashMap::<Shape, BTreeSet<u64>>::default());
-    let mut follow = |op, element, first: Type, operands: &[Value]| {
-        let Some((mut ty, start)) = indexing(module, op, element, first) else { return };
-        for index in operands.iter().skip(start).map(|&index| index_of(module, index)) {
-            let within = index.filter(|&index| Some(index) < types.part_count(ty));
-            indexed.entry(Shape::of(module, ty)).or_default().extend(within);
-            ty = types.part(ty, index.unwrap_or(0)).unwrap_or(Type::VOID);
-        }
-    };
-    let mut constants: Vec<Value> = module.globals().filter_map(|global| module[global].init).collect();
-    for global in module.globals().map(|global| &module[global]) {
-        let class = global.space.storage_class().filter(|_| module.dialect == Dialect::Spirv);
-        let is_fixed =
-            matches!(class, Some(StorageClass::Input | StorageClass::Output | StorageClass::UniformConstant));
-        if is_fixed { &mut fixed } else { &mut free }.push(global.ty);
-    }
-    for function in module.funcs().map(|func| &module[func]) {
-        if function.order.is_empty() { &mut fixed } else { &mut free }.push(function.ty);
-        for inst in function.all_insts().filter(|&inst| function[inst].op != Op::Debug) {
-            let (data, operands) = (&function[inst], function.operands(inst));
-            let mut used = operands.iter().map(|&operand| module.type_of(function, operand)).peekable();
-            follow(data.op, data.element, used.peek().copied().unwrap_or(Type::VOID), operands);
-            if matches!(data.op, Op::Foreign(_)) { &mut fixed } else { &mut free }
-                .extend(used.chain([data.ty, data.element]));
-            constants.extend(operands);
-        }
-    }
-    let mut seen = FxHashSet::default();
-    while let Some(value) = constants.pop() {
-        let Some(constant) = value.constant().filter(|&constant| seen.insert(constant)) else { continue };
-        let operands = module.consts.operands(constant);
-        if let (ConstKind::Expr { op, element, .. }, Some(&first)) = (module.consts[constant].kind, operands.first()) {
-            follow(op, element, module.constant_type(first), operands);
-        }
-        constants.extend(operands);
-    }
-    let fixed: FxHashSet<Shape> = held_by(module, fixed).into_iter().map(|ty| Shape::of(module, ty)).collect();
+    let InUse { free, indexed } = InUse::of(module);
     let usage = |ty: Type| {
-        let least = if matches!(types.kind(ty), TypeKind::Vector { .. } | TypeKind::Matrix { .. }) { 2 } else { 1 };
-        let shape = Some(Shape::of(module, ty)).filter(|shape| !fixed.contains(shape))?;
-        Some((
-            shape,
-            Usage { len: types.part_count(ty)?, least, indexed: indexed.get(&shape).cloned().unwrap_or_default() },
-        ))
+        let (shape, kind) = (Shape::of(module, ty), module.types.kind(ty));
+        let least = if matches!(kind, TypeKind::Vector { .. } | TypeKind::Matrix { .. }) { 2 } else { 1 };
+        let indexed = indexed.get(&shape).cloned().unwrap_or_default();
+        Some((shape, Usage { len: module.types.part_count(ty)?, least, indexed }))
     };
-    held_by(module, free).into_iter().filter_map(usage).collect()
+    free.into_iter().filter_map(usage).collect()
+}
+
+#[derive(Default)]
+struct InUse {
+    /// The types in use, but for those that a stage's interface, a declaration or a foreign instruction depends on.
+    free: BTreeSet<Type>,
+    indexed: FxHashMap<Shape, BTreeSet<u64>>,
+}
+
+impl InUse {
+    fn of(module: &Module) -> InUse {
+        let (mut in_use, mut used, mut fixed, mut constants) = (InUse::default(), Vec::new(), Vec::new(), Vec::new());
+        for global in module.globals().map(|global| &module[global]) {
+            let class = global.space.storage_class().filter(|_| module.dialect == Dialect::Spirv);
+            let is_fixed =
+                matches!(class, Some(StorageClass::Input | StorageClass::Output | StorageClass::UniformConstant));
+            if is_fixed { &mut fixed } else { &mut used }.extend([global.ty, global.pointer]);
+            constants.extend(global.init);
+        }
+        for function in module.funcs().map(|func| &module[func]) {
+            if function.order.is_empty() { &mut fixed } else { &mut used }.push(function.ty);
+            for inst in function.all_insts().filter(|&inst| function[inst].op != Op::Debug) {
+                let (data, operands) = (&function[inst], function.operands(inst));
+                let types: Vec<Type> = operands.iter().map(|&operand| module.type_of(function, operand)).collect();
+                in_use.follow(
+                    module,
+                    types.first().and_then(|&first| indexing(module, data.op, data.element, first)),
+                    operands,
+                );
+                if matches!(data.op, Op::Foreign(_)) { &mut fixed } else { &mut used }
+                    .extend(types.into_iter().chain([data.ty, data.element]));
+                constants.extend(operands);
+            }
+        }
+        for constant in constants_in(module, constants) {
+            let operands = module.consts.operands(constant);
+            if let (ConstKind::Expr { op, element, .. }, Some(&first)) =
+                (module.consts[constant].kind, operands.first())
+            {
+                in_use.follow(module, indexing(module, op, element, module.constant_type(first)), operands);
+            }
+        }
+        let fixed: FxHashSet<Shape> = held_by(module, fixed).into_iter().map(|ty| Shape::of(module, ty)).collect();
+        in_use.free = held_by(module, used).into_iter().filter(|&ty| !fixed.contains(&Shape::of(module, ty))).collect();
+        in_use
+    }
+
+    /// Notes the constant indices of an operation's path, as [`indexing`] gives it.
+    fn follow(&mut self, module: &Module, path: Option<(Type, usize)>, operands: &[Value]) {
+        let Some((mut ty, start)) = path else { return };
+        for index in operands.iter().skip(start).map(|&index| index_of(module, index)) {
+            let within = index.filter(|&index| Some(index) < module.types.part_count(ty));
+            self.indexed.entry(Shape::of(module, ty)).or_default().extend(within);
+            ty = module.types.part(ty, index.unwrap_or(0)).unwrap_or(Type::VOID);
+        }
+    }
 }
 
 /// `pending`, and the types that they are made of or point to.
