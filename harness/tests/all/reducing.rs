@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use passproof_harness::compare::{self, Comparer, Outcome};
 use passproof_harness::formats::{self, Format, ReadOptions};
-use passproof_harness::ir::{Dialect, IntOp, Module, Op, validate};
+use passproof_harness::ir::{Contents, Dialect, Global, IntOp, Module, Op, validate};
 use passproof_harness::reduce::{self, Budget, Reduced, Reducer};
 use passproof_harness::{Failure, Judge, Settings, Subject, Verdict, generate};
 
@@ -143,9 +143,8 @@ fn types_lose_the_parts_that_do_not_matter() {
          define float @f() {\n %p = getelementptr { i8, [9 x <4 x float>], i64 }, ptr @table, i32 0, i32 1, i32 7\n \
          %v = load <4 x float>, ptr %p\n %r = extractelement <4 x float> %v, i32 3\n ret float %r\n}",
     );
-    let holds_vector = |module: &Module, global| {
-        module.types.contents(module[global].ty).contains(passproof_harness::ir::Contents::VECTOR)
-    };
+    let holds_vector =
+        |module: &Module, global: Global| module.types.contents(module[global].ty).contains(Contents::VECTOR);
     let subject =
         Subject::function("dies", move |module| assert!(!module.globals().any(|it| holds_vector(module, it))));
     let failure = Judge::new(Settings::default()).failure(&subject, module.into(), 0).unwrap().unwrap();
