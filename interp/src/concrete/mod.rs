@@ -23,7 +23,7 @@ pub use values::{Datum, Inputs, Target, Values};
 
 use self::dispatch::Engine;
 use crate::interface::Interface;
-use crate::program::{Fault, Origin, Program, Scope};
+use crate::program::{Fault, Origin, Program};
 
 /// The numbers of lanes that the engine is built for.
 pub const LANE_COUNTS: [usize; 3] = [1, 16, 64];
@@ -134,10 +134,7 @@ impl Interpreter {
     /// The most of [`LANE_COUNTS`] that `program` can be run on, within a bound on memory.
     pub fn most_lanes(program: &Program) -> usize {
         const BUDGET: u64 = 48 << 20;
-        let frames = if program.has_barrier() { program.invocations() } else { 1 };
-        let copies = |scope| if matches!(scope, Scope::Local | Scope::Invocation) { frames } else { 4 };
-        let memory: u64 = program.objects.iter().map(|object| object.size * 3 * copies(object.scope)).sum();
-        let lane = memory + program.widths.len() as u64 * frames * if program.wide { 32 } else { 16 };
+        let lane = program.footprint();
         let fits = |&&lanes: &&usize| lanes as u64 * lane <= BUDGET && !(program.wide && lanes > 16);
         *LANE_COUNTS.iter().rfind(fits).unwrap_or(&1)
     }

@@ -11,6 +11,8 @@ use crate::program::{Contents, Object, Preset, Program, Scalar, Scope, Span};
 /// How much of a buffer of unknown size the interpreter tries, in bytes.
 pub(super) const BUFFER_SIZE: u64 = 256;
 
+const LARGEST_FOOTPRINT: u64 = 512 << 20;
+
 impl Lowering<'_> {
     /// The port of this key, and whether it is new.
     pub(super) fn port(&mut self, key: Key) -> (PortId, bool) {
@@ -217,8 +219,8 @@ pub(super) fn finish(interface: &mut Interface, programs: &mut [&mut Program]) -
                 object.size = interface[port].size;
             }
         }
-        if program.objects.iter().map(|object| object.size).sum::<u64>() > 4 * LARGEST_OBJECT {
-            return Err(Unsupported::Limit("more than 64 MiB of memory"));
+        if program.footprint() > LARGEST_FOOTPRINT {
+            return Err(Unsupported::Limit("a program that needs more than 512 MiB"));
         }
     }
     Ok(())

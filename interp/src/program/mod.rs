@@ -248,6 +248,20 @@ impl Program {
         self.workgroup.is_some() && self.presets.iter().any(|&(_, preset)| preset == Preset::GroupId(axis))
     }
 
+    /// About how many bytes it takes to run on one input.
+    pub fn footprint(&self) -> u64 {
+        // Invocations that wait for each other need their registers and memory all at once.
+        let frames = if self.workgroup.is_some() && self.has_barrier() { self.invocations() } else { 1 };
+        let copies = |scope| match scope {
+            Scope::Local | Scope::Invocation => frames,
+            // The history that finds races is many times the size of the memory.
+            _ if self.workgroup.is_some() => 8,
+            _ => 4,
+        };
+        let memory: u64 = self.objects.iter().map(|object| object.size * 4 * copies(object.scope)).sum();
+        memory + self.widths.len() as u64 * frames * if self.wide { 48 } else { 32 }
+    }
+
     pub fn has_barrier(&self) -> bool {
         self.blocks.iter().any(|block| matches!(block.exit, Exit::Barrier))
     }
