@@ -20,7 +20,7 @@ fn each_way_of_failing_has_its_verdict() {
         ("echo unsupported >&2; exit 1", 3, "unknown"),
         ("exit 0", 3, "unknown"),
         ("echo 'new syntax' > \"$2\"; exit", 3, "unknown"),
-        ("echo chatter; echo more >&2", 0, "proved"),
+        ("echo chatter; echo more >&2", 0, "tested"),
     ];
     for (action, status, verdict) in cases {
         let timeout = if action == "sleep 60" { "--tool-timeout 1s" } else { "" };

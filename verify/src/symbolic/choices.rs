@@ -39,6 +39,9 @@ pub enum Occasion {
 /// A condition, the value that it makes poison, and for a float how often that has been computed.
 pub type Poisoning = (Term, Term, Option<u32>);
 
+/// An operation, the width of its result, its operands, and how often the first has been computed if that matters.
+type FloatOccasion = (Operation, u32, Operands, Option<u32>);
+
 /// What AFTER did each time, and how often BEFORE has followed.
 struct History<T> {
     made: SmallVec<[T; 2]>,
@@ -67,7 +70,7 @@ pub struct Choices {
     /// By the number of the choice.
     occasions: Vec<Occasion>,
     picks: FxHashMap<(u32, Occasion), History<u32>>,
-    floats: FxHashMap<(Operation, u32, Operands), History<Latitude>>,
+    floats: FxHashMap<FloatOccasion, History<Latitude>>,
     latitudes: FxHashSet<Float>,
     /// AFTER's.
     poisonings: FxHashSet<Poisoning>,
@@ -137,10 +140,11 @@ impl Choices {
         term.index() < self.after_terms
     }
 
-    /// A float operation. BEFORE uses as much of its latitude as it takes to do what AFTER does.
-    pub fn float(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term]) -> Term {
+    /// A float operation. BEFORE uses as much of its latitude as it takes to do what AFTER does. `time` tells
+    /// equal operands apart, for an operation that AFTER may lack on one of them.
+    pub fn float(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term], time: Option<u32>) -> Term {
         let (operation, operands) = terms.normal_form(float.operation, operands);
-        let (allowed, key) = (float.latitude, (operation, width, operands.clone()));
+        let (allowed, key) = (float.latitude, (operation, width, operands.clone(), time));
         let latitude = if self.role == Role::After {
             self.floats.entry(key).or_default().made.push(allowed);
             self.latitudes.insert(Float { operation, ..float });
@@ -160,7 +164,7 @@ impl Choices {
 
     fn after_computes(&self, terms: &mut Terms, op: FloatFn, operands: &[Term]) -> bool {
         let (operation, operands) = terms.normal_form(Operation::Function(op), operands);
-        self.floats.contains_key(&(operation, terms.width(operands[0]), operands))
+        self.floats.contains_key(&(operation, terms.width(operands[0]), operands, None))
     }
 
     /// What the latitude lets stand for an operation that AFTER does not have.
@@ -171,7 +175,7 @@ impl Choices {
         let constant = operands.last().and_then(|&last| terms.value(last)).map(|value| value as u64);
         let (number, loosely) = (constant.map(|value| format.value(value)), Latitude::SPECIALS | Latitude::ZERO_SIGN);
         let compute = |this: &mut Choices, terms: &mut Terms, op, operands: &[Term]| {
-            this.float(terms, Float { operation: Operation::Function(op), ..float }, width, operands)
+            this.float(terms, Float { operation: Operation::Function(op), ..float }, width, operands, None)
         };
         match (op, operands) {
             // A NaN operand may come out as it went in.

@@ -47,7 +47,7 @@ impl Executor<'_> {
                     let possible = |&index: &u32| !matches!(kind, Kind::Read { .. }) || self.identity(index).is_some();
                     let range = facts.min as u32..=facts.max.min(objects.len() as u128 - 1) as u32;
                     targets.known.extend(range.filter(possible));
-                    targets.foreign |= kind != Kind::Const;
+                    targets.foreign |= kind != Kind::Const && facts.max >= objects.len() as u128;
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
-use passproof_interp::primitive::Test;
+use passproof_interp::primitive::{FloatFn, Test};
 use passproof_interp::program::{Contents, Object, Preset, Program, Step};
 use rustc_hash::FxHashSet;
 
@@ -24,8 +24,8 @@ pub struct Plan<'a> {
     pub traits: Traits,
     /// Whether pointers come from outside.
     pub has_heap: bool,
-    /// Whether BEFORE makes floats of some class poison.
-    pub has_float_poison: bool,
+    /// Whether BEFORE has fast-math flags that leave no step behind when AFTER drops them.
+    pub has_float_flags: bool,
     /// The leaves of arguments that may be `undef`.
     pub undef_inputs: FxHashSet<(PortId, u32)>,
     /// How many objects have the same number in both programs.
@@ -47,8 +47,10 @@ impl<'a> Plan<'a> {
                     || program.presets.iter().any(|(_, preset)| matches!(preset, Preset::InputObject { .. }))
             });
         let tracks_pointers = any(|program| program.pointers_in_memory || !program.bulks.is_empty());
-        let has_float_poison =
-            programs[0].steps.iter().any(|step| matches!(step, Step::Spoil { test: Test::Class, .. }));
+        let is_flag = |step: &Step| {
+            matches!(step, Step::Spoil { test: Test::Class, .. } | Step::Float { op: FloatFn::Identity, .. })
+        };
+        let has_float_flags = has_poison && programs[0].steps.iter().any(is_flag);
         let loose = interface.ids().filter(|&port| undef_inputs && interface[port].may_be_poison);
         let undef_inputs =
             loose.flat_map(|port| (0..interface.leaves(port).len() as u32).map(move |leaf| (port, leaf))).collect();
@@ -56,7 +58,7 @@ impl<'a> Plan<'a> {
             interface,
             traits: Traits { has_poison, tracks_pointers },
             has_heap,
-            has_float_poison,
+            has_float_flags,
             undef_inputs,
             common_objects,
         }

@@ -1,7 +1,7 @@
 //! The steps that compute values.
 
 use passproof_interp::interface::{Class, PortId};
-use passproof_interp::primitive::Test;
+use passproof_interp::primitive::{FloatFn, Test};
 use passproof_interp::program::{Damage, Fault, Latitude, ObjectFact, Preset, Scalar, Scope, Slot, Step};
 
 use super::path::register;
@@ -94,7 +94,7 @@ impl Executor<'_> {
         let operands = operands.map(|slot| self.get(slot));
         let poison = self.world.terms.any(operands.map(|operand| operand.poison));
         let bits = bits(self, operands.map(|operand| operand.bits));
-        if self.plan.has_float_poison && bits != operands[0].bits {
+        if self.plan.has_float_flags && bits != operands[0].bits {
             *self.computed.entry(bits).or_default() += 1;
         }
         self.set(to, Datum { poison, ..Datum::number(bits) });
@@ -103,7 +103,8 @@ impl Executor<'_> {
     fn float(&mut self, operation: Operation, latitude: Latitude, to: Slot, operands: [Slot; 3]) {
         let (float, width) = (Float { operation, latitude }, self.program.width(to).into());
         self.compute(to, operands, |this, operands| {
-            this.choices.float(&mut this.world.terms, float, width, &operands[..operation.arity()])
+            let time = this.computed.get(&operands[0]).filter(|_| operation == Operation::Function(FloatFn::Identity));
+            this.choices.float(&mut this.world.terms, float, width, &operands[..operation.arity()], time.copied())
         });
     }
 

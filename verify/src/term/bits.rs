@@ -57,7 +57,7 @@ impl Terms {
                 let slice = self.extract_within(a, low, width, depth);
                 self.not(slice)
             }
-            Kind::Ite if depth > 0 && (self.is_sliced(b) || self.is_sliced(c)) => {
+            Kind::Ite if depth > 0 && self.slices_an_arm(term, low, width) => {
                 let [b, c] = [b, c].map(|arm| self.extract_within(arm, low, width, depth - 1));
                 self.ite(a, b, c)
             }
@@ -65,8 +65,12 @@ impl Terms {
         }
     }
 
-    fn is_sliced(&self, term: Term) -> bool {
-        matches!(self[term].kind, Kind::Const | Kind::Concat)
+    /// Whether the slice of a selection is better taken of its arms.
+    fn slices_an_arm(&self, selection: Term, low: u32, width: u32) -> bool {
+        let arms = [1, 2].map(|arm| self[self[selection].args[arm]].kind);
+        // Taking only zeros off a clamped value would lose its range.
+        let loses_bits = low > 0 || self.facts(selection).max > mask(width);
+        arms.contains(&Kind::Concat) || arms == [Kind::Const; 2] || (arms.contains(&Kind::Const) && loses_bits)
     }
 
     /// The parts side by side, the first lowest.

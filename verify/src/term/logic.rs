@@ -84,6 +84,12 @@ impl Terms {
         if let Some(opposite) = self.negated(condition) {
             return self.ite(opposite, b, a);
         }
+        // Booleans that were widened for memory are selected as Booleans.
+        if self.width(a) > 1 && self.facts(a).max.max(self.facts(b).max) == 1 {
+            let (width, [a, b]) = (self.width(a), [a, b].map(|arm| self.extract(arm, 0, 1)));
+            let bit = self.ite(condition, a, b);
+            return self.resize(bit, width);
+        }
         self.tabulated(condition, a, b).unwrap_or_else(|| self.choose(condition, a, b))
     }
 
