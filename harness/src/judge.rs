@@ -226,7 +226,7 @@ fn ruling(comparison: Comparison) -> Ruling {
 }
 
 fn breach(violation: &Violation) -> Fault {
-    Fault::new(Verdict::Contract, violation.rule, violation.to_string()).telling()
+    Fault { gist: violation.rule.to_owned(), ..Fault::new(Verdict::Contract, "", violation.to_string()) }
 }
 
 fn invalid(module: &Module, invalid: &Invalid) -> Fault {

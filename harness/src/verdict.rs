@@ -163,7 +163,7 @@ impl From<Fault> for Conclusion {
 fn generalised(message: &str) -> String {
     const LONGEST: usize = 160;
     static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-        let quoted = r#"(?:^|\B)(?:'[^']*'|"[^"]*")"#;
+        let quoted = r#"(?:^|\B)(?:'[^']*'|"[^"]*"|`[^`]*`)"#;
         Regex::new(&[quoted, r"[%@][\w.$-]+", r"[\[<]\d+ x .*[\]>]", r"\bi?\d\w*"].join("|"))
             .expect("the pattern is valid")
     });
@@ -178,6 +178,7 @@ mod tests {
     #[test]
     fn a_gist_has_no_particulars() {
         assert_eq!(generalised("'%x.1' defined with type 'i32' but isn't\nmore"), "_ defined with type _ but isn't");
+        assert_eq!(generalised("`%p` has type `void (ptr, i32)`"), "_ has type _");
         assert_eq!(generalised("@g.7 is [2 x <3 x i8>], not i65 at 0x7f"), "_ is _, not _ at _");
     }
 }

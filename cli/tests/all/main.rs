@@ -3,7 +3,7 @@
 mod check;
 mod files;
 mod fuzz;
-mod reduce;
 mod prove;
+mod reduce;
 mod sandbox;
 mod tools;
