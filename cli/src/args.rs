@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use passproof_harness::campaign::Plan;
 use passproof_harness::formats::{Format, ReadOptions};
 use passproof_harness::generate::{self, Features, Profile};
 use passproof_harness::process::CommandLine;
@@ -152,7 +153,7 @@ pub struct ResultArgs {
     pub out: Option<PathBuf>,
     /// A list of known findings. They are counted, and do not fail the run
     #[arg(long, value_name = "FILE")]
-    known: Option<PathBuf>,
+    pub known: Option<PathBuf>,
 }
 
 impl ResultArgs {
@@ -172,8 +173,5 @@ pub fn duration(text: &str) -> Result<Duration> {
 }
 
 fn size(text: &str) -> Result<usize> {
-    const LARGEST: usize = 4_000_000;
-    let size = text.parse()?;
-    anyhow::ensure!((1..=LARGEST).contains(&size), "a size is from 1 to {LARGEST}");
-    Ok(size)
+    Ok(Plan::checked_size(text.parse()?)?)
 }

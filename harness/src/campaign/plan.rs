@@ -121,6 +121,12 @@ impl Plan {
         Ok(Plan { format, ..self })
     }
 
+    pub fn checked_size(size: usize) -> Result<usize> {
+        const LARGEST: usize = 4_000_000;
+        let refusal = || Error::Usage(format!("a size is from 1 to {LARGEST}"));
+        (1..=LARGEST).contains(&size).then_some(size).ok_or_else(refusal)
+    }
+
     /// A record with the campaign's name and nothing in it.
     pub fn empty_record(&self) -> SubjectRecord {
         let pipelines = || SubjectRecord { name: "random pipelines".into(), ..SubjectRecord::default() };

@@ -219,6 +219,11 @@ impl SubjectRecord {
         SubjectRecord { name: Subject::GIVEN.to_owned(), kind: SubjectKind::Given, ..SubjectRecord::default() }
     }
 
+    /// Whether it was fuzzed, and no case was both changed and compared.
+    pub fn tested_nothing(&self) -> bool {
+        self.results.is_empty() && self.tally.exercised == 0
+    }
+
     /// Adds what other cases, files or shards gave. Of two sightings of one finding, the earlier case stands for both.
     pub fn merge(&mut self, other: SubjectRecord) {
         self.seconds += other.seconds;
