@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use passproof_harness::store::RunFolder;
-use passproof_harness::{Settings, Status, check, interrupt};
+use passproof_harness::{Settings, Status, check, interrupt, lit};
 
 use crate::args::{JudgeArgs, ReadArgs, ResultArgs, SubjectArgs};
 use crate::progress::Progress;
@@ -15,14 +15,21 @@ Examples:
   passproof check before.ll after.ll
   passproof check pair.ll                # holds @src and @tgt
   passproof check shaders/ --pass dxil-data-scalarization
-  passproof check shaders/ --tool 'spirv-opt -O {in} -o {out}'";
+  passproof check shaders/ --tool 'spirv-opt -O {in} -o {out}'
+  passproof check --lit llvm/test/Transforms/Scalarizer --bin build";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
     /// BEFORE and AFTER; a file with @src and @tgt; or, with a subject, any files and folders
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "lit", value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Check the LLVM tests in this folder, each with the `opt` commands of its RUN lines
+    #[arg(long, value_name = "DIR", requires = "bin", conflicts_with_all = ["paths", "pass", "tool"])]
+    lit: Option<PathBuf>,
+    /// The LLVM build that has the `opt` for --lit
+    #[arg(long, value_name = "BUILD", requires = "lit")]
+    bin: Option<PathBuf>,
     /// Check only this function or entry point
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -59,8 +66,13 @@ impl Check {
         }
         let folder = self.results.out.as_deref().map(RunFolder::open).transpose()?;
         let (settings, read, known, folder) = (&settings, &self.read.into(), &known, folder.as_ref());
-        let record = check::Check { settings, read, seed: self.seed, known, folder, watcher: &Progress::new() }
-            .run(&self.paths, subject.as_ref())?;
+        let record = {
+            let check = check::Check { settings, read, seed: self.seed, known, folder, watcher: &Progress::new() };
+            match self.lit.zip(self.bin) {
+                Some((tests, build)) => lit::run(&check, &tests, &build)?,
+                None => check.run(&self.paths, subject.as_ref())?,
+            }
+        };
         Ok(match summary::results(&record, self.results.json)? {
             Status::Inconclusive if self.allow_unknown && record.complete => Status::Passed,
             status => status,

@@ -1,13 +1,16 @@
 //! One module for each command.
 
 mod check;
+mod completions;
 mod fuzz;
 mod generate;
 mod opt;
 mod prove;
 mod reduce;
 mod replay;
+mod report;
 mod run;
+mod soak;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -31,6 +34,12 @@ pub enum Command {
     Replay(replay::Replay),
     /// Prove each built-in pass's rewrites over every type and width
     Prove(prove::Prove),
+    /// Fuzz many subjects for a long time, in a way that can be resumed
+    Soak(soak::Soak),
+    /// Merge runs into one report
+    Report(report::Report),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -44,6 +53,9 @@ impl Command {
             Command::Reduce(command) => command.run(),
             Command::Replay(command) => command.run(),
             Command::Prove(command) => command.run(),
+            Command::Soak(command) => command.run(),
+            Command::Report(command) => command.run(),
+            Command::Completions(command) => command.run(),
         }
     }
 }

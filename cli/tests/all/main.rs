@@ -5,5 +5,8 @@ mod files;
 mod fuzz;
 mod prove;
 mod reduce;
+mod lit;
+mod report;
 mod sandbox;
+mod soak;
 mod tools;

@@ -16,6 +16,7 @@ mod llvm_verdicts;
 mod pass_shapes;
 mod planted;
 mod scalar_replacement;
+mod reports;
 mod spirv_format;
 mod spirv_validator;
 mod spirv_verdicts;

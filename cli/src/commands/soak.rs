@@ -1,0 +1,77 @@
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use passproof_harness::campaign::{Context, Shard};
+use passproof_harness::soak::{self, Config};
+use passproof_harness::store::RunFolder;
+use passproof_harness::{Status, interrupt};
+
+use crate::args::{ResultArgs, duration};
+use crate::progress::Progress;
+use crate::{summary, terminal};
+
+const DEFAULT_FOLDER: &str = "passproof-soak";
+const EXAMPLES: &str = "\
+Without --out, it works in passproof-soak. If the last soak there was stopped or killed, it resumes.
+Otherwise it begins a new night, with new seeds and the last one's corpus and findings.
+
+A passproof.toml:
+  time = \"4h\"
+  known = \"known.toml\"
+
+  [[subject]]
+  tool = \"spirv-opt -O {in} -o {out}\"
+  corpus = \"shaders\"
+  share = 2
+
+Examples:
+  passproof soak --time 8h
+  passproof soak nightly.toml --shard 2/4 --out shard-2";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Soak {
+    /// What to soak [default: passproof.toml, or the built-in passes if there is none]
+    config: Option<PathBuf>,
+    /// Stop after this long [default: 1h, unless there is a number of cases]
+    #[arg(long, value_parser = duration)]
+    time: Option<Duration>,
+    /// Stop after this many cases, in all subjects and shards together. They are the same cases every time
+    #[arg(long, value_name = "N")]
+    cases: Option<NonZeroU64>,
+    /// Soaks with different seeds share no case
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Let no case depend on what earlier ones showed
+    #[arg(long)]
+    no_feedback: bool,
+    /// Run only part I of N equal parts of the cases
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    results: ResultArgs,
+}
+
+impl Soak {
+    pub fn run(self) -> Result<Status> {
+        interrupt::catch_signals()?;
+        let path = self.config.as_deref().or(Some(Path::new(Config::FILE)).filter(|usual| usual.exists()));
+        let mut config = path.map(Config::load).transpose()?.unwrap_or_default();
+        config.time = self.time.or(config.time);
+        config.cases = self.cases.or(config.cases);
+        config.seed = self.seed.unwrap_or(config.seed);
+        config.shard = self.shard.unwrap_or(config.shard);
+        config.feedback &= !self.no_feedback;
+        let known = if self.results.known.is_some() { self.results.known()? } else { config.known()? };
+        let folder = RunFolder::open(self.results.out.as_deref().unwrap_or(DEFAULT_FOLDER.as_ref()))?;
+        let record = soak::run(&config, Context { folder: &folder, known: &known, watcher: &Progress::new() })?;
+        summary::campaigns(&record, folder.path(), self.results.json)?;
+        for subject in record.subjects.iter().filter(|subject| subject.tested_nothing()) {
+            terminal::note(&format!("`{}` tested nothing: no case was both changed and compared", subject.name));
+        }
+        Ok(soak::status(&record))
+    }
+}

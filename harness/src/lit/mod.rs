@@ -1,0 +1,87 @@
+//! LLVM's regression tests as input: the `opt` command on each RUN line is a subject, and the test is its module.
+
+mod script;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use self::script::Invocation;
+use crate::check::Check;
+use crate::error::{AtPath, Error, Result};
+use crate::files;
+use crate::process::CommandLine;
+use crate::source::{FileKind, Source};
+use crate::store::Record;
+use crate::subject::{Subject, Tool};
+
+/// One run of `opt` on a test.
+struct Item {
+    path: PathBuf,
+    line: usize,
+    subject: Subject,
+}
+
+/// Checks the `.ll` tests in and under `tests` with the `opt` of `build`. No other program on a RUN line is started.
+/// What is not checked is in the record's `skipped`, with the reason.
+pub fn run(check: &Check, tests: &Path, build: &Path) -> Result<Record> {
+    let (started, opt) = (Instant::now(), opt_in(build)?);
+    let (mut items, mut skipped) = (Vec::new(), Vec::new());
+    // Tests with the same command share a subject, which is then tried out only once.
+    let mut subjects = HashMap::new();
+    for path in files::search(tests, |file| FileKind::of_path(file) == Some(FileKind::LlvmText)) {
+        let path = path?;
+        let text = fs::read(&path).at(&path)?;
+        for Invocation { line, flags } in script::invocations(&String::from_utf8_lossy(&text), &path) {
+            match flags {
+                Ok(flags) => {
+                    let subject = subjects.entry(flags).or_insert_with_key(|flags| subject(&opt, flags)).clone();
+                    items.push(Ok(Item { path: path.clone(), line, subject }));
+                }
+                Err(reason) => skipped.push((path.clone(), line, reason.to_string())),
+            }
+        }
+    }
+
+    let places: Vec<_> = items.iter().flatten().map(|item| (item.path.clone(), item.line)).collect();
+    let parts = check.each(items, |Item { path, subject, .. }| {
+        let before = Source::load(path, check.read)?;
+        subject.try_on(before.module.dialect)?;
+        check.module(path, subject, &before)
+    });
+    let mut checked = Vec::new();
+    for (part, (path, line)) in parts.into_iter().zip(places) {
+        match part {
+            // Some tests are invalid on purpose, and some need a flag or target that this build lacks.
+            Err(Error::Unreadable(reason) | Error::Trial { reason, .. }) => skipped.push((path, line, reason)),
+            Err(error @ Error::Start { .. }) => return Err(error),
+            part => checked.push(part),
+        }
+    }
+
+    skipped.sort();
+    let in_words = |(path, line, reason): &(PathBuf, usize, String)| {
+        format!("{}:{line}: {}", path.display(), reason.lines().next().unwrap_or_default())
+    };
+    let skipped: Vec<_> = skipped.iter().map(in_words).collect();
+    if checked.is_empty() {
+        let reasons: String = skipped.iter().flat_map(|line| ["\n  ", line]).collect();
+        return Err(Error::Usage(format!("{}: it has no RUN line that can be checked{reasons}", tests.display())));
+    }
+    let record = Record { skipped, ..Check { folder: None, ..*check }.conclude(checked, started)? };
+    check.folder.map_or(Ok(()), |folder| folder.save_record(&record)).map(|()| record)
+}
+
+/// `build` is LLVM's build folder, or the `bin` in it.
+fn opt_in(build: &Path) -> Result<String> {
+    let found = ["bin/opt", "opt"].map(|name| build.join(name)).into_iter().find(|opt| opt.is_file());
+    let opt =
+        found.ok_or_else(|| Error::Usage(format!("{}: there is no `opt` or `bin/opt` in it", build.display())))?;
+    Ok(std::path::absolute(&opt).at(&opt)?.to_string_lossy().into_owned())
+}
+
+fn subject(opt: &str, flags: &[String]) -> Subject {
+    let words = [opt].into_iter().chain(flags.iter().map(String::as_str)).chain(["-S", "{in}", "-o", "{out}"]);
+    Subject::Tool(Tool::new(CommandLine::from_words(words)))
+}

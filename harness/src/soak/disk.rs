@@ -1,0 +1,38 @@
+//! Keeps a soak's folder within its limit, without losing a finding that still matters.
+
+use std::path::Path;
+
+use bytesize::ByteSize;
+
+use super::earlier::Earlier;
+use crate::campaign::Context;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::store::{Record, Sighting};
+
+/// Removes spent findings until the folder fits. If that is not enough, the soak must stop.
+pub(super) fn bound(limit: ByteSize, earlier: &mut Earlier, record: &Record, context: Context) -> Result<()> {
+    let root = context.folder.path();
+    let is_needed = |spent: &Sighting| {
+        let listed = context.known.find(&spent.signature).and_then(|known| known.reproducer.as_ref());
+        record.findings().any(|sighting| sighting.module == spent.module)
+            || listed.is_some_and(|reproducer| {
+                reproducer.canonicalize().ok() == root.join(spent.folder()).canonicalize().ok()
+            })
+    };
+    let mut used = size(root);
+    while used > limit.as_u64() {
+        let Some(oldest) = earlier.spent.iter().position(|spent| !is_needed(spent)) else {
+            let advice = "nothing was lost; move findings out of it or raise `max-disk`, and the soak will resume";
+            return Err(Error::Usage(format!("{}: the folder is past its limit of {limit}; {advice}", root.display())));
+        };
+        let spent = earlier.spent.remove(oldest);
+        used = used.saturating_sub(size(&root.join(spent.folder())));
+        context.folder.discard(spent.folder());
+    }
+    Ok(())
+}
+
+fn size(folder: &Path) -> u64 {
+    files::search(folder, |_| true).flatten().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+}
