@@ -1,11 +1,10 @@
 //! Tests of the harness through its public interface.
 
 mod campaign;
+mod dxil;
 mod passes;
 #[cfg(feature = "prove")]
 mod proofs;
 mod properties;
 mod reducing;
-mod dxil;
-mod properties;
 mod semantics;
