@@ -288,7 +288,7 @@ fn integer(style: Style, bits: u8, random: &mut impl Rng) -> u64 {
     match style {
         Style::Small(limit) => random.random_range(0..limit),
         Style::Signed => random.random_range(-9..=9i64) as u64,
-        Style::Ordinary => random.next_u64() >> random.random_range(0..2) * random.random_range(0..64),
+        Style::Ordinary => random.next_u64() >> (random.random_range(0..2) * random.random_range(0..64)),
         Style::AnyBits => random.next_u64(),
         Style::Edge => {
             let power = 1 << random.random_range(0..bits);

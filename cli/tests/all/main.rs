@@ -3,9 +3,9 @@
 mod check;
 mod files;
 mod fuzz;
+mod lit;
 mod prove;
 mod reduce;
-mod lit;
 mod report;
 mod sandbox;
 mod soak;
