@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::sandbox::{Ran, SUBTRACT, Sandbox};
 
-const WRONG_TOOL: &str = "--tool 'sed s/xor/or/' --size 20";
+const WRONG_TOOL: &str = "--tool 'sed s/ashr/lshr/' --size 20";
 const HOSTILE: &str = "<script>a|b``` ]]>*c*[d](e)&amp;\u{1b}[31m\u{ffff}";
 const HOSTILE_AS_SHOWN: &str = r"<script>a|b``` ]]>*c*[d](e)&amp;\u{1b}[31m\u{ffff}";
 
@@ -21,7 +21,7 @@ fn findings(ran: &Ran) -> Vec<String> {
 #[test]
 fn four_shards_merge_into_one_run() {
     for (command, subject) in [("fuzz", WRONG_TOOL), ("soak", "")] {
-        let file = "[[subject]]\ntool = 'sed s/xor/or/'\nsize = 20";
+        let file = "[[subject]]\ntool = 'sed s/ashr/lshr/'\nsize = 20";
         let sandbox = Sandbox::with(&[("passproof.toml", file)]);
         let run = |flags: &str| sandbox.run(&format!("{command} {subject} --cases 32 --no-feedback --json {flags}"));
         let whole = run("--out whole");

@@ -163,7 +163,9 @@ fn a_finding_stays_until_its_reproducer_passes_and_only_then_makes_room() {
 
 #[test]
 fn the_next_night_has_other_seeds_and_the_same_corpus() {
-    let sandbox = with_tool(r"grep -o 'main\.[0-9]*(' $1 >> seen;");
+    // Only a case in which the tool changes an operation is news to the corpus.
+    let negating = r"sed -Ei 's/= sub i32 (%[0-9]+), ([0-9]+)$/= add i32 \1, -\2/' $1;";
+    let sandbox = with_tool(&format!(r"grep -o 'main\.[0-9]*(' $1 >> seen; {negating}"));
     let kept = || {
         let state: Value = serde_json::from_str(&sandbox.read("passproof-soak/soak.json")).unwrap();
         state["campaigns"][0]["checkpoint"]["guide"]["kept"].as_array().unwrap().clone()
@@ -174,7 +176,8 @@ fn the_next_night_has_other_seeds_and_the_same_corpus() {
     fs::write(sandbox.path("seen"), "").unwrap();
     sandbox.run("soak --time 50ms");
     assert!(kept().contains(&first_kept));
-    assert!(!sandbox.read("seen").contains("main.63("));
+    let seen = sandbox.read("seen");
+    assert!(seen.contains("main.") && !seen.contains("main.0("), "{seen}");
 }
 
 #[test]
