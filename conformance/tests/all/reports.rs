@@ -17,11 +17,11 @@ fn both_kinds_of_baseline_label_the_faults_of_spirv_opt() {
     for row in &rows {
         let (tool, baseline) = (spirv_opt(2026, &row[1]), spirv_opt(2024, &row[1]));
         for (folder, flags) in [
-            (&old, &["--tool", &baseline][..]),
-            (&new, &["--tool", &tool]),
-            (&both, &["--tool", &tool, "--baseline-tool", &baseline]),
+            (&old, vec!["--tool", &baseline]),
+            (&new, vec!["--tool", &tool]),
+            (&both, vec!["--tool", &tool, "--baseline-tool", &baseline]),
         ] {
-            check(&suite("spirv-bugs").join(&row[0]), &[flags, &["--out", text(&folder.join(&row[0]))]].concat());
+            check(&suite("spirv-bugs").join(&row[0]), &[flags, vec!["--out", text(&folder.join(&row[0]))]].concat());
         }
     }
     for ran in [passproof(["report", text(&both)]), passproof(["report", text(&new), "--baseline", text(&old)])] {
