@@ -35,6 +35,8 @@ pub struct Setup {
     lli: String,
     #[arg(long, default_value = "llvm-stress-22")]
     llvm_stress: String,
+    #[arg(long, default_value = "llvm-reduce-22")]
+    llvm_reduce: String,
     #[arg(long, default_value_t = spirv_tool(2026, "spirv-opt").display().to_string())]
     spirv_opt: String,
     /// The original passes, as a plugin for `opt`

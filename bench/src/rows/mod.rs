@@ -4,6 +4,7 @@ mod fuzzing;
 mod lavapipe;
 mod passes;
 mod proving;
+mod reducing;
 mod running;
 
 use anyhow::Result;
@@ -26,6 +27,8 @@ pub const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("prove-generated", proving::generated),
     ("prove-rewrites", proving::rewrites),
     ("prove-alive2", proving::alive2),
+    ("reduce-llvm", reducing::llvm),
+    ("reduce-spirv", reducing::spirv),
 ];
 
 const LLVM_PASSES: [&str; 4] =

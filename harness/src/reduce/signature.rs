@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use passproof_interp::program::Fault;
 use passproof_ir::analysis::Cfg;
 use passproof_ir::{
     AddrSpace, ConstKind, Contents, Dialect, FloatOp, Function, Inst, IntOp, IntPredicate, Intrinsic, Module, Op,
@@ -18,35 +19,25 @@ use crate::{Verdict, operations};
 
 type Words = BTreeSet<String>;
 
+const NULL: &str = "null constant";
+
 /// The signature of a failure that is reduced as far as it goes.
 pub fn signature(failure: &Failure) -> String {
     if failure.fault.telling {
         return failure.symptom();
     }
-    let Contains { oddities, objects, control, operations, glue } = Contains::of(&failure.before.module);
-    // Output that breaks a rule breaks it at whatever happens to use the wrong value.
-    let blames_users = failure.fault.verdict == Verdict::Invalid;
-    let words = if blames_users && !oddities.is_empty() {
-        oddities
-    } else if failure.malformed.is_some() && !objects.is_empty() {
-        objects
-    } else {
-        let is_merged = !oddities.is_empty() && !objects.is_empty();
-        let objects = if is_merged { Words::from(["variable".into()]) } else { objects };
-        let glue = glue.into_iter().filter(|_| objects.is_empty() && control.is_empty() && operations.is_empty());
-        glue.collect::<Words>()
-            .into_iter()
-            .chain([oddities, objects, control, operations].into_iter().flatten())
-            .collect()
-    };
+    let contains = Contains::of(&failure.before.module);
     let mut plain = failure.clone();
-    if let Some(kind) = broken_rule(failure) {
-        plain.fault.gist = kind;
+    let misplaces = failure.fault.verdict == Verdict::Differs && !contains.layouts.is_empty();
+    if let Some(rule) = broken_rule(failure) {
+        plain.fault.gist = rule;
+    } else if misplaces && !failure.fault.gist.ends_with(&Fault::Misaligned.to_string()) {
+        // What lies at a wrong address is chance: another value, poison, or nothing.
+        plain.fault.gist = "memory is accessed differently".into();
     }
-    if words.is_empty() {
-        plain.symptom()
-    } else {
-        format!("{} [{}]", plain.symptom(), Vec::from_iter(words).join(", "))
+    match Vec::from_iter(contains.rarest(failure)).join(", ") {
+        words if words.is_empty() => plain.symptom(),
+        words => format!("{} [{words}]", plain.symptom()),
     }
 }
 
@@ -66,6 +57,8 @@ fn broken_rule(failure: &Failure) -> Option<String> {
 /// What a module has, from the rarest to the commonest.
 #[derive(Default)]
 struct Contains {
+    /// Vectors that do not lie in memory as arrays do.
+    layouts: Words,
     /// What reductions would have made ordinary, had the fault allowed it.
     oddities: Words,
     objects: Words,
@@ -95,6 +88,24 @@ impl Contains {
         contains
     }
 
+    fn rarest(self, failure: &Failure) -> Words {
+        let Contains { layouts, oddities, objects, control, operations, glue } = self;
+        // Such a fault does not care which kind of variable it meets.
+        let variable = Words::from_iter(objects.first().map(|_| "variable".to_owned()));
+        let parts = match failure.fault.verdict {
+            Verdict::Differs if !layouts.is_empty() => vec![layouts, variable],
+            // A constant that is misread is misread by any operation.
+            Verdict::Differs if oddities.contains(NULL) && objects.is_empty() && control.is_empty() => vec![oddities],
+            // Output that breaks a rule breaks it at whatever happens to use the wrong value.
+            Verdict::Invalid if !oddities.is_empty() => vec![oddities],
+            Verdict::Invalid if failure.malformed.is_some() && !objects.is_empty() => vec![objects],
+            _ if objects.is_empty() && control.is_empty() && operations.is_empty() => vec![oddities, glue],
+            _ if oddities.is_empty() => vec![objects, control, operations],
+            _ => vec![oddities, variable, control, operations],
+        };
+        parts.into_iter().flatten().collect()
+    }
+
     fn oddity(&mut self, is_there: bool, word: &str) {
         self.oddities.extend(is_there.then(|| word.to_owned()));
     }
@@ -111,11 +122,11 @@ impl Contains {
         self.oddity(types.contents(ty).contains(Contents::EMPTY_ARRAY), "empty array");
         match types.kind(ty) {
             _ if module.dialect == Dialect::Spirv || !types.contents(ty).contains(Contents::VECTOR) => {}
-            TypeKind::Vector { element: Type::BOOL, .. } => self.oddity(true, "boolean vector"),
+            TypeKind::Vector { element: Type::BOOL, .. } => _ = self.layouts.insert("boolean vector".into()),
             TypeKind::Vector { element, len } => {
                 let is_like_array = types.size(ty) == types.size(element) * u64::from(len)
                     && types.bits(element) == 8 * types.size(element);
-                self.oddity(!is_like_array, "padding in a vector");
+                self.layouts.extend((!is_like_array).then(|| "padded vector".into()));
             }
             _ => {
                 let parts: BTreeSet<Type> =
@@ -149,6 +160,8 @@ impl Contains {
                 );
             }
             Op::Gep => self.layout(module, data.element),
+            Op::Load => self.layout(module, data.ty),
+            Op::Store => self.layout(module, module.type_of(function, operands[1])),
             Op::Int(_) | Op::Neg | Op::Not => {
                 let differs = |&operand: &Value| module.type_of(function, operand) != data.ty;
                 let is_shift = matches!(data.op, Op::Int(IntOp::Shl | IntOp::LShr | IntOp::AShr));
@@ -168,7 +181,7 @@ impl Contains {
         for constant in constants_in(module, values) {
             match module.consts[constant].kind {
                 ConstKind::Undef | ConstKind::Poison => self.oddity(true, "undefined constant"),
-                ConstKind::Zero => self.oddity(is_spirv, "null constant"),
+                ConstKind::Zero => self.oddity(is_spirv, NULL),
                 ConstKind::Specialised(_) | ConstKind::Expr { .. } => self.oddity(is_spirv, "specialisation constant"),
                 _ => {}
             }
@@ -192,7 +205,12 @@ fn family(op: Op) -> Option<(String, bool)> {
         Op::ICmp(Ugt | Uge | Ult | Ule) => ("unsigned icmp", false),
         Op::ExtractLane | Op::InsertLane => ("lane access", true),
         Op::Load | Op::Store | Op::Gep | Op::AccessChain => ("memory access", true),
-        Op::Int(IntOp::Add) | Op::Float(FloatOp::Add) | Op::ICmp(_) | Op::Cast(_) | Op::Select | Op::Copy => {
+        Op::Int(IntOp::Add | IntOp::Sub)
+        | Op::Float(FloatOp::Add)
+        | Op::ICmp(_)
+        | Op::Cast(_)
+        | Op::Select
+        | Op::Copy => {
             return Some((operations::name(op), true));
         }
         Op::Construct | Op::Extract | Op::Insert | Op::Shuffle => return Some((operations::name(op), true)),

@@ -32,6 +32,8 @@ pub(super) struct Draft<'a> {
     /// The block type that wraps each type of input or output.
     blocks: FxHashMap<Type, Type>,
     next_binding: Option<u32>,
+    /// The module is whole, and shares no handles with the base.
+    is_new: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -44,6 +46,7 @@ impl<'a> Draft<'a> {
             unwanted: FxHashSet::default(),
             blocks: FxHashMap::default(),
             next_binding: None,
+            is_new: false,
         }
     }
 
@@ -92,9 +95,16 @@ impl<'a> Draft<'a> {
         self.module[global].name = name;
     }
 
+    pub fn start_over(&mut self, module: Module) {
+        (self.module, self.is_new) = (module, true);
+    }
+
     /// `None` if no valid module comes of it.
     pub fn finish(mut self, orphans: Orphans) -> Option<Case> {
         let base = self.base.module();
+        if self.is_new {
+            return Case::new(self.module, self.input);
+        }
         if self.module.shader.entry_points.is_empty() && !base.shader.entry_points.is_empty() {
             return None;
         }

@@ -1,5 +1,6 @@
 //! What a module says beside its code: attributes, metadata, decorations, flags and capabilities.
 
+use passproof_formats::{Format, ReadOptions};
 use passproof_ir::{Const, Dialect, Flags, Func, Global, Inst, List, Module, Note, NoteKind, Op, TypeKind, Value};
 use spirv::{Capability, Decoration, ExecutionMode};
 
@@ -119,6 +120,27 @@ impl Reduction for Declarations {
     fn apply(&self, draft: &mut Draft, sites: &[Value]) {
         let dropped: rustc_hash::FxHashSet<_> = sites.iter().collect();
         draft.module.declared.retain(|value| !dropped.contains(value));
+    }
+}
+
+/// Drops the line that states LLVM's target triple, or its data layout.
+pub(super) struct Target;
+
+impl Reduction for Target {
+    type Site = &'static str;
+
+    fn sites(&self, base: &Base) -> Vec<Self::Site> {
+        if base.module().dialect == Dialect::Llvm { vec!["target triple", "target datalayout"] } else { Vec::new() }
+    }
+
+    /// Every type is measured by the layout, so the module is read anew.
+    fn apply(&self, draft: &mut Draft, sites: &[Self::Site]) {
+        let text = passproof_formats::text(&draft.module);
+        let stays = |line: &&str| !sites.iter().any(|start| line.starts_with(start));
+        let text: String = text.split_inclusive('\n').filter(stays).collect();
+        if let Ok(module) = passproof_formats::read(text.as_bytes(), Format::Llvm, &ReadOptions::default()) {
+            draft.start_over(module);
+        }
     }
 }
 

@@ -12,7 +12,7 @@ mod symbols;
 
 use std::hash::Hash;
 
-use self::annotations::{Capabilities, DebugInfo, Declarations, Notes, OneInvocation, PlainOperations};
+use self::annotations::{Capabilities, DebugInfo, Declarations, Notes, OneInvocation, PlainOperations, Target};
 use self::calls::{Inline, ReturnOutput, Signatures};
 use self::code::{Evaluate, Excise, Forward, Generalise};
 use self::constants::Constants;
@@ -56,6 +56,7 @@ pub(super) fn all(search: &mut Search) -> Result<()> {
             break;
         }
     }
+    search.pass(Target)?;
     search.pass(Capabilities)?;
     search.pass(Names).map(drop)
 }

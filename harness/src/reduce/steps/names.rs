@@ -1,6 +1,6 @@
 //! Short names, in the order of the text.
 
-use passproof_ir::{Dialect, Module, Op, Symbol, Type};
+use passproof_ir::{Dialect, Function, Module, Op, Symbol, Type};
 
 use super::{Base, Draft, Reduction};
 
@@ -12,13 +12,14 @@ pub(super) enum Kind {
     Types,
     Globals,
     Functions,
+    Declarations,
 }
 
 impl Reduction for Names {
     type Site = Kind;
 
     fn sites(&self, _: &Base) -> Vec<Kind> {
-        vec![Kind::Locals, Kind::Types, Kind::Globals, Kind::Functions]
+        vec![Kind::Locals, Kind::Types, Kind::Globals, Kind::Functions, Kind::Declarations]
     }
 
     fn apply(&self, draft: &mut Draft, sites: &[Kind]) {
@@ -28,6 +29,7 @@ impl Reduction for Names {
                 Kind::Types => types(&mut draft.module),
                 Kind::Globals => globals(draft),
                 Kind::Functions => functions(&mut draft.module),
+                Kind::Declarations => rename(&mut draft.module, "external", Function::is_declaration),
             }
         }
     }
@@ -68,7 +70,7 @@ fn types(module: &mut Module) {
     // The writer tells equal names apart.
     let name = if module.dialect == Dialect::Spirv { Symbol::NONE } else { module.symbols.intern("T") };
     for ty in module.types.iter() {
-        if !module.types.name(ty).is_none() && !is_reserved(module, module.types.name(ty)) {
+        if module.types.is_distinct(ty) && !is_reserved(module, module.types.name(ty)) {
             module.types.set_name(ty, name);
         }
     }
@@ -82,12 +84,15 @@ fn globals(draft: &mut Draft) {
     }
 }
 
-fn functions(module: &mut Module) {
-    let defined =
-        module.funcs().filter(|&func| !module[func].order.is_empty() && !is_reserved(module, module[func].name));
-    for (number, func) in defined.collect::<Vec<_>>().into_iter().enumerate() {
-        module[func].name = numbered(module, "f", number);
+fn rename(module: &mut Module, stem: &str, wanted: impl Fn(&Function) -> bool) {
+    let funcs = module.funcs().filter(|&func| wanted(&module[func]) && !is_reserved(module, module[func].name));
+    for (number, func) in funcs.collect::<Vec<_>>().into_iter().enumerate() {
+        module[func].name = numbered(module, stem, number);
     }
+}
+
+fn functions(module: &mut Module) {
+    rename(module, "f", |function| !function.order.is_empty());
     for number in 0..module.shader.entry_points.len() {
         let (name, func) = (numbered(module, "main", number), module.shader.entry_points[number].func);
         (module.shader.entry_points[number].name, module[func].name) = (name, name);
