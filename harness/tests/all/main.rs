@@ -6,5 +6,6 @@ mod passes;
 #[cfg(feature = "prove")]
 mod proofs;
 mod properties;
+mod properties;
 mod reducing;
 mod semantics;

@@ -151,3 +151,17 @@ fn types_lose_the_parts_that_do_not_matter() {
     let text = formats::text(&reduced(&failure, Budget::UNLIMITED).best.before.module);
     assert_eq!(text.trim(), "@g = global <2 x float> zeroinitializer");
 }
+
+#[test]
+fn a_dead_cycle_that_the_fault_needs_does_not_stop_other_reductions() {
+    let module = llvm(
+        "target triple = \"x86_64-unknown-linux-gnu\"\ndefine void @long.name(i1 %again) {\nstart:\n br label %loop\n\
+         loop:\n %i = phi i32 [0, %start], [%next, %loop]\n %next = add i32 %i, 77\n \
+         br i1 %again, label %loop, label %end\nend:\n ret void\n}",
+    );
+    let test = r#"sh -c 'grep -q "phi i32.*\[ %\(next\|v2\)," "$0"'"#;
+    let reducer = Reducer::within(Budget::UNLIMITED);
+    let best = reducer.accepted_by(&module.into(), &test.parse().unwrap(), Duration::from_secs(60)).unwrap().best;
+    let text = formats::text(&best);
+    assert!(text.starts_with("define void @f(") && !text.contains("77"), "{text}");
+}

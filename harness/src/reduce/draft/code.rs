@@ -11,6 +11,16 @@ use crate::reduce::weight::is_plumbing;
 struct Needed(Vec<bool>);
 
 impl Needed {
+    /// Those that serve an effect, or an instruction that has no users.
+    fn by_others(function: &Function, uses: &Uses) -> Needed {
+        let mut needed = Needed(vec![false; function.inst_bound()]);
+        let is_root = |&inst: &Inst| function[inst].has_effects() || uses.of(inst).is_empty();
+        let roots = function.all_insts().filter(|&inst| function[inst].op != Op::Debug).filter(is_root);
+        let operands = roots.flat_map(|root| function.operands(root)).filter_map(|operand| operand.inst());
+        operands.for_each(|inst| needed.add(function, inst));
+        needed
+    }
+
     fn add(&mut self, function: &Function, root: Inst) {
         let mut pending = vec![root];
         while let Some(inst) = pending.pop() {
@@ -60,14 +70,16 @@ impl Draft<'_> {
     /// Also gives the instructions that are needed only as new outputs.
     fn needed(&self, func: Func, code: &[Inst], old_uses: &Uses, orphans: Orphans) -> (Needed, Vec<Inst>) {
         let (module, function) = (&self.module, &self.module[func]);
-        let old_bound = self.base.module()[func].inst_bound();
+        // What was dead already, alone or in a cycle, is no orphan of this edit.
+        let was_needed = Needed::by_others(&self.base.module()[func], old_uses);
+        let was_dead = |inst: Inst| was_needed.0.get(inst.index()) == Some(&false);
         let is_wanted = |inst: Inst| !self.unwanted.contains(&(Some(func), inst.into()));
         let is_root = |inst: Inst| match function[inst].op {
             // An output has no purpose once its value is gone.
             Op::Store if orphans != Orphans::Keep && is_plumbing(module, function, inst) => {
                 !is_gone(function, function.operands(inst)[1])
             }
-            _ if function[inst].has_effects() || inst.index() < old_bound && old_uses.of(inst).is_empty() => true,
+            _ if function[inst].has_effects() || was_dead(inst) => true,
             _ => orphans == Orphans::Keep && !is_plumbing(module, function, inst),
         };
         let (mut needed, mut shown) = (Needed(vec![false; function.inst_bound()]), Vec::new());
