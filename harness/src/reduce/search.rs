@@ -31,6 +31,8 @@ pub(super) struct Search<'a> {
     standard: Standard,
     /// The hashes of the files that the goal was asked about.
     asked: FxHashSet<u64>,
+    /// For each site that the goal refused when it was reduced alone, the module's weight at the time.
+    refused: FxHashMap<u64, u64>,
     runs: usize,
 }
 
@@ -41,7 +43,15 @@ impl<'a> Search<'a> {
         Ok(Case::new(module.clone(), goal.input()).map(|mut case| {
             let standard = Standard::of(&mut case, goal.definedness());
             let asked = FxHashSet::from_iter([hash(&case)]);
-            Search { base: Base::new(case, goal.focus(), goal.definedness()), goal, reducer, standard, asked, runs: 0 }
+            Search {
+                base: Base::new(case, goal.focus(), goal.definedness()),
+                goal,
+                reducer,
+                standard,
+                asked,
+                refused: FxHashMap::default(),
+                runs: 0,
+            }
         }))
     }
 
@@ -61,6 +71,9 @@ impl<'a> Search<'a> {
     /// Tries `reduction` on each of its sites. Says whether that changed the module.
     pub fn pass<R: Reduction>(&mut self, reduction: R) -> Result<bool> {
         let mut sites = if self.may_run(0) { reduction.sites(&self.base) } else { Vec::new() };
+        // A refusal seldom turns until much else is gone, and asking again in each round would double the runs.
+        let is_due = |then: &u64| self.best().weight * 5 <= then * 4;
+        sites.retain(|site| self.refused.get(&identity(&reduction, site)).is_none_or(is_due));
         let (mut cursor, mut changed) = (Cursor::over(sites.len()), false);
         while let Some((winner, case)) = self.first_success(&reduction, &sites, cursor)? {
             (self.reducer.keep)(&case.source.module)?;
@@ -95,14 +108,16 @@ impl<'a> Search<'a> {
             let holds = self.goal.holds(&mut case);
             fresh_runs.fetch_add(1, Ordering::Relaxed);
             settled.fetch_or(!matches!(holds, Ok(false)), Ordering::Relaxed);
-            Some((turn, (hash, holds.map(|holds| holds.then_some((cursor, case))))))
+            Some((turn, (cursor, hash, holds.map(|holds| holds.then_some(case)))))
         };
         let answers: BTreeMap<_, _> = groups.enumerate().par_bridge().filter_map(attempt).collect();
-        for (hash, answer) in answers.into_values() {
+        for (cursor, hash, answer) in answers.into_values() {
             if self.runs < self.reducer.budget.runs && self.asked.insert(hash) {
                 self.runs += 1;
-                if let Some(success) = answer? {
-                    return Ok(Some(success));
+                match (answer?, cursor.group().map(|group| &sites[group])) {
+                    (Some(case), _) => return Ok(Some((cursor, case))),
+                    (None, Some([site])) => _ = self.refused.insert(identity(reduction, site), self.base.case.weight),
+                    (None, _) => {}
                 }
             }
         }
@@ -130,6 +145,10 @@ impl<'a> Search<'a> {
         // A fault of ours must not cost the finding that is being reduced.
         panic::catch(make).inspect_err(|panic| debug_assert!(false, "{panic}")).ok()?
     }
+}
+
+fn identity<R: Reduction>(reduction: &R, site: &R::Site) -> u64 {
+    FxBuildHasher.hash_one((std::any::type_name::<R>(), reduction, site))
 }
 
 fn hash(case: &Case) -> u64 {

@@ -6,6 +6,5 @@ mod passes;
 #[cfg(feature = "prove")]
 mod proofs;
 mod properties;
-mod properties;
 mod reducing;
 mod semantics;

@@ -13,7 +13,7 @@ use super::case::{Base, Case, mentions, symbols};
 use crate::compare::Input;
 
 /// What becomes of the things that an edit leaves without users.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Orphans {
     Drop,
     /// Some faults need no more than an unused instruction or global.

@@ -49,6 +49,7 @@ impl Holder {
 }
 
 /// Drops a debug record.
+#[derive(Hash)]
 pub(super) struct DebugInfo;
 
 impl Reduction for DebugInfo {
@@ -66,6 +67,7 @@ impl Reduction for DebugInfo {
 }
 
 /// Drops an attribute, attachment or decoration.
+#[derive(Hash)]
 pub(super) struct Notes;
 
 impl Reduction for Notes {
@@ -95,6 +97,7 @@ impl Reduction for Notes {
 }
 
 /// Drops a type, constant or piece of metadata that the source declared. What is in use is still written.
+#[derive(Hash)]
 pub(super) struct Declarations;
 
 impl Reduction for Declarations {
@@ -124,6 +127,7 @@ impl Reduction for Declarations {
 }
 
 /// Drops the line that states LLVM's target triple, or its data layout.
+#[derive(Hash)]
 pub(super) struct Target;
 
 impl Reduction for Target {
@@ -145,6 +149,7 @@ impl Reduction for Target {
 }
 
 /// Gives a workgroup one invocation, after which new outputs cannot race.
+#[derive(Hash)]
 pub(super) struct OneInvocation;
 
 impl Reduction for OneInvocation {
@@ -163,6 +168,7 @@ impl Reduction for OneInvocation {
 }
 
 /// Drops a flag of an instruction, or else its ordering and optional operands.
+#[derive(Hash)]
 pub(super) struct PlainOperations;
 
 impl Reduction for PlainOperations {
@@ -215,6 +221,7 @@ fn plain_operands(module: &Module, func: Func, inst: Inst) -> Option<Vec<Value>>
 }
 
 /// Drops a capability that nothing calls for. Only those are judged whose every use is known here.
+#[derive(Hash)]
 pub(super) struct Capabilities;
 
 impl Reduction for Capabilities {

@@ -13,6 +13,7 @@ fn returns(function: &Function) -> Vec<Inst> {
 }
 
 /// Moves the body of a function to its only call.
+#[derive(Hash)]
 pub(super) struct Inline;
 
 impl Reduction for Inline {
@@ -97,6 +98,7 @@ fn inline(draft: &mut Draft, func: Func, call: Inst, callee: Func) -> Option<()>
 }
 
 /// Drops a parameter that is not used, or a result.
+#[derive(Hash)]
 pub(super) struct Signatures;
 
 impl Reduction for Signatures {
@@ -131,6 +133,7 @@ impl Reduction for Signatures {
 }
 
 /// Returns a value instead of storing it in an output.
+#[derive(Hash)]
 pub(super) struct ReturnOutput;
 
 impl Reduction for ReturnOutput {

@@ -8,6 +8,7 @@ use super::{Base, Draft, Orphans, Reduction};
 use crate::reduce::weight::is_plumbing;
 
 /// Removes an instruction. Its users read a new input in its place.
+#[derive(Hash)]
 pub(super) struct Excise(pub Orphans);
 
 impl Reduction for Excise {
@@ -36,6 +37,7 @@ impl Reduction for Excise {
 }
 
 /// Replaces an instruction by a value of its type that it was made from.
+#[derive(Hash)]
 pub(super) struct Forward {
     /// Which of those values.
     pub choice: usize,
@@ -74,6 +76,7 @@ impl Reduction for Forward {
 }
 
 /// Replaces an instruction by the value that it had, for faults in folding.
+#[derive(Hash)]
 pub(super) struct Evaluate;
 
 impl Reduction for Evaluate {
@@ -95,6 +98,7 @@ impl Reduction for Evaluate {
 }
 
 /// Makes an operation an addition, or a comparison signed. What resists this is part of the cause.
+#[derive(Hash)]
 pub(super) struct Generalise;
 
 impl Generalise {

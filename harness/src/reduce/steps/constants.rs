@@ -8,6 +8,7 @@ use super::{Base, Draft, Reduction};
 const MOST_LEAVES: u64 = 64;
 
 /// Makes a constant simpler.
+#[derive(Hash)]
 pub(super) enum Constants {
     Zero,
     One,

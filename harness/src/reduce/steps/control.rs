@@ -40,6 +40,7 @@ fn jump(function: &mut Function, block: Block, target: Block) {
 }
 
 /// Makes a branch or switch always go one way.
+#[derive(Hash)]
 pub(super) struct Fold {
     /// Which way. The first is the one that keeps the most code, since what is left of the code is needed.
     pub choice: usize,
@@ -87,6 +88,7 @@ impl Reduction for Fold {
 }
 
 /// Makes the body of a loop run exactly once.
+#[derive(Hash)]
 pub(super) struct Unloop;
 
 impl Reduction for Unloop {
@@ -121,6 +123,7 @@ impl Reduction for Unloop {
 }
 
 /// Drops a loop's merge instruction once nothing leads back to its header.
+#[derive(Hash)]
 pub(super) struct Constructs;
 
 impl Reduction for Constructs {
@@ -151,6 +154,7 @@ impl Reduction for Constructs {
 }
 
 /// Drops a block that nothing leads to.
+#[derive(Hash)]
 pub(super) struct DeadBlocks;
 
 impl Reduction for DeadBlocks {
@@ -166,6 +170,7 @@ impl Reduction for DeadBlocks {
 }
 
 /// Drops one case of a switch.
+#[derive(Hash)]
 pub(super) struct Cases;
 
 impl Reduction for Cases {
@@ -190,6 +195,7 @@ impl Reduction for Cases {
 }
 
 /// Appends a block to the only one that jumps to it.
+#[derive(Hash)]
 pub(super) struct JoinBlocks;
 
 impl Reduction for JoinBlocks {
@@ -236,6 +242,7 @@ impl Reduction for JoinBlocks {
 }
 
 /// Leads the edges to an empty block on to its successor.
+#[derive(Hash)]
 pub(super) struct Bypass;
 
 impl Reduction for Bypass {

@@ -26,7 +26,7 @@ use super::search::Search;
 use crate::error::Result;
 
 /// One way to make a module simpler. It need not keep the module's meaning, nor always keep it valid.
-pub(super) trait Reduction: Sync {
+pub(super) trait Reduction: Hash + Sync {
     /// A place where it applies. It names the same place after the reduction is applied elsewhere.
     type Site: Copy + Eq + Hash + Sync;
 

@@ -4,6 +4,7 @@ use passproof_ir::{Dialect, Function, Module, Op, Symbol, Type};
 
 use super::{Base, Draft, Reduction};
 
+#[derive(Hash)]
 pub(super) struct Names;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

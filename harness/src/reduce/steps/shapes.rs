@@ -15,6 +15,7 @@ const PIECES: u64 = 8;
 const LONGEST: u64 = 1024;
 
 /// Replaces a composite type by one of its parts.
+#[derive(Hash)]
 pub(super) struct Unwrap;
 
 impl Reduction for Unwrap {
@@ -46,6 +47,7 @@ impl Reduction for Unwrap {
 }
 
 /// Drops parts of a composite type that no constant index names.
+#[derive(Hash)]
 pub(super) struct Parts;
 
 impl Reduction for Parts {
@@ -87,6 +89,7 @@ impl Reduction for Parts {
 }
 
 /// Makes a number 32 bits wide and unsigned, or puts a pointer in LLVM's first address space.
+#[derive(Hash)]
 pub(super) struct Scalars;
 
 impl Reduction for Scalars {

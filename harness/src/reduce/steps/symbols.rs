@@ -6,6 +6,7 @@ use super::{Base, Draft, Reduction};
 use crate::reduce::case::symbols;
 
 /// Drops a function, entry point or global that nothing else needs, with all that only it needs.
+#[derive(Hash)]
 pub(super) struct Symbols;
 
 impl Reduction for Symbols {
