@@ -14,7 +14,7 @@ use crate::sandbox::{Ran, Sandbox};
 const SOUND: &str = r"sed -E 's/= add i32 ([^,]*), ([^,]*)$/= add i32 \2, \1/' $1";
 /// What it can begin with.
 const CRASHING: &str = r"grep -Eq 'main\.(37|300)\(' $1 && kill -SEGV $$;";
-const WRONG: &str = "sed -i 's/= sub /= add /' $1;";
+const WRONG: &str = "grep -qF 'main.0(' $1 || sed -i 's/= sub /= add /' $1;";
 const TOOL: &str = "[[subject]]\ntool = 'sh tool {in}'\nsize = 30\n";
 
 fn with_tool(start: &str) -> Sandbox {
@@ -142,21 +142,20 @@ fn a_finding_stays_until_its_reproducer_passes_and_only_then_makes_room() {
     let (signatures, module) = (first.each("findings", "signature"), first.each("findings", "module").remove(0));
     let is_kept = || sandbox.path(module.as_str().unwrap()).exists();
 
-    // One case of one instruction does not meet the fault again.
-    let tiny = |top: &str| fs::write(sandbox.path("passproof.toml"), format!("{top}\n{}", TOOL.replace("30", "1")));
-    tiny("").unwrap();
+    // The first case alone does not meet the fault again.
+    let configure = |top: &str| fs::write(sandbox.path("passproof.toml"), format!("{top}\n{TOOL}"));
     let second = sandbox.run("soak --cases 1 --json");
     assert_eq!((second.status, second.each("findings", "signature")), (1, signatures.clone()));
-    tiny("max-disk = 1").unwrap();
+    configure("max-disk = 1").unwrap();
     sandbox.run("soak --cases 1").assert_refused("past its limit");
     assert!(is_kept());
 
     fs::write(sandbox.path("tool"), SOUND).unwrap();
-    tiny("").unwrap();
+    configure("").unwrap();
     let fixed = sandbox.run("soak --cases 1 --json");
     assert_eq!(fixed.each("findings", "standing"), vec!["fixed"; signatures.len()]);
     assert!(sandbox.run("soak --cases 1 --json").each("findings", "standing").is_empty() && is_kept());
-    tiny("max-disk = 1").unwrap();
+    configure("max-disk = 1").unwrap();
     sandbox.run("soak --cases 1");
     assert!(!is_kept());
 }
