@@ -24,6 +24,9 @@ use super::steps::Reduction;
 use crate::error::Result;
 use crate::{interrupt, panic};
 
+/// How finely a group is searched for the sites that make it unsound. Those beside them wait for the next round.
+const PIECES: usize = 8;
+
 pub(super) struct Search<'a> {
     base: Base<'a>,
     goal: &'a dyn Goal,
@@ -131,16 +134,31 @@ impl<'a> Search<'a> {
             && !interrupt::requested()
     }
 
-    /// The module with `sites` reduced, if it is worth asking about.
+    /// The module with `sites` reduced, or with those pieces of them that leave it sound. Halving a group only because
+    /// it is unsound would spend a run on each small piece that is not.
     fn candidate<R: Reduction>(&self, reduction: &R, sites: &[R::Site]) -> Option<Case> {
+        let piecemeal = || {
+            let (mut taken, mut best) = (Vec::new(), None);
+            for piece in sites.chunks(sites.len().div_ceil(PIECES)).filter(|piece| piece.len() < sites.len()) {
+                let more = [taken.as_slice(), piece].concat();
+                if let Some(case) = self.sound(reduction, &more) {
+                    (taken, best) = (more, Some(case));
+                }
+            }
+            best
+        };
+        self.sound(reduction, sites).or_else(piecemeal).filter(|case| !self.asked.contains(&hash(case)))
+    }
+
+    /// The module with `sites` reduced, if it is valid, no heavier, and as well defined as it must be.
+    fn sound<R: Reduction>(&self, reduction: &R, sites: &[R::Site]) -> Option<Case> {
         let make = || {
             let mut draft = Draft::new(&self.base);
             reduction.apply(&mut draft, sites);
             let mut case = draft.finish(reduction.orphans())?;
             // New outputs can undo a removal, and then nothing is gained.
             let most = self.best().weight.saturating_sub(u64::from(reduction.orphans() == Orphans::Show));
-            let is_worthy = case.weight <= most && !self.asked.contains(&hash(&case));
-            (is_worthy && self.standard.is_met_by(&mut case)).then_some(case)
+            (case.weight <= most && self.standard.is_met_by(&mut case)).then_some(case)
         };
         // A fault of ours must not cost the finding that is being reduced.
         panic::catch(make).inspect_err(|panic| debug_assert!(false, "{panic}")).ok()?

@@ -4,7 +4,7 @@ use passproof_ir::analysis::Cfg;
 use passproof_ir::{Block, Func, Function, Inst, InstData, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Draft;
+use super::{Draft, Orphans};
 
 /// SPIR-V's declaration of the construct that `block` opens.
 pub(in crate::reduce) fn merge_inst(function: &Function, block: Block) -> Option<Inst> {
@@ -34,7 +34,7 @@ fn declared_by(function: &Function, block: Block) -> impl Iterator<Item = Block>
 
 impl Draft<'_> {
     /// Removes the blocks that the edit cut off, and gives each phi one value for each edge.
-    pub(super) fn mend_flow(&mut self, func: Func) {
+    pub(super) fn mend_flow(&mut self, func: Func, orphans: Orphans) {
         self.prune_blocks(func);
         let cfg = Cfg::new(&self.module[func]);
         for block in self.module[func].order.clone() {
@@ -44,7 +44,7 @@ impl Draft<'_> {
                 edges.dedup();
             }
             for phi in self.module[func].phis(block).collect::<Vec<_>>() {
-                self.mend_phi(func, phi, &edges);
+                self.mend_phi(func, phi, &edges, orphans);
             }
         }
     }
@@ -82,7 +82,7 @@ impl Draft<'_> {
     }
 
     /// `edges` are sorted.
-    fn mend_phi(&mut self, func: Func, phi: Inst, edges: &[Block]) {
+    fn mend_phi(&mut self, func: Func, phi: Inst, edges: &[Block], orphans: Orphans) {
         let function = &self.module[func];
         let mut listed: Vec<Block> = function.incoming(phi).map(|(_, from)| from).collect();
         listed.sort_unstable();
@@ -96,7 +96,7 @@ impl Draft<'_> {
         let value = |from: &Block| known.get(from).copied().unwrap_or(spare);
         match edges {
             [] => self.module[func].remove(phi),
-            [only] => self.replace(func, phi, value(only)),
+            [only] if orphans != Orphans::Keep => self.replace(func, phi, value(only)),
             _ => {
                 let operands: Vec<Value> = edges.iter().flat_map(|from| [value(from), (*from).into()]).collect();
                 self.module[func].set_operands(phi, &operands);

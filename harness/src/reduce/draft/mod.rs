@@ -16,7 +16,7 @@ use crate::compare::Input;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Orphans {
     Drop,
-    /// Some faults need no more than an unused instruction or global.
+    /// Some faults need no more than an unused instruction or global, or a phi with one edge.
     Keep,
     /// Values become outputs, so that a wrong one still shows and an optimizer still has to compute it.
     Show,
@@ -110,7 +110,7 @@ impl<'a> Draft<'a> {
         }
         for func in base.funcs().filter(|&func| !base[func].order.is_empty()) {
             if !self.module[func].order.is_empty() {
-                self.mend_flow(func);
+                self.mend_flow(func, orphans);
                 self.mend_code(func, orphans);
             }
         }

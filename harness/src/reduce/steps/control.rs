@@ -44,6 +44,7 @@ fn jump(function: &mut Function, block: Block, target: Block) {
 pub(super) struct Fold {
     /// Which way. The first is the one that keeps the most code, since what is left of the code is needed.
     pub choice: usize,
+    pub orphans: Orphans,
 }
 
 impl Reduction for Fold {
@@ -84,6 +85,10 @@ impl Reduction for Fold {
                 targets.get(self.choice).into_iter().for_each(|&target| jump(&mut draft.module[func], block, target));
             }
         }
+    }
+
+    fn orphans(&self) -> Orphans {
+        self.orphans
     }
 }
 

@@ -67,8 +67,7 @@ fn code(search: &mut Search) -> Result<bool> {
     search.pass(Excise(Orphans::Show))?;
     search.pass(DeadBlocks)?;
     search.pass(Unloop)?;
-    search.pass(Fold { choice: 0 })?;
-    search.pass(Fold { choice: 1 })?;
+    fold(search, Orphans::Drop)?;
     search.pass(Constructs)?;
     search.pass(Inline)?;
     search.pass(JoinBlocks)?;
@@ -76,9 +75,14 @@ fn code(search: &mut Search) -> Result<bool> {
     Ok(search.best().weight < weight)
 }
 
+fn fold(search: &mut Search, orphans: Orphans) -> Result<()> {
+    (0..2).try_for_each(|choice| search.pass(Fold { choice, orphans }).map(drop))
+}
+
 fn details(search: &mut Search) -> Result<()> {
     search.pass(Excise(Orphans::Drop))?;
     search.pass(Excise(Orphans::Keep))?;
+    fold(search, Orphans::Keep)?;
     for choice in 0..3 {
         search.pass(Forward { choice })?;
     }
@@ -87,6 +91,7 @@ fn details(search: &mut Search) -> Result<()> {
     search.pass(Bypass)?;
     search.pass(ReturnOutput)?;
     search.pass(Signatures)?;
+    search.pass(Notes)?;
     search.pass(PlainOperations)?;
     while search.pass(Unwrap)? | search.pass(Parts)? {}
     search.pass(Scalars)?;
