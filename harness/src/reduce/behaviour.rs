@@ -72,7 +72,7 @@ impl Witness {
             }
         };
         for (_, entry) in runnable(&case.module) {
-            if runner.lower(&case.module, entry, Some(input)) && runner.give(input) {
+            if runner.lower(&case.module, entry) && runner.give(input) {
                 let Runner { pair, inputs, interpreter, outcome, fuel, .. } = &mut runner;
                 interpreter.trace(&job(pair, inputs, *fuel), outcome, Some(&mut remember));
             }
@@ -109,7 +109,7 @@ impl Runner {
         let is_alone = entries.len() == 1;
         let assess = |(name, entry): (String, Entry)| {
             let wanted = wanted(&name);
-            if !self.lower(&case.source.module, entry, case.input.as_ref()) {
+            if !self.lower(&case.source.module, entry) {
                 return (name, Definedness::Undefined);
             }
             let mut reached = Definedness::Undefined;
@@ -136,9 +136,9 @@ impl Runner {
         entries.into_iter().map(assess).collect()
     }
 
-    fn lower(&mut self, module: &Module, entry: Entry, input: Option<&Input>) -> bool {
-        let options = Options { buffer_room: input.map_or(0, Input::largest_buffer), ..Options::default() };
-        self.lowerer.single(module, entry, &options, &mut self.pair).is_ok()
+    /// Buffers get the usual room, however large the case's input is, so that what is defined here is for `check` too.
+    fn lower(&mut self, module: &Module, entry: Entry) -> bool {
+        self.lowerer.single(module, entry, &Options::default(), &mut self.pair).is_ok()
     }
 
     fn give(&mut self, input: &Input) -> bool {
