@@ -1,6 +1,7 @@
 //! The benchmarks. Each gives some rows of the table.
 
 mod fuzzing;
+mod lanes;
 mod lavapipe;
 mod passes;
 mod proving;
@@ -19,6 +20,7 @@ pub const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fuzz-opt", fuzzing::opt),
     ("fuzz-spirv-opt", fuzzing::spirv_opt),
     ("run-kernels", running::kernels),
+    ("run-lanes", lanes::kernels),
     ("check-spirv", lavapipe::pairs),
     ("start-up", running::start_up),
     ("opt-llvm", passes::llvm),

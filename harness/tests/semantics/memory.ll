@@ -126,3 +126,11 @@ define void @set(i32 noundef %x) {
   store <4 x i1> <i1 0, i1 1, i1 0, i1 0>, ptr @flags, align 1
   ret void
 }
+
+@spoilt = internal global { i8, i32 } poison
+
+; run padding -> poison
+define i8 @padding() {
+  %r = load i8, ptr getelementptr (i8, ptr @spoilt, i64 1)
+  ret i8 %r
+}

@@ -168,7 +168,17 @@ fn plain_leaves(module: &Module, ty: Type, value: Value, bit_offset: u64, initia
         ConstKind::Bits(bits) => Preset::Bits(bits),
         ConstKind::Zero => Preset::Bits(0),
         ConstKind::Undef => return true,
-        ConstKind::Poison => Preset::Poison,
+        // LLVM folds any load from a poison aggregate to poison, also one from its padding.
+        ConstKind::Poison => {
+            let (size, value) = (types.store_size(ty) * 8, Preset::Poison);
+            let piece =
+                |offset: u64| Initial { bit_offset: bit_offset + offset, bits: (size - offset).min(32) as u8, value };
+            if types.part_count(ty).is_some() && types.vector_len(ty).is_none() {
+                initials.extend((0..size).step_by(32).map(piece));
+                return true;
+            }
+            value
+        }
         ConstKind::Aggregate { .. } | ConstKind::Splat { .. } => {
             let parts = module.consts.operands(constant).iter().cycle();
             return types.leaf_count(ty) == 0
