@@ -91,7 +91,7 @@ fn details(search: &mut Search) -> Result<()> {
     search.pass(Bypass)?;
     search.pass(ReturnOutput)?;
     search.pass(Signatures)?;
-    search.pass(Notes)?;
+    while search.pass(Notes)? | search.pass(Declarations)? {}
     search.pass(PlainOperations)?;
     while search.pass(Unwrap)? | search.pass(Parts)? {}
     search.pass(Scalars)?;
