@@ -20,6 +20,8 @@ use crate::{Verdict, operations};
 type Words = BTreeSet<String>;
 
 const NULL: &str = "null constant";
+/// The families of operations that take a value along some path other than arithmetic.
+const ROUTES: [&str; 6] = ["addrspacecast", "atomic", "bulk memory", "call", "lane access", "masked access"];
 
 /// The signature of a failure that is reduced as far as it goes.
 pub fn signature(failure: &Failure) -> String {
@@ -94,6 +96,11 @@ impl Contains {
         let variable = Words::from_iter(objects.first().map(|_| "variable".to_owned()));
         let parts = match failure.fault.verdict {
             Verdict::Differs if !layouts.is_empty() => vec![layouts, variable],
+            // A pass misses a value because of the way that it takes, whichever operation computes it.
+            Verdict::Contract => {
+                let routes = operations.into_iter().chain(glue).filter(|word| ROUTES.contains(&word.as_str()));
+                vec![objects, control, routes.collect()]
+            }
             // A constant that is misread is misread by any operation.
             Verdict::Differs if oddities.contains(NULL) && objects.is_empty() && control.is_empty() => vec![oddities],
             // Output that breaks a rule breaks it at whatever happens to use the wrong value.
@@ -159,6 +166,7 @@ impl Contains {
                     "counted alloca",
                 );
             }
+            Op::Call if matches!(operands[0], Value::Func(callee) if module.is_precise_marker(callee)) => return,
             Op::Gep => self.layout(module, data.element),
             Op::Load => self.layout(module, data.ty),
             Op::Store => self.layout(module, module.type_of(function, operands[1])),

@@ -78,7 +78,10 @@ fn every_module_on_the_way_is_valid_and_defined() {
     for dialect in DIALECTS {
         for failure in failures(&dies_on_stores(), dialect, 6).into_iter().filter(|it| is_defined(&it.before.module)) {
             let kept = Mutex::new(Vec::new());
-            let keep = |module: &Module| Ok(kept.lock().unwrap().push(module.clone()));
+            let keep = |module: &Module| {
+                kept.lock().unwrap().push(module.clone());
+                Ok(())
+            };
             let reducer = Reducer { budget: Budget::UNLIMITED, keep: &keep };
             let best = reducer.failure(failure, &Settings::default()).unwrap().best.before.module;
             let kept = kept.into_inner().unwrap();
