@@ -6,10 +6,9 @@ use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Track
 use passproof_interp::interface::{Class, Key};
 use passproof_interp::{Entry, Lowerer, Pair};
 use passproof_ir::{Func, Module, Param, Value};
-use rustix::time::{ClockId, clock_gettime};
 
 use super::Row;
-use crate::measure::Bench;
+use crate::measure::{Bench, cpu_seconds};
 
 const LANES: usize = 64;
 
@@ -74,9 +73,4 @@ fn seeds_to_parameters(module: &mut Module, main: Func) -> Vec<u128> {
         }
     }
     seeds
-}
-
-fn cpu_seconds() -> f64 {
-    let time = clock_gettime(ClockId::ThreadCPUTime);
-    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }

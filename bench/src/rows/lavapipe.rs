@@ -5,11 +5,10 @@ use std::fs;
 use anyhow::{Context, Result};
 use passproof_conformance::lavapipe::{Buffer, BufferKind, Dispatch, Lavapipe};
 use passproof_formats::{Format, ReadOptions};
-use rustix::time::{ClockId, clock_gettime};
 use spirv::{Decoration, StorageClass};
 
 use super::Row;
-use crate::measure::Bench;
+use crate::measure::{Bench, cpu_seconds};
 
 const SHADERS: [&str; 7] = ["bit_packing", "inout_calls", "material", "nbody", "precise_sum", "prefix_sum", "skinning"];
 
@@ -44,8 +43,7 @@ fn run_once(driver: &Lavapipe, file: &str) -> Result<f64> {
     };
     let buffers = module.globals().filter_map(buffer).collect();
     let dispatch = Dispatch { buffers, push_constants: vec![0; 128], groups: [1; 3], ..Dispatch::default() };
-    let now = || std::time::Duration::try_from(clock_gettime(ClockId::ProcessCPUTime));
-    let started = now()?;
+    let started = cpu_seconds();
     driver.run(&binary, "main", &mut [dispatch]).with_context(|| file.to_owned())?;
-    Ok((now()? - started).as_secs_f64())
+    Ok(cpu_seconds() - started)
 }

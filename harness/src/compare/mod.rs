@@ -235,7 +235,8 @@ impl Comparer {
             work +=
                 (trial.before.dispatched + pair.interface.leaves.len() as u64) * u64::from(lanes.count_ones()).max(8);
             let halts = lanes_of(lanes & !trial.before.finished).filter_map(|lane| trial.before.stops[lane]);
-            let ran_dry = halts.fold(false, |ran_dry, stop| tally(&mut comparison.discarded, stop.halt) || ran_dry);
+            halts.for_each(|stop| tally(&mut comparison.discarded, stop.halt));
+            let ran_dry = trial.before.stops.iter().flatten().any(|stop| stop.halt == Halt::OutOfFuel);
             compared += first.agreed.count_ones();
             if first.suspect() != 0 {
                 match trial.confirm(modules, pair, inputs, first.suspect(), round_fuel, options) {
@@ -260,13 +261,11 @@ impl Comparer {
     }
 }
 
-/// Counts a halt, and says whether it was for want of fuel.
-fn tally(counts: &mut Vec<(Halt, u32)>, halt: Halt) -> bool {
+fn tally(counts: &mut Vec<(Halt, u32)>, halt: Halt) {
     match counts.iter_mut().find(|(known, _)| *known == halt) {
         Some((_, count)) => *count += 1,
         None => counts.push((halt, 1)),
     }
-    halt == Halt::OutOfFuel
 }
 
 fn arrangement(round: u32, rounds: u32, seed: u64) -> Arrangement {
