@@ -134,3 +134,10 @@ define i8 @padding() {
   %r = load i8, ptr getelementptr (i8, ptr @spoilt, i64 1)
   ret i8 %r
 }
+
+; check copied: store { i8, i32 } %whole, ptr %out => call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr @spoilt, i64 8, i1 false) -> tested
+define void @copied(ptr %out) {
+  %whole = load { i8, i32 }, ptr @spoilt
+  store { i8, i32 } %whole, ptr %out
+  ret void
+}

@@ -1,6 +1,6 @@
 //! Global variables and their initializers.
 
-use passproof_ir::{Align, ConstKind, Contents as Holds, Dialect, Func, Global, Module, Type, Value};
+use passproof_ir::{Align, ConstKind, Contents as Holds, Dialect, Func, Global, Module, Value};
 
 use super::constant::shape;
 use super::memory::Manner;
@@ -28,7 +28,7 @@ impl Lowering<'_> {
         self.tables.globals.insert(global, address);
         self.code.program.objects[object as usize].global = Some(global);
         if let Some(init) = data.init
-            && !self.set_initials(object, data.ty, init)
+            && !self.set_initials(object, init)
         {
             self.tables.initializers.push((global, address));
         }
@@ -113,13 +113,15 @@ impl Lowering<'_> {
     }
 
     /// Describes the initializer in the object, unless that needs steps.
-    fn set_initials(&mut self, object: u32, ty: Type, init: Value) -> bool {
+    fn set_initials(&mut self, object: u32, init: Value) -> bool {
         let program = &mut *self.code.program;
         let start = program.initials.len();
         let contents = match self.module.const_kind(init) {
             Some(ConstKind::Zero) => Contents::Zero,
             Some(ConstKind::Undef) => Contents::Undef,
-            _ if !self.module.layout().big_endian && plain_leaves(self.module, ty, init, 0, &mut program.initials) => {
+            _ if !self.module.layout().big_endian
+                && plain_leaves(self.module, init, 0, self.before.is_none(), &mut program.initials) =>
+            {
                 Contents::Undef
             }
             _ => {
@@ -162,34 +164,28 @@ fn has_constructors(module: &Module, name: passproof_ir::Symbol) -> bool {
 }
 
 /// Pushes the leaves of a constant that is made of numbers, or returns false.
-fn plain_leaves(module: &Module, ty: Type, value: Value, bit_offset: u64, initials: &mut Vec<Initial>) -> bool {
+fn plain_leaves(module: &Module, value: Value, bit_offset: u64, is_before: bool, initials: &mut Vec<Initial>) -> bool {
+    let ty = module.constant_type(value);
     let (types, Some(constant)) = (&module.types, value.constant()) else { return false };
     let preset = match module.consts[constant].kind {
         ConstKind::Bits(bits) => Preset::Bits(bits),
         ConstKind::Zero => Preset::Bits(0),
         ConstKind::Undef => return true,
-        // LLVM folds any load from a poison aggregate to poison, also one from its padding.
-        ConstKind::Poison => {
+        ConstKind::Poison if is_before && types.part_count(ty).is_some() && types.vector_len(ty).is_none() => {
+            // LLVM folds a load from its padding to poison, yet copies that padding as if it were undef. So BEFORE has
+            // the one and AFTER the other, and neither reading is a finding.
             let (size, value) = (types.store_size(ty) * 8, Preset::Poison);
             let piece =
                 |offset: u64| Initial { bit_offset: bit_offset + offset, bits: (size - offset).min(32) as u8, value };
-            if types.part_count(ty).is_some() && types.vector_len(ty).is_none() {
-                initials.extend((0..size).step_by(32).map(piece));
-                return true;
-            }
-            value
+            initials.extend((0..size).step_by(32).map(piece));
+            return true;
         }
+        ConstKind::Poison => Preset::Poison,
         ConstKind::Aggregate { .. } | ConstKind::Splat { .. } => {
             let parts = module.consts.operands(constant).iter().cycle();
             return types.leaf_count(ty) == 0
                 || (0..types.part_count(ty).unwrap_or(0)).zip(parts).all(|(index, &part)| {
-                    plain_leaves(
-                        module,
-                        module.constant_type(part),
-                        part,
-                        bit_offset + types.part_bit_offset(ty, index),
-                        initials,
-                    )
+                    plain_leaves(module, part, bit_offset + types.part_bit_offset(ty, index), is_before, initials)
                 });
         }
         ConstKind::Specialised(_) | ConstKind::Expr { .. } => return false,
