@@ -264,7 +264,8 @@ impl<'w> Reader<'w> {
             return Err(instruction.invalid("its type is not a pointer"));
         };
         let (ty, init) = match (pointee, &self.values[1..]) {
-            (Some(ty), init) | (None, &[Value::Type(ty), ref init @ ..]) => (ty, init.first().copied()),
+            (Some(ty), init) => (ty, init.first().copied()),
+            (None, [Value::Type(ty), init @ ..]) => (*ty, init.first().copied()),
             (None, _) => (Type::VOID, None),
         };
         if self.values[0] != Value::Literal(space.0) {
