@@ -141,3 +141,9 @@ define void @copied(ptr %out) {
   store { i8, i32 } %whole, ptr %out
   ret void
 }
+
+; check nothing: load [0 x i8], ptr %p => load [0 x i8], ptr poison -> tested
+define void @nothing(ptr %p) {
+  %none = load [0 x i8], ptr %p
+  ret void
+}

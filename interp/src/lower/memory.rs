@@ -144,7 +144,7 @@ impl Lowering<'_> {
         self.check_byte_order(ty)?;
         let value = self.fresh(ty)?;
         let access = self.access(ty, pointer, value, manner, false);
-        self.code.emit(Step::Load(access));
+        self.emit_access(Step::Load, access);
         Ok(self.in_byte_order(value))
     }
 
@@ -154,7 +154,14 @@ impl Lowering<'_> {
         }
         let value = self.in_byte_order(value);
         let access = self.access(ty, pointer, value, manner, self.rules.has_poison);
-        self.code.emit(Step::Store(access));
+        self.emit_access(Step::Store, access);
+    }
+
+    /// LLVM leaves open whether an access of no bytes needs a valid pointer, so it does in BEFORE and not in AFTER.
+    fn emit_access(&mut self, step: fn(u32) -> Step, access: u32) {
+        if self.before.is_none() || self.code.program.accesses[access as usize].size > 0 {
+            self.code.emit(step(access));
+        }
     }
 
     /// Pairs the leaves of `value` with their places. With `pad`, the bits between them are written with `undef`.
