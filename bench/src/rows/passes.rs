@@ -5,11 +5,15 @@ use anyhow::Result;
 use super::{Goal, LLVM_PASSES, Row, SPIRV_PASS};
 use crate::measure::{Bench, Usage};
 
+/// A peer that crashes has no time to compare with.
+const FATAL_TO_THE_ORIGINALS: &str = "pointer-merges,escapes,copies,atomics,unreachable,constant-expressions,address-spaces,external-calls,edge-cases,aliasing";
+
 /// Generates the module for `pass`, and gives its name and what our pass uses on it.
 fn ours(bench: &Bench, pass: &str, size: &str) -> Result<(String, Usage)> {
     let extension = if pass == SPIRV_PASS { "spv" } else { "ll" };
     let (input, output) = (format!("large.{extension}"), format!("out.{extension}"));
-    bench.ours(&["gen", "--profile", pass, "--size", size, "-o", &input])?;
+    let disable: &[&str] = if pass == SPIRV_PASS { &[] } else { &["--disable", FATAL_TO_THE_ORIGINALS] };
+    bench.ours(&[&["gen", "--profile", pass, "--size", size, "-o", &input], disable].concat())?;
     let used = bench.best_of(3, || bench.ours(&["opt", &input, "--pass", pass, "-o", &output]))?;
     Ok((input, used))
 }
