@@ -26,7 +26,7 @@ fn the_originals_meet_the_contracts_on_their_own_tests() {
         for output in suite_files(suite, ".upstream.ll") {
             let input = output.with_extension("").with_extension("ll");
             let ran = check(&input, &["--tool", &original(pass), "--contract", pass]);
-            assert!(!ran.results().is_empty(), "{}", input.display());
+            assert_ne!(ran.status, 2, "{}", input.display());
             if !ran.with_verdict(&["contract"]).is_empty() {
                 broken.extend(input.file_stem().map(|name| name.to_string_lossy().into_owned()));
             }

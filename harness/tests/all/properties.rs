@@ -5,14 +5,25 @@ use passproof_harness::generate::{Options, from_seed};
 use passproof_harness::passes::Pass;
 use passproof_harness::property::own;
 use passproof_harness::source::dialect_of;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
 
 const ITERATIONS: usize = 300;
 const FORMATS: [Format; 2] = [Format::Llvm, Format::Spirv];
 
+/// bolero's own random inputs cannot be seeded, so it goes through seeds instead.
+fn bytes_of(seed: u64) -> Vec<u8> {
+    let mut random = SmallRng::seed_from_u64(seed);
+    (0..random.random_range(0..1500)).map(|_| random.random()).collect()
+}
+
 /// bolero names its test after the function that its macro stands in.
 macro_rules! for_any_bytes {
     ($property:expr) => {
-        bolero::check!().with_iterations(ITERATIONS).with_max_len(1500).for_each($property)
+        bolero::check!()
+            .with_generator(0..ITERATIONS as u64)
+            .exhaustive()
+            .for_each(|&seed| $property(&bytes_of(seed)[..]))
     };
 }
 

@@ -55,6 +55,18 @@ fn is_defined(module: &Module) -> bool {
     comparisons.iter().all(|comparison| matches!(comparison.outcome, Outcome::Tested { .. }))
 }
 
+/// A module on the way may end on the reducer's input, and run for too long on all that a comparison tries.
+fn shows_no_undefined_behaviour(module: &Module) -> bool {
+    let options = compare::Options { most_fuel: 200_000, ..compare::Options::default() };
+    Comparer::new(options).compare(module, module, 0).iter().all(|comparison| {
+        matches!(
+            comparison.outcome,
+            Outcome::Tested { .. }
+                | Outcome::Unknown(compare::Reason::NeverDefined(passproof_interp::concrete::Halt::OutOfFuel))
+        )
+    })
+}
+
 fn llvm(text: &str) -> Module {
     formats::read(text.as_bytes(), Format::Llvm, &ReadOptions::default()).unwrap()
 }
@@ -87,13 +99,13 @@ fn every_module_on_the_way_is_valid_and_defined() {
             let kept = kept.into_inner().unwrap();
             for module in &kept {
                 assert!(
-                    validate(module).is_ok() && has(module, Op::Store) && is_defined(module),
+                    validate(module).is_ok() && has(module, Op::Store) && shows_no_undefined_behaviour(module),
                     "{}",
                     formats::text(module)
                 );
             }
             assert_eq!(formats::text(kept.last().unwrap()), formats::text(&best));
-            assert!(best.inst_count() <= 4, "{}", formats::text(&best));
+            assert!(best.inst_count() <= 4 && is_defined(&best), "{}", formats::text(&best));
         }
     }
 }

@@ -71,7 +71,8 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             && self.mask != 0
             && (u64::from(start) | size).is_multiple_of(4)
         {
-            let row = self.bits[byte.bits.index()].map(|byte| byte.low() * 0x0101_0101);
+            // Inactive lanes may hold anything.
+            let row = self.bits[byte.bits.index()].map(|byte| u64::from(byte.low() as u8) * 0x0101_0101);
             for offset in (0..size).step_by(4) {
                 self.memory.write_row((u64::from(start) + offset) * 8, 32, &row, self.mask, false);
             }

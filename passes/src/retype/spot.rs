@@ -86,10 +86,13 @@ impl Spot {
         let end = |part: &Part| part.offset.saturating_add(bytes);
         let holding = self.enclosing(shapes, types).take_while(|part| end(part) <= part.span);
         holding.filter(|part| part.new_start.wrapping_add(part.offset) as i64 == self.new).find_map(|part| {
-            if end(&part) <= shapes.known(types, part.ty).unmoved {
+            let is_the_part = part.ty == ty && part.offset == 0;
+            // A store in parts leaves padding as it was, perhaps poison, where the whole store made it undef.
+            let sees_no_padding = || end(&part) <= types.store_size(part.ty) && has_no_gaps(types, part.ty);
+            if end(&part) <= shapes.known(types, part.ty).unmoved && (is_the_part || sees_no_padding()) {
                 return Some(Fit::Whole);
             }
-            (part.ty == ty && part.offset == 0).then_some(Fit::InParts)
+            is_the_part.then_some(Fit::InParts)
         })
     }
 
@@ -116,6 +119,19 @@ impl Spot {
         let bytes = new.checked_sub(landed.new)?;
         let spot = Spot { new, moved: self.moved || i128::from(bytes) != distance, ..landed };
         (bytes % types.size(smallest_unit(types)?) as i64 == 0).then_some((spot, Route::Bytes(bytes)))
+    }
+}
+
+/// Whether every byte that a store of `ty` writes is data.
+fn has_no_gaps(types: &Types, ty: Type) -> bool {
+    let is_full = |part| types.size(part) == types.store_size(part) && has_no_gaps(types, part);
+    match (types.vector_len(ty), types.element(ty), types.members(ty)) {
+        (None, Some(element), _) => is_full(element),
+        (None, None, members @ [_, ..]) => {
+            members.iter().map(|member| types.size(member.ty)).fold(0, u64::saturating_add) == types.size(ty)
+                && members.iter().all(|member| is_full(member.ty))
+        }
+        _ => true,
     }
 }
 
