@@ -141,6 +141,8 @@ const MOST_FUEL: u64 = 200_000_000;
 const ENOUGH_WORK: u64 = 20_000_000;
 /// The rounds that are added in search of a first well-defined input.
 const SPARE_ROUNDS: u32 = 6;
+/// How many choices for `undef` are tried on a counterexample that came from the prover.
+const OTHER_CHOICES: u64 = 64;
 
 /// Compares valid modules, and keeps its buffers from one pair to the next.
 pub struct Comparer {
@@ -189,6 +191,23 @@ impl Comparer {
     /// The counterexample that one lane of inputs is for `pair`, which was lowered from `modules`, if it is one.
     pub fn replay(&mut self, modules: [&Module; 2], pair: &Pair, inputs: &Inputs) -> Option<Counterexample> {
         self.trial.counterexample(modules, pair, inputs.clone(), MOST_FUEL, &self.options)
+    }
+
+    /// The counterexample that `input` is when it is read from a file. What `undef` becomes in a run depends on how the
+    /// programs were lowered, so one that was found on other programs may need other choices.
+    pub fn restate(&mut self, [before, after]: [&Module; 2], entry: &Matched, input: &Input) -> Option<Counterexample> {
+        let only = Options { inputs: 0, ..self.options.clone() };
+        let usual = std::mem::replace(&mut self.options, only);
+        let found = (0..OTHER_CHOICES).find_map(|attempt| {
+            let choices = if attempt == 0 { input.choices } else { mix(input.choices, attempt) >> 11 };
+            self.options.input = Some(Input { choices, ..input.clone() });
+            match self.compare_entry(before, after, entry.clone(), 0).outcome {
+                Outcome::Differs(counterexample) => Some(*counterexample),
+                _ => None,
+            }
+        });
+        self.options = usual;
+        found
     }
 
     fn rounds(&mut self, modules: [&Module; 2], entry: Entry, seed: u64, comparison: &mut Comparison) -> Outcome {

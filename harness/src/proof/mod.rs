@@ -156,7 +156,14 @@ impl Verifier {
             Verdict::Bounded(bound) => return Proof::Bounded(bound),
             Verdict::Unknown(obstacle) if self.options.test_first => return Proof::Lacking(Some(obstacle)),
             Verdict::Unknown(obstacle) => return Proof::Alone(obstacle),
-            Verdict::Differs(counterexample) => counterexample,
+            Verdict::Differs(counterexample) => {
+                let entry = Matched { name: comparison.name.clone(), before: entries.0, after: Some(entries.1) };
+                comparer.restate(modules, &entry, &counterexample.input).unwrap_or_else(|| Counterexample {
+                    kind: BY_SOLVER.to_owned(),
+                    place: format!("{}, for a choice of undef that `run` does not make", counterexample.place),
+                    ..counterexample
+                })
+            }
             Verdict::Refuted { inputs, is_whole, concern } => Counterexample {
                 input: Input::of(self.prover.interface(), &inputs),
                 kind: BY_SOLVER.to_owned(),

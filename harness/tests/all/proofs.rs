@@ -91,6 +91,14 @@ fn cross_check(seed: u64) -> [u64; 2] {
     counts
 }
 
+/// In these, the difference shows only for some choices of AFTER.
+#[test]
+fn a_counterexample_that_rests_on_undef_replays() {
+    for seed in [51909, 57799, 58175, 61383, 63465] {
+        assert_eq!(cross_check(seed)[0], 0, "seed {seed}");
+    }
+}
+
 /// `PASSPROOF_SCALE=500` makes this 100,000 pairs.
 #[test]
 fn nothing_that_the_interpreter_refutes_is_proved() {
