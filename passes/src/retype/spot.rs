@@ -5,6 +5,8 @@
 //! element is then the unit. LLVM lets an index run past its own array into whatever lies behind, and there the two
 //! layouts disagree.
 
+use std::ops::Range;
+
 use passproof_ir::{Align, Flags, Function, Inst, Module, Type, Types};
 
 use super::shapes::{Part, Shapes, smallest_unit};
@@ -88,7 +90,7 @@ impl Spot {
         holding.filter(|part| part.new_start.wrapping_add(part.offset) as i64 == self.new).find_map(|part| {
             let is_the_part = part.ty == ty && part.offset == 0;
             // A store in parts leaves padding as it was, perhaps poison, where the whole store made it undef.
-            let sees_no_padding = || end(&part) <= types.store_size(part.ty) && has_no_gaps(types, part.ty);
+            let sees_no_padding = || data_bytes(types, part.ty, part.offset..end(&part)) == bytes;
             if end(&part) <= shapes.known(types, part.ty).unmoved && (is_the_part || sees_no_padding()) {
                 return Some(Fit::Whole);
             }
@@ -122,16 +124,23 @@ impl Spot {
     }
 }
 
-/// Whether every byte that a store of `ty` writes is data.
-fn has_no_gaps(types: &Types, ty: Type) -> bool {
-    let is_full = |part| types.size(part) == types.store_size(part) && has_no_gaps(types, part);
+/// How many bytes in `range` of a value of type `ty` are not padding.
+fn data_bytes(types: &Types, ty: Type, range: Range<u64>) -> u64 {
+    let within =
+        |part, start: u64| data_bytes(types, part, range.start.saturating_sub(start)..range.end.saturating_sub(start));
+    let end = range.end.min(types.store_size(ty));
     match (types.vector_len(ty), types.element(ty), types.members(ty)) {
-        (None, Some(element), _) => is_full(element),
-        (None, None, members @ [_, ..]) => {
-            members.iter().map(|member| types.size(member.ty)).fold(0, u64::saturating_add) == types.size(ty)
-                && members.iter().all(|member| is_full(member.ty))
+        _ if range.start >= end => 0,
+        (None, Some(element), _) => {
+            // The elements between the first and the last are covered whole, and are all alike.
+            let stride = types.stride(ty);
+            let (first, last) = (range.start / stride, (end - 1) / stride);
+            let whole =
+                (last - first).saturating_sub(1) * data_bytes(types, element, 0..stride * u64::from(last > first + 1));
+            within(element, first * stride) + whole + if last > first { within(element, last * stride) } else { 0 }
         }
-        _ => true,
+        (None, None, members @ [_, ..]) => members.iter().map(|member| within(member.ty, member.offset)).sum(),
+        _ => end - range.start,
     }
 }
 
