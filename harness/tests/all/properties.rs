@@ -8,7 +8,7 @@ use passproof_harness::source::dialect_of;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-const ITERATIONS: usize = 300;
+const ITERATIONS: u64 = 300;
 const FORMATS: [Format; 2] = [Format::Llvm, Format::Spirv];
 
 /// bolero's own random inputs cannot be seeded, so it goes through seeds instead.
@@ -20,10 +20,7 @@ fn bytes_of(seed: u64) -> Vec<u8> {
 /// bolero names its test after the function that its macro stands in.
 macro_rules! for_any_bytes {
     ($property:expr) => {
-        bolero::check!()
-            .with_generator(0..ITERATIONS as u64)
-            .exhaustive()
-            .for_each(|&seed| $property(&bytes_of(seed)[..]))
+        bolero::check!().with_generator(0..ITERATIONS).exhaustive().for_each(|&seed| $property(&bytes_of(seed)[..]))
     };
 }
 
@@ -44,12 +41,11 @@ fn modules_survive_a_round_trip() {
 
 #[test]
 fn readers_take_damaged_files() {
-    bolero::check!().with_iterations(ITERATIONS).with_type().for_each(|&(seed, damage): &(u8, [(u16, u8); 2])| {
+    bolero::check!().with_generator(0..ITERATIONS).exhaustive().for_each(|&seed| {
+        let damage: [(u16, u8); 2] = SmallRng::seed_from_u64(seed).random();
         for format in FORMATS {
-            let mut file = write(&from_seed(
-                seed.into(),
-                &Options { dialect: dialect_of(format), size: 20, ..Options::default() },
-            ));
+            let mut file =
+                write(&from_seed(seed, &Options { dialect: dialect_of(format), size: 20, ..Options::default() }));
             let length = file.len();
             damage.into_iter().for_each(|(place, byte)| file[usize::from(place) % length] = byte);
             own::reader(format, &file);
@@ -61,8 +57,10 @@ fn readers_take_damaged_files() {
 fn inputs_run_or_are_refused() {
     let names = ["arg0", "arg1", "arg2", "*arg2", "arg3", "@g", "groups"];
     let values = ["1", "-1.5", "1e99", "\"0xffffffffffffffffff\"", "\"@g+7\"", "\"poison\"", "[0, [true], 3]", "null"];
-    bolero::check!().with_iterations(ITERATIONS).with_type().for_each(|&(name, value, size): &(usize, usize, u64)| {
-        let (name, value) = (names[name % names.len()], values[value % values.len()]);
+    bolero::check!().with_generator(0..ITERATIONS).exhaustive().for_each(|&seed| {
+        let random = &mut SmallRng::seed_from_u64(seed);
+        let size = random.random::<u64>() >> random.random_range(0..64);
+        let (name, value) = (names[random.random_range(0..names.len())], values[random.random_range(0..values.len())]);
         own::json_input(format!(r#"{{"{name}": {value}, "sizes": {{"{name}": {size}}}}}"#).as_bytes());
     });
 }
