@@ -1,7 +1,7 @@
 //! Whole modules, of one case or many.
 
 use arbitrary::Unstructured;
-use passproof_ir::{Dialect, Module};
+use passproof_ir::{Dialect, Module, Symbol};
 
 use crate::builder::{self, Builder, Label};
 use crate::choices::Choices;
@@ -43,6 +43,19 @@ pub fn batch(seeds: impl IntoIterator<Item = u64>, options: &Options) -> Module 
 /// The seed of the case that a function, global or entry point of this name belongs to.
 pub fn seed_of(name: &str) -> Option<u64> {
     name.split('.').nth(1)?.parse().ok()
+}
+
+/// A batch, or what a tool made of one, without the named functions and globals of all other cases.
+pub fn case_in(batch: &Module, seed: u64) -> Module {
+    let mut module = batch.clone();
+    let is_other = |name: Symbol| seed_of(&batch.symbols[name]).is_some_and(|other| other != seed);
+    for func in batch.funcs().filter(|&func| is_other(batch[func].name)) {
+        module[func].removed = true;
+    }
+    for global in batch.globals().filter(|&global| is_other(batch[global].name)) {
+        module[global].removed = true;
+    }
+    module
 }
 
 /// The features that the case of this seed may use. Disabling one leaves the others as they are, but for those that build

@@ -52,6 +52,7 @@ features! {
 
     DIVISIONS "divisions" "divisions and remainders",
     SHIFTS "shifts" "shifts",
+    NEGATIONS "negations" "negations of floats",
     CASTS "casts" "conversions",
     BITCASTS "bitcasts" "the same bits as another type",
     SELECTS "selects" "selects",
@@ -71,7 +72,7 @@ features! {
     DYNAMIC_INDICES "dynamic-indices" "elements chosen at run time",
     BYTE_OFFSETS "byte-offsets" "addresses computed in bytes, and memory read as another type",
     POINTER_MERGES "pointer-merges" "phis and selects of pointers",
-    ESCAPES "escapes" "pointers that are passed to functions, stored or compared",
+    ESCAPES "escapes" "pointers that are passed to functions, stored, copied or compared",
     ALIASING "aliasing" "arguments or bindings that may share memory",
     COPIES "copies" "copies of whole objects",
     VOLATILE "volatile" "volatile accesses",

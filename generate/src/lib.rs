@@ -19,7 +19,7 @@ mod mutate;
 mod options;
 mod recipe;
 
-pub use case::{BATCH, batch, features_of, from_seed, module, seed_of};
+pub use case::{BATCH, batch, case_in, features_of, from_seed, module, seed_of};
 pub use features::Features;
 pub use inputs::{Arrangement, InputPlan, fill_inputs};
 pub use mutate::{make_observable, mutate, mutate_from_seed};

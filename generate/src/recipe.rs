@@ -17,7 +17,8 @@ pub(crate) use all_of;
 const STAPLE: Features = all_of!(LOCALS LOOPS CALLS);
 /// Three cases in four have each of these, and one in two has each feature that is listed nowhere.
 const COMMON: Features =
-    all_of!(VECTORS ARRAYS GLOBALS BRANCHES CASTS ALGEBRA DYNAMIC_INDICES DIVISIONS SHIFTS HINTS).union(STAPLE);
+    all_of!(VECTORS ARRAYS GLOBALS BRANCHES CASTS ALGEBRA DYNAMIC_INDICES DIVISIONS SHIFTS NEGATIONS HINTS)
+        .union(STAPLE);
 /// One case in four.
 const UNCOMMON: Features = all_of!(
     ODD_INTS HALVES DOUBLES PACKED_LANES UNDEF BYTE_OFFSETS POINTER_MERGES ESCAPES ALLOCA_COUNTS VOLATILE UNREACHABLE
@@ -34,7 +35,7 @@ const SPIRV_ONLY: Features = all_of!(SIGNED_TYPES MATRICES SPEC_CONSTANTS WORKGR
 
 /// Without the first, the others mean nothing.
 const DEPENDENTS: [(Features, Features); 3] = [
-    (Features::FLOATS, all_of!(HALVES DOUBLES MATRICES FAST_MATH PRECISE)),
+    (Features::FLOATS, all_of!(HALVES DOUBLES MATRICES NEGATIONS FAST_MATH PRECISE)),
     (Features::VECTORS, all_of!(WIDE_VECTORS PACKED_LANES MATRICES SHUFFLES BROADCASTS DYNAMIC_LANES)),
     (Features::ARRAYS, all_of!(EMPTY_ARRAYS)),
 ];

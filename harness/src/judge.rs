@@ -168,6 +168,12 @@ impl Judge {
         Ok(())
     }
 
+    /// How a tool that made `after` of `before` broke its contract, if it did.
+    pub(crate) fn breach(&mut self, subject: &Subject, before: &Module, after: &Module, seed: u64) -> Option<Fault> {
+        let pass = subject.tool()?.contract?;
+        panic::catch(|| self.contracts.check(pass, before, after, seed)).ok()?.err().as_ref().map(breach)
+    }
+
     /// Rules on each function of two valid modules. This is the only place that calls an engine.
     fn compare(&mut self, before: &Module, after: &Module, seed: u64, judgement: &mut Judgement) {
         let mut rule = |comparison: Comparison| {

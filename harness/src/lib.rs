@@ -29,6 +29,7 @@ pub mod soak;
 pub mod source;
 pub mod store;
 mod subject;
+mod traits;
 pub mod transform;
 mod trivial;
 mod verdict;

@@ -4,31 +4,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use passproof_ir::{Const, ConstKind, EntityRef, Flags, Func, Function, Inst, Module, Op, Type, TypeKind, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
-use serde::{Deserialize, Serialize};
-
-/// The kinds of instruction in some code, hashed into a small set.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Traits([u64; 16]);
-
-impl Traits {
-    fn insert(&mut self, hash: u64) {
-        self.0[(hash >> 6) as usize % 16] |= 1 << (hash % 64);
-    }
-
-    pub fn within(&self, other: &Traits) -> bool {
-        self.0.iter().zip(other.0).all(|(ours, theirs)| ours & !theirs == 0)
-    }
-
-    pub fn keep_shared(&mut self, other: &Traits) {
-        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours &= theirs);
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Shape {
     /// Differs if the code does, alignments, attributes and metadata aside.
     pub digest: u64,
-    pub traits: Traits,
     /// How often each kind of instruction has each kind of operand.
     pub pairs: FxHashMap<u64, u32>,
     pub instructions: u64,
@@ -72,11 +52,10 @@ impl<'m> Shapes<'m> {
         let mut positions = vec![0; function.inst_bound()];
         insts().zip(0_u32..).for_each(|(inst, position)| positions[inst.index()] = position);
         for inst in insts() {
-            let (data, kind) = (&function[inst], self.kind(function, inst));
+            let (data, kind) = (&function[inst], kind_of(self.module, function, inst));
             // On a variable this flag reads back as a decoration.
             (data.op, data.flags - Flags::RELAXED_PRECISION, self.ty(data.ty), self.ty(data.element)).hash(digest);
             shape.instructions += 1;
-            shape.traits.insert(kind);
             // An empty mask means the same as none, and so does an alloca's count of one.
             let module = self.module;
             let implied =
@@ -98,18 +77,6 @@ impl<'m> Shapes<'m> {
         }
         // A sum, since the order of functions means nothing.
         shape.digest = shape.digest.wrapping_add(hasher.finish());
-    }
-
-    /// The operation, and the sort of type that it works on.
-    fn kind(&self, function: &Function, inst: Inst) -> u64 {
-        let data = &function[inst];
-        let ty = match (data.op, function.operands(inst)) {
-            (Op::Store, &[_, stored, ..]) => self.module.type_of(function, stored),
-            (Op::Alloca | Op::Variable, _) => data.element,
-            _ => data.ty,
-        };
-        let sort = |ty| std::mem::discriminant(&self.module.types.kind(ty));
-        hash((data.op, sort(ty), sort(self.module.types.scalar(ty))))
     }
 
     /// What optimizers tell apart in an operand that is no instruction.
@@ -180,6 +147,18 @@ impl<'m> Shapes<'m> {
     }
 }
 
-fn hash(value: impl Hash) -> u64 {
+/// The operation, and the sort of type that it works on.
+pub(crate) fn kind_of(module: &Module, function: &Function, inst: Inst) -> u64 {
+    let data = &function[inst];
+    let ty = match (data.op, function.operands(inst)) {
+        (Op::Store, &[_, stored, ..]) => module.type_of(function, stored),
+        (Op::Alloca | Op::Variable, _) => data.element,
+        _ => data.ty,
+    };
+    let sort = |ty| std::mem::discriminant(&module.types.kind(ty));
+    hash((data.op, sort(ty), sort(module.types.scalar(ty))))
+}
+
+pub(crate) fn hash(value: impl Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }

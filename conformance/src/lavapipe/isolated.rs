@@ -3,6 +3,7 @@
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use serde::{Deserialize, Serialize};
@@ -30,13 +31,14 @@ pub fn serve() -> Result<(), Box<dyn Error>> {
 }
 
 pub struct Isolated {
-    program: &'static str,
+    program: PathBuf,
     child: Child,
 }
 
 impl Isolated {
-    pub fn start(program: &'static str) -> Isolated {
-        let mut command = Command::new(program);
+    pub fn start(program: impl Into<PathBuf>) -> Isolated {
+        let program = program.into();
+        let mut command = Command::new(&program);
         command.env("MESA_SHADER_CACHE_DISABLE", "true").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut isolated = Isolated { program, child: command.spawn().expect("the program is built") };
         assert!(isolated.line().is_some(), "lavapipe does not start");
@@ -49,7 +51,7 @@ impl Isolated {
         self.child.stdin.as_mut()?.write_all(line.as_bytes()).expect("the program is waiting");
         let reply = self.line().map(|line| serde_json::from_str(&line).expect("the program answers in JSON"));
         if reply.is_none() {
-            *self = Isolated::start(self.program);
+            *self = Isolated::start(self.program.clone());
         }
         reply
     }

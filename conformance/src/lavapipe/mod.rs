@@ -1,12 +1,17 @@
 //! Runs compute shaders on lavapipe, Mesa's Vulkan driver for the CPU, as a second opinion on the interpreter.
 
+mod agreement;
+pub mod detours;
 mod driver;
 mod isolated;
+mod shader;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::agreement::{Tally, compare, plan};
 pub use self::driver::Lavapipe;
 pub use self::isolated::{Isolated, Request, serve};
+pub use self::shader::{Shader, final_value, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BufferKind {

@@ -1,5 +1,6 @@
 //! Run with `cargo test -p passproof-conformance`.
 
+mod bugs;
 mod generated;
 mod hlsl;
 mod lavapipe;

@@ -34,6 +34,25 @@ fn a_baseline_leaves_only_the_regressions() {
 }
 
 #[test]
+fn the_optimizers_own_tests_raise_no_false_alarm() {
+    // This one's array has 2^33 elements, and spirv-opt does try to split it.
+    const HANGS: &str = "local_access_chain_convert.AccessChainWithLongIndex.spvasm";
+    for flags in ["-O", "-Os"] {
+        let ran = check(&suite("spirv-opt"), &["--tool", &spirv_opt(2026, flags), "--tool-timeout", "2s"]);
+        for finding in ran.with_verdict(FINDINGS) {
+            assert!(finding["verdict"] == "hang" && finding["file"].as_str().unwrap().ends_with(HANGS), "{finding}");
+        }
+        let cannot_run = |reason: &str| {
+            reason.contains("stage is not modelled") || reason.contains("not well defined") && !reason.contains("model")
+        };
+        let mut unknown = ran.with_verdict(&["unknown"]);
+        unknown.retain(|result| !cannot_run(result["reason"].as_str().unwrap()));
+        let tested = ran.with_verdict(&["tested"]).len();
+        assert!(tested > 200 && 20 * unknown.len() <= tested + unknown.len(), "{flags}: {tested}, {unknown:#?}");
+    }
+}
+
+#[test]
 fn real_shaders_pass_through_spirv_opt() {
     for flags in ["-O", "-Os"] {
         let ran = check(&suite("shaders-spv"), &["--tool", &spirv_opt(2026, flags)]);

@@ -48,7 +48,7 @@ pub fn assemble(text: &str) -> Result<Vec<u8>, ReadError> {
         start = end;
     }
     assembler.words[3] = assembler.last_id + 1;
-    Ok(binary::bytes(&assembler.words))
+    Ok(binary::bytes(&[assembler.words]))
 }
 
 fn tokens(text: &str) -> Vec<Range<usize>> {

@@ -25,8 +25,10 @@ pub(super) fn words(source: &[u8]) -> Result<Vec<u32>, ReadError> {
     Ok(words)
 }
 
-pub(super) fn bytes(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+pub(super) fn bytes(runs: &[Vec<u32>]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(runs.iter().map(|run| 4 * run.len()).sum());
+    runs.iter().for_each(|run| bytes.extend(run.iter().flat_map(|word| word.to_le_bytes())));
+    bytes
 }
 
 fn other_kind(source: &[u8]) -> &'static str {

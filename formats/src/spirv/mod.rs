@@ -36,12 +36,12 @@ pub(crate) fn write(module: &Module) -> Vec<u8> {
 }
 
 pub(crate) fn text(module: &Module) -> String {
-    Disassembler::new(&write::write(module, None).0).module()
+    Disassembler::new(&write::write(module, None).0.concat()).module()
 }
 
 pub(crate) fn inst_text(module: &Module, func: Func, inst: Inst) -> String {
-    let (words, place) = write::write(module, Some((func, inst)));
-    place.map_or_else(String::new, |place| Disassembler::new(&words).instruction(place))
+    let (runs, place) = write::write(module, Some((func, inst)));
+    place.map_or_else(String::new, |place| Disassembler::new(&runs.concat()).instruction(place))
 }
 
 /// The width of a number type's literals, and whether they are signed.

@@ -1,9 +1,10 @@
 //! Loads, stores, copies and atomic operations.
 
-use passproof_ir::{Align, AtomicOp, Flags, InstData, Intrinsic, Op, Ordering, Type, Value};
+use passproof_ir::{AddrSpace, Align, AtomicOp, Flags, InstData, Intrinsic, Op, Ordering, Type, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 use spirv::{MemoryAccess, Scope, StorageClass};
 
+use super::guest::Welcome;
 use super::objects::{Home, Place};
 use super::palette::is_plain;
 use super::scope::Known;
@@ -71,8 +72,43 @@ impl Builder<'_, '_> {
     pub(super) fn reading(&mut self, ty: Type) -> Option<Value> {
         let object =
             self.find_place(|builder, place| place.risk <= builder.demand.tolerated && builder.holds(place.ty, ty))?;
+        if object.ty != ty && !self.is_large(object.ty) && self.choose.one_in(6) {
+            return Some(self.read_from_whole(&object, ty));
+        }
         let part = self.part(&object, ty);
         Some(self.load(&part))
+    }
+
+    /// Loads more than it needs, which invites an optimizer to narrow the load.
+    fn read_from_whole(&mut self, object: &Place, ty: Type) -> Value {
+        let inner = self.part_toward(object.ty, ty).filter(|&(_, inner)| inner != ty && self.choose.one_in(2));
+        let whole = inner.map_or(*object, |(index, _)| self.child(object, index));
+        let loaded = self.load(&Place { ty: whole.stored, ..whole });
+        let part = self.extracted(loaded, whole.ty, ty);
+        self.as_twin(part, self.type_of(part), ty)
+    }
+
+    /// A value that goes through memory: it is stored, alone or in a larger one, perhaps copied, and read back.
+    pub(super) fn relay(&mut self, ty: Type) -> Option<Value> {
+        let suits = |builder: &Self, place: &Place| {
+            place.writable && place.risk <= builder.demand.tolerated && builder.holds(place.ty, ty)
+        };
+        let object = self.find_place(suits).filter(|_| self.is_welcome(Welcome::Statements))?;
+        let mut read = self.part(&object, ty);
+        let mut written = if !self.is_large(object.ty) && self.choose.one_in(3) { object } else { read };
+        if !self.recipe.spirv && written.space != AddrSpace(0) && self.choose.one_in(2) {
+            written = self.as_generic(&written);
+        }
+        let value = self.tolerating(written.risk, |builder| builder.computed(written.ty));
+        self.store(&written, value);
+        if self.sometimes(Features::COPIES, 2)
+            && let Some(other) = self.find_place(|builder, place| suits(builder, place) && place.risk >= object.risk)
+        {
+            let copy = self.part(&other, ty);
+            self.copy_from(&copy, &read);
+            read = copy;
+        }
+        Some(self.load(&read))
     }
 
     pub(super) fn offer_contents(&mut self, place: &Place) {
@@ -184,6 +220,41 @@ impl Builder<'_, '_> {
         } else {
             let loaded = self.emit(Op::Intrinsic(Intrinsic::MaskedLoad), ty, &[place.pointer, mask, value]);
             self.risk = self.risk.max(place.risk);
+            self.offer(loaded);
+        }
+        Some(())
+    }
+
+    /// Reads or writes elements of an array through a vector of pointers.
+    pub(super) fn scattered_access(&mut self) -> Option<()> {
+        let numbers = |builder: &Self, place: &Place| match builder.types().kind(place.ty) {
+            TypeKind::Array { element, len: 1.., .. } => {
+                builder.types().part_count(element).is_none() && is_plain(builder.types(), element)
+            }
+            _ => false,
+        };
+        let array = self.find_place(numbers)?;
+        let (element, len) = (self.part_type(array.ty, 0), self.types().leaf_count(array.ty).min(64) as u32);
+        let ty = self.vector_of(element)?;
+        let [lanes, indices, pointers] =
+            [Type::BOOL, Type::I32, self.type_of(array.pointer)].map(|scalar| self.shaped_like(ty, scalar));
+        let indices = match self.choose.one_in(3) {
+            true => self.lanes(indices, |choose| choose.below(len as usize) as u128),
+            false => self.bounded(indices, len),
+        };
+        let data = InstData { flags: Flags::INBOUNDS, element, ..InstData::new(Op::Gep, pointers) };
+        let pointers = self.insert(data, &[array.pointer, indices]);
+        let mask = if self.choose.one_in(2) {
+            self.lanes(lanes, |choose| choose.below(4).min(1) as u128)
+        } else {
+            self.steering(lanes)
+        };
+        let value = self.tolerating(array.risk, |builder| builder.operand(ty));
+        if array.writable && self.choose.one_in(2) {
+            self.emit(Op::Intrinsic(Intrinsic::MaskedScatter), Type::VOID, &[value, pointers, mask]);
+        } else {
+            let loaded = self.emit(Op::Intrinsic(Intrinsic::MaskedGather), ty, &[pointers, mask, value]);
+            self.risk = self.risk.max(array.risk);
             self.offer(loaded);
         }
         Some(())

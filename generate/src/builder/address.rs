@@ -64,6 +64,9 @@ impl Builder<'_, '_> {
 
     /// Moves the pointer of `place` along `steps`, in one instruction or several.
     fn follow(&mut self, mut place: Place, mut steps: &[Step]) -> Place {
+        if self.recipe.spirv && self.sometimes(Features::ESCAPES, 8) {
+            place.pointer = self.emit(Op::Copy, self.type_of(place.pointer), &[place.pointer]);
+        }
         while !steps.is_empty() {
             let count = if self.choose.one_in(4) { self.choose.between(1, steps.len()) } else { steps.len() };
             let (now, later) = steps.split_at(count);
@@ -200,8 +203,13 @@ impl Builder<'_, '_> {
 
     pub(super) fn generic_view(&mut self) -> Option<()> {
         let place = self.some_place(|_, place| place.space != AddrSpace(0))?;
+        let view = self.as_generic(&place);
+        self.keep_view(view)
+    }
+
+    pub(super) fn as_generic(&mut self, place: &Place) -> Place {
         let pointer = self.address_op(InstData::new(Op::Cast(CastOp::AddrSpace), Type::PTR), &[place.pointer]);
-        self.keep_view(Place { pointer, space: AddrSpace(0), ..place })
+        Place { pointer, space: AddrSpace(0), ..*place }
     }
 
     /// Some bytes of an object as another type. They may be padding, or part of a NaN.

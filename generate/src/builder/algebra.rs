@@ -48,7 +48,7 @@ impl Builder<'_, '_> {
             return self.logic_op();
         }
         if self.is_float(scalar) {
-            return if self.choose.one_in(6) { Op::FNeg } else { Op::Float(self.float_op_kind()) };
+            return if self.sometimes(Features::NEGATIONS, 5) { Op::FNeg } else { Op::Float(self.float_op_kind()) };
         }
         match self.choose.below(16) {
             0..=2 if self.has(Features::DIVISIONS) => Op::Int(self.division_op()),

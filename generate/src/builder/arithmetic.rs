@@ -171,9 +171,20 @@ impl Builder<'_, '_> {
 
     /// An integer of any type that selects one of `len` parts.
     pub(super) fn index(&mut self, len: u32) -> Value {
-        let fits = |known: &Known| known.below != u8::MAX && u32::from(known.below) <= len && known.risk == Risk::None;
+        // Counters that are shifted or reversed make one trip of a loop depend on another.
+        let shift = u32::from(len > 1 && self.choose.one_in(6));
+        let fits =
+            |known: &Known| known.below != u8::MAX && u32::from(known.below) + shift <= len && known.risk == Risk::None;
         let reuses = self.demand.stage == Stage::Runtime && self.choose.eighths(5);
-        let known = if reuses { self.recall(fits) } else { None };
+        let known = if reuses { self.recall(fits) } else { None }.map(|known| match shift {
+            0 => known,
+            _ if self.choose.eighths(5) => self.with_constant(IntOp::Add, known, 1),
+            _ => {
+                let ty = self.type_of(known);
+                let last = self.bits(ty, (len - 1).min(127).into());
+                self.emit(Op::Int(IntOp::Sub), ty, &[last, known])
+            }
+        });
         known.unwrap_or_else(|| {
             let ty = Some(self.int_type()).filter(|&ty| (8..=64).contains(&self.width(ty))).unwrap_or(Type::I32);
             let limit = len.min(64) + u32::from(self.is_edge_case());
@@ -195,7 +206,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn float_arithmetic(&mut self, ty: Type) -> Option<Value> {
         self.may_use_floats().then(|| {
-            if self.choose.one_in(8) {
+            if self.sometimes(Features::NEGATIONS, 6) {
                 let value = self.value(ty);
                 return self.float_op(Op::FNeg, ty, &[value]);
             }

@@ -232,7 +232,12 @@ impl Builder<'_, '_> {
             self.module.add_func(name, signature, Linkage::External)
         });
         let value = self.tolerating(Risk::Inexact, |builder| {
-            let read = if builder.choose.one_in(3) { builder.reading(ty) } else { None };
+            let read = match builder.choose.below(4) {
+                0 => None,
+                1 => builder.recall(|known| known.ty == ty && !known.used),
+                2 => builder.relay(ty),
+                _ => builder.reading(ty),
+            };
             read.unwrap_or_else(|| builder.value(ty))
         });
         self.emit_call(marker, &[value]);

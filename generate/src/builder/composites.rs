@@ -126,13 +126,17 @@ impl Builder<'_, '_> {
             _ if self.types().part_count(ty).is_none() => self.vector_of(ty)?,
             _ => aggregate?,
         };
-        let mut value = self.value(container);
-        let mut reached = container;
-        while reached != ty {
-            let (path, next) = self.path_toward(reached, ty);
-            (value, reached) = (self.part_at(value, &path), next);
+        let value = self.value(container);
+        Some(self.extracted(value, container, ty))
+    }
+
+    /// A part of `value`, which has the parts of `container`, where that has a `ty`.
+    pub(super) fn extracted(&mut self, mut value: Value, mut container: Type, ty: Type) -> Value {
+        while container != ty {
+            let (path, next) = self.path_toward(container, ty);
+            (value, container) = (self.part_at(value, &path), next);
         }
-        Some(value)
+        value
     }
 
     /// A copy, part by part, of a value of this type or one like it; or a copy with one flaw.

@@ -27,6 +27,7 @@ pub(super) struct Counting {
 }
 
 /// What a counter does until its test first says to leave.
+#[derive(Clone, Copy)]
 pub(super) struct Course {
     /// How often the test says to stay.
     pub trips: u32,
@@ -130,12 +131,11 @@ impl Builder<'_, '_> {
         counting
     }
 
-    /// A counter that ends soon enough. Neighbouring loops often count alike, which lets them be fused.
+    /// A counter that ends soon enough.
     pub(super) fn counting(&mut self) -> (Counting, Course) {
         loop {
-            let counting = self.last_counting.filter(|_| self.choose.one_in(4)).unwrap_or_else(|| self.draw_counting());
+            let counting = self.draw_counting();
             if let Some(course) = counting.simulate().filter(|course| course.trips > 0 || self.choose.one_in(3)) {
-                self.last_counting = Some(counting);
                 return (counting, course);
             }
         }

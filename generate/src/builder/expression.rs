@@ -72,6 +72,7 @@ pub(super) const EXPRESSIONS: &[Row<Expression>] = expressions! {
     1  Llvm  ANY       Constant    [UNDEF]                freeze;
     1  Spirv ANY       Constant    [COPIES]               copy;
     6  Both  ANY       Runtime     []                     reading;
+    1  Both  ANY       Runtime     []                     relay;
     1  Llvm  BOOL      Runtime     [ESCAPES]              address_comparison;
     1  Llvm  INT       Runtime     [ESCAPES BYTE_OFFSETS] address_difference;
     1  Both  ANY       Runtime     [CALLS]                call_giving;

@@ -82,13 +82,24 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn counted_loop(&mut self) -> Option<()> {
+        use Test::*;
         let (counting, course) = self.counting();
+        let test = self.choose.pick(&[Header, Header, Header, AfterHeader, AfterHeader, Latch, Latch, OnlyBlock]);
+        self.one_loop(counting, course, test)?;
+        // Only loops that count alike and have nothing between them can be fused.
+        if self.room() >= 8 && self.choose.one_in(6) {
+            self.one_loop(counting, course, test);
+        }
+        Some(())
+    }
+
+    fn one_loop(&mut self, counting: Counting, course: Course, test: Test) -> Option<()> {
         let outer_repeats = self.frame.repeats;
         self.frame.repeats = Some(outer_repeats * (course.trips + 1)).filter(|&repeats| repeats <= MOST_REPEATS)?;
         self.frame.most_repeats = self.frame.most_repeats.max(self.frame.repeats);
 
         let before_header = self.mark();
-        let this = self.open_loop(counting, course);
+        let this = self.open_loop(counting, course, test);
         // What the header computes stays in scope after the loop.
         let work = if this.test == Test::OnlyBlock { self.choose.between(1, 3) } else { self.choose.pick(&[0, 0, 1]) };
         for _ in 0..work {
@@ -105,9 +116,7 @@ impl Builder<'_, '_> {
     }
 
     /// Enters the header.
-    fn open_loop(&mut self, counting: Counting, course: Course) -> Loop {
-        use Test::*;
-        let test = self.choose.pick(&[Header, Header, Header, AfterHeader, AfterHeader, Latch, Latch, OnlyBlock]);
+    fn open_loop(&mut self, counting: Counting, course: Course, test: Test) -> Loop {
         let (ty, bound_type) = (counting.ty, self.any_sign(counting.ty));
         let bound = match counting.dynamic {
             true => self.bounded(bound_type, counting.bound as u32 + 1),
@@ -182,7 +191,14 @@ impl Builder<'_, '_> {
         self.frame.exits.push(Exit(Construct::Break, this.exit));
         self.frame.exits.extend(continues.then_some(Exit(Construct::Continue, latch)));
         let size = self.inner_size();
-        self.statements(size);
+        // Left to the deck, few small programs would have one loop in another.
+        if size >= 12 && self.choose.one_in(3) {
+            self.statement(false);
+            self.counted_loop();
+            self.statements(size / 3);
+        } else {
+            self.statements(size);
+        }
         self.frame.exits.truncate(outer_exits);
         // Without a `continue`, the body dominates the latch.
         self.jump(latch, if continues { mark } else { self.mark() });

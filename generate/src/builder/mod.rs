@@ -36,7 +36,7 @@ use passproof_ir::{Block, ConstKind, Func, Function, Inst, InstData, Linkage, Mo
 use self::branches::{Exit, Phi};
 use self::calls::{Helper, Parameter};
 use self::constants::RecentConstants;
-use self::counting::Counting;
+
 use self::expression::{EXPRESSIONS, Expression};
 use self::guest::Host;
 use self::interface::Interface;
@@ -189,7 +189,6 @@ pub(crate) struct Builder<'a, 'bytes> {
     recent_constants: RecentConstants,
     last_constant: u128,
     last_place: usize,
-    last_counting: Option<Counting>,
 }
 
 impl<'a, 'bytes> Builder<'a, 'bytes> {
@@ -214,7 +213,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             recent_constants: [None; _],
             last_constant: 1,
             last_place: 0,
-            last_counting: None,
+
             module,
             choose,
             recipe,

@@ -41,6 +41,7 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     1  Llvm  false [COPIES]                           fill;
     2  Both  false [ATOMICS]                          atomic;
     1  Llvm  false [INTRINSICS VECTORS]               masked_access;
+    1  Llvm  false [INTRINSICS VECTORS ESCAPES]       scattered_access;
     1  Llvm  false [INTRINSICS FLAGS]                 assumption;
     1  Spirv false [ARRAYS DYNAMIC_INDICES DIVISIONS] runtime_array;
     1  Both  false []                                 view;

@@ -31,6 +31,7 @@ enum Origin {
     Generated {
         seed: u64,
         disabled: u64,
+        size: usize,
     },
     /// An index into the plan's corpus.
     Corpus(usize),
@@ -51,6 +52,7 @@ impl<'a> Lot<'a> {
         let mut rng = plan.lot_rng(case);
         let (subject, mut options) = plan.draw(&mut rng);
         options.disabled |= guide.avoided(&mut rng);
+        options.size = guide.size(options.size, &mut rng);
         // Mutants cannot share a module, so each costs a tool's start, and they are a smaller share where that is slow.
         let one_in = match (plan.corpus.is_empty(), guide.kept().is_empty(), options.dialect) {
             (true, true, _) => u64::MAX,
@@ -81,9 +83,9 @@ impl<'a> Lot<'a> {
         }
         let Recipe { origin, mutations } = self.recipe(cases.start);
         let mut module = match origin {
-            Origin::Generated { seed, disabled } => generate::from_seed(
+            Origin::Generated { seed, disabled, size } => generate::from_seed(
                 seed,
-                &generate::Options { disabled: Features::from_bits_truncate(disabled), ..self.options },
+                &generate::Options { disabled: Features::from_bits_truncate(disabled), size, ..self.options },
             ),
             // A guide can outlive the corpus that it learnt from.
             Origin::Corpus(index) => match self.plan.corpus.get(index) {
@@ -92,7 +94,7 @@ impl<'a> Lot<'a> {
             },
         };
         // The guide's changing advice must not change what a kept recipe makes.
-        let options = generate::Options { disabled: self.plan.disabled, ..self.options };
+        let options = generate::Options { disabled: self.plan.disabled, size: self.plan.size, ..self.options };
         mutations.into_iter().for_each(|seed| _ = generate::mutate_from_seed(&mut module, seed, &options));
         module
     }
@@ -100,7 +102,7 @@ impl<'a> Lot<'a> {
     pub fn recipe(&self, case: u64) -> Recipe {
         let seed = self.plan.seed_of(case);
         let generated = Recipe {
-            origin: Origin::Generated { seed, disabled: self.options.disabled.bits() },
+            origin: Origin::Generated { seed, disabled: self.options.disabled.bits(), size: self.options.size },
             mutations: Vec::new(),
         };
         if case < self.first_mutant {

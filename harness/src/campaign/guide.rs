@@ -84,6 +84,11 @@ impl Guide {
         self.causes.iter().filter_map(&mut choose).map(Features::from_bits_truncate).collect()
     }
 
+    /// The size of one lot's cases. A small case seldom has two faults, so a frequent one hides less there.
+    pub fn size(&self, usual: usize, rng: &mut SmallRng) -> usize {
+        if !self.causes.is_empty() && rng.random() { usual.div_ceil(3) } else { usual }
+    }
+
     pub fn kept(&self) -> &VecDeque<Recipe> {
         &self.kept
     }

@@ -14,12 +14,12 @@ use serde::{Deserialize, Serialize};
 use super::Plan;
 use super::guide::FeatureCounts;
 use crate::failure::Failure;
-use crate::shape::Traits;
 use crate::store::{Counts, Sighting, Standing, Tally};
+use crate::traits::Traits;
 
 /// What things are taken to cost, where one more case in a tool's group costs 1.
 const PRICE_OF_RUN: i64 = 16;
-const PRICE_WITH_TOOL: i64 = 150 * PRICE_OF_RUN;
+const PRICE_WITH_TOOL: i64 = 100 * PRICE_OF_RUN;
 const PRICE_IN_PROCESS: i64 = 2000 * PRICE_OF_RUN;
 /// How many reductions may be owed for cases that no finding explains.
 const OVERDRAFT: i64 = 6;
@@ -39,6 +39,9 @@ pub(super) struct Suspect {
     pub seconds: f64,
     pub symptom: String,
     pub telling: bool,
+    /// What known causes need, and it fails without.
+    pub omitted: Option<Traits>,
+    /// Those that are left.
     pub traits: Traits,
     pub features: Option<u64>,
 }
@@ -103,6 +106,11 @@ impl Ledger {
         self.entries.iter().any(|entry| entry.symptoms.contains(symptom))
     }
 
+    /// What each of the findings that explain `suspect` needs.
+    pub fn causes<'a>(&'a self, suspect: &'a Suspect) -> impl Iterator<Item = &'a Traits> {
+        self.entries.iter().filter(|entry| entry.explains(suspect)).map(|entry| &entry.needs)
+    }
+
     pub fn has(&self, sighting: &Sighting) -> bool {
         self.entries.iter().any(|entry| entry.sighting.is_same(sighting))
     }
@@ -132,7 +140,8 @@ impl Ledger {
 
     /// The suspects to reduce next, at most one for each symptom. None means that the rest should only be counted.
     pub fn choose(&mut self, plan: &Plan) -> Vec<Suspect> {
-        self.suspects.sort_by_key(|suspect| (suspect.case, suspect.cases.end));
+        // A symptom that keeps giving known findings must not take the credit from the others.
+        self.suspects.sort_by_key(|it| (self.fruitless.0.get(&it.symptom).copied(), it.case, it.cases.end));
         let (mut chosen, mut credit) = (BTreeMap::new(), self.credit);
         for explained in [false, true] {
             for suspect in &self.suspects {
@@ -160,7 +169,8 @@ impl Ledger {
         } else if suspect.telling || !plan.reduce {
             None
         } else if explained {
-            Some((price << self.fruitless.0.get(&suspect.symptom).map_or(0, |&count| count.min(MOST_DOUBLINGS)), 0))
+            let doublings = self.fruitless.0.get(&suspect.symptom).map_or(0, |&count| count.min(MOST_DOUBLINGS));
+            Some((price << doublings, 0))
         } else {
             Some((price, -OVERDRAFT * price))
         }

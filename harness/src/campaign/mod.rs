@@ -28,9 +28,9 @@ use self::search::{Harvest, Search, Searcher};
 use self::settle::{Settled, settle};
 use crate::error::{AtPath, Error, Result};
 use crate::judge::Judge;
-use crate::shape::{Shapes, Traits};
 use crate::source::Source;
 use crate::store::{Finding, Known, RunFolder, Shelf, Sighting, SubjectRecord, Tally};
+use crate::traits::Traits;
 use crate::{Watcher, interrupt};
 
 /// Rounds start short, so that the guide learns early, and grow, so that threads seldom wait for each other.
@@ -145,7 +145,7 @@ impl<'a> Campaign<'a> {
             }
         }
         for (sighting, failure) in sightings {
-            let needs = Shapes::of_module(&failure.before.module).traits;
+            let needs = Traits::of_module(&failure.before.module);
             self.state.ledger.expect(sighting, &Suspect::symptom_of(&failure), needs);
         }
         Ok(())

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use passproof_generate::{self as generate, Features};
-use passproof_ir::{Func, Module};
+use passproof_ir::{Dialect, Func, Module};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
 use rustc_hash::FxHashMap;
 
 use super::cases::Lot;
@@ -18,9 +20,11 @@ use crate::counter::Counter;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::{Judge, Judgement};
+use crate::reduce::omission;
 use crate::shape::{Shape, Shapes};
 use crate::source::Source;
 use crate::store::{Finding, Shelf, Sighting, Tally};
+use crate::traits::Traits;
 use crate::{Ruling, Verdict, interrupt};
 
 /// Into four, a group with one bad case takes as many runs as halving does, and one with many takes fewer.
@@ -76,6 +80,20 @@ impl Search<'_> {
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
+    /// Nearly every case has all that a frequent fault needs, so only a run without that tells if it has a rare one.
+    fn look_past_known_causes(&self, failure: &Failure, suspect: &mut Suspect, judge: &Judge) -> Result<()> {
+        if suspect.telling || !self.plan.feedback || !self.plan.reduce || self.ledger.causes(suspect).next().is_none() {
+            return Ok(());
+        }
+        let mut rng = SmallRng::seed_from_u64(self.plan.seed_of(suspect.case));
+        if let Some(omitted) = omission::choose(&failure.before.module, self.ledger.causes(suspect), &mut rng)
+            && let Some(other) = omission::without(failure, &omitted, judge.settings())?
+        {
+            (suspect.omitted, suspect.traits) = (Some(omitted), Traits::of_module(&other.before.module));
+        }
+        Ok(())
+    }
+
     /// Saves `failure` at once if nothing like it is on disk.
     fn secure(&self, failure: &Failure, suspect: &Suspect, judge: &Judge) -> Result<()> {
         if self.ledger.knows(&suspect.symptom) {
@@ -121,17 +139,39 @@ impl<'a> Searcher<'a> {
     /// Says whether any of the cases failed.
     fn examine(&mut self, lot: &Lot, cases: Range<u64>) -> Result<bool> {
         let (before, seed) = (Source::from(lot.module(&cases)), self.search.plan.input_seed(cases.start));
-        let judgement = self.judge.judge(&lot.subject, &before, seed)?;
+        let mut judgement = self.judge.judge(&lot.subject, &before, seed)?;
         self.counter.run();
         if cases.end - cases.start == 1 {
             return self.conclude_single(lot, cases.start, before, judgement);
         }
+        self.assign_breaches(lot, &cases, &before.module, &mut judgement);
         let shared_fault = judgement.faults().any(|(ruling, _)| generate::seed_of(&ruling.function).is_none());
         match &judgement.after {
             Some(after) if judgement.compared && !shared_fault => {
                 self.conclude_group(lot, cases, &before, after, &judgement)
             }
             _ => self.split(lot, cases, before, judgement),
+        }
+    }
+
+    /// A broken contract is a ruling on the whole module. Finding its cases here saves running the tool on the parts.
+    fn assign_breaches(&mut self, lot: &Lot, cases: &Range<u64>, before: &Module, judgement: &mut Judgement) {
+        let is_breach = |ruling: &Ruling| ruling.conclusion.verdict() == Verdict::Contract;
+        // SPIR-V's helpers and variables have no names that tell whose they are.
+        let is_wanted = before.dialect != Dialect::Spirv && judgement.rulings.iter().any(is_breach);
+        let Some(after) = judgement.after.as_ref().filter(|_| is_wanted) else { return };
+        let plan = self.search.plan;
+        let breach = |case| {
+            let seed = plan.seed_of(case);
+            let owner = judgement.rulings.iter().find(|ruling| generate::seed_of(&ruling.function) == Some(seed))?;
+            let (before, after) = (generate::case_in(before, seed), generate::case_in(&after.module, seed));
+            let fault = self.judge.breach(&lot.subject, &before, &after, plan.input_seed(case))?;
+            Some(Ruling { conclusion: fault.into(), ..owner.clone() })
+        };
+        let breaches: Vec<Ruling> = cases.clone().filter_map(breach).collect();
+        if !breaches.is_empty() {
+            judgement.rulings.retain(|ruling| !is_breach(ruling));
+            judgement.rulings.extend(breaches);
         }
     }
 
@@ -235,7 +275,7 @@ impl<'a> Searcher<'a> {
         let mut own_judge = only.as_ref().map(|function| Judge::new(self.search.plan.settings.only(function)));
         let judge = own_judge.as_mut().unwrap_or(&mut self.judge);
         let failure = judge.blame(failure)?;
-        let suspect = Suspect {
+        let mut suspect = Suspect {
             case,
             cases,
             only,
@@ -243,10 +283,12 @@ impl<'a> Searcher<'a> {
             seconds,
             symptom: Suspect::symptom_of(&failure),
             telling: failure.fault.telling,
-            traits: Shapes::of_module(&failure.before.module).traits,
+            omitted: None,
+            traits: Traits::of_module(&failure.before.module),
             features: lot.features(case).map(|features| features.bits()),
         };
         self.search.secure(&failure, &suspect, judge)?;
+        self.search.look_past_known_causes(&failure, &mut suspect, judge)?;
         self.harvest.suspects.push(suspect);
         Ok(())
     }

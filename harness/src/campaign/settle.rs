@@ -10,9 +10,9 @@ use super::{Context, Plan};
 use crate::error::Result;
 use crate::failure::Failure;
 use crate::judge::Judge;
-use crate::reduce::{self, Budget};
-use crate::shape::{Shapes, Traits};
+use crate::reduce::{self, Budget, omission};
 use crate::store::{Finding, Shelf};
+use crate::traits::Traits;
 
 /// How often a case is run before it counts as having failed only once.
 const TRIES: usize = 4;
@@ -37,13 +37,15 @@ pub(super) fn settle(
     let Some((failure, flaky)) = reproduce(suspect, &Lot::of(suspect.case, plan, guide), &mut judge)? else {
         return Ok(None);
     };
+    let omission = suspect.omitted.as_ref().map(|traits| omission::without(&failure, traits, judge.settings()));
+    let failure = omission.transpose()?.flatten().unwrap_or(failure);
     let finding = Finding { flaky, ..Finding::new(&failure, judge.settings()) };
     let pending = context.folder.add(Shelf::Pending, &finding)?;
     let budget = Budget { deadline, ..Budget::FINDING };
     let (finding, failure) =
         if plan.reduce { reduce::finding(failure, judge.settings(), budget)? } else { (finding, failure) };
     let finding = Finding { flaky: flaky || finding.flaky, ..finding };
-    Ok(Some(Settled { finding, traits: Shapes::of_module(&failure.before.module).traits, pending }))
+    Ok(Some(Settled { finding, traits: Traits::of_module(&failure.before.module), pending }))
 }
 
 /// The suspect's failure, and whether it took more than one try.

@@ -9,6 +9,7 @@ mod case;
 mod cursor;
 mod draft;
 mod goal;
+pub(crate) mod omission;
 mod search;
 mod signature;
 mod steps;

@@ -89,6 +89,12 @@ impl<'a> Search<'a> {
         Ok(changed)
     }
 
+    /// The best module with `reduction` applied wherever that leaves it sound. The goal is not asked.
+    pub fn everywhere<R: Reduction>(&self, reduction: &R) -> Option<Case> {
+        let sites = reduction.sites(&self.base);
+        (!sites.is_empty()).then(|| self.candidate(reduction, &sites)).flatten()
+    }
+
     /// Goes on from `cursor` until a group succeeds, the sites end, or the budget does.
     fn first_success<R: Reduction>(
         &mut self,

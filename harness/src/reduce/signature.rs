@@ -6,10 +6,10 @@
 use std::collections::BTreeSet;
 
 use passproof_interp::program::Fault;
-use passproof_ir::analysis::Cfg;
+use passproof_ir::analysis::{Cfg, Loops};
 use passproof_ir::{
-    AddrSpace, ConstKind, Contents, Dialect, FloatOp, Function, Inst, IntOp, IntPredicate, Intrinsic, Module, Op,
-    Problem, Type, TypeKind, Value, validate,
+    AddrSpace, ConstKind, Contents, Dialect, Flags, FloatOp, Function, Inst, IntOp, IntPredicate, Intrinsic, Module,
+    Op, Problem, Type, TypeKind, Value, validate,
 };
 
 use super::case::constants_in;
@@ -20,8 +20,11 @@ use crate::{Verdict, operations};
 type Words = BTreeSet<String>;
 
 const NULL: &str = "null constant";
+const DECORATED: &str = "decorated instruction";
+const DYNAMIC: &str = "dynamic address";
+const UNSIGNED: &str = "unsigned icmp";
 /// The families of operations that take a value along some path other than arithmetic.
-const ROUTES: [&str; 6] = ["addrspacecast", "atomic", "bulk memory", "call", "lane access", "masked access"];
+const ROUTES: [&str; 7] = ["addrspacecast", "atomic", "bulk memory", "call", DYNAMIC, "lane access", "masked access"];
 
 /// The signature of a failure that is reduced as far as it goes.
 pub fn signature(failure: &Failure) -> String {
@@ -45,12 +48,14 @@ pub fn signature(failure: &Failure) -> String {
 
 /// The kind of rule that the subject's output breaks, whichever instruction shows it.
 fn broken_rule(failure: &Failure) -> Option<String> {
+    const UNDEFINED: &str = "a name is not defined";
+    const ILL_TYPED: &str = "a type does not fit";
     if failure.malformed.is_some() {
-        return Some("a name or type in the output does not fit".into());
+        return Some(if failure.fault.gist.contains("not defined") { UNDEFINED } else { ILL_TYPED }.into());
     }
     Some(match validate(&failure.after.as_ref()?.module).err()?[0].problem {
-        Problem::Operand { .. } | Problem::Result(_) => "a type does not fit".into(),
-        Problem::Dangling(_) => "an operand is not in the module".into(),
+        Problem::Operand { .. } | Problem::Result(_) => ILL_TYPED.into(),
+        Problem::Dangling(_) => UNDEFINED.into(),
         Problem::NotDominated(_) => "a definition does not dominate its use".into(),
         problem => problem.to_string(),
     })
@@ -79,7 +84,7 @@ impl Contains {
                 contains.object(module, "global", module[global].ty, module[global].space);
             }
         }
-        for function in module.funcs().map(|func| &module[func]) {
+        for function in module.funcs().map(|func| &module[func]).filter(|function| !function.order.is_empty()) {
             contains.flow(function);
             for inst in function.all_insts().filter(|&inst| function[inst].op != Op::Debug) {
                 constants.extend(function.operands(inst));
@@ -95,7 +100,9 @@ impl Contains {
         // Such a fault does not care which kind of variable it meets.
         let variable = Words::from_iter(objects.first().map(|_| "variable".to_owned()));
         let parts = match failure.fault.verdict {
-            Verdict::Differs if !layouts.is_empty() => vec![layouts, variable],
+            Verdict::Differs if !layouts.is_empty() => {
+                vec![layouts, variable, oddities.into_iter().filter(|word| word == "counted alloca").collect()]
+            }
             // A pass misses a value because of the way that it takes, whichever operation computes it.
             Verdict::Contract => {
                 let routes = operations.into_iter().chain(glue).filter(|word| ROUTES.contains(&word.as_str()));
@@ -103,9 +110,21 @@ impl Contains {
             }
             // A constant that is misread is misread by any operation.
             Verdict::Differs if oddities.contains(NULL) && objects.is_empty() && control.is_empty() => vec![oddities],
+            // A variable that is gone is missed by any user.
+            Verdict::Invalid if failure.fault.gist.contains("not defined") && !objects.is_empty() => {
+                vec![objects, oddities.into_iter().filter(|word| word == "dead block").collect()]
+            }
             // Output that breaks a rule breaks it at whatever happens to use the wrong value.
-            Verdict::Invalid if !oddities.is_empty() => vec![oddities],
+            Verdict::Invalid if !oddities.is_empty() => vec![oddities.into_iter().take(1).collect()],
+            // A pass that trips over a decoration does so on any instruction.
+            Verdict::Crash if oddities.contains(DECORATED) => vec![Words::from([DECORATED.to_owned()])],
             Verdict::Invalid if failure.malformed.is_some() && !objects.is_empty() => vec![objects],
+            // A loop must compute something, and it seldom matters what.
+            _ if control.contains("loop") => {
+                let is_causal = |word: &String| word != "switch" && word != DECORATED;
+                let counting = operations.into_iter().filter(|word| word == UNSIGNED);
+                vec![oddities.into_iter().chain(control).filter(is_causal).chain(counting).collect()]
+            }
             _ if objects.is_empty() && control.is_empty() && operations.is_empty() => vec![oddities, glue],
             _ if oddities.is_empty() => vec![objects, control, operations],
             _ => vec![oddities, variable, control, operations],
@@ -150,7 +169,12 @@ impl Contains {
         };
         let has = |op| function.all_insts().any(|inst| function[inst].op == op);
         let is_loop = function.order.iter().any(closes_cycle) || has(Op::LoopMerge);
-        let words = [(is_loop, "loop"), (has(Op::Switch), "switch"), (has(Op::Branch) && !is_loop, "branch")];
+        let words = [
+            (is_loop, "loop"),
+            (Loops::new(&cfg).all.iter().any(|it| it.parent.is_some()), "nesting"),
+            (has(Op::Switch), "switch"),
+            (has(Op::Branch) && !is_loop, "branch"),
+        ];
         self.control.extend(words.into_iter().filter(|(is_there, _)| *is_there).map(|(_, word)| word.to_owned()));
         let is_dead_code = |&block| !cfg.is_reachable(block) && function.first(block) != function.last(block);
         self.oddity(function.order.iter().any(is_dead_code), "dead block");
@@ -158,6 +182,8 @@ impl Contains {
 
     fn instruction(&mut self, module: &Module, function: &Function, inst: Inst) {
         let (data, operands) = (&function[inst], function.operands(inst));
+        let decorations = Flags::PRECISE | Flags::NSW | Flags::NUW | Flags::RELAXED_PRECISION;
+        self.oddity(module.dialect == Dialect::Spirv && data.flags.intersects(decorations), DECORATED);
         match data.op {
             Op::Alloca | Op::Variable => {
                 self.object(module, "local", data.element, module.types.space(data.ty).unwrap_or(AddrSpace(0)));
@@ -167,7 +193,14 @@ impl Contains {
                 );
             }
             Op::Call if matches!(operands[0], Value::Func(callee) if module.is_precise_marker(callee)) => return,
-            Op::Gep => self.layout(module, data.element),
+            Op::Gep => {
+                self.layout(module, data.element);
+                self.glue.extend(operands[1..].iter().any(|index| index.constant().is_none()).then(|| DYNAMIC.into()));
+            }
+            Op::ExtractLane | Op::InsertLane => {
+                let width = operands.last().and_then(|&index| module.types.int_bits(module.type_of(function, index)));
+                self.oddity(width.is_some_and(|width| width < 8), "narrow index");
+            }
             Op::Load => self.layout(module, data.ty),
             Op::Store => self.layout(module, module.type_of(function, operands[1])),
             Op::Int(_) | Op::Neg | Op::Not => {
@@ -190,7 +223,12 @@ impl Contains {
             match module.consts[constant].kind {
                 ConstKind::Undef | ConstKind::Poison => self.oddity(true, "undefined constant"),
                 ConstKind::Zero => self.oddity(is_spirv, NULL),
-                ConstKind::Specialised(_) | ConstKind::Expr { .. } => self.oddity(is_spirv, "specialisation constant"),
+                ConstKind::Specialised(_) => self.oddity(true, "specialisation constant"),
+                ConstKind::Expr { op, .. } if is_spirv => {
+                    self.oddity(true, "specialisation constant");
+                    self.operations
+                        .extend(family(op).map(|(word, _)| word).filter(|_| matches!(op, Op::Cast(_) | Op::Select)));
+                }
                 _ => {}
             }
         }
@@ -210,7 +248,7 @@ fn family(op: Op) -> Option<(String, bool)> {
         Op::Intrinsic(MemCpy | MemMove | MemSet) | Op::CopyMemory => ("bulk memory", false),
         Op::Intrinsic(MaskedLoad | MaskedStore | MaskedGather | MaskedScatter) => ("masked access", false),
         Op::Atomic(_) | Op::CompareExchange => ("atomic", false),
-        Op::ICmp(Ugt | Uge | Ult | Ule) => ("unsigned icmp", false),
+        Op::ICmp(Ugt | Uge | Ult | Ule) => (UNSIGNED, false),
         Op::ExtractLane | Op::InsertLane => ("lane access", true),
         Op::Load | Op::Store | Op::Gep | Op::AccessChain => ("memory access", true),
         Op::Int(IntOp::Add | IntOp::Sub)

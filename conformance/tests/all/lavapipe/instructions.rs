@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use passproof_conformance::lavapipe::Isolated;
+use passproof_conformance::lavapipe::{Isolated, Shader, final_value, words};
 use passproof_conformance::spirv::validate;
 use passproof_interp::Floats;
 use passproof_interp::concrete::{Datum, Inputs};
@@ -13,7 +13,6 @@ use passproof_ir::{Module, float_bits, float_value};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::{Shader, final_value};
 use crate::spirv_format::read;
 
 /// Rows of instructions, each with the types of the result and the operands. `#` stands for the width. A type is `f` or
@@ -240,7 +239,7 @@ impl Case {
                     bytes.extend(&operand(is_float, bits, lane, random).to_le_bytes()[..bits as usize / 8]);
                 }
             }
-            for (leaf, word) in buffer_leaves(shader).zip(super::words(&bytes).chain(std::iter::repeat(0))) {
+            for (leaf, word) in buffer_leaves(shader).zip(words(&bytes).chain(std::iter::repeat(0))) {
                 inputs.values.row_mut(leaf)[lane] = word.into();
             }
         }

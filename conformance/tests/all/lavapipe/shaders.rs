@@ -1,79 +1,13 @@
 //! Whole shaders, real and generated.
 
-use passproof_conformance::lavapipe::Isolated;
+use passproof_conformance::lavapipe::{Tally, compare, detours, plan};
 use passproof_conformance::scaled;
 use passproof_conformance::spirv::samples;
-use passproof_generate::{Arrangement, Features, InputPlan, Options, Profile, fill_inputs, from_seed};
+use passproof_generate::{Features, Options, Profile, from_seed};
 use passproof_interp::Floats;
-use passproof_interp::concrete::{Datum, Inputs, lanes_of};
-use passproof_interp::interface::Key;
-use passproof_ir::{Dialect, Module};
+use passproof_ir::Dialect;
 
-use super::{Shader, detours, final_value, words};
 use crate::spirv_format::read;
-
-/// What was compared.
-#[derive(Debug, Default)]
-struct Tally {
-    driver_crashes: u64,
-    runs: u64,
-    /// Words that the shader changed, and of which we specify at least some bits.
-    words: u64,
-}
-
-/// Whether a strict result is near enough to the driver's, if they are floats.
-fn is_near(ours: Datum, theirs: u32) -> bool {
-    let [ours, theirs] = [ours.bits as u32, theirs].map(f32::from_bits);
-    !ours.is_finite() || (ours - theirs).abs() <= ours.abs().max(1.0) / 256.0
-}
-
-/// Strict floats are compared within a tolerance, and only in the lanes whose floats are of moderate size.
-fn compare(
-    driver: &mut Isolated,
-    module: &Module,
-    floats: Floats,
-    plan: InputPlan,
-    tally: &mut Tally,
-) -> Result<(), String> {
-    let shader = Shader::new(module, floats)?;
-    let (interface, mut inputs) = (shader.interface(), Inputs::default());
-    fill_inputs(&mut inputs, interface, &shader.pair.before, plan);
-    // The driver compiles anew for each specialisation, so all lanes get the same.
-    for port in interface.ids().filter(|&port| matches!(interface[port].key, Key::Specialisation(_))) {
-        let row = inputs.values.row_mut(interface[port].leaves.range().start);
-        row.fill(row[plan.seed as usize % plan.lanes]);
-    }
-    let outcome = shader.interpret(&inputs);
-    let lanes: Vec<usize> =
-        lanes_of(outcome.finished).filter(|lane| floats == Floats::Target || lane % 16 < 8).collect();
-    let Some(dispatches) = shader.run(driver, &inputs, &lanes) else {
-        tally.driver_crashes += 1;
-        return Ok(());
-    };
-    for (dispatch, &lane) in dispatches.iter().zip(&lanes) {
-        tally.runs += 1;
-        for (buffer, port) in
-            dispatch.buffers.iter().zip(shader.bindings()).filter_map(|(buffer, (_, port))| Some((buffer, port?)))
-        {
-            for (index, (leaf, theirs)) in inputs.leaves(interface, port).zip(words(&buffer.bytes)).enumerate() {
-                let ours = final_value(&inputs, &outcome, leaf, lane);
-                if !(ours.allows(Datum::of(theirs.into())) || floats == Floats::Strict && is_near(ours, theirs)) {
-                    let (key, Datum { bits, unspecified, .. }) = (&interface[port].key, ours);
-                    return Err(format!(
-                        "lane {lane}, {key}, word {index}: {theirs:#x} is not {bits:#x} (open: {unspecified:#x})"
-                    ));
-                }
-                tally.words += u64::from(ours != inputs.values.get(leaf, lane) && ours.unspecified as u32 != u32::MAX);
-            }
-        }
-    }
-    Ok(())
-}
-
-fn plan(seed: u64, lanes: usize) -> InputPlan {
-    let arrangement = if seed.is_multiple_of(3) { Arrangement::Overlapping } else { Arrangement::Roomy };
-    InputPlan { seed, lanes, arrangement, poison: false, undef: false }
-}
 
 #[test]
 fn real_compute_shaders() {
@@ -105,7 +39,9 @@ fn generated_modules() {
             module = from_seed(seed, &Options { disabled: Features::CONSTANT_EXPRESSIONS, ..options });
         }
         let problem = compare(&mut driver, &module, Floats::Target, plan(seed, 16), &mut tally).err()?;
-        Some(format!("seed {seed} of {profile}: {problem}"))
+        let file = format!("{}/disagreement-{seed}.spv", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&file, passproof_formats::write(&module)).unwrap();
+        Some(format!("{problem}\n    passproof reduce {file} --test 'lavapipe disagrees {seed}'"))
     };
     let disagreements: Vec<String> = (0..count).filter_map(disagreement).collect();
     println!("{count} modules: {tally:?}");

@@ -51,7 +51,7 @@ impl<'s> Lexer<'s> {
     #[cold]
     pub(super) fn expected(&self, what: &str) -> Box<Failure> {
         match self.token.kind {
-            Kind::Broken => self.token.invalid(format!("`{}` stands where {what} should be", self.token.text)),
+            Kind::Broken => self.token.invalid(format!("`{}` stands for {what} that is not defined", self.token.text)),
             Kind::Mark(0x1b) => self.token.error(ErrorKind::Syntax, "the file holds a terminal's colour codes"),
             Kind::End => {
                 let end = Token { start: self.previous_end, ..self.token };

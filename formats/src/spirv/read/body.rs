@@ -34,7 +34,8 @@ impl<'w> Reader<'w> {
         let mut between: Vec<Note> = Vec::new();
         for (&func, span) in funcs.iter().zip(spans) {
             self.append_notes(func, std::mem::take(&mut between));
-            self.module[func].reserve(span.instructions);
+            // Room that stays untouched costs nothing, and saves a pass from copying the function to add to it.
+            self.module[func].reserve(span.instructions + span.instructions / 2);
             let mut instructions = Instruction::all(self.words, span.at).skip(1).take(span.instructions);
             let loose = self.body(func, span.at, &mut instructions)?;
             for instruction in loose.into_iter().chain(instructions) {

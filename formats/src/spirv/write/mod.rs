@@ -83,8 +83,8 @@ struct Writer<'m> {
     found: Option<usize>,
 }
 
-/// The module's words, and where among them the `sought` instruction is. The module need not be valid.
-pub(super) fn write(module: &Module, sought: Option<(Func, Inst)>) -> (Vec<u32>, Option<usize>) {
+/// The module's words in runs, and where among them all the `sought` instruction is. The module need not be valid.
+pub(super) fn write(module: &Module, sought: Option<(Func, Inst)>) -> (Vec<Vec<u32>>, Option<usize>) {
     let mut writer = Writer::new(module, sought, &[]);
     writer.module();
     if !writer.pins.is_empty() {
@@ -93,11 +93,9 @@ pub(super) fn write(module: &Module, sought: Option<(Func, Inst)>) -> (Vec<u32>,
     }
     let (major, minor) = module.shader.version;
     let version = u32::from_be_bytes([0, major, minor, 0]);
-    let mut words = Vec::with_capacity(HEADER_WORDS + writer.sections.iter().map(Vec::len).sum::<usize>());
-    words.extend([spirv::MAGIC_NUMBER, version, module.shader.generator, writer.next_id, 0]);
-    writer.sections.iter().for_each(|section| words.extend_from_slice(section));
-    let code = words.len() - writer.sections[Section::Code as usize].len();
-    (words, writer.found.map(|place| code + place))
+    let header = vec![spirv::MAGIC_NUMBER, version, module.shader.generator, writer.next_id, 0];
+    let code = HEADER_WORDS + writer.sections[..Section::Code as usize].iter().map(Vec::len).sum::<usize>();
+    ([header].into_iter().chain(writer.sections).collect(), writer.found.map(|place| code + place))
 }
 
 impl<'m> Writer<'m> {
@@ -121,6 +119,8 @@ impl<'m> Writer<'m> {
             sought,
             found: None,
         };
+        let insts: usize = module.funcs().map(|func| module[func].inst_bound()).sum();
+        writer.sections[Section::Code as usize].reserve(insts * 6);
         let mut taken = FxHashSet::default();
         for pin in pins.iter().filter(|pin| taken.insert(pin.id)) {
             match (writer.slot(pin.value), pin.func) {

@@ -2,7 +2,8 @@
 
 use passproof_interp::interface::Key;
 use passproof_ir::{
-    AddrSpace, Contents, EntityRef, Func, Global, Inst, IntPredicate, List, Op, Param, Symbol, Type, TypeKind, Value,
+    AddrSpace, Attribute, Contents, EntityRef, Func, Global, Inst, IntPredicate, List, NoteKind, Op, Param, Place,
+    Symbol, Type, TypeKind, Value,
 };
 use serde_json::Value as Json;
 use spirv::{Capability, Decoration, StorageClass};
@@ -30,6 +31,12 @@ impl Draft<'_> {
         let (ty, bits) = (self.module[func][inst].ty, self.bits_of(func, inst));
         let (value, key, scalars) = if self.base.has_free_signature(func) && self.can_stand_in(ty) {
             let index = self.add_param(func, ty);
+            if !self.is_spirv() && self.module.types.space(ty).is_some() && self.module.types.vector_len(ty).is_none() {
+                // Memory that was apart must not come to alias, or the fault could slip to one about aliasing.
+                let (notes, kind) =
+                    (self.module[func].notes, NoteKind::Attribute(Place::Param(index), Attribute::NoAlias));
+                self.module[func].notes = self.module.notes.with(notes, kind, &[]);
+            }
             (Value::Param(index), Key::Param(index), bits)
         } else if let Some(stored) = self.stored_type(ty) {
             let (buffer, key) = self.add_buffer(stored);

@@ -1,11 +1,19 @@
 //! Single instructions.
 
 use passproof_ir::analysis::Uses;
-use passproof_ir::{Contents, FloatOp, Func, Function, Inst, InstData, IntOp, IntPredicate, Module, Op, Type, Value};
+use passproof_ir::{
+    ConstKind, Contents, FloatOp, Func, Function, Inst, InstData, IntOp, IntPredicate, Module, Op, Type, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Base, Draft, Orphans, Reduction};
 use crate::reduce::weight::is_plumbing;
+
+/// Whether `inst` is neither control flow nor plumbing.
+pub(in crate::reduce) fn is_excisable(module: &Module, function: &Function, inst: Inst) -> bool {
+    let op = function[inst].op;
+    !op.is_terminator() && !matches!(op, Op::SelectionMerge | Op::LoopMerge) && !is_plumbing(module, function, inst)
+}
 
 /// Removes an instruction. Its users read a new input in its place.
 #[derive(Hash)]
@@ -18,12 +26,10 @@ impl Reduction for Excise {
         let module = base.module();
         let uses: FxHashMap<_, _> = module.funcs().map(|func| (func, Uses::new(&module[func]))).collect();
         base.insts(|func, inst| {
-            let (function, op) = (&module[func], module[func][inst].op);
-            let is_control = op.is_terminator() || matches!(op, Op::SelectionMerge | Op::LoopMerge);
+            let function = &module[func];
             // Plumbing goes with its users, and an output would only come back.
-            let is_free =
-                !is_plumbing(module, function, inst) || self.0 != Orphans::Show && uses[&func].of(inst).is_empty();
-            !is_control && is_free
+            let is_unused = || is_plumbing(module, function, inst) && uses[&func].of(inst).is_empty();
+            is_excisable(module, function, inst) || self.0 != Orphans::Show && is_unused()
         })
     }
 
@@ -54,7 +60,8 @@ impl Forward {
         let mut sources: Vec<Value> =
             stored.chain(operands).chain(operands.iter().flat_map(operands_of)).copied().filter(is_fit).collect();
         // A constant would cut the instruction's users off from what leads to them, which other reductions try.
-        sources.retain(|&value| value.constant().is_none() || matches!(function[inst].op, Op::Phi | Op::Load));
+        let is_computed = |value| matches!(module.const_kind(value), None | Some(ConstKind::Expr { .. }));
+        sources.retain(|&value| is_computed(value) || matches!(function[inst].op, Op::Phi | Op::Load));
         sources.dedup();
         sources.get(self.choice).copied().filter(|_| function[inst].ty != Type::VOID)
     }

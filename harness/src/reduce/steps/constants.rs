@@ -29,8 +29,7 @@ impl Constants {
         if module.types.contents(ty).contains(Contents::OPAQUE) {
             return None;
         }
-        let (null, one) = (module.zero(ty), one(module, ty));
-        let zero = ordinary(module, null);
+        let (zero, one) = (plain_zero(module, ty), one(module, ty));
         let new = match (self, kind) {
             _ if old == zero || Some(old) == one => old,
             (Constants::Zero, ConstKind::Expr { .. }) if module.types.space(ty).is_some() => {
@@ -42,6 +41,12 @@ impl Constants {
         };
         (new != old).then_some(new)
     }
+}
+
+/// Zero, spelt without SPIR-V's null.
+pub(super) fn plain_zero(module: &mut Module, ty: Type) -> Value {
+    let null = module.zero(ty);
+    ordinary(module, null)
 }
 
 fn one(module: &mut Module, ty: Type) -> Option<Value> {

@@ -5,6 +5,7 @@ mod calls;
 mod code;
 mod constants;
 mod control;
+mod expressions;
 mod names;
 mod reshape;
 mod shapes;
@@ -14,9 +15,11 @@ use std::hash::Hash;
 
 use self::annotations::{Capabilities, DebugInfo, Declarations, Notes, OneInvocation, PlainOperations, Target};
 use self::calls::{Inline, ReturnOutput, Signatures};
+pub(super) use self::code::is_excisable;
 use self::code::{Evaluate, Excise, Forward, Generalise};
 use self::constants::Constants;
 use self::control::{Bypass, Cases, Constructs, DeadBlocks, Fold, JoinBlocks, Unloop};
+use self::expressions::Expressions;
 use self::names::Names;
 use self::shapes::{Parts, Scalars, Unwrap};
 use self::symbols::Symbols;
@@ -87,6 +90,9 @@ fn details(search: &mut Search) -> Result<()> {
         search.pass(Forward { choice })?;
     }
     search.pass(Evaluate)?;
+    while search.pass(Expressions::Operand(0))? | search.pass(Expressions::Operand(1))? {}
+    while search.pass(Expressions::Frozen)? {}
+    search.pass(Expressions::Zero)?;
     search.pass(Cases)?;
     search.pass(Bypass)?;
     search.pass(ReturnOutput)?;

@@ -1,0 +1,81 @@
+//! Tells in one run whether a case fails for a known cause alone.
+//!
+//! One thing that each known cause needs is cut out of the module. If that still fails, it has another cause, and
+//! reducing it from there cannot slip to a known one.
+
+use passproof_ir::{Dialect, Func, Inst, Module};
+use rand::Rng;
+use rand::seq::IndexedRandom;
+
+use super::case::Base;
+use super::draft::{Draft, Orphans};
+use super::goal::SameFailure;
+use super::search::Search;
+use super::steps::{Reduction, is_excisable};
+use super::{Budget, Reducer};
+use crate::Verdict;
+use crate::error::Result;
+use crate::failure::Failure;
+use crate::judge::Settings;
+use crate::traits::Traits;
+
+/// Removes the instructions that have any of these traits.
+#[derive(Hash)]
+struct Omit<'a>(&'a Traits);
+
+impl Reduction for Omit<'_> {
+    type Site = (Func, Inst);
+
+    fn sites(&self, base: &Base) -> Vec<Self::Site> {
+        let module = base.module();
+        base.insts(|func, inst| {
+            can_go(module, func, inst) && Traits::of_inst(module, &module[func], inst).meets(self.0)
+        })
+    }
+
+    fn apply(&self, draft: &mut Draft, sites: &[Self::Site]) {
+        sites.iter().for_each(|&(func, inst)| draft.remove(func, inst));
+    }
+
+    fn orphans(&self) -> Orphans {
+        Orphans::Show
+    }
+}
+
+/// Nothing can stand in for a pointer in SPIR-V.
+fn can_go(module: &Module, func: Func, inst: Inst) -> bool {
+    is_excisable(module, &module[func], inst)
+        && (module.dialect != Dialect::Spirv || module.types.space(module[func][inst].ty).is_none())
+}
+
+/// One trait of each of `causes`, mostly one that few instructions have. `None` if some cause has none that can go.
+pub(crate) fn choose<'a>(
+    module: &Module,
+    causes: impl Iterator<Item = &'a Traits>,
+    rng: &mut impl Rng,
+) -> Option<Traits> {
+    let mut counts = [0_u32; Traits::BOUND];
+    for func in module.funcs() {
+        for inst in module[func].all_insts().filter(|&inst| can_go(module, func, inst)) {
+            Traits::of_inst(module, &module[func], inst).numbers().for_each(|number| counts[number] += 1);
+        }
+    }
+    let mut chosen = Traits::default();
+    for needs in causes {
+        if !needs.meets(&chosen) {
+            let present: Vec<usize> = needs.numbers().filter(|&number| counts[number] > 0).collect();
+            chosen.insert(*present.choose_weighted(rng, |&number| f64::from(counts[number]).powi(-2)).ok()?);
+        }
+    }
+    Some(chosen)
+}
+
+/// The same failure, on the module without the instructions that have any of `traits`.
+pub(crate) fn without(failure: &Failure, traits: &Traits, settings: &Settings) -> Result<Option<Failure>> {
+    if failure.fault.verdict == Verdict::Hang {
+        return Ok(None);
+    }
+    let (goal, reducer) = (SameFailure::new(failure, settings), Reducer::within(Budget::UNLIMITED));
+    let search = Search::new(&failure.before.module, &goal, &reducer)?;
+    search.and_then(|search| search.everywhere(&Omit(traits))).map_or(Ok(None), |case| goal.confirm(&case))
+}
