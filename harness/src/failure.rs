@@ -48,6 +48,11 @@ impl Failure {
         Failure::of(subject, before.clone(), seed, Judgement { rulings: vec![ruling.clone()], ..judgement.clone() })
     }
 
+    /// The failure that `before` is taken to have alone, since it had the fault of `ruling` in company.
+    pub(crate) fn presumed(subject: &Subject, before: Source, seed: u64, ruling: &Ruling) -> Option<Failure> {
+        Failure::of(subject, before, seed, Judgement { rulings: vec![ruling.clone()], ..Judgement::default() })
+    }
+
     /// What is known of the fault without reducing it. Failures with one cause share it, and others may too.
     pub fn symptom(&self) -> String {
         let place = self.step.as_ref().map(|step| format!(" in {step}")).unwrap_or_default();
@@ -63,8 +68,13 @@ impl Judge {
 
     /// The same failure on another module, as a reducer asks for. A new fault must stay new.
     pub fn repeat(&mut self, failure: &Failure, before: Source) -> Result<Option<Failure>> {
+        self.repeat_as(failure, before, &[&failure.fault.gist])
+    }
+
+    /// The same, with any of these gists.
+    pub(crate) fn repeat_as(&mut self, failure: &Failure, before: Source, gists: &[&str]) -> Result<Option<Failure>> {
         let same =
-            |again: &Failure| (again.fault.verdict, &again.fault.gist) == (failure.fault.verdict, &failure.fault.gist);
+            |again: &Failure| again.fault.verdict == failure.fault.verdict && gists.contains(&&*again.fault.gist);
         let Some(again) = self.unblamed(&failure.subject, before, failure.seed)?.filter(same) else { return Ok(None) };
         let slipped = !failure.already_there && self.baseline_fails(&again)?;
         Ok((!slipped).then(|| Failure { step: failure.step.clone(), already_there: failure.already_there, ..again }))
@@ -74,6 +84,21 @@ impl Judge {
     pub fn blame(&mut self, failure: Failure) -> Result<Failure> {
         let failure = self.narrow(failure)?;
         Ok(Failure { already_there: self.baseline_fails(&failure)?, ..failure })
+    }
+
+    /// The failure in the first step of `whole` that has it alone. Passes share code, such as a constant folder, and a
+    /// fault there is one fault.
+    pub(crate) fn in_first_step(&mut self, whole: &Subject, failure: Failure) -> Result<Failure> {
+        let steps = whole.steps();
+        let own = steps.iter().position(|step| Some(step) == failure.step.as_ref());
+        let earlier = 0..own.filter(|_| failure.fault.verdict != Verdict::Hang).unwrap_or(0);
+        for index in earlier.filter(|&index| !steps[..index].contains(&steps[index])) {
+            let (subject, step) = (whole.part(index..index + 1), Some(steps[index].clone()));
+            if let Some(again) = self.repeat(&Failure { subject, step, ..failure.clone() }, failure.before.clone())? {
+                return Ok(again);
+            }
+        }
+        Ok(failure)
     }
 
     /// Bisects for the step before which all is well and after which it is not.

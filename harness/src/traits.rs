@@ -90,7 +90,7 @@ impl Traits {
         self.0.iter().zip(other.0).any(|(ours, theirs)| ours & theirs != 0)
     }
 
-    pub fn keep_shared(&mut self, other: &Traits) {
-        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours &= theirs);
+    pub fn shared(&self, other: &Traits) -> Traits {
+        Traits(std::array::from_fn(|word| self.0[word] & other.0[word]))
     }
 }

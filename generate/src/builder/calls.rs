@@ -232,9 +232,8 @@ impl Builder<'_, '_> {
             self.module.add_func(name, signature, Linkage::External)
         });
         let value = self.tolerating(Risk::Inexact, |builder| {
-            let read = match builder.choose.below(4) {
-                0 => None,
-                1 => builder.recall(|known| known.ty == ty && !known.used),
+            let read = match builder.choose.below(5) {
+                0 | 1 => builder.recall(|known| known.ty == ty && !known.used),
                 2 => builder.relay(ty),
                 _ => builder.reading(ty),
             };

@@ -237,6 +237,9 @@ impl Builder<'_, '_> {
 
         if (shared && (self.recipe.spirv || self.choose.eighths(6))) || self.choose.one_in(8) {
             self.module[global].init = (!self.recipe.spirv).then(|| self.undefined(ty));
+            if self.sometimes(Features::UNDEF, 2) {
+                place.risk = Risk::Undefined;
+            }
             self.initialise(&place);
             self.frame.places.push(place);
             return Some(());

@@ -69,7 +69,13 @@ const STAPLES: [(Features, Build); 2] =
 /// A program ends in each of these that its profile favours, so that the pass has something to do.
 const FINALES: [(Features, Build); 2] = [
     (Features::BROADCASTS, |builder| builder.broadcast_observation()),
-    (Features::PRECISE, |builder| builder.precise_marker()),
+    (Features::PRECISE, |builder| {
+        // A value also depends on what decides whether it is computed.
+        if builder.sometimes(Features::BRANCHES, 3) {
+            builder.conditional();
+        }
+        builder.precise_marker()
+    }),
 ];
 
 /// How deeply statements nest.

@@ -25,6 +25,8 @@ const PRICE_IN_PROCESS: i64 = 2000 * PRICE_OF_RUN;
 const OVERDRAFT: i64 = 6;
 /// Each reduction that brings nothing new doubles the price of the next such one, this many times.
 const MOST_DOUBLINGS: u64 = 4;
+/// Past this, the ways in which one finding shows are merged, and it explains more cases.
+const MOST_WAYS: usize = 6;
 
 /// A failing case that no finding accounts for yet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,8 +59,8 @@ impl Suspect {
 struct Entry {
     sighting: Sighting,
     symptoms: BTreeSet<String>,
-    /// What every case with this cause has had.
-    needs: Traits,
+    /// What cases with this cause have had, for each way in which it shows.
+    needs: Vec<Traits>,
     features: FeatureCounts,
 }
 
@@ -79,11 +81,26 @@ impl Entry {
     /// An entry that has counted no case yet.
     fn new(sighting: Sighting, symptom: &str, needs: Traits) -> Entry {
         let (sighting, symptoms) = (Sighting { count: 0, ..sighting }, BTreeSet::from([symptom.to_owned()]));
-        Entry { sighting, symptoms, needs, features: FeatureCounts::default() }
+        Entry { sighting, symptoms, needs: vec![needs], features: FeatureCounts::default() }
     }
 
     fn explains(&self, suspect: &Suspect) -> bool {
-        self.symptoms.contains(&suspect.symptom) && self.needs.within(&suspect.traits)
+        self.explanations(suspect).next().is_some()
+    }
+
+    fn explanations<'a>(&'a self, suspect: &'a Suspect) -> impl Iterator<Item = &'a Traits> {
+        self.needs.iter().filter(|needs| needs.within(&suspect.traits) && self.symptoms.contains(&suspect.symptom))
+    }
+
+    fn add_way(&mut self, needs: Traits) {
+        if self.needs.iter().any(|known| known.within(&needs)) {
+            return;
+        }
+        if self.needs.len() < MOST_WAYS {
+            self.needs.push(needs);
+        } else if let Some(closest) = self.needs.iter_mut().max_by_key(|known| known.shared(&needs).numbers().count()) {
+            *closest = closest.shared(&needs);
+        }
     }
 
     fn count(&mut self, suspect: &Suspect) {
@@ -108,7 +125,17 @@ impl Ledger {
 
     /// What each of the findings that explain `suspect` needs.
     pub fn causes<'a>(&'a self, suspect: &'a Suspect) -> impl Iterator<Item = &'a Traits> {
-        self.entries.iter().filter(|entry| entry.explains(suspect)).map(|entry| &entry.needs)
+        self.entries.iter().flat_map(|entry| entry.explanations(suspect))
+    }
+
+    /// What each of all the findings needs.
+    pub fn needs(&self) -> impl Iterator<Item = &Traits> {
+        self.entries.iter().flat_map(|entry| &entry.needs)
+    }
+
+    /// How many cases have been counted with the findings that have this symptom.
+    pub fn count_of(&self, symptom: &str) -> u64 {
+        self.entries.iter().filter(|entry| entry.symptoms.contains(symptom)).map(|entry| entry.sighting.count).sum()
     }
 
     pub fn has(&self, sighting: &Sighting) -> bool {
@@ -184,10 +211,12 @@ impl Ledger {
         let index = found.map(|(sighting, needs)| {
             let index =
                 self.entries.iter().position(|entry| entry.sighting.is_same(&sighting)).unwrap_or(self.entries.len());
-            if index == self.entries.len() {
-                self.entries.push(Entry::new(sighting, &suspect.symptom, needs));
+            // Reducing brings in traits of its own.
+            let needs = needs.shared(&suspect.traits);
+            match self.entries.get_mut(index) {
+                Some(entry) => entry.add_way(needs),
+                None => self.entries.push(Entry::new(sighting, &suspect.symptom, needs)),
             }
-            self.entries[index].needs.keep_shared(&suspect.traits);
             self.entries[index].symptoms.insert(suspect.symptom.clone());
             index
         });

@@ -54,6 +54,8 @@ pub struct Checkpoint {
     lots: u64,
     /// The cases of the open round that are still to run, if one is open.
     round: Option<VecDeque<Range<u64>>>,
+    /// How many cases the closed rounds had.
+    settled_cases: u64,
     seconds: f64,
     tally: Tally,
     ledger: Ledger,
@@ -163,11 +165,12 @@ impl<'a> Campaign<'a> {
     }
 
     fn search(&mut self, deadline: Option<Instant>) -> Result<()> {
-        let Checkpoint { round, seconds, tally, ledger, guide, novelties, declined, .. } = &mut self.state;
+        let Checkpoint { round, settled_cases, seconds, tally, ledger, guide, novelties, declined, .. } =
+            &mut self.state;
         let (now, pending) = (Instant::now(), Mutex::new(std::mem::take(&mut ledger.pending)));
         let origin = now.checked_sub(Duration::from_secs_f64(*seconds)).unwrap_or(now);
         let (plan, context, stopped) = (&self.plan, self.context, AtomicBool::new(false));
-        let search = Search { plan, context, guide, ledger, deadline, origin, pending, stopped };
+        let search = Search { plan, context, guide, ledger, cases: *settled_cases, deadline, origin, pending, stopped };
         let (todo, total) = (Mutex::new(round.get_or_insert_default()), Mutex::new(Harvest::default()));
         let results = rayon::broadcast(|_| {
             let (mut searcher, next) = (Searcher::new(&search), || lock(&todo).pop_front());
@@ -234,8 +237,8 @@ impl<'a> Campaign<'a> {
     }
 
     fn close_round(&mut self) {
-        let Checkpoint { round, tally, ledger, guide, novelties, declined, .. } = &mut self.state;
-        *round = None;
+        let Checkpoint { round, settled_cases, tally, ledger, guide, novelties, declined, .. } = &mut self.state;
+        (*round, *settled_cases) = (None, tally.cases);
         ledger.count_the_rest();
         if self.plan.feedback {
             guide.keep(std::mem::take(novelties));

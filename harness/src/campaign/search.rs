@@ -8,8 +8,8 @@ use std::time::Instant;
 
 use passproof_generate::{self as generate, Features};
 use passproof_ir::{Dialect, Func, Module};
-use rand::SeedableRng;
 use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
 use rustc_hash::FxHashMap;
 
 use super::cases::Lot;
@@ -29,6 +29,8 @@ use crate::{Ruling, Verdict, interrupt};
 
 /// Into four, a group with one bad case takes as many runs as halving does, and one with many takes fewer.
 const PARTS: u64 = 4;
+/// At most one case in this many is run again for each symptom. Past that, new cases are the better use of a run.
+const PROBED_ONE_IN: u64 = 16;
 
 /// What the threads of one search share.
 pub(super) struct Search<'a> {
@@ -36,6 +38,8 @@ pub(super) struct Search<'a> {
     pub context: Context<'a>,
     pub guide: &'a Guide,
     pub ledger: &'a Ledger,
+    /// How many cases the earlier rounds had.
+    pub cases: u64,
     pub deadline: Option<Instant>,
     /// When the campaign would have started, had it never paused.
     pub origin: Instant,
@@ -86,7 +90,10 @@ impl Search<'_> {
             return Ok(());
         }
         let mut rng = SmallRng::seed_from_u64(self.plan.seed_of(suspect.case));
-        if let Some(omitted) = omission::choose(&failure.before.module, self.ledger.causes(suspect), &mut rng)
+        let is_worth_a_run = rng.random_range(0..=self.ledger.count_of(&suspect.symptom)) <= self.cases / PROBED_ONE_IN;
+        if is_worth_a_run
+            && let Some(omitted) =
+                omission::choose(&failure.before.module, self.ledger.causes(suspect), self.ledger.needs(), &mut rng)
             && let Some(other) = omission::without(failure, &omitted, judge.settings())?
         {
             (suspect.omitted, suspect.traits) = (Some(omitted), Traits::of_module(&other.before.module));
@@ -214,7 +221,7 @@ impl<'a> Searcher<'a> {
             let rulings = rulings.remove(&Some(seed)).unwrap_or_default();
             let (old, new) = (shapes_before(seed), shapes_after(seed));
             if let Some(ruling) = rulings.iter().find(|ruling| ruling.fault().is_some()) {
-                match self.alone(lot, case)? {
+                match self.alone(lot, case, ruling)? {
                     Some(failure) => self.suspect(lot, case, case..case + 1, Some(failure))?,
                     None => {
                         let seed = self.search.plan.input_seed(cases.start);
@@ -238,9 +245,16 @@ impl<'a> Searcher<'a> {
         Ok(judgement.worst_fault().is_some())
     }
 
-    /// The failure of one case in a module of its own.
-    fn alone(&mut self, lot: &Lot, case: u64) -> Result<Option<Failure>> {
+    /// The failure of one case in a module of its own. A known symptom is taken on trust until the case is reduced.
+    fn alone(&mut self, lot: &Lot, case: u64, in_company: &Ruling) -> Result<Option<Failure>> {
         let (before, seed) = (Source::from(lot.module(&(case..case + 1))), self.search.plan.input_seed(case));
+        let is_known = |failure: &Failure| self.search.ledger.knows(&Suspect::symptom_of(failure));
+        if self.search.plan.feedback
+            && lot.subject.steps().len() <= 1
+            && let Some(failure) = Failure::presumed(&lot.subject, before.clone(), seed, in_company).filter(is_known)
+        {
+            return Ok(Some(failure));
+        }
         let judgement = self.judge.judge(&lot.subject, &before, seed)?;
         self.counter.run();
         Ok(Failure::of(&lot.subject, before, seed, judgement))

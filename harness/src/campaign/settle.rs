@@ -33,8 +33,8 @@ pub(super) fn settle(
     deadline: Option<Instant>,
 ) -> Result<Option<Settled>> {
     let settings = suspect.only.as_ref().map_or_else(|| plan.settings.clone(), |function| plan.settings.only(function));
-    let mut judge = Judge::new(settings);
-    let Some((failure, flaky)) = reproduce(suspect, &Lot::of(suspect.case, plan, guide), &mut judge)? else {
+    let (mut judge, lot) = (Judge::new(settings), Lot::of(suspect.case, plan, guide));
+    let Some((failure, flaky)) = reproduce(suspect, &lot, &mut judge)? else {
         return Ok(None);
     };
     let omission = suspect.omitted.as_ref().map(|traits| omission::without(&failure, traits, judge.settings()));
@@ -42,8 +42,11 @@ pub(super) fn settle(
     let finding = Finding { flaky, ..Finding::new(&failure, judge.settings()) };
     let pending = context.folder.add(Shelf::Pending, &finding)?;
     let budget = Budget { deadline, ..Budget::FINDING };
-    let (finding, failure) =
-        if plan.reduce { reduce::finding(failure, judge.settings(), budget)? } else { (finding, failure) };
+    let (finding, failure) = if plan.reduce {
+        reduce::finding(failure, &lot.subject, judge.settings(), budget)?
+    } else {
+        (finding, failure)
+    };
     let finding = Finding { flaky: flaky || finding.flaky, ..finding };
     Ok(Some(Settled { finding, traits: Traits::of_module(&failure.before.module), pending }))
 }

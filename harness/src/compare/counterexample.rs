@@ -42,6 +42,7 @@ pub struct NamedParting {
 }
 
 impl Counterexample {
+    pub(crate) const WRONG_VALUE: &str = "a wrong value";
     /// The kind of difference, with no names or numbers.
     pub fn gist(&self) -> String {
         self.kind.clone()
@@ -76,7 +77,7 @@ impl Counterexample {
                     _ if port.leaves.len() == 1 => port.key.to_string(),
                     (index, _) => format!("{}, scalar {index}", port.key),
                 });
-                let kind = if after.poison { "poison" } else { "a wrong value" };
+                let kind = if after.poison { "poison" } else { Counterexample::WRONG_VALUE };
 
                 let [before, after] = [before, after].map(|datum| datum_text(interface, datum, shape));
                 (kind.to_owned(), place, before, after)

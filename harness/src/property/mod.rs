@@ -87,8 +87,8 @@ impl Property {
             }
             let Some(failure) = Failure::of(&self.subject, before, seed, judgement) else { return Ok(compared) };
             let failure = judge.blame(failure).map_err(Refutation::Error)?;
-            let (finding, _) =
-                reduce::finding(failure, judge.settings(), Budget::FINDING).map_err(Refutation::Error)?;
+            let (finding, _) = reduce::finding(failure, &self.subject, judge.settings(), Budget::FINDING)
+                .map_err(Refutation::Error)?;
             Err(Refutation::Finding(Box::new(finding)))
         })
     }

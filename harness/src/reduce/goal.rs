@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::behaviour::Definedness;
 use super::case::Case;
 use crate::Verdict;
-use crate::compare::Input;
+use crate::compare::{Counterexample, Input};
 use crate::error::Result;
 use crate::failure::Failure;
 use crate::judge::{Judge, Settings};
@@ -37,12 +37,20 @@ pub(super) struct SameFailure<'a> {
     settings: &'a Settings,
     /// The failure to ask for during the search, where waiting out each hang would take too long.
     hurried: Option<Failure>,
+    gists: Vec<&'a str>,
 }
 
 impl<'a> SameFailure<'a> {
     pub fn new(failure: &'a Failure, settings: &'a Settings) -> SameFailure<'a> {
         let hurry = || Failure { subject: failure.subject.hurried(), ..failure.clone() };
-        SameFailure { failure, settings, hurried: (failure.fault.verdict == Verdict::Hang).then(hurry) }
+        let hurried = (failure.fault.verdict == Verdict::Hang).then(hurry);
+        SameFailure { failure, settings, hurried, gists: vec![&failure.fault.gist] }
+    }
+
+    /// Takes a wrong value too, which is the plainest way for a fault to show.
+    pub fn or_wrong_value(mut self) -> SameFailure<'a> {
+        self.gists.push(Counterexample::WRONG_VALUE);
+        self
     }
 
     pub fn is_hurried(&self) -> bool {
@@ -51,7 +59,7 @@ impl<'a> SameFailure<'a> {
 
     /// The failure on `case` with the whole time limit, and with its explanation.
     pub fn confirm(&self, case: &Case) -> Result<Option<Failure>> {
-        Judge::new(self.settings_for(case)).repeat(self.failure, case.source.clone())
+        Judge::new(self.settings_for(case)).repeat_as(self.failure, case.source.clone(), &self.gists)
     }
 
     fn settings_for(&self, case: &Case) -> Settings {
@@ -70,7 +78,8 @@ impl Goal for SameFailure<'_> {
     fn holds(&self, case: &mut Case) -> Result<bool> {
         let mut settings = self.settings_for(case);
         settings.compare.explain = false;
-        let again = Judge::new(settings).repeat(self.hurried.as_ref().unwrap_or(self.failure), case.source.clone())?;
+        let failure = self.hurried.as_ref().unwrap_or(self.failure);
+        let again = Judge::new(settings).repeat_as(failure, case.source.clone(), &self.gists)?;
         if let Some(input) = again.as_ref().and_then(input_of) {
             case.input = Some(input);
         }
@@ -91,7 +100,7 @@ impl Goal for SameFailure<'_> {
     }
 }
 
-fn input_of(failure: &Failure) -> Option<Input> {
+pub(super) fn input_of(failure: &Failure) -> Option<Input> {
     Some(failure.fault.counterexample.as_ref()?.input.clone())
 }
 

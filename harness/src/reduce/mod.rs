@@ -24,7 +24,7 @@ use self::search::Search;
 pub use self::signature::signature;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
-use crate::judge::Settings;
+use crate::judge::{Judge, Settings};
 use crate::process::CommandLine;
 use crate::source::Source;
 use crate::store::Finding;
@@ -73,9 +73,12 @@ impl Reducer<'_> {
 
     /// The smallest module found on which the subject of `failure` goes wrong in the same way.
     pub fn failure(&self, failure: Failure, settings: &Settings) -> Result<Reduced<Failure>> {
-        let goal = SameFailure::new(&failure, settings);
-        let Some(mut search) = Search::new(&failure.before.module, &goal, self)? else {
-            return Ok(Reduced { best: failure, runs: 0, flaky: false, thorough: false });
+        self.toward(&failure, &SameFailure::new(&failure, settings))
+    }
+
+    fn toward(&self, failure: &Failure, goal: &SameFailure) -> Result<Reduced<Failure>> {
+        let Some(mut search) = Search::new(&failure.before.module, goal, self)? else {
+            return Ok(Reduced { best: failure.clone(), runs: 0, flaky: false, thorough: false });
         };
         steps::all(&mut search)?;
         let thorough = search.is_thorough();
@@ -86,7 +89,7 @@ impl Reducer<'_> {
         }
         (self.keep)(&failure.before.module)?;
         let (runs, flaky) = (search.runs() + CONFIRMATIONS, !goal.is_hurried());
-        Ok(Reduced { best: failure, runs, flaky, thorough: false })
+        Ok(Reduced { best: failure.clone(), runs, flaky, thorough: false })
     }
 
     /// The smallest module found on which `test` exits with 0.
@@ -111,13 +114,33 @@ impl Reducer<'_> {
     }
 }
 
-/// Reduces `failure`, and gives it its signature. What is not fully reduced says nothing of the cause,
-/// and is signed with its symptom.
-pub fn finding(failure: Failure, settings: &Settings, budget: Budget) -> Result<(Finding, Failure)> {
+/// Reduces `failure`, which `whole` or some of its steps had, and gives it its signature. What is not fully reduced says
+/// nothing of the cause, and is signed with its symptom.
+pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: Budget) -> Result<(Finding, Failure)> {
     if matches!(failure.subject, Subject::Given(_)) {
         return Ok((Finding::new(&failure, settings), failure));
     }
-    let Reduced { best, flaky, thorough, .. } = Reducer::within(budget).failure(failure, settings)?;
+    let reducer = Reducer::within(budget);
+    let mut reduced = reducer.failure(failure, settings)?;
+    let judge_for = |failure: &Failure| {
+        let mut settings = settings.clone();
+        settings.compare.input = goal::input_of(failure);
+        Judge::new(settings)
+    };
+    // A fault that took several steps to show may need only one in the smaller module.
+    if reduced.thorough && reduced.best.subject.steps().len() > 1 {
+        let blamed = judge_for(&reduced.best).blame(Failure { step: None, ..reduced.best.clone() })?;
+        if blamed.subject.steps().len() < reduced.best.subject.steps().len() {
+            reduced = reducer.failure(blamed, settings)?;
+        }
+    }
+    // Now that the module has only one cause, the code that made undefined behaviour of a wrong value can go.
+    if reduced.thorough && reduced.best.fault.gist.starts_with("undefined behaviour") {
+        let plainer = reducer.toward(&reduced.best, &SameFailure::new(&reduced.best, settings).or_wrong_value())?;
+        reduced = if plainer.thorough { plainer } else { reduced };
+    }
+    let Reduced { best, flaky, thorough, .. } = reduced;
+    let best = if thorough { judge_for(&best).in_first_step(whole, best)? } else { best };
     let signature = if thorough { signature(&best) } else { best.symptom() };
     Ok((Finding { signature, reduced: thorough, flaky, ..Finding::new(&best, settings) }, best))
 }

@@ -48,10 +48,12 @@ fn can_go(module: &Module, func: Func, inst: Inst) -> bool {
         && (module.dialect != Dialect::Spirv || module.types.space(module[func][inst].ty).is_none())
 }
 
-/// One trait of each of `causes`, mostly one that few instructions have. `None` if some cause has none that can go.
+/// One trait of each of `causes`: mostly one that few instructions have and few of the `known` causes need, since
+/// an unknown cause is then the least likely to need it too. `None` if some cause has none that can go.
 pub(crate) fn choose<'a>(
     module: &Module,
     causes: impl Iterator<Item = &'a Traits>,
+    known: impl Iterator<Item = &'a Traits>,
     rng: &mut impl Rng,
 ) -> Option<Traits> {
     let mut counts = [0_u32; Traits::BOUND];
@@ -60,11 +62,14 @@ pub(crate) fn choose<'a>(
             Traits::of_inst(module, &module[func], inst).numbers().for_each(|number| counts[number] += 1);
         }
     }
+    let mut needed = [0_u32; Traits::BOUND];
+    known.flat_map(Traits::numbers).for_each(|number| needed[number] += 1);
+    let weight = |&number: &usize| (f64::from(counts[number]) * f64::from(needed[number].max(1))).powi(-2);
     let mut chosen = Traits::default();
     for needs in causes {
         if !needs.meets(&chosen) {
             let present: Vec<usize> = needs.numbers().filter(|&number| counts[number] > 0).collect();
-            chosen.insert(*present.choose_weighted(rng, |&number| f64::from(counts[number]).powi(-2)).ok()?);
+            chosen.insert(*present.choose_weighted(rng, weight).ok()?);
         }
     }
     Some(chosen)

@@ -206,6 +206,9 @@ impl Contains {
             Op::Int(_) | Op::Neg | Op::Not => {
                 let differs = |&operand: &Value| module.type_of(function, operand) != data.ty;
                 let is_shift = matches!(data.op, Op::Int(IntOp::Shl | IntOp::LShr | IntOp::AShr));
+                // An optimizer spells the zero that it finds as a null.
+                let cancels = matches!(data.op, Op::Int(IntOp::Sub | IntOp::Xor)) && operands[0] == operands[1];
+                self.oddity(cancels && module.dialect == Dialect::Spirv, NULL);
                 self.oddity(operands.iter().take(if is_shift { 1 } else { 2 }).any(differs), "mixed signedness");
             }
             _ => {}
