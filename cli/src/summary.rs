@@ -75,8 +75,8 @@ fn result(result: &CheckResult) -> String {
     } else {
         format!(" (assuming that {})", result.assumed.join(", and "))
     };
-    let line = format!("{:8} {file}: {function}{step}{standing}: {reason}{assumed}", verdict.to_string());
-    format!("{}\n{}{}", line.trim_end_matches([':', ' ']), indented(detail), indented(&counterexample))
+    let line = format!("{:8} {file}: {function}{step}{standing}: {reason}", verdict.to_string());
+    format!("{}{assumed}\n{}{}", line.trim_end_matches([':', ' ']), indented(detail), indented(&counterexample))
 }
 
 fn verdict_counts(record: &Record) -> String {

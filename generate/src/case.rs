@@ -5,7 +5,7 @@ use passproof_ir::{Dialect, Module, Symbol};
 
 use crate::builder::{self, Builder, Label};
 use crate::choices::Choices;
-use crate::recipe::{Recipe, draw_layout};
+use crate::recipe::{Recipe, Target, draw_target};
 use crate::{Features, Options};
 
 /// The seeds from one multiple of this to the next share a data layout, and so can share a module.
@@ -62,7 +62,7 @@ pub fn case_in(batch: &Module, seed: u64) -> Module {
 /// on it.
 pub fn features_of(seed: u64, options: &Options) -> Features {
     let mut features = Recipe::draw(&mut Choices::from_seed(seed), options).features;
-    features.set(Features::DATA_LAYOUTS, draw_layout(&mut shared_choices(seed), options).1);
+    features.set(Features::DATA_LAYOUTS, draw_target(&mut shared_choices(seed), options).is_varied);
     features
 }
 
@@ -72,9 +72,11 @@ fn shared_choices(seed: u64) -> Choices<'static> {
 }
 
 fn empty_module(choose: &mut Choices, options: &Options) -> Module {
-    let (layout, _) = draw_layout(choose, options);
+    let Target { layout, triple, .. } = draw_target(choose, options);
     if options.dialect != Dialect::Spirv {
-        return Module::new(Dialect::Llvm, layout);
+        let mut module = Module::new(Dialect::Llvm, layout);
+        module.triple = triple.map_or(Symbol::NONE, |triple| module.symbols.intern(triple));
+        return module;
     }
     let mut module = Module::new(Dialect::Spirv, layout);
     module.shader = builder::compute_shader();

@@ -42,7 +42,7 @@ features! {
     EMPTY_ARRAYS "empty-arrays" "arrays of no elements",
     STRUCTS "structs" "structs",
     LOOK_ALIKES "look-alikes" "distinct types with the same parts",
-    DATA_LAYOUTS "data-layouts" "data layouts other than the profile's usual one",
+    DATA_LAYOUTS "data-layouts" "target triples, and data layouts other than the profile's usual one",
 
     NULL_CONSTANTS "null-constants" "`zeroinitializer` and `OpConstantNull`",
     SPEC_CONSTANTS "spec-constants" "specialisation constants",

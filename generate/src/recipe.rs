@@ -43,6 +43,7 @@ const DEPENDENTS: [(Features, Features); 3] = [
 const X86_64: usize = 0;
 const DXIL: usize = 1;
 const SPIR: usize = 2;
+const AMDGPU: usize = 6;
 const LAYOUTS: [&str; 8] = [
     "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64",
@@ -95,20 +96,35 @@ impl Profile {
     }
 }
 
-/// The data layout of a module, and whether it is another than its profile's usual one.
-pub(crate) fn draw_layout(choose: &mut Choices, options: &Options) -> (Arc<DataLayout>, bool) {
+/// What a module is compiled for.
+pub(crate) struct Target {
+    pub layout: Arc<DataLayout>,
+    /// Without one, LLVM's cost models and address space rules leave most code alone.
+    pub triple: Option<&'static str>,
+    /// Whether it is another than its profile's usual one.
+    pub is_varied: bool,
+}
+
+pub(crate) fn draw_target(choose: &mut Choices, options: &Options) -> Target {
     static LOGICAL: LazyLock<Arc<DataLayout>> = LazyLock::new(|| Arc::new(DataLayout::logical()));
     static PARSED: LazyLock<[Arc<DataLayout>; LAYOUTS.len()]> =
         LazyLock::new(|| LAYOUTS.map(|text| Arc::new(DataLayout::parse(text).expect("the listed layouts are valid"))));
 
     if options.dialect == Dialect::Spirv {
-        return (LOGICAL.clone(), false);
+        return Target { layout: LOGICAL.clone(), triple: None, is_varied: false };
     }
     let usual = options.profile.leaning().layout;
-    let varied = !choose.one_in(4) && !options.disabled.contains(Features::DATA_LAYOUTS);
+    let may_vary = !options.disabled.contains(Features::DATA_LAYOUTS);
+    let varied = !choose.one_in(4) && may_vary;
     let drawn = choose.below(LAYOUTS.len());
     let index = if varied { drawn } else { usual };
-    (PARSED[index].clone(), index != usual)
+    let triple = match index {
+        _ if !may_vary || options.profile != Profile::General => None,
+        X86_64 => Some("x86_64-unknown-linux-gnu"),
+        AMDGPU => Some("amdgcn-amd-amdhsa"),
+        _ => None,
+    };
+    Target { layout: PARSED[index].clone(), triple, is_varied: index != usual }
 }
 
 #[derive(Clone, Copy)]

@@ -20,18 +20,27 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Reads a file or standard input, to just past the size at which readers refuse it.
+/// Reads a file or standard input, unless it is larger than the readers take.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let limit = limits::FILE_BYTES as u64 + 1;
-    let mut bytes = Vec::new();
-    if is_standard_stream(path) {
-        io::stdin().take(limit).read_to_end(&mut bytes).at(path)?;
+    let limit = limits::FILE_BYTES as u64;
+    let (stream, stated): (Box<dyn Read>, u64) = if is_standard_stream(path) {
+        (Box::new(io::stdin()), 0)
     } else {
-        let file = File::open(path).at(path)?;
-        bytes.reserve_exact(file.metadata().at(path)?.len().min(limit) as usize);
-        file.take(limit).read_to_end(&mut bytes).at(path)?;
+        (Box::new(File::open(path).at(path)?), path.metadata().at(path)?.len())
+    };
+    let mut bytes = Vec::new();
+    if stated <= limit {
+        bytes.reserve_exact(stated as usize + 1);
+        stream.take(limit + 1).read_to_end(&mut bytes).at(path)?;
+    }
+    if stated.max(bytes.len() as u64) > limit {
+        return Err(Error::Unreadable(format!("{}: the file is over {} MiB", path.display(), limit >> 20)));
     }
     Ok(bytes)
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    io::read_to_string(&read(path)?[..]).at(path)
 }
 
 /// Replaces a file whole or not at all. `-` is standard output.
@@ -81,7 +90,7 @@ pub fn to_json(contents: &impl Serialize) -> Vec<u8> {
 
 /// Reads what [`to_json`] wrote.
 pub fn load_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let json = fs::read(path).at(path)?;
+    let json = read(path)?;
     check_version(path, parse_json::<Versioned<()>>(path, &json)?.format_version)?;
     parse_json(path, &json)
 }

@@ -69,7 +69,10 @@ pub fn match_entries(before: &Module, after: &Module) -> Vec<Matched> {
 /// Whether other modules can rely on the initial value of `global`.
 pub(crate) fn shows_initializer(module: &Module, global: Global) -> bool {
     let data = &module[global];
-    data.init.is_some() && !is_discardable(data.linkage) && data.linkage != Linkage::Appending
+    data.init.is_some()
+        && crate::interface::is_visible(module, global)
+        && !is_discardable(data.linkage)
+        && data.linkage != Linkage::Appending
 }
 
 fn is_discardable(linkage: Linkage) -> bool {

@@ -210,13 +210,21 @@ impl std::ops::IndexMut<PortId> for Interface {
     }
 }
 
+/// Whether other modules can name `global`. They cannot name a definition that has no name, whatever its linkage.
+pub fn is_visible(module: &Module, global: Global) -> bool {
+    !(module[global].linkage.is_local() || module[global].init.is_some() && is_unnamed(module, global))
+}
+
+fn is_unnamed(module: &Module, global: Global) -> bool {
+    matches!(&module.symbols[module[global].name], "" | ".scalarized")
+}
+
 /// The name under which a global is matched. Unnamed globals go by their place among the unnamed ones.
 pub fn global_name(module: &Module, global: Global) -> Box<str> {
     match module.symbols[module[global].name].trim_end_matches(".scalarized") {
         "" => {
-            let is_unnamed = |&other: &Global| matches!(&module.symbols[module[other].name], "" | ".scalarized");
             let earlier = module.globals().take_while(|&other| other != global);
-            earlier.filter(|&other| !module[other].linkage.is_local()).filter(is_unnamed).count().to_string().into()
+            earlier.filter(|&other| is_visible(module, other) && is_unnamed(module, other)).count().to_string().into()
         }
         name => name.into(),
     }

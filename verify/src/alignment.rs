@@ -36,7 +36,7 @@ enum Label {
 }
 
 fn label(module: &Module, index: usize, object: &Object) -> Option<Label> {
-    let public = object.global.filter(|&global| !module[global].linkage.is_local());
+    let public = object.global.filter(|&global| passproof_interp::interface::is_visible(module, global));
     let constant = || public.map(|global| Label::Constant(global_name(module, global)));
     if index == 0 { Some(Label::Null) } else { object.port.map(|port| Label::Port(port.index())).or_else(constant) }
 }

@@ -1,7 +1,7 @@
 //! An internal global that is written holds its initializer only until then. To cover later calls, it is made visible:
 //! then it may hold anything at the start, and must agree at the end.
 
-use passproof_interp::interface::global_name;
+use passproof_interp::interface::{global_name, is_visible};
 use passproof_ir::{Dialect, Global, Linkage, Module, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
@@ -10,7 +10,7 @@ use spirv::StorageClass;
 pub fn written_internals(module: &Module) -> FxHashSet<Global> {
     let is_own =
         |global: Global| module.dialect != Dialect::Spirv || module[global].space == StorageClass::Private.into();
-    let is_candidate = |global: Global| module[global].linkage.is_local() && !module[global].constant && is_own(global);
+    let is_candidate = |global: Global| !is_visible(module, global) && !module[global].constant && is_own(global);
     if !module.globals().any(is_candidate) {
         return FxHashSet::default();
     }
@@ -44,9 +44,8 @@ pub fn written_internals(module: &Module) -> FxHashSet<Global> {
 /// A copy of the module in which the internal globals of these names are visible.
 pub fn exposing(module: &Module, names: &FxHashSet<Box<str>>) -> Module {
     let mut exposed = module.clone();
-    for global in module
-        .globals()
-        .filter(|&global| module[global].linkage.is_local() && names.contains(&global_name(module, global)))
+    for global in
+        module.globals().filter(|&global| !is_visible(module, global) && names.contains(&global_name(module, global)))
     {
         exposed[global].linkage = Linkage::External;
     }

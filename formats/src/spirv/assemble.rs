@@ -25,6 +25,9 @@ static OPCODES: LazyLock<FxHashMap<&str, u16>> =
 pub fn assemble(text: &str) -> Result<Vec<u8>, ReadError> {
     let minor = text.split_once("; Version: 1.").and_then(|(_, rest)| rest.chars().next()?.to_digit(10)).unwrap_or(5);
     let tokens = tokens(text);
+    if tokens.is_empty() {
+        return Err(ReadError::new(ErrorKind::WrongKind, "the file has no instructions"));
+    }
     let mut assembler =
         Assembler { words: vec![spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, 0, 0], ..Assembler::default() };
     let token = |index: usize| tokens.get(index).map_or("", |range| &text[range.clone()]);
@@ -55,7 +58,7 @@ fn tokens(text: &str) -> Vec<Range<usize>> {
     let (mut tokens, mut start) = (Vec::new(), None);
     let (mut in_string, mut in_comment, mut is_escaped) = (false, false, false);
     for (at, letter) in text.char_indices().chain([(text.len(), '\n')]) {
-        in_comment = letter != '\n' && (in_comment || letter == ';' && !in_string);
+        in_comment = !matches!(letter, '\n' | '\r') && (in_comment || letter == ';' && !in_string);
         in_string ^= letter == '"' && !is_escaped && !in_comment;
         is_escaped = in_string && letter == '\\' && !is_escaped;
         if in_comment || (letter.is_whitespace() || letter == '\u{feff}') && (!in_string || at == text.len()) {

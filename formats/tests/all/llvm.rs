@@ -229,5 +229,5 @@ fn damaged_modules_are_refused_or_written_back_stably() {
             }
         }
     };
-    bolero::check!().with_type().with_iterations(3000).for_each(check);
+    bolero::check!().with_generator(0..3000).exhaustive().for_each(|&seed| check(&crate::drawn(seed)));
 }

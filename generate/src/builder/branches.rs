@@ -243,6 +243,10 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn impossible_branch(&mut self) -> Option<()> {
+        // This may be a continue construct of the host's, from which every path must lead back.
+        if self.recipe.spirv && self.is_guest() {
+            return None;
+        }
         let (truth, next, never) = (self.truth(), self.successor(), self.join(0));
         self.selection_merge(next);
         self.branch(truth, [next, never]);

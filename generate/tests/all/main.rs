@@ -20,3 +20,10 @@ fn assert_valid(module: &Module) {
         panic!("{}\n{}", faults[0], passproof_formats::text(module));
     }
 }
+
+/// bolero's own random inputs cannot be seeded, so properties go through seeds.
+fn bytes_of(seed: u64) -> Vec<u8> {
+    use rand::{Rng, SeedableRng};
+    let mut random = rand::rngs::SmallRng::seed_from_u64(seed);
+    (0..random.random_range(0..1500)).map(|_| random.random()).collect()
+}

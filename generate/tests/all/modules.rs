@@ -3,7 +3,7 @@ use passproof_generate::{BATCH, Features, Options, Profile, batch, features_of, 
 use passproof_ir::analysis::Uses;
 use passproof_ir::{Contents, Dialect, Function, Inst, IntOp, Module, Op};
 
-use crate::{assert_valid, every_profile};
+use crate::{assert_valid, bytes_of, every_profile};
 
 fn bodies(module: &Module) -> impl Iterator<Item = &Function> {
     module.funcs().map(|func| &module[func]).filter(|function| !function.is_declaration())
@@ -15,8 +15,9 @@ fn has(module: &Module, accept: impl Fn(&Function, Inst) -> bool) -> bool {
 
 #[test]
 fn any_bytes_give_a_valid_module() {
-    bolero::check!().with_iterations(100).for_each(|bytes| {
-        every_profile().for_each(|options| assert_valid(&module(&mut Unstructured::new(bytes), &options)));
+    bolero::check!().with_generator(0..100).exhaustive().for_each(|&seed| {
+        let bytes = bytes_of(seed);
+        every_profile().for_each(|options| assert_valid(&module(&mut Unstructured::new(&bytes), &options)));
     });
 }
 
@@ -33,8 +34,8 @@ fn monotonous_bytes_give_a_whole_module() {
 
 #[test]
 fn any_features_may_be_disabled() {
-    bolero::check!().with_iterations(100).with_type::<(u64, u64)>().for_each(|&(seed, disabled)| {
-        let disabled = Features::from_bits_truncate(disabled);
+    bolero::check!().with_generator(0..100).exhaustive().for_each(|&seed| {
+        let disabled = Features::from_bits_truncate(passproof_interp::concrete::mix(seed, 0));
         for options in every_profile().map(|options| Options { disabled, ..options }) {
             assert_valid(&from_seed(seed, &options));
             assert!(!features_of(seed, &options).intersects(disabled));

@@ -3,13 +3,14 @@ use passproof_formats::{Format, ReadOptions, read, text};
 use passproof_generate::{Options, from_seed, make_observable, mutate, mutate_from_seed};
 use passproof_ir::{Linkage, Op};
 
-use crate::{assert_valid, every_profile};
+use crate::{assert_valid, bytes_of, every_profile};
 
 #[test]
 fn mutation_keeps_a_module_valid() {
-    bolero::check!().with_iterations(60).with_type::<(u64, Vec<u8>)>().for_each(|(seed, bytes)| {
+    bolero::check!().with_generator(0..60).exhaustive().for_each(|&seed| {
+        let bytes = bytes_of(seed);
         for options in every_profile() {
-            let (mut module, mut input) = (from_seed(*seed, &options), Unstructured::new(bytes));
+            let (mut module, mut input) = (from_seed(seed, &options), Unstructured::new(&bytes));
             for _ in 0..3 {
                 mutate(&mut module, &mut input, &options);
                 assert_valid(&module);

@@ -42,7 +42,8 @@ pub struct NamedParting {
 }
 
 impl Counterexample {
-    pub(crate) const WRONG_VALUE: &str = "a wrong value";
+    /// The gists of a value that is wrong, and of one that is poison.
+    pub(crate) const OF_VALUES: [&str; 2] = ["a wrong value", "poison"];
     /// The kind of difference, with no names or numbers.
     pub fn gist(&self) -> String {
         self.kind.clone()
@@ -77,7 +78,7 @@ impl Counterexample {
                     _ if port.leaves.len() == 1 => port.key.to_string(),
                     (index, _) => format!("{}, scalar {index}", port.key),
                 });
-                let kind = if after.poison { "poison" } else { Counterexample::WRONG_VALUE };
+                let kind = Counterexample::OF_VALUES[usize::from(after.poison)];
 
                 let [before, after] = [before, after].map(|datum| datum_text(interface, datum, shape));
                 (kind.to_owned(), place, before, after)

@@ -39,9 +39,9 @@ pub enum RunError {
     NoEntry,
     #[error("name the entry to run; the module has {}", .0.join(", "))]
     WhichEntry(Vec<String>),
-    #[error("{0}")]
+    #[error(transparent)]
     Unsupported(#[from] Unsupported),
-    #[error("{0}")]
+    #[error(transparent)]
     Input(#[from] InputError),
 }
 

@@ -83,7 +83,7 @@ impl Options {
 /// Why nothing was established.
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub enum Reason {
-    #[error("{0}")]
+    #[error(transparent)]
     Unsupported(#[from] Unsupported),
     #[error("AFTER no longer has it")]
     Missing,

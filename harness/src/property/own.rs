@@ -9,6 +9,8 @@ use rand::rngs::SmallRng;
 use super::{Property, assert_holds, bytes};
 use crate::campaign::Plan;
 use crate::compare::{self, RunError, RunOptions};
+use crate::error::Error;
+use crate::soak::Config;
 use crate::source::dialect_of;
 
 /// The built-in pass of this name keeps behaviour and meets its contract.
@@ -55,6 +57,13 @@ pub fn json_input(bytes: &[u8]) {
     match compare::run(&module, RunOptions { input: Some(input), ..RunOptions::default() }) {
         Ok(execution) => assert!(execution.to_string().ends_with("instructions")),
         Err(error) => assert!(matches!(error, RunError::Input(_) | RunError::Unsupported(_)), "{error}"),
+    }
+}
+
+/// Any text is a configuration for `soak`, or gets a message. No tool that it names is run.
+pub fn configuration(bytes: &[u8]) {
+    if let Err(error) = Config::parse_text("passproof.toml".as_ref(), String::from_utf8_lossy(bytes).into()) {
+        assert!(matches!(error, Error::Usage(_)) && !error.to_string().is_empty());
     }
 }
 

@@ -47,9 +47,9 @@ impl<'a> SameFailure<'a> {
         SameFailure { failure, settings, hurried, gists: vec![&failure.fault.gist] }
     }
 
-    /// Takes a wrong value too, which is the plainest way for a fault to show.
+    /// Takes a wrong value or poison too, which are the plainest ways for a fault to show.
     pub fn or_wrong_value(mut self) -> SameFailure<'a> {
-        self.gists.push(Counterexample::WRONG_VALUE);
+        self.gists.extend(Counterexample::OF_VALUES);
         self
     }
 

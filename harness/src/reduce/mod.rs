@@ -22,6 +22,7 @@ use passproof_ir::Module;
 use self::goal::{Accepted, SameFailure};
 use self::search::Search;
 pub use self::signature::signature;
+use crate::compare::Counterexample;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::{Judge, Settings};
@@ -29,6 +30,7 @@ use crate::process::CommandLine;
 use crate::source::Source;
 use crate::store::Finding;
 use crate::subject::Subject;
+use crate::{Fault, Verdict};
 
 /// How often a reduced module is tried before its failure counts as gone.
 const CONFIRMATIONS: usize = 4;
@@ -134,8 +136,9 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
             reduced = reducer.failure(blamed, settings)?;
         }
     }
-    // Now that the module has only one cause, the code that made undefined behaviour of a wrong value can go.
-    if reduced.thorough && reduced.best.fault.gist.starts_with("undefined behaviour") {
+    // Now that the module has only one cause, the code that made a wrong value show in another way can go.
+    let Fault { verdict, gist, .. } = &reduced.best.fault;
+    if reduced.thorough && *verdict == Verdict::Differs && !Counterexample::OF_VALUES.contains(&gist.as_str()) {
         let plainer = reducer.toward(&reduced.best, &SameFailure::new(&reduced.best, settings).or_wrong_value())?;
         reduced = if plainer.thorough { plainer } else { reduced };
     }

@@ -22,6 +22,8 @@ type Words = BTreeSet<String>;
 const NULL: &str = "null constant";
 const DECORATED: &str = "decorated instruction";
 const DYNAMIC: &str = "dynamic address";
+const IRREDUCIBLE: &str = "irreducible loop";
+const NO_SUCH_LANE: &str = "lane out of range";
 const UNSIGNED: &str = "unsigned icmp";
 /// The families of operations that take a value along some path other than arithmetic.
 const ROUTES: [&str; 7] = ["addrspacecast", "atomic", "bulk memory", "call", DYNAMIC, "lane access", "masked access"];
@@ -36,6 +38,8 @@ pub fn signature(failure: &Failure) -> String {
     let misplaces = failure.fault.verdict == Verdict::Differs && !contains.layouts.is_empty();
     if let Some(rule) = broken_rule(failure) {
         plain.fault.gist = rule;
+    } else if failure.fault.verdict == Verdict::Differs && contains.odd_control().is_some() {
+        plain.fault.gist = "control goes another way".into();
     } else if misplaces && !failure.fault.gist.ends_with(&Fault::Misaligned.to_string()) {
         // What lies at a wrong address is chance: another value, poison, or nothing.
         plain.fault.gist = "memory is accessed differently".into();
@@ -95,7 +99,21 @@ impl Contains {
         contains
     }
 
+    /// Control flow that is more than loops and two-way branches.
+    fn odd_control(&self) -> Option<&'static str> {
+        [IRREDUCIBLE, "switch"].into_iter().find(|&word| self.control.contains(word))
+    }
+
     fn rarest(self, failure: &Failure) -> Words {
+        let only = match failure.fault.verdict {
+            Verdict::Differs => self.odd_control(),
+            // A pass that trips over one of these does so on any instruction.
+            Verdict::Crash => [DECORATED, NO_SUCH_LANE].into_iter().find(|&word| self.oddities.contains(word)),
+            _ => None,
+        };
+        if let Some(word) = only {
+            return Words::from([word.to_owned()]);
+        }
         let Contains { layouts, oddities, objects, control, operations, glue } = self;
         // Such a fault does not care which kind of variable it meets.
         let variable = Words::from_iter(objects.first().map(|_| "variable".to_owned()));
@@ -116,8 +134,7 @@ impl Contains {
             }
             // Output that breaks a rule breaks it at whatever happens to use the wrong value.
             Verdict::Invalid if !oddities.is_empty() => vec![oddities.into_iter().take(1).collect()],
-            // A pass that trips over a decoration does so on any instruction.
-            Verdict::Crash if oddities.contains(DECORATED) => vec![Words::from([DECORATED.to_owned()])],
+
             Verdict::Invalid if failure.malformed.is_some() && !objects.is_empty() => vec![objects],
             // A loop must compute something, and it seldom matters what.
             _ if control.contains("loop") => {
@@ -169,9 +186,11 @@ impl Contains {
         };
         let has = |op| function.all_insts().any(|inst| function[inst].op == op);
         let is_loop = function.order.iter().any(closes_cycle) || has(Op::LoopMerge);
+        let loops = Loops::new(&cfg);
         let words = [
             (is_loop, "loop"),
-            (Loops::new(&cfg).all.iter().any(|it| it.parent.is_some()), "nesting"),
+            (loops.irreducible, IRREDUCIBLE),
+            (loops.all.iter().any(|it| it.parent.is_some()), "nesting"),
             (has(Op::Switch), "switch"),
             (has(Op::Branch) && !is_loop, "branch"),
         ];
@@ -198,8 +217,9 @@ impl Contains {
                 self.glue.extend(operands[1..].iter().any(|index| index.constant().is_none()).then(|| DYNAMIC.into()));
             }
             Op::ExtractLane | Op::InsertLane => {
-                let width = operands.last().and_then(|&index| module.types.int_bits(module.type_of(function, index)));
-                self.oddity(width.is_some_and(|width| width < 8), "narrow index");
+                let (index, lanes) = (operands[operands.len() - 1], module.type_of(function, operands[0]));
+                self.oddity(module.types.bits(module.type_of(function, index)) < 8, "narrow index");
+                self.oddity(module.bits_of(index) >= Some(module.types.leaf_count(lanes).into()), NO_SUCH_LANE);
             }
             Op::Load => self.layout(module, data.ty),
             Op::Store => self.layout(module, module.type_of(function, operands[1])),

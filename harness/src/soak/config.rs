@@ -1,7 +1,7 @@
 //! `passproof.toml`. Whatever is wrong in it, the error shows the line.
 
 use std::fmt::Display;
-use std::fs;
+
 use std::num::{NonZeroU32, NonZeroU64};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -18,10 +18,10 @@ use toml::Spanned;
 
 use crate::campaign::{Plan, Shard};
 use crate::compare::Floats;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{Error, Result};
 use crate::process::CommandLine;
 use crate::store::Known;
-use crate::{Settings, Subject, SubjectSpec, Watcher, fuzz, split_list};
+use crate::{Settings, Subject, SubjectSpec, Watcher, files, fuzz, split_list};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(3600);
 
@@ -109,7 +109,12 @@ impl Config {
     pub const FILE: &str = "passproof.toml";
 
     pub fn load(path: &Path) -> Result<Config> {
-        let (path, text) = (path.to_owned(), fs::read_to_string(path).at(path)?);
+        Config::parse_text(path, files::read_text(path)?)
+    }
+
+    /// The file at `path`, which holds `text`.
+    pub(crate) fn parse_text(path: &Path, text: String) -> Result<Config> {
+        let path = path.to_owned();
         match toml::from_str(&text) {
             Ok(config) => Ok(Config { path, text, ..config }),
             Err(error) => {

@@ -9,13 +9,12 @@
 //! reproducer = "findings/crash-0123456789ab"
 //! ```
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Standing};
-use crate::error::{AtPath, Error, Result};
+use crate::error::{Error, Result};
 use crate::{files, replay};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -38,7 +37,7 @@ pub struct KnownFinding {
 impl Known {
     pub fn load(path: &Path) -> Result<Known> {
         let unreadable = |message| Error::Unreadable(format!("{}: {message}", path.display()));
-        let text = fs::read_to_string(path).at(path)?;
+        let text = files::read_text(path)?;
         let mut list: Known = toml::from_str(&text).map_err(|error| unreadable(error.to_string()))?;
         files::check_version(path, list.format_version.unwrap_or(files::FORMAT_VERSION))?;
         for reproducer in list.known.iter_mut().filter_map(|entry| entry.reproducer.as_mut()) {

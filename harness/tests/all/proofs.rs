@@ -91,12 +91,22 @@ fn cross_check(seed: u64) -> [u64; 2] {
     counts
 }
 
-/// In these, the difference shows only for some choices of AFTER.
 #[test]
 fn a_counterexample_that_rests_on_undef_replays() {
-    for seed in [51909, 57799, 58175, 61383, 63465] {
-        assert_eq!(cross_check(seed)[0], 0, "seed {seed}");
-    }
+    let [before, after] = modules_of(
+        "define i1 @src(i8 %x) { ret i1 false }
+         define i1 @tgt(i8 %x) {
+           %choice = freeze i3 undef
+           %rare = icmp eq i3 %choice, 5
+           ret i1 %rare
+         }",
+    );
+    let comparing = compare::Options { function: Some("src".to_owned()), ..Default::default() };
+    let mut verifier = Verifier::new(alone(AMPLE), &comparing);
+    let (comparison, _) = verifier.verify(&mut Comparer::new(comparing.clone()), &before, &after, 0).remove(0);
+    let Outcome::Differs(found) = comparison.outcome else { panic!("{:?}", comparison.outcome) };
+    let mut replayer = Comparer::new(compare::Options { inputs: 0, input: Some(found.input), ..comparing });
+    assert!(matches!(replayer.compare(&before, &after, 0)[0].outcome, Outcome::Differs(_)));
 }
 
 /// `PASSPROOF_SCALE=500` makes this 100,000 pairs.

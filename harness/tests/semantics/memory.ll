@@ -147,3 +147,12 @@ define void @nothing(ptr %p) {
   %none = load [0 x i8], ptr %p
   ret void
 }
+
+; No other module can name a global that has no name, so it may be folded and dropped.
+@0 = global i32 7
+; run unnamed {} -> 7
+; check unnamed: @0 = global i32 7 => @0 = internal constant i32 7 -> tested
+define i32 @unnamed() {
+  %seven = load i32, ptr @0
+  ret i32 %seven
+}

@@ -3,6 +3,8 @@
 use passproof_ir::analysis::{Cfg, Loops};
 use passproof_ir::{Access, Attribute, Block, EntityRef, Func, Function, Inst, Intrinsic, Op, Place, Value};
 
+use rustc_hash::FxHashMap;
+
 use super::code::Code;
 use super::{Lowering, Result, Unsupported, unsupported};
 use crate::program::{self, Case, Edge, Exit, Fault, Loop, Move, Origin, Slot, Span, Step};
@@ -51,6 +53,8 @@ pub(super) struct Body {
     pub flushes_denormals: bool,
     blocks: Vec<BlockPlan>,
     insts: Vec<InstPlan>,
+    /// What each phi with many edges takes from each block.
+    wide_phis: FxHashMap<(Inst, Block), Value>,
     /// The loop that the open block heads.
     heads: Option<u32>,
 }
@@ -67,6 +71,7 @@ impl Default for Body {
             flushes_denormals: false,
             blocks: Vec::new(),
             insts: Vec::new(),
+            wide_phis: FxHashMap::default(),
             heads: None,
         }
     }
@@ -122,11 +127,15 @@ impl Lowering<'_> {
         refill(&mut body.values, function.inst_bound());
         refill(&mut body.insts, function.inst_bound());
         refill(&mut body.blocks, function.block_bound());
+        body.wide_phis.clear();
         let mut rank = 0;
         for (position, &block) in loops.order.iter().enumerate() {
             let first_slot = self.code.program.widths.len();
             for phi in function.phis(block) {
                 self.tables.body.insts[phi.index()].phi = self.fresh(function[phi].ty)?;
+                if is_wide(function, phi) {
+                    self.tables.body.wide_phis.extend(function.incoming(phi).map(|(value, from)| ((phi, from), value)));
+                }
             }
             let plans = &mut self.tables.body.blocks;
             rank += 1;
@@ -272,7 +281,11 @@ impl Lowering<'_> {
         let plan = self.tables.body.blocks[to.index()];
         let start = self.code.program.moves.len();
         for phi in function.phis(to) {
-            let Some((value, _)) = function.incoming(phi).find(|&(_, block)| block == from) else { continue };
+            let incoming = match is_wide(function, phi) {
+                true => self.tables.body.wide_phis.get(&(phi, from)).copied(),
+                false => function.incoming(phi).find(|&(_, block)| block == from).map(|(value, _)| value),
+            };
+            let Some(value) = incoming else { continue };
             let value = self.value(value)?;
             let mut moves = std::mem::take(&mut self.code.program.moves);
             moves.extend(Code::moves(self.code.program, self.tables.body.insts[phi.index()].phi, value));
@@ -288,6 +301,11 @@ impl Lowering<'_> {
         let rank = if back { plan.back_rank } else { plan.rank };
         Ok(Edge { target: to.as_u32(), rank, moves: Span::since(start, &self.code.program.moves), back })
     }
+}
+
+/// Whether searching the phi for each of its edges would take too long.
+fn is_wide(function: &Function, phi: Inst) -> bool {
+    function.operands(phi).len() > 32
 }
 
 fn refill<T: Clone + Default>(items: &mut Vec<T>, len: usize) {

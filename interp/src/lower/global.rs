@@ -95,7 +95,9 @@ impl Lowering<'_> {
             // clang's entry points begin by storing each handle in a global, which is thus each invocation's own.
             let holds_handle = data.init.is_some() && module.types.contents(data.ty).contains(Holds::OPAQUE);
             data.externally_initialized
-                || !data.linkage.is_local() && !holds_handle && (!fixed || self.sides[0].1 == Entry::Initializers)
+                || crate::interface::is_visible(self.module, global)
+                    && !holds_handle
+                    && (!fixed || self.sides[0].1 == Entry::Initializers)
         };
         if !is_open(self.module, global) {
             return Ok(None);

@@ -107,6 +107,8 @@ impl Default for Pair {
 #[derive(Default)]
 pub struct Lowerer {
     ports: FxHashMap<Key, PortId>,
+    /// The number of each of the interface's operations.
+    operations: FxHashMap<Box<str>, u32>,
     facts: Facts,
     tables: Tables,
 }
@@ -131,6 +133,7 @@ impl Lowerer {
         let Pair { interface, before, after } = pair;
         interface.clear();
         self.ports.clear();
+        self.operations.clear();
         for (index, (&(module, entry), program)) in sides.iter().zip([&mut *before, &mut *after]).enumerate() {
             let rules = module.dialect.rules();
             program.reset(rules);
@@ -145,6 +148,7 @@ impl Lowerer {
                 function: None,
                 interface,
                 ports: &mut self.ports,
+                operations: &mut self.operations,
                 code: Code::new(program, &mut self.facts),
                 tables: &mut self.tables,
                 depth: 0,
@@ -201,6 +205,7 @@ struct Lowering<'a> {
     function: Option<&'a Function>,
     interface: &'a mut Interface,
     ports: &'a mut FxHashMap<Key, PortId>,
+    operations: &'a mut FxHashMap<Box<str>, u32>,
     code: Code<'a>,
     tables: &'a mut Tables,
     /// How many constant expressions enclose the one being lowered.

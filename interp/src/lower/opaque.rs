@@ -94,10 +94,10 @@ impl Lowering<'_> {
 
     fn emit_opaque(&mut self, name: &str, nature: Nature, operands: &[Operand], results: &[Operand]) {
         let names = &mut self.interface.operations;
-        let operation = names.iter().position(|known| known == name).unwrap_or_else(|| {
+        let operation = self.operations.get(name).copied().unwrap_or_else(|| {
             names.push(name.to_owned());
-            names.len() - 1
-        }) as u32;
+            *self.operations.entry(name.into()).or_insert(names.len() as u32 - 1)
+        });
         let program = &mut *self.code.program;
         let [operands, results] = [operands, results].map(|items| {
             program.operands.extend_from_slice(items);

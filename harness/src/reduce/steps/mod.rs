@@ -86,6 +86,7 @@ fn details(search: &mut Search) -> Result<()> {
     search.pass(Excise(Orphans::Drop))?;
     search.pass(Excise(Orphans::Keep))?;
     fold(search, Orphans::Keep)?;
+    fold(search, Orphans::Show)?;
     for choice in 0..3 {
         search.pass(Forward { choice })?;
     }
