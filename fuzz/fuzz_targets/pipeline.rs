@@ -2,6 +2,7 @@
 
 use passproof_harness::property::own;
 
+mod coverage;
 mod mutator;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| own::pipeline(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| own::pipeline(bytes, coverage::forget));

@@ -112,7 +112,9 @@ impl Judge {
         while faulty > sound + 1 {
             let middle = sound.midpoint(faulty);
             let prefix = subject.part(0..middle);
-            let judgement = self.judge(&prefix, &failure.before, seed)?;
+            // Half of these runs would wait out the whole time limit.
+            let tried = if failure.fault.verdict == Verdict::Hang { prefix.hurried() } else { prefix.clone() };
+            let judgement = self.judge(&tried, &failure.before, seed)?;
             if judgement.worst_fault().is_none() {
                 (sound, sound_output) = (middle, judgement.after);
             } else if let Some(shorter) = Failure::of(&prefix, failure.before.clone(), seed, judgement) {

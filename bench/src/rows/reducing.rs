@@ -30,7 +30,7 @@ struct Hunt<'a> {
 pub fn llvm(bench: &Bench) -> Result<Vec<Row>> {
     let (opt, plugin, pass) = (&bench.setup.opt, &bench.setup.upstream, "dxil-data-scalarization");
     let peer = [&bench.setup.llvm_reduce, "--test", "/bin/sh", "--test-arg", TEST, "-o", "peer.ll"];
-    let tool = format!("'{opt}' -load-pass-plugin '{plugin}' -passes={pass} -S {{in}} -o {{out}}");
+    let tool = format!("'{opt}' -load-pass-plugin '{plugin}' -passes=upstream-{pass} -S {{in}} -o {{out}}");
     let complaint = "PHI nodes not grouped";
     compare(bench, &Hunt { format: Format::Llvm, profile: pass, tool, complaint, peer: &peer, peer_tail: &[] })
 }

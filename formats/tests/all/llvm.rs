@@ -208,6 +208,12 @@ fn a_dangling_operand_is_invalid_and_is_written_so() {
     assert_eq!(read(text(&module)).unwrap_err().kind(), ErrorKind::Invalid);
 }
 
+#[test]
+fn a_zero_byte_anywhere_marks_a_binary_file() {
+    let text = format!("; {}\n@g = global i32 0\0", "-".repeat(100));
+    assert_eq!(read(text).unwrap_err().kind(), ErrorKind::WrongKind);
+}
+
 /// Each edit puts a word of a module, or nothing, in the place of another word.
 #[test]
 fn damaged_modules_are_refused_or_written_back_stably() {

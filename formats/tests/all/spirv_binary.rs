@@ -88,6 +88,15 @@ fn unknown_instructions_keep_the_ids_that_they_may_name() {
 }
 
 #[test]
+fn assembly_may_end_its_lines_in_any_way() {
+    let lines = ["; a comment", "OpCapability Shader", "OpMemoryModel Logical GLSL450"];
+    for ending in ["\r", "\r\n"] {
+        assert_eq!(assemble(&lines.join(ending)), assemble(&lines.join("\n")));
+    }
+    assert_eq!(assemble(lines[0]).unwrap_err().kind(), ErrorKind::WrongKind);
+}
+
+#[test]
 fn faults_are_told_apart() {
     let fault = |binary: &[u8]| read(binary).map(drop).map_err(|error| error.kind());
     let after_head = |source: &str| fault(&assemble(&format!("{HEAD}{source}")).unwrap());

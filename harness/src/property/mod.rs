@@ -17,7 +17,7 @@ use crate::judge::{Judge, Settings};
 use crate::reduce::{self, Budget};
 use crate::source::dialect_of;
 use crate::store::{Finding, markdown};
-use crate::subject::{Subject, format_of};
+use crate::subject::{Applied, Made, Subject, format_of};
 use crate::{Conclusion, Verdict, compare};
 
 /// Checks a pass on generated modules.
@@ -104,11 +104,11 @@ impl Property {
 
     /// Checks the module that a fuzzer's bytes stand for. Those of a valid file stand for that file's module.
     pub fn check_bytes(&self, bytes: &[u8]) -> Result<(), Refutation> {
-        let module = bytes::module(bytes, &self.options);
-        if self.subject.try_on(module.dialect).is_err() {
-            return Ok(());
-        }
-        self.check_module(module, bytes.len() as u64).map(drop)
+        self.module_of(bytes).map_or(Ok(()), |module| self.check_module(module, bytes.len() as u64).map(drop))
+    }
+
+    fn module_of(&self, bytes: &[u8]) -> Option<Module> {
+        Some(bytes::module(bytes, &self.options)).filter(|module| self.subject.try_on(module.dialect).is_ok())
     }
 
     /// [`Property::check_seeds`], panicking with the report.
@@ -121,6 +121,19 @@ impl Property {
     #[track_caller]
     pub fn assert_bytes(&self, bytes: &[u8]) {
         assert_holds(self.check_bytes(bytes));
+    }
+
+    /// [`Property::assert_bytes`], then `forget_coverage`, and then the subject once more. A fuzzer whose counters that
+    /// clears is guided by the subject alone.
+    #[track_caller]
+    pub fn assert_bytes_guided(&self, bytes: &[u8], forget_coverage: impl FnOnce()) {
+        let Some(module) = self.module_of(bytes) else { return forget_coverage() };
+        assert_holds(self.check_module(module.clone(), bytes.len() as u64).map(drop));
+        forget_coverage();
+        (0..self.subject.stages()).try_fold(module.into(), |input, stage| match self.subject.apply(stage, &input) {
+            Ok(Applied { made: Made::Module(output), .. }) => Some(output),
+            _ => None,
+        });
     }
 }
 

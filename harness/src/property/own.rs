@@ -18,16 +18,16 @@ use crate::source::dialect_of;
 /// # Panics
 ///
 /// Like the others here, if the property does not hold.
-pub fn pass(name: &str, bytes: &[u8]) {
+pub fn pass(name: &str, bytes: &[u8], forget_coverage: fn()) {
     let pass: Pass = name.parse().unwrap_or_else(|error| panic!("{error}"));
-    Property::of_passes(&[pass]).assert_bytes(bytes);
+    Property::of_passes(&[pass]).assert_bytes_guided(bytes, forget_coverage);
 }
 
 /// So does the pipeline that the first two bytes choose.
-pub fn pipeline(bytes: &[u8]) {
+pub fn pipeline(bytes: &[u8], forget_coverage: fn()) {
     let (&choice, bytes) = bytes.split_first_chunk().unwrap_or((&[0; 2], &[]));
     let (subject, options) = Plan::default().draw(&mut SmallRng::seed_from_u64(u16::from_le_bytes(choice).into()));
-    Property { subject, options }.assert_bytes(bytes);
+    Property { subject, options }.assert_bytes_guided(bytes, forget_coverage);
 }
 
 /// A generated module that is written and read is the same module.
@@ -70,7 +70,10 @@ pub fn configuration(bytes: &[u8]) {
 fn rereading(dialect: Dialect) -> Property {
     Property::of_function("write-then-read", dialect, |module| {
         let once = reread(module);
-        assert!(text(&once) == text(&reread(&once)), "a second round trip changes the module");
+        let [first, second] = [text(&once), text(&reread(&once))];
+        // The words of an unknown instruction hold whichever ids they happen to name, so the numbers may go on changing.
+        let is_renumbered = first.contains("OpUnknown(") && first.lines().count() == second.lines().count();
+        assert!(first == second || is_renumbered, "a second round trip changes the module");
         assert_eq!(once.inst_count(), module.inst_count(), "instructions came or went");
         *module = once;
     })

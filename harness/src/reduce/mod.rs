@@ -6,6 +6,7 @@
 
 mod behaviour;
 mod case;
+mod contents;
 mod cursor;
 mod draft;
 mod goal;

@@ -26,12 +26,12 @@ macro_rules! for_any_bytes {
 
 #[test]
 fn each_pass_keeps_behaviour_and_its_contract() {
-    for_any_bytes!(|bytes: &[u8]| Pass::ALL.iter().for_each(|pass| own::pass(pass.name(), bytes)));
+    for_any_bytes!(|bytes: &[u8]| Pass::ALL.iter().for_each(|pass| own::pass(pass.name(), bytes, || {})));
 }
 
 #[test]
 fn so_does_any_pipeline() {
-    for_any_bytes!(own::pipeline);
+    for_any_bytes!(|bytes| own::pipeline(bytes, || {}));
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! Float arithmetic, and the latitude that each language gives it.
 
-use passproof_ir::{Attribute, Flags, FloatOp, FloatPredicate, Function, InstData, Module, Place};
+use passproof_ir::{Attribute, Contents, Flags, FloatOp, FloatPredicate, Function, InstData, Module, Op, Place};
+use smallvec::SmallVec;
 use spirv::{Decoration, ExecutionMode};
 
 use super::code::Code;
+use super::constant::for_each_leaf;
 use super::instruction::Operation;
 use super::{Floats, Lowering};
+use crate::interface::Class;
 use crate::primitive::{Binary, FloatFn, Format, Test, classes};
-use crate::program::{Damage, Latitude, Slot, Span};
+use crate::program::{Damage, Latitude, Scalar, Slot, Span};
 
 /// How one float instruction may depart from IEEE 754.
 #[derive(Clone, Copy, Debug)]
@@ -116,11 +119,30 @@ impl Lowering<'_> {
 
     /// Applies the fast-math flags of a phi or a select to its value.
     pub(super) fn with_float_flags(&mut self, data: &InstData, value: Span) -> Span {
+        // Vulkan lets a choice between floats lose the sign of a zero. AFTER need not take that freedom.
+        if self.rules.relaxed_floats && self.before.is_none() && data.op != Op::Call {
+            return self.with_open_zeros(data, value);
+        }
         if !data.flags.intersects(Flags::NNAN | Flags::NINF | Flags::NSZ) {
             return value;
         }
         let mode = self.float_mode(data, 0);
         self.code.lanewise([value], |code, [a]| code.passed_through(mode, a))
+    }
+
+    fn with_open_zeros(&mut self, data: &InstData, value: Span) -> Span {
+        if !self.module.types.contents(data.ty).contains(Contents::FLOAT) {
+            return value;
+        }
+        let mut latitudes = SmallVec::<[Latitude; 16]>::new();
+        for_each_leaf(self.module, data.ty, Default::default(), |leaf| {
+            let latitude = self.float_mode(data, leaf.bits).latitude & Latitude::ZERO_SIGN;
+            latitudes.push(if leaf.class == Class::Float { latitude } else { Latitude::empty() });
+        });
+        self.code.build(value.len(), |code, leaf| {
+            let scalar = code.scalar(value, leaf);
+            Scalar { bits: code.float(FloatFn::Identity, latitudes[leaf], &[scalar.bits]), ..scalar }
+        })
     }
 }
 

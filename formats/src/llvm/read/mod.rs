@@ -57,7 +57,7 @@ fn other_kind(bytes: &[u8], text: &str) -> Option<&'static str> {
         [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..] => "this is a SPIR-V binary, not LLVM IR",
         [b'D', b'X', b'B', b'C', ..] => "this is a compiled shader, not text; dxc -dumpbin converts it",
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "the file is UTF-16; save it as UTF-8",
-        _ if bytes.iter().take(64).any(|&byte| byte == 0) => "this is a binary file, not LLVM IR text",
+        _ if memchr::memchr(0, bytes).is_some() => "this is a binary file, not LLVM IR text",
         _ if Lexer::new(text, 0).word() == "OpCapability" => "this is SPIR-V assembly, not LLVM IR",
         _ => return None,
     })
