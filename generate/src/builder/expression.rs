@@ -82,6 +82,8 @@ pub(super) const EXPRESSIONS: &[Row<Expression>] = expressions! {
 
 /// How many rows are drawn before a leaf has to do.
 const ATTEMPTS: usize = 12;
+/// Some rows ask for a new operation whatever the depth, and a fuzzer's bytes can leave the deck with no others.
+const MOST_NESTING: u8 = 16;
 
 impl Builder<'_, '_> {
     /// A value that depends on the inputs, unless the stage forbids that.
@@ -115,6 +117,10 @@ impl Builder<'_, '_> {
 
     /// The result of a new operation.
     pub(super) fn computed(&mut self, ty: Type) -> Value {
+        if self.nesting == MOST_NESTING {
+            return self.leaf(ty);
+        }
+        self.nesting += 1;
         let kind = self.kind_of(ty);
         let (outer_risk, depth) = (std::mem::take(&mut self.risk), self.demand.depth);
         self.demand.depth = depth.saturating_sub(1);
@@ -123,6 +129,7 @@ impl Builder<'_, '_> {
             if row.gives & kind != 0 && row.stage >= self.demand.stage { (row.build)(self, ty) } else { None }
         });
         self.demand.depth = depth;
+        self.nesting -= 1;
         let value = match built {
             Some(value) => {
                 self.frame.values.push(Known::used(value, ty, self.risk));

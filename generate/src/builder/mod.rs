@@ -182,6 +182,8 @@ pub(crate) struct Builder<'a, 'bytes> {
     helpers: Vec<Helper>,
     frame: Frame,
     demand: Demand,
+    /// How many operations are waiting for the value being made.
+    nesting: u8,
     /// The greatest risk taken for the value being made.
     risk: Risk,
     /// The instructions so far, and an allowance for those that will observe the objects.
@@ -208,6 +210,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             globals: Vec::new(),
             helpers: Vec::new(),
             demand: Demand::PLAIN,
+            nesting: 0,
             risk: Risk::None,
             emitted: 0,
             recent_constants: [None; _],

@@ -32,6 +32,31 @@ fn monotonous_bytes_give_a_whole_module() {
     }
 }
 
+/// These bytes leave no expression but the one that sends a new value through memory.
+#[test]
+fn an_expression_that_needs_another_comes_to_an_end() {
+    let bytes = [
+        0x84f7_988a_0380_0a0a_u64,
+        0xd8b3_60ad_0000_0000,
+        0x85b_24a1_0000_0000,
+        0xa_0000_0000,
+        0xa_0000_0000,
+        0xa_0000_0000,
+        0x4_0000_0000,
+        0x4_0000_0000,
+        0xa_0000_0000,
+        0xa_0000_0000,
+        0xa_0000_0000,
+        0,
+    ]
+    .map(u64::to_le_bytes)
+    .concat();
+    let options = Options { dialect: Dialect::Spirv, profile: Profile::ScalarReplacement, ..Options::default() };
+    let module = module(&mut Unstructured::new(&bytes[..92]), &options);
+    assert_valid(&module);
+    assert!(module.inst_count() < 1000);
+}
+
 #[test]
 fn any_features_may_be_disabled() {
     bolero::check!().with_generator(0..100).exhaustive().for_each(|&seed| {
