@@ -150,20 +150,18 @@ impl Verifier {
             has_defined_run: matches!(comparison.outcome, Outcome::Tested { .. }),
             emit: self.options.emit_smt.as_ref().map(|folder| folder.join(file_name())),
         };
-        let counterexample = match self.prover.prove(&claim, &mut |pair, inputs| comparer.replay(modules, pair, inputs))
-        {
+        let verdict = self.prover.prove(&claim, &mut |pair, inputs| comparer.replay(modules, pair, inputs));
+        let entry = Matched { name: comparison.name.clone(), before: entries.0, after: Some(entries.1) };
+        let counterexample = match verdict {
             Verdict::Proved(method) => return Proof::Complete(method),
             Verdict::Bounded(bound) => return Proof::Bounded(bound),
             Verdict::Unknown(obstacle) if self.options.test_first => return Proof::Lacking(Some(obstacle)),
             Verdict::Unknown(obstacle) => return Proof::Alone(obstacle),
-            Verdict::Differs(counterexample) => {
-                let entry = Matched { name: comparison.name.clone(), before: entries.0, after: Some(entries.1) };
-                comparer.restate(modules, &entry, &counterexample.input).unwrap_or_else(|| Counterexample {
-                    kind: BY_SOLVER.to_owned(),
-                    place: format!("{}, for a choice of undef that `run` does not make", counterexample.place),
-                    ..counterexample
-                })
-            }
+            Verdict::Differs(counterexample) => Counterexample {
+                kind: BY_SOLVER.to_owned(),
+                place: format!("{}, for a choice of undef that `run` does not make", counterexample.place),
+                ..counterexample
+            },
             Verdict::Refuted { inputs, is_whole, concern } => Counterexample {
                 input: Input::of(self.prover.interface(), &inputs),
                 kind: BY_SOLVER.to_owned(),
@@ -176,6 +174,7 @@ impl Verifier {
                 first_parting: None,
             },
         };
+        let counterexample = comparer.restate(modules, &entry, &counterexample.input).unwrap_or(counterexample);
         comparison.outcome = Outcome::Differs(Box::new(counterexample));
         Proof::Lacking(None)
     }
