@@ -2,21 +2,18 @@
 //!
 //! A reduced module has little but what its fault needs, so a case that lacks one of its traits fails for another cause.
 
+use std::collections::BTreeSet;
+
 use passproof_ir::{AddrSpace, ConstKind, Dialect, Function, Inst, Module, Op, Type, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::shape::{hash, kind_of};
 
-const WORDS: usize = 16;
-
-/// Traits are hashed, so two may pass for one.
+/// Each trait is a whole hash, so that a rare fault's does not pass for a frequent one's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Traits([u64; WORDS]);
+pub(crate) struct Traits(BTreeSet<u32>);
 
 impl Traits {
-    /// Above the number of every trait.
-    pub const BOUND: usize = WORDS * 64;
-
     pub fn of_module(module: &Module) -> Traits {
         let mut traits = Traits::default();
         for function in module.funcs().map(|func| &module[func]) {
@@ -34,6 +31,8 @@ impl Traits {
 
     fn add_inst(&mut self, module: &Module, function: &Function, inst: Inst) {
         let (data, types) = (&function[inst], &module.types);
+        // Reducing changes types, and then the operation is all that a case shares with its reduced form.
+        self.add(hash(data.op));
         self.add(kind_of(module, function, inst));
         let mut oddity = |is_there: bool, what: u64| {
             if is_there {
@@ -56,6 +55,7 @@ impl Traits {
             oddity(selects && position + 1 == operands.len() && is_variable, hash("dynamic"));
             oddity(matches!(operand, Value::Func(callee) if !module[callee].is_declaration()), hash("callee"));
             oddity(matches!(operand, Value::Global(_)), hash("global"));
+            oddity(matches!(data.op, Op::Int(_)) && module.type_of(function, operand) != data.ty, hash("sign"));
             oddity(data.op == Op::Alloca && module.bits_of(operand) != Some(1), hash("count"));
             let parts = operand.constant().map_or(&[][..], |constant| module.consts.operands(constant));
             for kind in parts.iter().chain([&operand]).filter_map(|&part| module.const_kind(part)) {
@@ -70,27 +70,26 @@ impl Traits {
     }
 
     fn add(&mut self, hash: u64) {
-        self.insert(hash as usize % Traits::BOUND);
+        self.insert((hash ^ hash >> 32) as u32);
     }
 
-    pub fn insert(&mut self, number: usize) {
-        self.0[number / 64] |= 1 << (number % 64);
+    pub fn insert(&mut self, number: u32) {
+        self.0.insert(number);
     }
 
-    pub fn numbers(&self) -> impl Iterator<Item = usize> {
-        let of_word = |(index, &word)| passproof_interp::concrete::lanes_of(word).map(move |bit| index * 64 + bit);
-        self.0.iter().enumerate().flat_map(of_word)
+    pub fn numbers(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().copied()
     }
 
     pub fn within(&self, other: &Traits) -> bool {
-        self.0.iter().zip(other.0).all(|(ours, theirs)| ours & !theirs == 0)
+        self.0.is_subset(&other.0)
     }
 
     pub fn meets(&self, other: &Traits) -> bool {
-        self.0.iter().zip(other.0).any(|(ours, theirs)| ours & theirs != 0)
+        !self.0.is_disjoint(&other.0)
     }
 
     pub fn shared(&self, other: &Traits) -> Traits {
-        Traits(std::array::from_fn(|word| self.0[word] & other.0[word]))
+        Traits(&self.0 & &other.0)
     }
 }

@@ -6,6 +6,7 @@
 use passproof_ir::{Dialect, Func, Inst, Module};
 use rand::Rng;
 use rand::seq::IndexedRandom;
+use rustc_hash::FxHashMap;
 
 use super::case::Base;
 use super::draft::{Draft, Orphans};
@@ -56,19 +57,21 @@ pub(crate) fn choose<'a>(
     known: impl Iterator<Item = &'a Traits>,
     rng: &mut impl Rng,
 ) -> Option<Traits> {
-    let mut counts = [0_u32; Traits::BOUND];
+    let mut counts = FxHashMap::<u32, u32>::default();
     for func in module.funcs() {
         for inst in module[func].all_insts().filter(|&inst| can_go(module, func, inst)) {
-            Traits::of_inst(module, &module[func], inst).numbers().for_each(|number| counts[number] += 1);
+            Traits::of_inst(module, &module[func], inst)
+                .numbers()
+                .for_each(|number| *counts.entry(number).or_default() += 1);
         }
     }
-    let mut needed = [0_u32; Traits::BOUND];
-    known.flat_map(Traits::numbers).for_each(|number| needed[number] += 1);
-    let weight = |&number: &usize| (f64::from(counts[number]) * f64::from(needed[number].max(1))).powi(-2);
+    let mut needed = FxHashMap::<u32, u32>::default();
+    known.flat_map(Traits::numbers).for_each(|number| *needed.entry(number).or_default() += 1);
+    let weight = |number: &u32| (f64::from(counts[number]) * f64::from(*needed.get(number).unwrap_or(&1))).powi(-2);
     let mut chosen = Traits::default();
     for needs in causes {
         if !needs.meets(&chosen) {
-            let present: Vec<usize> = needs.numbers().filter(|&number| counts[number] > 0).collect();
+            let present: Vec<u32> = needs.numbers().filter(|number| counts.contains_key(number)).collect();
             chosen.insert(*present.choose_weighted(rng, weight).ok()?);
         }
     }

@@ -111,3 +111,22 @@ fn a_property_shows_the_module_that_refutes_it() {
         other => panic!("{other:?}"),
     }
 }
+
+/// Most cases with the rare fault have all that a frequent one needs, and fail in the same way.
+#[test]
+fn a_frequent_fault_does_not_hide_a_rare_one() {
+    let subject = Subject::function("faulty", |module| {
+        for func in module.funcs().collect::<Vec<_>>() {
+            for inst in module[func].all_insts().collect::<Vec<_>>() {
+                match module[func][inst].op {
+                    Op::Int(IntOp::Xor | IntOp::Mul) => module[func][inst].op = Op::Int(IntOp::Add),
+                    Op::Int(IntOp::SRem) => module[func][inst].op = Op::Int(IntOp::URem),
+                    _ => {}
+                }
+            }
+        }
+    });
+    let record = run(&Plan { cases: Some(3000), size: 60, ..plan(subject) }, 2, false);
+    let signatures: Vec<&str> = record.findings.iter().map(|finding| finding.signature.as_str()).collect();
+    assert!(signatures.iter().any(|signature| signature.ends_with("[srem]")), "{signatures:#?}");
+}
