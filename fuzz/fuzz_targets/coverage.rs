@@ -7,11 +7,15 @@
 pub fn forget() {
     #[cfg(all(fuzzing, target_os = "linux"))]
     {
+        // The instrumentation declares these symbols too, and would rename its own if ours had the same name in LLVM.
+        // The first byte keeps the names apart, and is dropped from the symbol.
         unsafe extern "C" {
-            static mut __start___sancov_cntrs: u8;
-            static mut __stop___sancov_cntrs: u8;
+            #[link_name = "\x01__start___sancov_cntrs"]
+            static mut START: u8;
+            #[link_name = "\x01__stop___sancov_cntrs"]
+            static mut STOP: u8;
         }
-        let (start, stop) = (&raw mut __start___sancov_cntrs, &raw mut __stop___sancov_cntrs);
+        let (start, stop) = (&raw mut START, &raw mut STOP);
         // SAFETY: the linker defines these two around the writable section of byte counters. libFuzzer zeroes the same
         // range before each run, and reads it only after this thread has returned to it.
         unsafe { start.write_bytes(0, stop.addr() - start.addr()) };
