@@ -2,7 +2,7 @@
 
 use passproof_formats::{ErrorKind, Format};
 use passproof_interp::concrete::Halt;
-use passproof_ir::{Invalid, Module, Site, validate};
+use passproof_ir::{Invalid, Module, Problem, validate};
 use passproof_passes::{Outcome, Violation};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,11 @@ use crate::process::{CommandLine, End};
 use crate::source::{self, Malformed, Source};
 use crate::subject::{Made, Subject, Tool, said};
 use crate::{Conclusion, Fault, Ruling, Verdict, panic};
+
+/// The gists of invalid output that many faults have in common.
+pub(crate) const UNDEFINED_NAME: &str = "a name is not defined";
+pub(crate) const ILL_TYPED: &str = "a type does not fit";
+pub(crate) const NOT_DOMINATED: &str = "a definition does not dominate its use";
 
 /// How to judge. A finding stores these, so that it is replayed as it was found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -201,7 +206,10 @@ impl Judge {
         if error.kind() == ErrorKind::Invalid {
             let rendered = error.render(&format!("after.{}", format.extension()), bytes);
             let reason = rendered.strip_prefix("error: ").unwrap_or(&rendered);
-            return Ok(Fault::new(Verdict::Invalid, error.message(), reason).into());
+            // What stands before a colon is the instruction, and any would do.
+            let problem = error.message().rsplit(": ").next().unwrap_or_default();
+            let gist = if problem.contains("not defined") { UNDEFINED_NAME } else { problem };
+            return Ok(Fault::new(Verdict::Invalid, gist, reason).into());
         }
         let unknown = || Conclusion::unknown("the output cannot be read", error);
         Ok(self.ask_validator(bytes, format)?.map_or_else(unknown, Conclusion::from))
@@ -236,9 +244,12 @@ fn breach(violation: &Violation) -> Fault {
 }
 
 fn invalid(module: &Module, invalid: &Invalid) -> Fault {
-    let gist = match invalid.site {
-        Site::Inst(func, inst) => format!("{}: {}", crate::operations::name(module[func][inst].op), invalid.problem),
-        _ => invalid.problem.to_string(),
+    // A wrong value breaks a rule at whatever happens to use it, so the gist does not say where.
+    let gist = match invalid.problem {
+        Problem::Dangling(_) => UNDEFINED_NAME.to_owned(),
+        Problem::Operand { .. } | Problem::Result(_) => ILL_TYPED.to_owned(),
+        Problem::NotDominated(_) => NOT_DOMINATED.to_owned(),
+        problem => problem.to_string(),
     };
     Fault::new(Verdict::Invalid, &gist, source::describe(module, invalid))
 }

@@ -44,6 +44,7 @@ pub struct NamedParting {
 impl Counterexample {
     /// The gists of a value that is wrong, and of one that is poison.
     pub(crate) const OF_VALUES: [&str; 2] = ["a wrong value", "poison"];
+    pub(crate) const OF_EVENTS: &str = "a changed call or volatile access";
     /// The kind of difference, with no names or numbers.
     pub fn gist(&self) -> String {
         self.kind.clone()
@@ -95,7 +96,7 @@ impl Counterexample {
                     new += ", seeing another";
                 }
                 (
-                    "a changed call or volatile access".to_owned(),
+                    Counterexample::OF_EVENTS.to_owned(),
                     format!("event {} of the trace", before.or(after).unwrap_or(0) + 1),
                     old,
                     new,

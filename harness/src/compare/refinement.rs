@@ -108,21 +108,33 @@ impl Outcomes<'_> {
             (positions(old_program, old_trace, required), positions(new_program, new_trace, required));
         loop {
             let (before, after) = (old.next(), new.next());
-            let same = before.zip(after).is_some_and(|(before, after)| {
-                let (old, new) = (&old_trace[before], &new_trace[after]);
-                let operation = |program: &Program, event: &Happening| {
-                    (program.opaques[event.opaque as usize].operation, event.invocation)
-                };
-                // Attributes may differ, and with them how much memory each is known to read.
-                let same_memory = old.memory.len() != new.memory.len() || allow(&old.memory, &new.memory);
-                operation(old_program, old) == operation(new_program, new)
-                    && allow(&old.operands, &new.operands)
-                    && same_memory
-            });
-            if !same {
+            if !before.zip(after).is_some_and(|(before, after)| self.is_same(&old_trace[before], &new_trace[after])) {
+                let required = required && before.or(after).is_some() && !self.only_moves_volatile_accesses(lane);
                 return before.or(after).map(|_| Parting::Events { before, after, required });
             }
         }
+    }
+
+    fn is_same(&self, old: &Happening, new: &Happening) -> bool {
+        let operation =
+            |program: &Program, event: &Happening| (program.opaques[event.opaque as usize].operation, event.invocation);
+        // Attributes may differ, and with them how much memory each is known to read.
+        let same_memory = old.memory.len() != new.memory.len() || allow(&old.memory, &new.memory);
+        operation(&self.pair.before, old) == operation(&self.pair.after, new)
+            && allow(&old.operands, &new.operands)
+            && same_memory
+    }
+
+    /// SPIR-V says that a volatile access is not dropped, repeated or merged. Unlike LLVM, it says nothing of their order.
+    fn only_moves_volatile_accesses(&self, lane: usize) -> bool {
+        let (Pair { before, after, .. }, old, new) = (self.pair, &self.before.traces[lane], &self.after.traces[lane]);
+        let mut unmatched: Vec<usize> = positions(after, new, true).collect();
+        let take = |index: usize| {
+            let found = unmatched.iter().position(|&other| self.is_same(&old[index], &new[other]));
+            found.map(|found| unmatched.remove(found)).is_some()
+        };
+        let calls_out = before.opaques.iter().any(|opaque| opaque.event == Some(Event::Required));
+        !before.rules.has_poison && !calls_out && positions(before, old, true).all(take) && unmatched.is_empty()
     }
 }
 

@@ -16,6 +16,8 @@ pub(super) type Words = BTreeSet<String>;
 
 pub(super) const NULL: &str = "null constant";
 pub(super) const UNDEFINED: &str = "undefined constant";
+pub(super) const SPECIALISED: &str = "specialisation constant";
+pub(super) const MIXED: &str = "mixed signedness";
 pub(super) const DECORATED: &str = "decorated instruction";
 pub(super) const SPACE: &str = "address space";
 pub(super) const COUNTED: &str = "counted alloca";
@@ -38,6 +40,8 @@ pub(super) struct Contains {
     pub objects: Words,
     pub control: Words,
     pub operations: Words,
+    /// The operations of SPIR-V's constant expressions that are folded by rules of their own.
+    pub expressions: Words,
     /// The operations that carry values from one place to another.
     pub glue: Words,
 }
@@ -142,7 +146,7 @@ impl Contains {
                 let differs = |&operand: &Value| module.type_of(function, operand) != data.ty;
                 let is_shift = matches!(data.op, Op::Int(IntOp::Shl | IntOp::LShr | IntOp::AShr));
 
-                self.oddity(operands.iter().take(if is_shift { 1 } else { 2 }).any(differs), "mixed signedness");
+                self.oddity(operands.iter().take(if is_shift { 1 } else { 2 }).any(differs), MIXED);
             }
             _ => {}
         }
@@ -159,10 +163,10 @@ impl Contains {
             match module.consts[constant].kind {
                 ConstKind::Undef | ConstKind::Poison => self.oddity(true, UNDEFINED),
                 ConstKind::Zero => self.oddity(is_spirv, NULL),
-                ConstKind::Specialised(_) => self.oddity(true, "specialisation constant"),
+                ConstKind::Specialised(_) => self.oddity(true, SPECIALISED),
                 ConstKind::Expr { op, .. } if is_spirv => {
-                    self.oddity(true, "specialisation constant");
-                    self.operations
+                    self.oddity(true, SPECIALISED);
+                    self.expressions
                         .extend(family(op).map(|(word, _)| word).filter(|_| matches!(op, Op::Cast(_) | Op::Select)));
                 }
                 _ => {}

@@ -23,6 +23,7 @@ use passproof_ir::Module;
 use self::goal::{Accepted, SameFailure};
 use self::search::Search;
 pub use self::signature::signature;
+use self::steps::Purpose;
 use crate::compare::Counterexample;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
@@ -76,14 +77,14 @@ impl Reducer<'_> {
 
     /// The smallest module found on which the subject of `failure` goes wrong in the same way.
     pub fn failure(&self, failure: Failure, settings: &Settings) -> Result<Reduced<Failure>> {
-        self.toward(&failure, &SameFailure::new(&failure, settings))
+        self.toward(&failure, &SameFailure::new(&failure, settings), Purpose::Size)
     }
 
-    fn toward(&self, failure: &Failure, goal: &SameFailure) -> Result<Reduced<Failure>> {
+    fn toward(&self, failure: &Failure, goal: &SameFailure, purpose: Purpose) -> Result<Reduced<Failure>> {
         let Some(mut search) = Search::new(&failure.before.module, goal, self)? else {
             return Ok(Reduced { best: failure.clone(), runs: 0, flaky: false, thorough: false });
         };
-        steps::all(&mut search)?;
+        steps::all(&mut search, purpose)?;
         let thorough = search.is_thorough();
         for attempt in 0..CONFIRMATIONS {
             if let Some(best) = goal.confirm(search.best())? {
@@ -107,7 +108,7 @@ impl Reducer<'_> {
         }
         let mut search = Search::new(&source.module, &goal, self)?
             .ok_or_else(|| Error::Unreadable("the module cannot be read back once it is written".into()))?;
-        steps::all(&mut search)?;
+        steps::all(&mut search, Purpose::Size)?;
         Ok(Reduced {
             best: search.best().source.module.clone(),
             runs: search.runs() + 1,
@@ -124,7 +125,8 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
         return Ok((Finding::new(&failure, settings), failure));
     }
     let reducer = Reducer::within(budget);
-    let mut reduced = reducer.failure(failure, settings)?;
+    let reduce = |failure: &Failure| reducer.toward(failure, &SameFailure::new(failure, settings), Purpose::Signature);
+    let mut reduced = reduce(&failure)?;
     let judge_for = |failure: &Failure| {
         let mut settings = settings.clone();
         settings.compare.input = goal::input_of(failure);
@@ -134,13 +136,14 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
     if reduced.thorough && reduced.best.subject.steps().len() > 1 {
         let blamed = judge_for(&reduced.best).blame(Failure { step: None, ..reduced.best.clone() })?;
         if blamed.subject.steps().len() < reduced.best.subject.steps().len() {
-            reduced = reducer.failure(blamed, settings)?;
+            reduced = reduce(&blamed)?;
         }
     }
     // Now that the module has only one cause, the code that made a wrong value show in another way can go.
     let Fault { verdict, gist, .. } = &reduced.best.fault;
-    if reduced.thorough && *verdict == Verdict::Differs && !Counterexample::OF_VALUES.contains(&gist.as_str()) {
-        let plainer = reducer.toward(&reduced.best, &SameFailure::new(&reduced.best, settings).or_wrong_value())?;
+    if reduced.thorough && *verdict == Verdict::Differs && gist != Counterexample::OF_VALUES[0] {
+        let goal = SameFailure::new(&reduced.best, settings).or_wrong_value();
+        let plainer = reducer.toward(&reduced.best, &goal, Purpose::Signature)?;
         reduced = if plainer.thorough { plainer } else { reduced };
     }
     let Reduced { best, flaky, thorough, .. } = reduced;

@@ -11,22 +11,23 @@ use crate::Verdict;
 use crate::compare::Counterexample;
 use crate::contract::ADVERSARY_RULE;
 use crate::failure::Failure;
+use crate::judge::{ILL_TYPED, NOT_DOMINATED, UNDEFINED_NAME};
+use crate::subject::is_stack_trace;
 
 /// The families of operations that take a value along some path other than arithmetic, the rarest first.
 const ROUTES: [&str; 7] = ["addrspacecast", "atomic", "bulk memory", "masked access", DYNAMIC, "call", "lane access"];
 
+const CARRIERS: [&str; 5] = ["add", "fadd", "icmp", "select", "sub"];
+
 /// The signature of a failure that is reduced as far as it goes.
 pub fn signature(failure: &Failure) -> String {
-    if failure.fault.telling {
-        return failure.symptom();
-    }
     let (contains, mut plain) = (Contains::of(&failure.before.module), failure.clone());
     let gist = &failure.fault.gist;
     let (general, words) = match failure.fault.verdict {
         Verdict::Differs => contains.for_difference(failure),
         Verdict::Invalid => contains.for_invalid(failure),
         Verdict::Contract => (None, contains.for_breach(gist)),
-        _ => (None, contains.for_crash()),
+        _ => contains.for_crash(&failure.fault),
     };
     plain.fault.gist = general.unwrap_or_else(|| gist.clone());
     match Vec::from_iter(words).join(", ") {
@@ -51,6 +52,13 @@ impl Contains {
                 (!gist.ends_with(&Fault::Misaligned.to_string())).then(|| "memory is accessed differently".into());
             return (general, &(&layout | &self.variable()) | &first_of(&self.oddities, [COUNTED]).unwrap_or_default());
         }
+        // An access that is moved or dropped is so whatever becomes of its value.
+        if gist == Counterexample::OF_EVENTS {
+            return (None, &self.variable() | &first_of(&self.operations, ["call"]).unwrap_or_default());
+        }
+        if uncovers_poison {
+            return (None, &self.operations | &Words::from([UNDEFINED.to_owned()]));
+        }
         // A constant that is misread is misread by any operation, also if the subject made it itself.
         let makes_null =
             || failure.after.as_ref().is_some_and(|after| Contains::of(&after.module).oddities.contains(NULL));
@@ -60,30 +68,24 @@ impl Contains {
         (None, self.rarest())
     }
 
-    /// The kind of rule that the output breaks, whichever instruction shows it.
     fn for_invalid(self, failure: &Failure) -> Description {
-        let problem = failure.after.as_ref().and_then(|after| Some(validate(&after.module).err()?[0].problem));
-        let misses_a_name = match problem {
-            Some(Problem::Dangling(_)) => true,
-            Some(Problem::Operand { .. } | Problem::Result(_)) => false,
-            Some(Problem::NotDominated(_)) => {
-                return (Some("a definition does not dominate its use".into()), self.rarest());
-            }
-            Some(problem @ Problem::PhiEdges) => return (Some(problem.to_string()), self.rarest()),
-            // Any other rule is so particular that it names the cause.
-            Some(problem) => return (Some(problem.to_string()), Words::new()),
-            None if failure.malformed.is_some() => failure.fault.gist.contains("not defined"),
-            None => return (None, self.rarest()),
-        };
-        // Such output breaks a rule at whatever happens to use the wrong value.
-        let words = match self.oddities.first() {
-            _ if misses_a_name && !self.objects.is_empty() => {
+        let gist = failure.fault.gist.as_str();
+        let is_read = failure.after.as_ref().is_some_and(|after| validate(&after.module).is_err());
+        let words = match gist {
+            UNDEFINED_NAME if !self.objects.is_empty() && !self.oddities.contains(SPECIALISED) => {
                 &self.objects | &first_of(&self.oddities, [DEAD]).unwrap_or_default()
             }
-            Some(oddity) => Words::from([oddity.clone()]),
-            None => self.rarest(),
+            UNDEFINED_NAME | ILL_TYPED => self.first_oddity().unwrap_or_else(|| self.rarest()),
+            // The reader's messages about types name them.
+            _ if failure.malformed.is_some() && gist.contains("has type") => {
+                return (Some(ILL_TYPED.into()), self.first_oddity().unwrap_or_else(|| self.rarest()));
+            }
+            _ if gist == NOT_DOMINATED || gist == Problem::PhiEdges.to_string() => self.rarest(),
+            // Any other of our rules is so particular that it names the cause.
+            _ if is_read || failure.malformed.is_some() => Words::new(),
+            _ => self.rarest(),
         };
-        (Some(if misses_a_name { "a name is not defined" } else { "a type does not fit" }.into()), words)
+        (None, words)
     }
 
     fn for_breach(self, rule: &str) -> Words {
@@ -96,19 +98,32 @@ impl Contains {
         &carrier.unwrap_or_default() | &self.control
     }
 
-    fn for_crash(self) -> Words {
-        // A pass that trips over one of these does so on any instruction.
-        first_of(&self.oddities, [DECORATED, NO_SUCH_LANE, DEAD]).unwrap_or_else(|| self.rarest())
+    fn for_crash(self, fault: &crate::Fault) -> Description {
+        // A pass that trips over one of these does so on any instruction, and may damage memory and die anywhere later.
+        match first_of(&self.oddities, [DECORATED, NO_SUCH_LANE, DEAD]) {
+            Some(word) if fault.verdict == Verdict::Hang => (None, word),
+            Some(word) if !fault.telling || is_stack_trace(fault) => (Some("it dies".into()), word),
+            _ if fault.telling => (None, Words::new()),
+            _ => (None, self.rarest()),
+        }
     }
 
     fn rarest(self) -> Words {
         let variable = self.variable();
-        let Contains { oddities, objects, control, operations, glue, .. } = self;
+        let Contains { mut oddities, objects, control, operations, expressions, mut glue, .. } = self;
+        // Optimizers fill in an undefined constant as they like, and these only bring a value to an output.
+        oddities.remove(UNDEFINED);
+        if glue.iter().any(|word| !CARRIERS.contains(&word.as_str())) {
+            glue.retain(|word| !CARRIERS.contains(&word.as_str()));
+        }
         let parts = if control.contains("loop") {
             // A loop must compute something, and it seldom matters what.
-            let is_causal = |word: &String| word != "switch" && word != DECORATED;
+            let is_causal = |word: &String| !["switch", DECORATED, MIXED].contains(&word.as_str());
             let counting = first_of(&operations, [UNSIGNED]).unwrap_or_default();
             vec![oddities.into_iter().chain(control).filter(is_causal).collect(), counting]
+        } else if oddities.contains(SPECIALISED) {
+            // Instructions only keep the constants in use.
+            vec![oddities, expressions]
         } else if objects.is_empty() && control.is_empty() && operations.is_empty() {
             vec![oddities, glue]
         } else if oddities.is_empty() {
@@ -117,6 +132,10 @@ impl Contains {
             vec![oddities, variable, control, operations]
         };
         parts.into_iter().flatten().collect()
+    }
+
+    fn first_oddity(&self) -> Option<Words> {
+        first_of(&self.oddities, [SPECIALISED]).or_else(|| Some(Words::from([self.oddities.first()?.clone()])))
     }
 
     /// For a fault that does not care which kind of variable it meets.

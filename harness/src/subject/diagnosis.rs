@@ -58,6 +58,11 @@ fn crash(end: End, log: &str) -> Fault {
     }
 }
 
+/// Whether a crash is known only by where it happened, and not by a message.
+pub(crate) fn is_stack_trace(fault: &Fault) -> bool {
+    fault.reason.split_once(" in ").is_some_and(|(signal, _)| signal.starts_with("SIG") && !signal.contains(' '))
+}
+
 /// The innermost functions of a stack trace as LLVM prints it, unless the very innermost has no name.
 fn top_frames(log: &str) -> Option<String> {
     let frames =

@@ -11,7 +11,7 @@ use passproof_formats::Format;
 use passproof_ir::{Dialect, Module};
 use passproof_passes::{Outcome, Pass};
 
-pub(crate) use self::diagnosis::said;
+pub(crate) use self::diagnosis::{is_stack_trace, said};
 pub use self::spec::{SubjectSpec, split_list};
 pub use self::tool::Tool;
 use crate::error::{Error, Result};

@@ -6,6 +6,7 @@ mod code;
 mod constants;
 mod control;
 mod expressions;
+mod inputs;
 mod names;
 mod reshape;
 mod shapes;
@@ -20,6 +21,7 @@ use self::code::{Evaluate, Excise, Forward, Generalise};
 use self::constants::Constants;
 use self::control::{Bypass, Cases, Constructs, DeadBlocks, Fold, JoinBlocks, Unloop};
 use self::expressions::Expressions;
+use self::inputs::Specialise;
 use self::names::Names;
 use self::shapes::{Parts, Scalars, Unwrap};
 use self::symbols::Symbols;
@@ -43,8 +45,16 @@ pub(super) trait Reduction: Hash + Sync {
     }
 }
 
+/// What a reduced module is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// Nothing is brought in that would pass for a part of the cause.
+    Signature,
+    Size,
+}
+
 /// What removes the most comes first, since every later test is then quicker and has fewer sites.
-pub(super) fn all(search: &mut Search) -> Result<()> {
+pub(super) fn all(search: &mut Search, purpose: Purpose) -> Result<()> {
     search.pass(Symbols)?;
     search.pass(DebugInfo)?;
     search.pass(Notes)?;
@@ -58,6 +68,10 @@ pub(super) fn all(search: &mut Search) -> Result<()> {
         if search.best().weight == weight {
             break;
         }
+    }
+    if purpose == Purpose::Size && search.pass(Specialise)? {
+        search.pass(Symbols)?;
+        search.pass(Declarations)?;
     }
     search.pass(Target)?;
     search.pass(Capabilities)?;
