@@ -19,6 +19,8 @@ enum Is {
     /// A struct of the subject and this.
     PairWith(&'static Is),
     ScalarInt,
+    /// One integer for all lanes, or one for each.
+    Count,
     ScalarPointer,
 }
 
@@ -38,7 +40,7 @@ type Signature = (usize, Subject, Is, &'static [Is]);
 fn signature(intrinsic: Intrinsic, count: usize) -> Option<Signature> {
     use self::Subject::*;
     use Intrinsic::*;
-    use Is::{Exactly, Immediate, Ints, Lane, Mask, PairWith, Pointers, ScalarInt, ScalarPointer};
+    use Is::{Count, Exactly, Immediate, Ints, Lane, Mask, PairWith, Pointers, ScalarInt, ScalarPointer};
     const S: Is = Is::Subject;
     const VOID: Is = Exactly(Type::VOID);
     const FLAG: Is = Immediate(Type::BOOL);
@@ -62,7 +64,7 @@ fn signature(intrinsic: Intrinsic, count: usize) -> Option<Signature> {
         IsFpClass => (0, Float, Mask, &[S, Immediate(Type::I32)]),
         FpToSiSat | FpToUiSat => (0, Float, Ints, &[S]),
         Ldexp => (0, Float, S, &[S, Ints]),
-        Powi => (0, Float, S, &[S, ScalarInt]),
+        Powi => (0, Float, S, &[S, Count]),
         Frexp => (0, Float, PairWith(&Ints), &[S]),
         Modf => (0, Float, PairWith(&S), &[S]),
         ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor => (0, IntVector, Lane, &[S]),
@@ -135,6 +137,7 @@ impl Operation<'_> {
                 matches!(self.module.types.members(ty), [a, b] if a.ty == subject && self.is(b.ty, other, subject))
             }
             Is::ScalarInt => self.is_int(ty) && self.lanes(ty).is_none(),
+            Is::Count => self.is(ty, Is::ScalarInt, subject) || self.is(ty, Is::Ints, subject),
             Is::ScalarPointer => self.is_pointer(ty) && self.lanes(ty).is_none(),
         }
     }
