@@ -180,3 +180,32 @@ fn a_dead_cycle_that_the_fault_needs_does_not_stop_other_reductions() {
     let text = formats::text(&best);
     assert!(text.starts_with("define void @f(") && !text.contains("77"), "{text}");
 }
+
+#[test]
+fn a_loop_goes_although_its_phi_was_the_only_user_of_what_the_fault_needs() {
+    let dies = Subject::function("dies", |module| {
+        for function in module.funcs().map(|func| &module[func]) {
+            for inst in function.all_insts().filter(|&inst| function[inst].op == Op::Int(IntOp::Mul)) {
+                let mut sources = function.operands(inst).iter().filter_map(|operand| operand.inst());
+                assert!(!sources.any(|source| function[source].op == Op::Phi), "a product of a phi");
+            }
+        }
+    });
+    let module = llvm(
+        "define void @f(i32 %x, i1 %again) {
+         entry:
+           br label %head
+         head:
+           %carried = phi i32 [ %x, %entry ], [ %product, %body ]
+           br i1 %again, label %body, label %exit
+         body:
+           %product = mul i32 %carried, %x
+           br label %head
+         exit:
+           ret void
+         }",
+    );
+    let failure = Judge::new(Settings::default()).failure(&dies, module.into(), 0).unwrap().unwrap();
+    let best = reduced(&failure, Budget::UNLIMITED).best.before.module;
+    assert_eq!(best.inst_count(), 4, "{}", formats::text(&best));
+}

@@ -94,7 +94,7 @@ impl Reduction for Fold {
 
 /// Makes the body of a loop run exactly once.
 #[derive(Hash)]
-pub(super) struct Unloop;
+pub(super) struct Unloop(pub Orphans);
 
 impl Reduction for Unloop {
     type Site = (Func, Block);
@@ -124,6 +124,10 @@ impl Reduction for Unloop {
                 }
             }
         }
+    }
+
+    fn orphans(&self) -> Orphans {
+        self.0
     }
 }
 

@@ -83,7 +83,7 @@ fn code(search: &mut Search) -> Result<bool> {
     let weight = search.best().weight;
     search.pass(Excise(Orphans::Show))?;
     search.pass(DeadBlocks)?;
-    search.pass(Unloop)?;
+    search.pass(Unloop(Orphans::Drop))?;
     fold(search, Orphans::Drop)?;
     search.pass(Constructs)?;
     search.pass(Inline)?;
@@ -99,6 +99,7 @@ fn fold(search: &mut Search, orphans: Orphans) -> Result<()> {
 fn details(search: &mut Search) -> Result<()> {
     search.pass(Excise(Orphans::Drop))?;
     search.pass(Excise(Orphans::Keep))?;
+    search.pass(Unloop(Orphans::Keep))?;
     fold(search, Orphans::Keep)?;
     fold(search, Orphans::Show)?;
     for choice in 0..3 {
