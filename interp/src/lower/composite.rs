@@ -1,6 +1,6 @@
 //! Vectors and aggregates. With constant positions these only rearrange slots, and cost nothing to run.
 
-use passproof_ir::Value;
+use passproof_ir::{Type, Value};
 
 use super::instruction::Operation;
 use super::{Lowering, Result, unsupported};
@@ -13,6 +13,15 @@ impl Lowering<'_> {
         let start = scalars.len();
         parts.iter().for_each(|part| scalars.extend_from_within(part.range()));
         Span::since(start, scalars)
+    }
+
+    /// A value of `ty` from its parts. Against a specialised length, the validator could not count them.
+    pub(super) fn construct(&mut self, ty: Type, parts: &[Span]) -> Result<Span> {
+        let whole = self.concatenate(parts);
+        if whole.len() as u64 != self.module.types.leaf_count(ty) {
+            return unsupported("an array with more or fewer parts than its specialised length");
+        }
+        Ok(whole)
     }
 
     /// The leaves of the first operand that the literals from operand `from` on select.

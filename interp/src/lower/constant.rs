@@ -178,7 +178,7 @@ impl Lowering<'_> {
                 if matches!(data.kind, ConstKind::Splat { .. }) {
                     parts.resize(module.types.part_count(data.ty).unwrap_or(0) as usize, parts[0]);
                 }
-                return Ok(self.concatenate(&parts));
+                return self.construct(data.ty, &parts);
             }
             ConstKind::Expr { op, flags, element } => {
                 if let Some(&value) = self.tables.expressions.get(&constant) {

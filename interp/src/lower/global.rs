@@ -183,6 +183,11 @@ fn plain_leaves(module: &Module, value: Value, bit_offset: u64, is_before: bool,
             return true;
         }
         ConstKind::Poison => Preset::Poison,
+        ConstKind::Aggregate { .. }
+            if types.part_count(ty).is_some_and(|count| count as usize != module.consts.operands(constant).len()) =>
+        {
+            return false;
+        }
         ConstKind::Aggregate { .. } | ConstKind::Splat { .. } => {
             let parts = module.consts.operands(constant).iter().cycle();
             return types.leaf_count(ty) == 0

@@ -46,7 +46,7 @@ impl Lowering<'_> {
             Op::Copy | Op::CopyLogical => args[0],
             Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic, operation)?,
 
-            Op::Construct => self.concatenate(&args),
+            Op::Construct => self.construct(operation.data.ty, &args)?,
             Op::Extract => self.extract(operation)?,
             Op::Insert => self.insert(operation)?,
             Op::ExtractLane => self.extract_lane(args[0], args[1]),
