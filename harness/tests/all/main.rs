@@ -2,7 +2,6 @@
 
 mod campaign;
 mod dxil;
-mod passes;
 #[cfg(feature = "prove")]
 mod proofs;
 mod properties;

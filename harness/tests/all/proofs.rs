@@ -1,4 +1,4 @@
-//! The prover: on the pairs in `tests/proofs`, against the interpreter, and on the passes' templates.
+//! The prover: on the pairs in `tests/proofs`, against the interpreter, and on templates that must fail.
 
 use std::path::Path;
 use std::time::Duration;
@@ -133,16 +133,6 @@ fn checking<T>(work: impl FnOnce(&Check) -> T) -> T {
 
 fn worst(record: &SubjectRecord) -> Option<Verdict> {
     record.results.iter().map(|result| result.verdict).max()
-}
-
-#[test]
-fn a_sample_of_each_pass_is_proved() {
-    for &pass in Pass::ALL {
-        for template in pass.templates().iter().step_by(37) {
-            let record = checking(|check| prove_rewrite(check, pass, template)).unwrap();
-            assert_eq!(worst(&record), Some(Verdict::Proved), "{:#?}", record.results);
-        }
-    }
 }
 
 #[test]

@@ -52,23 +52,6 @@ fn outputs_are_as_expected() {
 }
 
 #[test]
-fn outputs_are_valid_and_meet_the_contract() {
-    for Case { path, pass, before, after, .. } in cases() {
-        crate::assert_valid(&after);
-        assert_eq!(pass.contract(&before, &after), Ok(()), "{}", path.display());
-        let read_back = parse_as(Format::of(after.dialect), &passproof_formats::text(&after));
-        assert_eq!(pass.contract(&before, &read_back), Ok(()), "{}", path.display());
-    }
-}
-
-#[test]
-fn doing_nothing_breaks_the_contract_wherever_the_pass_acts() {
-    for Case { path, pass, before, outcome, .. } in cases() {
-        assert_eq!(pass.contract(&before, &before).is_err(), outcome.changed, "{}", path.display());
-    }
-}
-
-#[test]
 fn precise_operations_are_those_named_so() {
     for Case { path, before, after, .. } in cases().iter().filter(|case| case.pass.name() == "hlsl-dxil-precise") {
         for (func, inst) in after.funcs().flat_map(|func| after[func].all_insts().map(move |inst| (func, inst))) {

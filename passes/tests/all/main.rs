@@ -1,12 +1,9 @@
-mod contracts;
 mod files;
 mod generated;
 mod lane_indices;
 mod layouts;
 mod names;
 mod reach;
-mod scalar_replacement;
-mod templates;
 
 use passproof_formats::{Format, ReadOptions};
 use passproof_ir::Module;

@@ -1,0 +1,33 @@
+//! Holds the passes to the differential, contract and proof checks, and to nothing else: no test here knows what a
+//! pass's output looks like. `cargo mutants` measures the strength of those checks with this target.
+
+mod contracts;
+mod generated;
+mod readable;
+mod splitting;
+#[cfg(feature = "prove")]
+mod templates;
+
+use passproof_formats::{Format, ReadOptions, read, text};
+use passproof_harness::source::Source;
+use passproof_harness::{Conclusion, Judge, Judgement, Subject};
+use passproof_ir::{Module, validate};
+use passproof_passes::Pass;
+
+fn parse(text: &str) -> Module {
+    let module = read(text.as_bytes(), Format::Llvm, &ReadOptions::default());
+    let module = module.unwrap_or_else(|error| panic!("{error}\n{text}"));
+    validate(&module).unwrap_or_else(|problems| panic!("{}\n{text}", problems[0]));
+    module
+}
+
+/// Fails unless the output of `pass` is valid, meets the contract and shows no other behaviour than `before`.
+fn judged(judge: &mut Judge, pass: Pass, before: &Source, seed: u64) -> Judgement {
+    let judgement = judge.judge(&Subject::Passes(vec![pass]), before, seed).unwrap();
+    for ruling in &judgement.rulings {
+        let is_ours =
+            matches!(ruling.conclusion, Conclusion::Unknown { cause: Judge::OWN_FAULT | Judge::INVALID_INPUT, .. });
+        assert!(ruling.fault().is_none() && !is_ours, "{pass}, seed {seed}: {ruling:?}\n{}", text(&before.module));
+    }
+    judgement
+}

@@ -1,0 +1,73 @@
+//! The readable cases of the passes keep their behaviour, and the adversary sees each flag that `precise` must clear.
+
+use std::path::{Path, PathBuf};
+
+use passproof_formats::{Format, ReadOptions, read, write};
+use passproof_harness::compare::Options;
+use passproof_harness::contract::Contracts;
+use passproof_harness::source::{Source, find_modules};
+use passproof_harness::{Judge, Settings, Verdict};
+use passproof_ir::Flags;
+use passproof_passes::Pass;
+
+use crate::judged;
+
+/// Each case, with the pass that its folder names.
+fn cases() -> impl Iterator<Item = (PathBuf, Pass, Source)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../passes/tests/files");
+    let is_input = |path: &PathBuf| path.with_extension("").extension().is_none();
+    find_modules(&[folder]).into_iter().map(Result::unwrap).filter(is_input).map(|path| {
+        let pass = path.parent().and_then(Path::file_name).unwrap().to_string_lossy().parse().unwrap();
+        let source = Source::load(&path, &ReadOptions::default()).unwrap();
+        (path, pass, source)
+    })
+}
+
+#[test]
+fn each_case_keeps_its_behaviour_and_meets_the_contract() {
+    let mut judge = Judge::new(Settings::default());
+    for (path, pass, before) in cases() {
+        let judgement = judged(&mut judge, pass, &before, 0);
+        let is_compared = judgement.rulings.iter().all(|ruling| ruling.conclusion.verdict() == Verdict::Tested);
+        assert!(is_compared || before.format() == Format::Spirv, "{}: {:?}", path.display(), judgement.rulings);
+        let written = write(&judgement.after.unwrap().module);
+        let read_back = read(&written, before.format(), &ReadOptions::default()).unwrap();
+        assert_eq!(pass.contract(&before.module, &read_back), Ok(()), "{}", path.display());
+    }
+}
+
+#[test]
+fn doing_nothing_breaks_the_contract_wherever_the_pass_acts() {
+    for (path, pass, Source { module, .. }) in cases() {
+        assert_eq!(
+            pass.contract(&module, &module).is_err(),
+            pass.run(&mut module.clone()).changed,
+            "{}",
+            path.display()
+        );
+    }
+}
+
+#[test]
+fn any_one_operation_left_inexact_breaks_the_precise_contract() {
+    let (mut contracts, mut missed) = (Contracts::new(&Options::default()), Vec::new());
+    for (_, pass, Source { module: before, .. }) in cases().filter(|case| case.1.has_adversary()) {
+        let mut after = before.clone();
+        pass.run(&mut after);
+        for (func, inst) in
+            after.funcs().flat_map(|func| after[func].all_insts().map(move |inst| (func, inst))).collect::<Vec<_>>()
+        {
+            let name = &after.symbols[after[func][inst].name];
+            if name.starts_with("strict.") && before[func][inst].flags.intersects(Flags::FAST) {
+                let mut careless = after.clone();
+                careless[func][inst].flags = before[func][inst].flags;
+                let violation = contracts.check(pass, &before, &careless, 0).err();
+                if !violation.is_some_and(|violation| violation.place.starts_with(&format!("%{name} "))) {
+                    missed.push(name.to_owned());
+                }
+            }
+        }
+    }
+    // What an external function does with its arguments is not known, so no run can show a difference.
+    assert_eq!(missed, ["strict.out"]);
+}

@@ -1,0 +1,52 @@
+//! What `passproof prove` does: each rewrite is made, and proved, on each of its templates.
+
+use std::collections::HashSet;
+
+use passproof_formats::ReadOptions;
+use passproof_harness::check::Check;
+use passproof_harness::proof::{self, prove_rewrite};
+use passproof_harness::store::Known;
+use passproof_harness::{Settings, Verdict};
+use passproof_ir::validate;
+
+fn prove(name: &str, fewest_templates: usize) {
+    let proof =
+        proof::Options { test_first: false, timeout: std::time::Duration::from_secs(300), ..Default::default() };
+    let settings = &Settings { proof: Some(proof), ..Settings::default() };
+    let (read, known) = (&ReadOptions::default(), &Known::default());
+    let check = Check { settings, read, seed: 0, known, folder: None, watcher: &() };
+    let (pass, mut names) = (name.parse().unwrap(), HashSet::new());
+    for template in passproof_passes::Pass::templates(pass) {
+        let name = format!("{}: {}", template.rewrite, template.instance);
+        validate(&template.module).unwrap_or_else(|problems| panic!("{name}: {}", problems[0]));
+        let results = prove_rewrite(&check, pass, &template).unwrap().results;
+        assert_eq!(results.iter().map(|result| result.verdict).max(), Some(Verdict::Proved), "{results:#?}");
+        assert!(names.insert(name.clone()), "{name} is listed twice");
+    }
+    assert!(names.len() >= fewest_templates, "only {} templates", names.len());
+}
+
+#[test]
+fn data_scalarization() {
+    prove("dxil-data-scalarization", 1000);
+}
+
+#[test]
+fn ispc_scalarize() {
+    prove("ispc-scalarize", 1000);
+}
+
+#[test]
+fn zero_size_arrays() {
+    prove("spirv-legalize-zero-size-arrays", 500);
+}
+
+#[test]
+fn precise() {
+    prove("hlsl-dxil-precise", 300);
+}
+
+#[test]
+fn scalar_replacement() {
+    prove("scalar-replacement", 500);
+}
