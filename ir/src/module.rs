@@ -162,6 +162,13 @@ impl Module {
         }
     }
 
+    /// Whether `notes` give `place` the attribute of this name, with any arguments, among those that have no variant.
+    pub fn has_named_attribute(&self, notes: List<Note>, place: Place, name: &str) -> bool {
+        self.notes.attributes(notes, place).any(|(attribute, _)| {
+            matches!(attribute, Attribute::Other(text) if self.symbols[text].split('(').next() == Some(name))
+        })
+    }
+
     /// Whether calls of `func` mark their argument as HLSL's `precise`, in any of the spellings that DXC has.
     pub fn is_precise_marker(&self, func: Func) -> bool {
         let marks = |&note: &Note| match self.notes[note].kind {

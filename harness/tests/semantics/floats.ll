@@ -93,3 +93,23 @@ define <2 x float> @powers(<2 x float> %x, <2 x i32> %n) {
   %r = call <2 x float> @llvm.powi.v2f32.v2i32(<2 x float> %x, <2 x i32> %n)
   ret <2 x float> %r
 }
+
+; run power {"arg0": "0x7fa00000"} -> undef
+define float @power(float %x) {
+  %r = call float @llvm.pow.f32(float %x, float 0.0)
+  ret float %r
+}
+
+; run flushed {"arg0": "0x00000001", "arg1": "0x1"} -> [undef, 1e-323]
+; run preserved {"arg0": "0x00000001"} -> 3e-45
+define { float, double } @flushed(float %a, double %b) "denormal-fp-math-f32"="preserve-sign,ieee" {
+  %x = fadd float %a, %a
+  %y = fadd double %b, %b
+  %first = insertvalue { float, double } poison, float %x, 0
+  %both = insertvalue { float, double } %first, double %y, 1
+  ret { float, double } %both
+}
+define float @preserved(float %a) "denormal-fp-math"="preserve-sign" "fp32-denorm-mode"="preserve" {
+  %r = fadd float %a, %a
+  ret float %r
+}

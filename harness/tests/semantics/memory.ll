@@ -156,3 +156,13 @@ define i32 @unnamed() {
   %seven = load i32, ptr @0
   ret i32 %seven
 }
+
+; run copy_expired {"*arg0": [1]} -> *arg0 = [poison]
+; check copy_expired: call void @llvm.memcpy.p0.p0.i32(ptr %p, ptr %gone, i32 4, i1 false) => -> tested
+define void @copy_expired(ptr %p) {
+  %gone = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %gone)
+  call void @llvm.lifetime.end.p0(ptr %gone)
+  call void @llvm.memcpy.p0.p0.i32(ptr %p, ptr %gone, i32 4, i1 false)
+  ret void
+}

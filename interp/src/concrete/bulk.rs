@@ -3,6 +3,7 @@
 use super::access::{Addresses, Extent};
 use super::lanes_of;
 use super::memory::Stored;
+use super::partial::Partial;
 use super::race::Touch;
 use super::run::{Run, mask_of};
 use crate::primitive::Word;
@@ -38,7 +39,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             return self.fill(&targets, size, bulk.source);
         }
         let (sources, dead) = self.locate(extent(bulk.source, bulk.source_align, Touch::Read));
-        self.fault(dead, Fault::Dead);
+
         if !bulk.may_overlap {
             self.fault(
                 mask_of::<L>(|lane| (1..size).contains(&targets.of(lane).abs_diff(sources.of(lane)).into())),
@@ -62,6 +63,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                     .for_each(|(to, from)| self.memory.copy_byte(lane, to, from));
             }),
         }
+        // As for a load, a local object holds poison outside its lifetime.
+        self.fill_lanes(&targets, size, dead & self.mask, |_, _| Stored {
+            value: Partial::exact(W::zero()),
+            poison: true,
+        });
     }
 
     fn fill(&mut self, targets: &Addresses<L>, size: u64, byte: Scalar) {
@@ -78,10 +84,16 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             }
             by_lane &= marks.poison | marks.open;
         }
-        for lane in lanes_of(by_lane) {
-            let stored = Stored { value: self.partial(byte.bits, lane), poison: marks.poison >> lane & 1 == 1 };
-            (0..size)
-                .for_each(|offset| self.memory.write(lane, (u64::from(targets.of(lane)) + offset) * 8, 8, stored, 0));
+        self.fill_lanes(targets, size, by_lane, |run, lane| Stored {
+            value: run.partial(byte.bits, lane),
+            poison: marks.poison >> lane & 1 == 1,
+        });
+    }
+
+    fn fill_lanes(&mut self, targets: &Addresses<L>, size: u64, lanes: u64, byte: impl Fn(&Self, usize) -> Stored<W>) {
+        for lane in lanes_of(lanes) {
+            let (start, byte) = (u64::from(targets.of(lane)), byte(self, lane));
+            (start..start + size).for_each(|address| self.memory.write(lane, address * 8, 8, byte, 0));
         }
     }
 }

@@ -59,7 +59,8 @@ pub(super) fn float(op: FloatFn, latitude: Latitude, bits: u8, operands: [u64; 3
     }
     let is_zero = |a| format.class(a) & classes::ZERO != 0;
     let free_sign = rewritable || latitude.contains(Latitude::ZERO_SIGN);
-    if matches!(op, MinNum | MaxNum) && [a, b].iter().any(|&a| format.class(a) == classes::SIGNALLING_NAN)
+    // Each of these may give a number for a quiet NaN, and either that or a NaN for a signalling one.
+    if matches!(op, MinNum | MaxNum | Pow) && [a, b].iter().any(|&a| format.class(a) == classes::SIGNALLING_NAN)
         || matches!(op, Atan2 | Pow) && free_sign && (is_zero(a) || is_zero(b) && op == Atan2)
     {
         return anything;

@@ -2,8 +2,8 @@
 
 use passproof_ir::{Flags, IntOp, IntPredicate};
 
-use super::Lowering;
 use super::code::Code;
+use super::{Lowering, Result};
 use crate::primitive::{Binary, Test, Word};
 use crate::program::{Damage, Fault, Slot, Span};
 
@@ -21,18 +21,18 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn icmp(&mut self, predicate: IntPredicate, flags: Flags, a: Span, b: Span) -> Span {
+    pub(super) fn icmp(&mut self, predicate: IntPredicate, flags: Flags, a: Span, b: Span) -> Result<Span> {
         if self.code.scalar(a, 0).object.is_some() {
             return self.compare_pointers(predicate, a, b);
         }
-        self.code.lanewise([a, b], |code, [a, b]| {
+        Ok(self.code.lanewise([a, b], |code, [a, b]| {
             let result = code.icmp(predicate, a, b);
             if !flags.contains(Flags::SAMESIGN) {
                 return result;
             }
             let signs = code.binary(Binary::Xor, a, b);
             code.spoil_with(Damage::Poison, result, Test::Slt, signs, 0)
-        })
+        }))
     }
 }
 

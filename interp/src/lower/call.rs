@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::control::PointerParam;
+use super::float::Flushing;
 use super::instruction::Operation;
-use super::{Lowering, Result, Unsupported, dxil, float, unsupported};
+use super::{Lowering, Result, Unsupported, dxil, unsupported};
 use crate::program::{Bulk, Exit, Scalar, Span};
 
 /// How many times a cycle of calls is unrolled.
@@ -102,7 +103,7 @@ impl Lowering<'_> {
         self.function = Some(function);
         let effects = self.effects(function.notes, Place::Function);
         let body = &mut self.tables.body;
-        (body.other_memory, body.flushes_denormals) = (effects.other, float::flushes_denormals(module, function));
+        (body.other_memory, body.flushing) = (effects.other, Flushing::of(module, function));
         body.params.clear();
         body.pointer_params.clear();
         body.locals.clear();
@@ -118,6 +119,7 @@ impl Lowering<'_> {
                     object,
                     size,
                     writable,
+                    dies: module.has_named_attribute(function.notes, place, "dead_on_return"),
                 }));
                 let by_value = |(attribute, _)| if let Attribute::ByVal(ty) = attribute { Some(ty) } else { None };
                 if let Some(ty) = module.notes.attributes(function.notes, place).find_map(by_value) {
@@ -143,6 +145,7 @@ impl Lowering<'_> {
             source_align: Align::ONE,
             len,
             may_overlap: true,
+            volatile: false,
         });
         Ok(self.code.value([target]))
     }

@@ -6,6 +6,7 @@ use passproof_ir::{Access, Attribute, Block, EntityRef, Func, Function, Inst, In
 use rustc_hash::FxHashMap;
 
 use super::code::Code;
+use super::float::Flushing;
 use super::{Lowering, Result, Unsupported, unsupported};
 use crate::program::{self, Case, Edge, Exit, Fault, Loop, Move, Origin, Slot, Span, Step};
 
@@ -17,6 +18,8 @@ pub(super) struct PointerParam {
     pub object: Slot,
     pub size: Slot,
     pub writable: bool,
+    /// What it points to is `dead_on_return`.
+    pub dies: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -50,7 +53,7 @@ pub(super) struct Body {
     pub locals: Vec<Slot>,
     /// What its attributes let it do to globals.
     pub other_memory: Access,
-    pub flushes_denormals: bool,
+    pub flushing: Flushing,
     blocks: Vec<BlockPlan>,
     insts: Vec<InstPlan>,
     /// What each phi with many edges takes from each block.
@@ -68,7 +71,7 @@ impl Default for Body {
             pointer_params: Vec::new(),
             locals: Vec::new(),
             other_memory: Access::all(),
-            flushes_denormals: false,
+            flushing: Flushing::default(),
             blocks: Vec::new(),
             insts: Vec::new(),
             wide_phis: FxHashMap::default(),
@@ -236,6 +239,9 @@ impl Lowering<'_> {
                     let value = self.with_attributes(function.notes, Place::Return, value);
                     self.code.assign(self.tables.body.result, value);
                 }
+                // Only BEFORE forgets, so AFTER may keep the stores or drop them.
+                let dying = self.tables.body.pointer_params.iter().filter(|param| param.dies && self.before.is_none());
+                self.code.program.steps.extend(dying.map(|param| Step::Begin { object: param.object }));
                 if self.tables.calls.in_callee() {
                     self.code.program.steps.extend(self.tables.body.locals.iter().map(|&object| Step::End { object }));
                 }

@@ -1,8 +1,10 @@
 //! Float arithmetic, and the latitude that each language gives it.
 
-use passproof_ir::{Attribute, Contents, Flags, FloatOp, FloatPredicate, Function, InstData, Module, Op, Place};
+use passproof_ir::{
+    Attribute, Contents, Dialect, Flags, FloatOp, FloatPredicate, Function, InstData, Module, Op, Place, Value,
+};
 use smallvec::SmallVec;
-use spirv::{Decoration, ExecutionMode};
+use spirv::{Decoration, ExecutionMode, FPFastMathMode};
 
 use super::code::Code;
 use super::constant::for_each_leaf;
@@ -30,14 +32,14 @@ impl Lowering<'_> {
         let latitude = match self.options.floats {
             Floats::Strict => Latitude::empty(),
             Floats::Target if self.rules.relaxed_floats => self.vulkan_latitude(data, bits),
-            Floats::Target => self.flag_latitude(data),
+            Floats::Target => self.flag_latitude(data, bits),
         };
         FloatMode { latitude, forbidden }
     }
 
-    fn flag_latitude(&self, data: &InstData) -> Latitude {
-        let mut latitude = Latitude::empty();
-        latitude.set(Latitude::DENORMALS, self.tables.body.flushes_denormals);
+    fn flag_latitude(&self, data: &InstData, bits: u8) -> Latitude {
+        let (mut latitude, Flushing { singles, others }) = (Latitude::empty(), self.tables.body.flushing);
+        latitude.set(Latitude::DENORMALS, if bits == 32 { singles } else { others });
         latitude.set(Latitude::REGROUP, data.flags.contains(Flags::REASSOC));
         latitude.set(Latitude::CONTRACT, data.flags.contains(Flags::CONTRACT));
         latitude.set(Latitude::RECIPROCAL, data.flags.contains(Flags::ARCP));
@@ -49,25 +51,41 @@ impl Lowering<'_> {
 
     fn vulkan_latitude(&self, data: &InstData, bits: u8) -> Latitude {
         let has_mode = |mode| {
-            let is_width = |operands: &[passproof_ir::Value]| {
-                operands.first().and_then(|width| width.literal()) == Some(bits.into())
-            };
+            let is_width = |operands: &[Value]| operands.first().and_then(|width| width.literal()) == Some(bits.into());
             self.shader.is_some_and(|shader| shader.modes(mode).any(is_width))
         };
         let decorated = |decoration| self.module.notes.decoration(data.notes, None, decoration).is_some();
         // Rounding in another direction is modelled as being sure only of exact results.
         let other_rounding = has_mode(ExecutionMode::RoundingModeRTZ) || decorated(Decoration::FPRoundingMode);
-        let fast_math = decorated(Decoration::FPFastMathMode);
         // Division and square root are never correctly rounded.
         let mut latitude = Latitude::APPROXIMATE;
-        latitude.set(Latitude::REGROUP, !data.flags.contains(Flags::PRECISE) || other_rounding || fast_math);
-        latitude.set(
-            Latitude::ZERO_SIGN | Latitude::SPECIALS,
-            !has_mode(ExecutionMode::SignedZeroInfNanPreserve) || fast_math,
-        );
+        if let Some(mask) = self.fast_math_mask(data, bits) {
+            latitude |= fast_math_latitude(mask);
+        } else {
+            latitude.set(Latitude::REGROUP, !data.flags.contains(Flags::PRECISE));
+            latitude.set(Latitude::ZERO_SIGN | Latitude::SPECIALS, !has_mode(ExecutionMode::SignedZeroInfNanPreserve));
+        }
+        if other_rounding {
+            latitude |= Latitude::REGROUP;
+        }
         latitude.set(Latitude::DENORMALS, !has_mode(ExecutionMode::DenormPreserve));
         latitude.set(Latitude::HALF_PRECISION, data.flags.contains(Flags::RELAXED_PRECISION));
         latitude | super::shader_math::assumed_latitude(data.op)
+    }
+
+    /// The mask that the instruction states, or else its entry point for this width.
+    fn fast_math_mask(&self, data: &InstData, bits: u8) -> Option<u32> {
+        let module = self.module;
+        let default = || {
+            self.shader?.modes(ExecutionMode::FPFastMathDefault).find_map(|operands| match *operands {
+                [Value::Type(ty), mask] if module.types.bits(ty) == u64::from(bits) => module.bits_of(mask),
+                _ => None,
+            })
+        };
+        module
+            .notes
+            .decoration_literal(data.notes, None, Decoration::FPFastMathMode)
+            .or_else(|| Some(default()? as u32))
     }
 
     /// The mode of an instruction whose first operand is made of floats.
@@ -198,12 +216,40 @@ impl Code<'_> {
     }
 }
 
-/// Whether an LLVM function says that its denormals may be flushed.
-pub(super) fn flushes_denormals(module: &Module, function: &Function) -> bool {
-    module.notes.attributes(function.notes, Place::Function).any(|(attribute, _)| {
-        matches!(attribute, Attribute::Other(text) if {
-            let text = &module.symbols[text];
-            text.contains("denorm") && ["preserve", "positive", "dynamic", "ftz", "any"].iter().any(|mode| text.contains(mode))
-        })
-    })
+/// The floats whose denormals an LLVM function may flush.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Flushing {
+    singles: bool,
+    others: bool,
+}
+
+impl Flushing {
+    pub fn of(module: &Module, function: &Function) -> Flushing {
+        let (mut general, mut singles) = (false, None);
+        for (attribute, _) in module.notes.attributes(function.notes, Place::Function) {
+            let Attribute::Other(text) = attribute else { continue };
+            let Some((name, modes)) = module.symbols[text].split_once(['=', '(']) else { continue };
+            let flushes = || modes.trim_matches(['"', ')']).split(',').any(|mode| !matches!(mode, "ieee" | "preserve"));
+            match name.trim_matches('"') {
+                "denormal-fp-math" | "denormal_fpenv" => general = flushes(),
+                "denormal-fp-math-f32" | "fp32-denorm-mode" => singles = Some(flushes()),
+                _ => {}
+            }
+        }
+        // DXIL's default mode for singles is `any`.
+        Flushing { singles: singles.unwrap_or(general || module.dialect == Dialect::Dxc), others: general }
+    }
+}
+
+/// What a mask of `FPFastMathMode` allows.
+fn fast_math_latitude(mask: u32) -> Latitude {
+    use FPFastMathMode as Mode;
+    let grants = [
+        (Mode::NOT_NAN | Mode::NOT_INF | Mode::FAST, Latitude::SPECIALS),
+        (Mode::NSZ | Mode::FAST, Latitude::ZERO_SIGN),
+        (Mode::ALLOW_RECIP, Latitude::RECIPROCAL),
+        (Mode::ALLOW_CONTRACT, Latitude::CONTRACT),
+        (Mode::ALLOW_REASSOC | Mode::ALLOW_TRANSFORM | Mode::FAST, Latitude::REGROUP),
+    ];
+    grants.into_iter().filter(|(modes, _)| modes.bits() & mask != 0).map(|(_, latitude)| latitude).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use passproof_ir::{Access, Flags, NoteKind, Type, TypeKind, Value};
+use passproof_ir::{Access, Flags, IntPredicate, NoteKind, Type, TypeKind, Value};
 use spirv::{Dim, ImageFormat, Op};
 
 use super::instruction::Operation;
@@ -23,12 +23,8 @@ impl Lowering<'_> {
         }
         match op {
             Op::Nop => return Ok(Span::default()),
-            Op::PtrEqual => {
-                return Ok(self.compare_pointers(passproof_ir::IntPredicate::Eq, operation.args[0], operation.args[1]));
-            }
-            Op::PtrNotEqual => {
-                return Ok(self.compare_pointers(passproof_ir::IntPredicate::Ne, operation.args[0], operation.args[1]));
-            }
+            Op::PtrEqual => return self.compare_pointers(IntPredicate::Eq, operation.args[0], operation.args[1]),
+            Op::PtrNotEqual => return self.compare_pointers(IntPredicate::Ne, operation.args[0], operation.args[1]),
             Op::IsHelperInvocationEXT => {
                 let flag = self.discarded_flag()?;
                 let flag = self.load(Type::I8, flag, Manner::PLAIN)?;

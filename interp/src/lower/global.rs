@@ -161,6 +161,19 @@ fn global_align(module: &Module, global: Global) -> Align {
     data.align.unwrap_or_else(unstated)
 }
 
+/// The groups of constants with one value, of which some say with `unnamed_addr` that they may share an address.
+pub(super) fn mergeable_constants(module: &Module) -> Vec<Vec<Global>> {
+    let says_so = |&global: &Global| {
+        let mut words = module.notes[module[global].notes].iter().flat_map(|&note| module.notes.operands(note));
+        words.any(|word| matches!(*word, Value::Text(text) if module.symbols[text].ends_with("unnamed_addr")))
+    };
+    let mut constants: Vec<Global> =
+        module.globals().filter(|&global| module[global].constant && module[global].init.is_some()).collect();
+    constants.sort_by_key(|&global| module[global].init);
+    let groups = constants.chunk_by(|&a, &b| module[a].init == module[b].init);
+    groups.filter(|group| group.len() > 1 && group.iter().any(says_so)).map(<[Global]>::to_vec).collect()
+}
+
 fn has_constructors(module: &Module, name: passproof_ir::Symbol) -> bool {
     module.globals().any(|global| module[global].name == name && module.types.leaf_count(module[global].ty) > 0)
 }

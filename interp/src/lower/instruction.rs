@@ -33,7 +33,7 @@ impl Lowering<'_> {
             Op::Int(op) => self.integer(op, data.flags, args[0], args[1]),
             Op::Neg => self.negate(data.flags, args[0]),
             Op::Not => self.code.lanewise([args[0]], |code, [a]| code.binary_with(Binary::Xor, a, u128::MAX)),
-            Op::ICmp(predicate) => self.icmp(predicate, data.flags, args[0], args[1]),
+            Op::ICmp(predicate) => self.icmp(predicate, data.flags, args[0], args[1])?,
             Op::Float(op) => self.float_arithmetic(op, operation),
             Op::FNeg => self.float_negate(operation),
             Op::FCmp(predicate) => self.fcmp(predicate, operation),

@@ -23,6 +23,7 @@ pub(super) const LARGEST_OBJECT: u64 = 1 << 24;
 pub(super) struct Manner {
     pub align: Align,
     pub kind: AccessKind,
+    pub volatile: bool,
     pub matrix: MatrixLayout,
     pub condition: Option<Slot>,
 }
@@ -31,6 +32,7 @@ impl Manner {
     pub const PLAIN: Manner = Manner {
         align: Align::ONE,
         kind: AccessKind::Plain,
+        volatile: false,
         matrix: MatrixLayout { stride: 0, row_major: false },
         condition: None,
     };
@@ -98,7 +100,9 @@ impl Lowering<'_> {
             self.interface.assumes_no_aliasing |=
                 promises.iter().any(|name| self.module.attachment(data.notes, name).is_some());
         }
-        Manner { align: data.align.unwrap_or(self.module.types.align(ty)), kind, ..Manner::PLAIN }
+        let (align, volatile) =
+            (data.align.unwrap_or(self.module.types.align(ty)), data.flags.contains(Flags::VOLATILE));
+        Manner { align, kind, volatile, ..Manner::PLAIN }
     }
 
     pub(super) fn load_instruction(&mut self, operation: Operation) -> Result<Span> {
@@ -111,13 +115,16 @@ impl Lowering<'_> {
             return Ok(operation.args[0]);
         }
         let manner = self.manner(operation, 0, data.ty);
+        // The event may change the memory, so it comes first.
+        if data.flags.contains(Flags::VOLATILE) {
+            self.check_value_type(data.ty)?;
+            self.volatile(data.ty, pointer, None, manner.matrix);
+        }
         let mut value = self.load(data.ty, pointer, manner)?;
         if manner.kind != AccessKind::Plain {
             value = self.unordered(value);
         }
-        if data.flags.contains(Flags::VOLATILE) {
-            self.volatile(data.ty, pointer, None, manner.matrix);
-        }
+
         self.with_metadata(data.notes, value)
     }
 
@@ -189,8 +196,17 @@ impl Lowering<'_> {
             pad_to(code, end, size.min(LARGEST_OBJECT) * 8);
         }
         let (object, pieces) = (pointer.object.unwrap_or(pointer.bits), Span::since(start, &code.program.pieces));
-        let Manner { align, kind, condition, .. } = manner;
-        code.program.accesses.push(Access { object, offset: pointer.bits, size, align, kind, condition, pieces });
+        let Manner { align, kind, volatile, condition, .. } = manner;
+        code.program.accesses.push(Access {
+            object,
+            offset: pointer.bits,
+            size,
+            align,
+            kind,
+            volatile,
+            condition,
+            pieces,
+        });
         code.program.accesses.len() as u32 - 1
     }
 
@@ -236,9 +252,9 @@ impl Lowering<'_> {
         if self.code.known(len.bits).is_some_and(|len| len > 0) {
             self.check_writable(target);
         }
-        let may_overlap = intrinsic != Intrinsic::MemCpy;
-        self.copy_bytes(Bulk { target, target_align, source, source_align, len: len.bits, may_overlap });
-        if self.code.known(volatile.bits) != Some(0) {
+        let (may_overlap, volatile) = (intrinsic != Intrinsic::MemCpy, self.code.known(volatile.bits) != Some(0));
+        self.copy_bytes(Bulk { target, target_align, source, source_align, len: len.bits, may_overlap, volatile });
+        if volatile {
             self.volatile_bulk(intrinsic, target, source, len);
         }
         Ok(Span::default())

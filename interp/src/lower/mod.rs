@@ -173,6 +173,8 @@ struct Tables {
     objects: FxHashMap<PortId, u32>,
     /// The constant expressions computed in the current block.
     expressions: FxHashMap<Const, Span>,
+    /// Worked out when pointers are first compared.
+    mergeable: Option<Vec<Vec<Global>>>,
     /// The local and group ids and the group count, by axis.
     ids: [[Option<Slot>; 3]; 3],
     dxil: dxil::Seen,
@@ -187,6 +189,7 @@ impl Tables {
         self.functions.clear();
         self.objects.clear();
         self.expressions.clear();
+        self.mergeable = None;
         self.ids = Default::default();
         self.dxil = Default::default();
     }

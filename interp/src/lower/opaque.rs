@@ -142,7 +142,15 @@ impl Lowering<'_> {
                 .into_iter()
                 .flat_map(|notes| module.notes.attributes(notes, place))
                 .any(|(attribute, _)| matches!(attribute, Attribute::ByVal(_)));
-            if copied { Access::READ } else { arguments & allowed(this, place).arguments }
+            let mut access = if copied { Access::READ } else { arguments & allowed(this, place).arguments };
+            // Some bytes are written before they are read, and an event sees all or none.
+            if [function.notes, call.data.notes]
+                .iter()
+                .any(|&notes| module.has_named_attribute(notes, place, "initializes"))
+            {
+                access -= Access::READ;
+            }
+            access
         };
         let mut result = self.uninterpreted(&format!("@{name}"), nature, Operation { args: &args, ..call }, pointee)?;
         if let Some(index) = (0..args.len()).find(|&index| has(self, Place::Param(index as u32), Attribute::Returned)) {

@@ -3,6 +3,7 @@
 use passproof_ir::{Flags, IntOp, IntPredicate, MatrixLayout, Op, Type, TypeKind, Value};
 
 use super::code::Code;
+use super::global::mergeable_constants;
 use super::instruction::Operation;
 use super::{Lowering, Result, unsupported};
 use crate::primitive::{Binary, Test, Word};
@@ -53,7 +54,7 @@ impl Lowering<'_> {
         for lane in 0..lanes {
             self.code.begin_instruction();
             let mut pointer = self.code.broadcast(operation.args[0], lane);
-            let mut ty = operation.data.element;
+            let (mut ty, mut total) = (operation.data.element, None);
             for (position, &index) in operation.args[1..].iter().enumerate() {
                 let mut index = self.code.broadcast(index, lane).bits;
                 let mut stride = types.size(ty);
@@ -66,15 +67,22 @@ impl Lowering<'_> {
                     let Some(part) = types.part(ty, number) else { return unsupported("a GEP into a scalar") };
                     ty = part;
                 }
-                pointer.bits = self.advance(operation.data.flags, pointer, index, stride);
+                pointer.bits = self.advance(operation.data.flags, pointer, index, stride, &mut total);
             }
             result.push(pointer);
         }
         Ok(self.code.value(result))
     }
 
-    /// The offset of `pointer` after one index of a GEP.
-    fn advance(&mut self, mut flags: Flags, pointer: Scalar, index: Slot, stride: u64) -> Slot {
+    /// The offset of `pointer` after one index of a GEP. `total` is the sum of its earlier distances, where that matters.
+    fn advance(
+        &mut self,
+        mut flags: Flags,
+        pointer: Scalar,
+        index: Slot,
+        stride: u64,
+        total: &mut Option<Slot>,
+    ) -> Slot {
         let (offset, bits) = (pointer.bits, self.code.width(pointer.bits));
         if self.code.known(index).is_some_and(|index| index == 0 || stride == 0) {
             return offset;
@@ -117,6 +125,10 @@ impl Lowering<'_> {
                 // An unsigned number plus a signed one wraps when, with the first one's top bit flipped, a signed sum does.
                 let flipped = self.code.binary_with(Binary::Xor, address, u128::sign(bits));
                 moved = self.code.spoil(Damage::Poison, moved, Test::SAddOverflows, flipped, distance);
+                if let Some(earlier) = total.replace(distance) {
+                    moved = self.code.spoil(Damage::Poison, moved, Test::SAddOverflows, earlier, distance);
+                    *total = Some(self.code.binary(Binary::Add, earlier, distance));
+                }
             }
         }
         moved
@@ -144,8 +156,8 @@ impl Lowering<'_> {
         if operation.data.op == Op::PtrAccessChain {
             let stride = types.stride(self.type_of(operation.operands[0]));
             let step = indices.next().map_or(pointer.bits, |&step| self.code.scalar(step, 0).bits);
-            pointer.bits =
-                self.advance(Flags::empty(), pointer, step, if stride > 0 { stride } else { types.size(ty) });
+            let stride = if stride > 0 { stride } else { types.size(ty) };
+            pointer.bits = self.advance(Flags::empty(), pointer, step, stride, &mut None);
         }
         for &index in indices {
             let index = self.code.scalar(index, 0).bits;
@@ -211,7 +223,7 @@ impl Lowering<'_> {
     }
 
     /// Compares addresses, but without using them wherever the answer is the same for all, so that it stays specified.
-    pub(super) fn compare_pointers(&mut self, predicate: IntPredicate, a: Span, b: Span) -> Span {
+    pub(super) fn compare_pointers(&mut self, predicate: IntPredicate, a: Span, b: Span) -> Result<Span> {
         let mut result = smallvec::SmallVec::<[Slot; 4]>::new();
         for lane in 0..a.len() {
             let (a, b) = (self.code.scalar(a, lane), self.code.scalar(b, lane));
@@ -228,7 +240,7 @@ impl Lowering<'_> {
                 });
                 code.binary(Binary::And, a, b)
             };
-            result.push(match predicate {
+            let answer = match predicate {
                 IntPredicate::Eq | IntPredicate::Ne => {
                     let apart = both(Test::Ult);
                     let unequal = code.constant(1, (predicate == IntPredicate::Ne).into());
@@ -241,8 +253,31 @@ impl Lowering<'_> {
                     code.select(ordered, by_offset, by_address)
                 }
                 _ => by_address,
-            });
+            };
+            result.push(self.unless_merged(answer, [a, b])?);
         }
-        self.code.value(result)
+        Ok(self.code.value(result))
+    }
+
+    /// `answer`, unspecified where the pointers are into two constants that may be made one.
+    fn unless_merged(&mut self, mut answer: Slot, pointers: [Scalar; 2]) -> Result<Slot> {
+        let [Some(a), Some(b)] = pointers.map(|pointer| pointer.object) else { return Ok(answer) };
+        if self.before.is_some() {
+            return Ok(answer);
+        }
+        let module = self.module;
+        for group in self.tables.mergeable.get_or_insert_with(|| mergeable_constants(module)).clone() {
+            let mut among = [self.code.constant(1, 0); 2];
+            for global in group {
+                let Some(member) = self.address_of(global)?.object else { continue };
+                for (among, object) in among.iter_mut().zip([a, b]) {
+                    let is_it = self.code.compare(Test::Eq, object, member);
+                    *among = self.code.binary(Binary::Or, *among, is_it);
+                }
+            }
+            let (both, apart) = (self.code.binary(Binary::And, among[0], among[1]), self.code.compare(Test::Ne, a, b));
+            answer = self.code.spoil(Damage::Unspecified, answer, Test::Overlap, both, apart);
+        }
+        Ok(answer)
     }
 }

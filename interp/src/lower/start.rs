@@ -161,15 +161,23 @@ impl Lowering<'_> {
         let (module, has_poison) = (self.module, self.rules.has_poison);
         let pointee = module.types.pointee(ty);
         let mut least_size = pointee.filter(|_| !has_poison).map_or(0, |ty| module.types.size(ty));
-        let (mut align, mut exclusive, mut defined, mut non_null) = (Align::ONE, !has_poison, !has_poison, !has_poison);
+        let (mut align, mut natural_align) = (None, Align::ONE);
+        let (mut exclusive, mut defined, mut non_null) = (!has_poison, !has_poison, !has_poison);
         for (attribute, _) in module.notes.attributes(module[func].notes, Place::Param(param)) {
             match attribute {
                 Attribute::NoUndef => defined = true,
                 Attribute::NonNull => non_null = true,
                 Attribute::NoAlias => exclusive = true,
-                Attribute::Align(stated) => align = stated,
-                Attribute::Dereferenceable(bytes) => (least_size, defined, non_null) = (bytes, true, true),
+                Attribute::Align(stated) => align = Some(stated),
+                Attribute::Dereferenceable(bytes) => {
+                    (least_size, defined, non_null) = (least_size.max(bytes), true, true)
+                }
                 Attribute::DereferenceableOrNull(bytes) => (least_size, defined) = (least_size.max(bytes), true),
+                Attribute::OtherTyped(name, ty) if &module.symbols[name] != "elementtype" => {
+                    // `sret`, `byref` and their kin point to a value of this type, which LLVM takes `sret` to align.
+                    (least_size, defined, non_null) = (least_size.max(module.types.size(ty)), true, true);
+                    natural_align = if &module.symbols[name] == "sret" { module.types.align(ty) } else { Align::ONE };
+                }
                 Attribute::ByVal(ty) => (least_size, exclusive, non_null) = (module.types.size(ty), true, true),
                 _ => {}
             }
@@ -182,7 +190,7 @@ impl Lowering<'_> {
                 least_size.max(pointee.map_or(0, |ty| module.types.size(ty))).saturating_add(16).max(BUFFER_SIZE);
             let (buffer, _) = self.buffer(Key::Pointee { param, leaf: leaf as u32 }, least_size, size, 64)?;
             let buffer = &mut self.interface[buffer];
-            (buffer.space, buffer.align, buffer.exclusive) = (space, align, exclusive);
+            (buffer.space, buffer.align, buffer.exclusive) = (space, align.unwrap_or(natural_align), exclusive);
         }
         Ok(())
     }

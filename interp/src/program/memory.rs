@@ -68,6 +68,8 @@ pub struct Access {
     pub size: u64,
     pub align: Align,
     pub kind: AccessKind,
+    /// It may also reach what is no memory, so it does not show that a pointer from outside is valid.
+    pub volatile: bool,
     /// If present, one bit without which nothing happens, and a load gives any value.
     pub condition: Option<Slot>,
     /// In [`Program::pieces`](super::Program::pieces).
@@ -95,4 +97,5 @@ pub struct Bulk {
     pub len: Slot,
     /// Otherwise ranges that overlap without being the same are undefined behaviour.
     pub may_overlap: bool,
+    pub volatile: bool,
 }

@@ -10,7 +10,8 @@ pub enum Event {
     /// The language requires it to be kept: a call of an external function.
     Required,
     /// A volatile access to one scalar. It is required too, unless its first operand points into a local object; then
-    /// it is no event. The offset of that operand means nothing if its port is retyped.
+    /// it is no event. The offset of that operand means nothing if its port is retyped. It may change what that
+    /// operand points to; in the concrete engine it never does.
     Volatile,
     /// A tool that knows more than we do may drop or change it.
     Optional,
