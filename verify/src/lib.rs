@@ -7,7 +7,9 @@
 
 mod alignment;
 mod attempt;
+mod beyond;
 mod budget;
+mod calls;
 mod condition;
 mod decide;
 mod expand;

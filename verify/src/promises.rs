@@ -4,9 +4,10 @@
 use std::collections::BTreeSet;
 
 use passproof_interp::Entry;
-use passproof_ir::{Attribute, Flags, Func, List, Module, Note, NoteKind, Op, Place, Value};
-use rustc_hash::FxHashSet;
+use passproof_ir::{Attribute, Flags, Func, List, Module, Note, NoteKind, Op, Place};
 use spirv::Decoration;
+
+use crate::calls::{callee, reached};
 
 /// Attributes that only guide code generation.
 const HARMLESS_ATTRIBUTES: &[&str] = &[
@@ -87,29 +88,22 @@ fn promises((module, entry): (&Module, Entry)) -> BTreeSet<String> {
         }
         Entry::Initializers => return found,
     };
-    let (mut functions, mut seen) = (vec![entry], FxHashSet::from_iter([entry]));
     let name = |func: Func| format!("@{}", &module.symbols[module[func].name]);
-    let mut next = 0;
-    while let Some(&func) = functions.get(next) {
+    for func in reached(module, entry) {
         let function = &module[func];
         let owner = || if func == entry { "the function".to_owned() } else { name(func) };
         gather(module, function.notes, &owner, &mut found);
         function.params.iter().for_each(|param| gather(module, param.notes, &owner, &mut found));
         for inst in function.all_insts() {
-            let callee = match (function[inst].op, function.operands(inst).first()) {
-                (Op::Call, Some(&Value::Func(callee))) => Some(callee),
-                _ => None,
-            };
-            functions.extend(callee.filter(|callee| seen.insert(*callee)));
             if function[inst].flags.contains(Flags::RELAXED_PRECISION) {
                 found.insert("`RelaxedPrecision`".to_owned());
             }
             // An intrinsic's own attributes only repeat its definition.
             if !matches!(function[inst].op, Op::Intrinsic(_)) {
-                gather(module, function[inst].notes, &|| callee.map_or("an instruction".to_owned(), name), &mut found);
+                let owner = || callee(function, inst).map_or("an instruction".to_owned(), name);
+                gather(module, function[inst].notes, &owner, &mut found);
             }
         }
-        next += 1;
     }
     module.globals().for_each(|global| gather(module, module[global].notes, &|| "a variable".to_owned(), &mut found));
     found

@@ -15,9 +15,10 @@ use crate::budget::Budget;
 use crate::decide::Decider;
 use crate::ladder::Ladder;
 use crate::later_calls::{exposing, written_internals};
-use crate::promises;
+
 use crate::symbolic::Plan;
 use crate::verdict::{Bound, Method, Obstacle, Verdict};
+use crate::{beyond, promises};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -77,6 +78,9 @@ impl Prover {
         let deadline = Instant::now() + self.options.timeout.min(Duration::from_secs(u32::MAX.into()));
         let verdict = self.on_every_call(claim, deadline, replay).unwrap_or_else(Verdict::Unknown);
         match verdict {
+            Verdict::Proved(_) | Verdict::Bounded(_) if let Some(what) = beyond::model([claim.before, claim.after]) => {
+                Verdict::Unknown(Obstacle::Unsupported(what))
+            }
             Verdict::Proved(Method::AllPaths | Method::Induction) | Verdict::Bounded(_) => {
                 promises::added(claim.before, claim.after)
                     .map_or(verdict, |promise| Verdict::Unknown(Obstacle::NewAttribute(promise)))

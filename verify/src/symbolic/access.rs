@@ -30,6 +30,14 @@ struct Site {
 
 type Sites = SmallVec<[Site; 2]>;
 
+/// What decides which rules an access must keep.
+#[derive(Clone, Copy)]
+struct Purpose {
+    writes: bool,
+    initializes: bool,
+    volatile: bool,
+}
+
 /// Whether bits with this object are a pointer's. Unless `in_logs`, none that were read from a log are.
 fn holds_pointer(terms: &mut Terms, object: Term, in_logs: bool) -> Term {
     if object == Term::NULL {
@@ -55,7 +63,7 @@ impl Executor<'_> {
     }
 
     /// Records the ways in which an access is undefined, and gives the sites of all others.
-    fn reach(&mut self, pointer: Datum, size: u64, align: u64, kind: AccessKind, writes: bool) -> (Extent, Sites) {
+    fn reach(&mut self, pointer: Datum, size: u64, align: u64, purpose: Purpose) -> (Extent, Sites) {
         let indefinite = self.is_indefinite(pointer);
         self.hazard(Fault::PoisonAddress, indefinite);
         if self.world.terms.wavers(pointer.bits) && self.reached() == Condition::ALWAYS {
@@ -67,12 +75,12 @@ impl Executor<'_> {
         if size == 0 {
             return (extent, Sites::new());
         }
-        self.check_extent(extent);
-        if writes {
+        self.check_extent(extent, purpose.volatile);
+        if purpose.writes {
             let dead = self.is_dead(object);
             self.hazard(Fault::Dead, dead);
         }
-        if writes && kind != AccessKind::Initialize {
+        if purpose.writes && !purpose.initializes {
             let constant = self.by_object(object, |_| Term::FALSE, Self::is_read_only);
             self.hazard(Fault::ReadOnly, constant);
         }
@@ -99,7 +107,7 @@ impl Executor<'_> {
         }
     }
 
-    fn check_extent(&mut self, extent: Extent) {
+    fn check_extent(&mut self, extent: Extent, volatile: bool) {
         let Extent { object, offset, size, align } = extent;
         let less_aligned = |this: &mut Self, index: usize| {
             this.world.terms.constant(1, (index != 0 && this.program.objects[index].align.bytes() < align).into())
@@ -111,7 +119,16 @@ impl Executor<'_> {
         let (too_small, beyond, aligned) = (terms.ult(whole, size), terms.ult(last, offset), terms.eq_constant(low, 0));
         let (outside, off) = (terms.or(too_small, beyond), terms.not(aligned));
         let misaligned = terms.or(less_aligned, off);
-        self.hazard_of(Fault::OutOfBounds, outside, Some(extent));
+        if volatile {
+            let is_own = |this: &mut Self, index: usize| {
+                this.world.terms.constant(1, (index != 0 && this.plan.home(this.program, index) != HEAP).into())
+            };
+            let is_own = self.by_object(object, |_| Term::FALSE, is_own);
+            let outside_own = self.world.terms.and(is_own, outside);
+            self.hazard(Fault::OutOfBounds, outside_own);
+        } else {
+            self.hazard_of(Fault::OutOfBounds, outside, Some(extent));
+        }
         self.hazard_of(Fault::Misaligned, misaligned, Some(extent));
     }
 
@@ -252,7 +269,9 @@ impl Executor<'_> {
         let condition = self.instance(condition, true).bits;
         self.only_if(condition, |this| {
             let pointer = Datum { object: this.get(access.object).bits, ..this.get(access.offset) };
-            let (extent, sites) = this.reach(pointer, access.size, access.align.bytes(), access.kind, writes);
+            let purpose =
+                Purpose { writes, initializes: access.kind == AccessKind::Initialize, volatile: access.volatile };
+            let (extent, sites) = this.reach(pointer, access.size, access.align.bytes(), purpose);
             let is_own =
                 |site: &Site| site.region != HEAP && matches!(this.program.objects[site.region].scope, Scope::Local);
             if matches!(access.kind, AccessKind::Atomic(_)) && !sites.iter().all(is_own) {
@@ -358,7 +377,8 @@ impl Executor<'_> {
 
     fn bulk_of(&mut self, bulk: &Bulk, size: u64) {
         let (target, source) = (self.scalar(bulk.target), self.scalar(bulk.source));
-        let (to, targets) = self.reach(target, size, bulk.target_align.bytes(), AccessKind::Plain, true);
+        let reading = Purpose { writes: false, initializes: false, volatile: bulk.volatile };
+        let (to, targets) = self.reach(target, size, bulk.target_align.bytes(), Purpose { writes: true, ..reading });
         self.touch(to, &targets, true);
         let words =
             |unit: u64| (0..size * 8).step_by(unit as usize).map(move |at| (at, (size * 8 - at).min(unit) as u32));
@@ -370,7 +390,7 @@ impl Executor<'_> {
             };
             words(32).map(fill).collect()
         } else {
-            let (from, sources) = self.reach(source, size, bulk.source_align.bytes(), AccessKind::Plain, false);
+            let (from, sources) = self.reach(source, size, bulk.source_align.bytes(), reading);
             self.touch(from, &sources, false);
             if !bulk.may_overlap {
                 self.forbid_overlap(from, to);

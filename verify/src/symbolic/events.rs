@@ -152,7 +152,9 @@ impl Executor<'_> {
         for (operand, value) in operands.iter().zip(&mut values) {
             let targets = self.targets(value.object);
             let known = targets.known.iter().map(|&index| index as usize).filter(|&index| index != 0);
-            pointees.extend(known.chain(targets.foreign.then_some(HEAP)).map(|index| (index, operand.pointee)));
+            let is_accessed = opaque.event == Some(Event::Volatile) && std::ptr::eq(operand, &operands[0]);
+            let access = if is_accessed { Access::all() } else { operand.pointee };
+            pointees.extend(known.chain(targets.foreign.then_some(HEAP)).map(|index| (index, access)));
             *value = self.outward(*value);
         }
         let reach = self.regions(|this, index| {
