@@ -22,7 +22,7 @@ use crate::support::{Mentions, bodies, derives_pointer};
 /// A position in [`Memory::bases`].
 pub type Base = usize;
 
-/// The base of every pointer of unknown origin. Its class holds all that such a pointer could lead to.
+/// The base of every pointer or handle of unknown origin. Its class holds all that one could lead to.
 const ESCAPED: Base = 0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,7 +106,11 @@ impl Memory {
     }
 
     fn add_params(&mut self, module: &Module, numbering: &Numbering, func: Func) {
-        for (index, _) in (0..).zip(&module[func].params).filter(|(_, param)| module.types.space(param.ty).is_some()) {
+        for (index, param) in (0..).zip(&module[func].params).filter(|(_, param)| is_address(module, param.ty)) {
+            if is_handle(module, param.ty) {
+                self.set(numbering.param(func, index), Address { base: ESCAPED, span: Span::ANYWHERE });
+                continue;
+            }
             let base = self.add_base(Kind::Param(func, index));
             self.set(numbering.param(func, index), Address { base, span: Span::START });
             if !module[func].linkage.is_local() {
@@ -244,19 +248,24 @@ impl Survey<'_> {
             Op::Phi | Op::Select => self.memory.add_base(Kind::Mixed),
             Op::Call if derives_from_handle(module, function, inst) => {
                 let handle = operands.iter().find(|&&operand| is_handle(module, module.type_of(function, operand)))?;
-                self.address(func, *handle).map_or_else(|| self.resource(&[]), |address| address.base)
+                self.address(func, *handle).map_or(ESCAPED, |address| address.base)
             }
-            _ if is_handle(module, data.ty) => self.resource(&binding(function, inst)),
+            _ if is_handle(module, data.ty) => self.resource(&binding(module, function, inst)),
             _ => ESCAPED,
         };
         Some(Address { base, span: Span::ANYWHERE })
     }
 
+    /// A handle with no binding can be any resource.
     fn resource(&mut self, binding: &[Value]) -> Base {
+        if binding.is_empty() {
+            return ESCAPED;
+        }
         if let Some(&base) = self.memory.resources.get(binding) {
             return base;
         }
         let base = self.memory.add_base(Kind::Resource);
+        self.memory.unite(base, ESCAPED);
         self.memory.resources.insert(binding.into(), base);
         base
     }
@@ -325,11 +334,17 @@ impl Survey<'_> {
 
 /// What tells the resource of a new handle from others: the global that it was loaded from, or else the arguments that
 /// create it but for the last two, which choose within an array of resources. Empty if nothing does.
-fn binding(function: &Function, mut inst: Inst) -> SmallVec<[Value; 6]> {
+fn binding(module: &Module, function: &Function, mut inst: Inst) -> SmallVec<[Value; 6]> {
     if let (Op::Call, Some(Value::Inst(source))) = (function[inst].op, function.operands(inst).last()) {
         inst = if function[*source].op == Op::Load { *source } else { inst };
     }
     let operands = function.operands(inst);
-    let key = if function[inst].op == Op::Call { &operands[..operands.len().saturating_sub(2)] } else { operands };
+    let key = match (function[inst].op, operands) {
+        (Op::Call, [key @ .., _, _]) if callee_body(module, function, inst).is_none() => key,
+        // A global that is defined here is a variable, and holds whichever handle it was given.
+        (Op::Load, &[Value::Global(global)]) if module[global].init.is_some() => &[],
+        (Op::Load, _) => operands,
+        _ => &[],
+    };
     key.iter().copied().take_while(|operand| !matches!(operand, Value::Inst(_) | Value::Param(_))).collect()
 }

@@ -25,6 +25,10 @@ const DECLARATIONS: &str = r#"
     define internal void @forwards(ptr %p, float %x) { call void @sets(ptr %p, float %x)  ret void }
     define internal void @ignores(ptr %p, float %x) { %y = load float, ptr %p  ret void }
     define internal void @publishes(float %x) { store float %x, ptr @private  ret void }
+    define internal void @puts(target("dx.RawBuffer", float, 1, 0) %h, float %x) {
+      call void @put(target("dx.RawBuffer", float, 1, 0) %h, float %x)
+      ret void
+    }
     define internal float @gets_visible() { %y = load float, ptr @visible  ret float %y }
     define internal float @gets(ptr %p) { %y = load float, ptr %p  ret float %y }
 "#;
@@ -122,6 +126,11 @@ fn through_resources() {
         ),
         ("call void @put(handle %h1, float %x)", "call void @peek(handle %h1, float %x)"),
         ("%h = load handle, ptr @first; call void @put(handle %h, float %x)", "call void @put(handle %h2, float %x)"),
+        ("call void @puts(handle %h1, float %x)", "call void @puts(handle %h1, float %a)"),
+        (
+            "store handle %h1, ptr %slot; %h = load handle, ptr %slot; call void @put(handle %h, float %x)",
+            "store handle %h1, ptr %slot; call void @put(handle %h2, float %x)",
+        ),
     ];
     check("{}; %p = call ptr @element(handle %h1, i32 %i); %v = load float, ptr %p", &pairs);
 }
