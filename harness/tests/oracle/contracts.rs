@@ -1,5 +1,7 @@
 //! Outputs that another tool might give, and the rule that each breaks.
 
+use passproof_harness::compare::Options;
+use passproof_harness::contract::Contracts;
 use passproof_passes::Pass;
 
 use crate::parse;
@@ -28,6 +30,30 @@ fn data_scalarization() {
 }
 
 #[test]
+fn a_vector_may_stay_only_where_its_lanes_cannot_be_told_apart() {
+    let is_excused = |init: &str| {
+        let text = format!("@a = global i8 0\n@g = global {init}");
+        broken_rule("dxil-data-scalarization", &text, &text).is_none()
+    };
+    assert!(is_excused("<2 x i32> bitcast (i64 ptrtoint (ptr @a to i64) to <2 x i32>)"));
+    assert!(is_excused("<2 x i4> <i4 ptrtoint (ptr @a to i4), i4 0>"));
+    assert!(!is_excused("<2 x ptr> <ptr @a, ptr null>"));
+    assert!(!is_excused("<2 x i4> <i4 1, i4 0>"));
+}
+
+#[test]
+fn a_violation_says_where() {
+    let place = |text: &str| {
+        let module = parse(text);
+        "dxil-data-scalarization".parse::<Pass>().unwrap().contract(&module, &module).unwrap_err().place
+    };
+    assert_eq!(place("@g = global <2 x i8> undef"), "@g");
+    assert_eq!(place("@0 = global <2 x i8> undef"), "an unnamed global");
+    assert_eq!(place(&function("%a = alloca <2 x i8>")), "%a in @f");
+    assert_eq!(place(&function("alloca i8\nalloca i8\nalloca <2 x i8>")), "instruction 3 of @f");
+}
+
+#[test]
 fn zero_size_arrays() {
     let rule = |after: &str| broken_rule("spirv-legalize-zero-size-arrays", &function(""), after);
     assert_eq!(rule("@g = global { i8, [0 x i8] } undef"), Some("an empty array is left in a global"));
@@ -37,11 +63,13 @@ fn zero_size_arrays() {
     assert_eq!(rule(&function("%a = load [0 x i8], ptr %p")), Some("an instruction still moves an empty array"));
     assert_eq!(rule(&function("%a = load volatile [0 x i8], ptr %p")), None);
 
-    let shader = |ty| format!("target triple = \"spirv-unknown-vulkan\"\n@g = external global {ty}");
-    assert_eq!(
-        broken_rule("spirv-legalize-zero-size-arrays", &shader("[0 x i8]"), &shader("ptr")),
-        Some("an empty array was replaced on a target that needs it")
-    );
+    for triple in ["spirv-unknown-vulkan", "spirv64-amd-amdhsa"] {
+        let module = |ty| format!("target triple = \"{triple}\"\n@g = external global {ty}");
+        assert_eq!(
+            broken_rule("spirv-legalize-zero-size-arrays", &module("[0 x i8]"), &module("ptr")),
+            Some("an empty array was replaced on a target that needs it")
+        );
+    }
 }
 
 #[test]
@@ -54,6 +82,27 @@ fn ispc_scalarize() {
     assert_eq!(rule(scalar("nsw")), None);
     assert_eq!(rule(scalar("")), Some("the scalar operation lost the flags of the vector operation"));
     assert_eq!(rule(scalar("nsw") + vector), Some("the vector operation is left behind with no user"));
+
+    // The functions pair up by name, though the output has another in front.
+    let after = "define void @added() { ret void }\n".to_owned() + &function(&(scalar("") + &broadcast("%t")));
+    assert!(broken_rule("ispc-scalarize", &before, &after).is_some());
+}
+
+#[test]
+fn ispc_scalarize_is_due_only_where_one_lane_is_defined() {
+    let is_due = |into: &str, len: u32, constant: &str, mask: &str| {
+        let text = function(&format!(
+            "%a = insertelement <{len} x i32> {into}, i32 %i, i32 0\n%b = add <{len} x i32> %a, {constant}
+             %r = shufflevector <{len} x i32> %b, <{len} x i32> poison, <2 x i32> {mask}"
+        )) + "\n@g = global i8 0";
+        broken_rule("ispc-scalarize", &text, &text).is_some()
+    };
+    assert!(is_due("poison", 2, "<i32 1, i32 poison>", "<i32 0, i32 poison>"));
+    assert!(!is_due("poison", 2, "<i32 1, i32 poison>", "<i32 0, i32 1>"));
+    assert!(!is_due("zeroinitializer", 2, "<i32 1, i32 poison>", "zeroinitializer"));
+    assert!(!is_due("poison", 2, "<i32 1, i32 2>", "zeroinitializer"));
+    assert!(!is_due("poison", 2, "<i32 undef, i32 poison>", "zeroinitializer"));
+    assert!(!is_due("poison", 1, "<i32 ptrtoint (ptr @g to i32)>", "zeroinitializer"));
 }
 
 #[test]
@@ -72,4 +121,33 @@ fn precise() {
     assert_eq!(rule(code("nsz", "", "fast")), Some("an operand of a precise value may still be inexact"));
     assert_eq!(rule(code("", "", "nnan")), Some("an operation that cannot reach a precise value was made precise"));
     assert_eq!(rule(code("", "", "fast") + "%z = fneg float %x"), Some("more than flags and markers changed"));
+    assert_eq!(rule(code("", "", "fast") + "ret void\nlater:"), Some("more than flags and markers changed"));
+}
+
+#[test]
+fn the_adversary_reaches_the_last_of_many_operations() {
+    let unrelated: String = (0..20).map(|n| format!("%u{n} = fadd fast float %x, %x\n")).collect();
+    let code = unrelated + "%a = fmul fast float %x, %x\nstore float %a, ptr %p\n%v = load float, ptr %p";
+    let before = parse(&function(&format!("{code}\ncall void @dx.attribute.precise.f(float %v)")));
+    let pass = "hlsl-dxil-precise".parse().unwrap();
+    let violation = Contracts::new(&Options::default()).check(pass, &before, &parse(&function(&code)), 0);
+    assert_eq!(violation.unwrap_err().place, "%a in @f");
+}
+
+#[test]
+fn precise_calls() {
+    let rule = |before: &str, after: &str| {
+        let declared = "\ndeclare float @reads(ptr readonly)\ndeclare float @sets(ptr writeonly)\n!0 = !{i32 1}";
+        let before = function(&format!("{before}\ncall void @dx.attribute.precise.f(float %v)")) + declared;
+        broken_rule("hlsl-dxil-precise", &before, &(function(after) + declared))
+    };
+    let root = "%v = call float @llvm.sqrt.f32(float %x)";
+    assert_eq!(rule(root, root), Some("an operand of a precise value may still be inexact"));
+
+    // A simpler tool may take any call to read and to write through each of its arguments.
+    let code = |flags| format!("%a = fmul {flags} float %x, %x\nstore float %a, ptr %p\n%v = call float @sets(ptr %p)");
+    assert_eq!(rule(&code("fast"), &code("")), None);
+    let code =
+        |flags| format!("%slot = alloca float\n%a = call {flags} float @reads(ptr %slot)\n%v = load float, ptr %slot");
+    assert_eq!(rule(&code("fast"), &code("")), None);
 }

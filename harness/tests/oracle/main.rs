@@ -3,6 +3,7 @@
 
 mod contracts;
 mod generated;
+mod padding;
 mod readable;
 mod splitting;
 #[cfg(feature = "prove")]

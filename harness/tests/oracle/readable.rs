@@ -36,6 +36,35 @@ fn each_case_keeps_its_behaviour_and_meets_the_contract() {
     }
 }
 
+/// The generator writes no typed pointers, and few of these cases' other oddities, but it can edit them.
+#[test]
+fn so_do_its_mutants() {
+    let mut judge = Judge::new(Settings::for_fuzzing(None));
+    for (_, pass, Source { module, .. }) in cases().filter(|case| case.1.to_string() == case.1.name()) {
+        let profile = pass.name().parse().unwrap();
+        let options = passproof_generate::Options { dialect: module.dialect, profile, ..Default::default() };
+        for seed in 0..40 {
+            let mut mutant = module.clone();
+            passproof_generate::mutate_from_seed(&mut mutant, seed, &options);
+            judged(&mut judge, pass, &mutant.into(), seed);
+        }
+    }
+}
+
+/// The adversary knows nothing of an external function, so it gets the bodies that the pass did not.
+#[test]
+fn precise_values_stay_so_whatever_outside_functions_do() {
+    let mut contracts = Contracts::new(&Options::default());
+    for (path, pass, Source { module: before, .. }) in cases().filter(|case| case.1.has_adversary()) {
+        let outside = || before.funcs().filter(|&func| before.symbols[before[func].name].starts_with("outside."));
+        let mut after = before.clone();
+        outside().for_each(|func| after[func].order.clear());
+        pass.run(&mut after);
+        outside().for_each(|func| after[func] = before[func].clone());
+        assert_eq!(contracts.check(pass, &before, &after, 0), Ok(()), "{}", path.display());
+    }
+}
+
 #[test]
 fn doing_nothing_breaks_the_contract_wherever_the_pass_acts() {
     for (path, pass, Source { module, .. }) in cases() {

@@ -9,7 +9,7 @@ use passproof_harness::store::Known;
 use passproof_harness::{Settings, Verdict};
 use passproof_ir::validate;
 
-fn prove(name: &str, fewest_templates: usize) {
+fn prove(name: &str, templates: usize) {
     let proof =
         proof::Options { test_first: false, timeout: std::time::Duration::from_secs(300), ..Default::default() };
     let settings = &Settings { proof: Some(proof), ..Settings::default() };
@@ -23,22 +23,22 @@ fn prove(name: &str, fewest_templates: usize) {
         assert_eq!(results.iter().map(|result| result.verdict).max(), Some(Verdict::Proved), "{results:#?}");
         assert!(names.insert(name.clone()), "{name} is listed twice");
     }
-    assert!(names.len() >= fewest_templates, "only {} templates", names.len());
+    assert_eq!(names.len(), templates);
 }
 
 #[test]
 fn data_scalarization() {
-    prove("dxil-data-scalarization", 1000);
+    prove("dxil-data-scalarization", 1304);
 }
 
 #[test]
 fn ispc_scalarize() {
-    prove("ispc-scalarize", 1000);
+    prove("ispc-scalarize", 1080);
 }
 
 #[test]
 fn zero_size_arrays() {
-    prove("spirv-legalize-zero-size-arrays", 500);
+    prove("spirv-legalize-zero-size-arrays", 544);
 }
 
 #[test]
@@ -48,5 +48,5 @@ fn precise() {
 
 #[test]
 fn scalar_replacement() {
-    prove("scalar-replacement", 500);
+    prove("scalar-replacement", 594);
 }

@@ -1,0 +1,34 @@
+//! A store of a whole struct makes its padding `undef`, and a store of its parts does not. No access may tell.
+
+use std::fmt::Write;
+
+use passproof_harness::{Judge, Settings, Verdict};
+
+use crate::{judged, parse};
+
+/// Each has 32 bytes with padding among them, and comes before a vector whose neighbour moves.
+const FRONTS: [&str; 4] = ["[4 x { i8, i32 }]", "[4 x { i32, i8 }]", "[8 x { i16, i8 }]", "{ i8, [3 x i24], i128 }"];
+
+#[test]
+fn every_range_of_bytes_is_poisoned_and_then_overwritten() {
+    let (pass, mut judge) = ("dxil-data-scalarization".parse().unwrap(), Judge::new(Settings::for_fuzzing(None)));
+    for front in FRONTS {
+        let (ty, mut text) = (format!("{{ {front}, <3 x i32>, i32 }}"), String::new());
+        for (offset, bytes) in (0..12).flat_map(|offset| (1..=20).map(move |bytes| (offset, bytes))) {
+            writeln!(
+                text,
+                "define <{bytes} x i8> @bytes.{offset}.{bytes}({ty} noundef %whole) {{
+                   %slot = alloca {{ {ty} }}
+                   %p = getelementptr i8, ptr %slot, i32 {offset}
+                   store <{bytes} x i8> poison, ptr %p, align 1
+                   store {ty} %whole, ptr %slot
+                   %r = load <{bytes} x i8>, ptr %p, align 1
+                   ret <{bytes} x i8> %r
+                 }}"
+            )
+            .unwrap();
+        }
+        let rulings = judged(&mut judge, pass, &parse(&text).into(), 0).rulings;
+        assert!(rulings.iter().all(|ruling| ruling.conclusion.verdict() == Verdict::Tested), "{front}: {rulings:?}");
+    }
+}

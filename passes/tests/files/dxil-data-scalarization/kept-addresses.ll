@@ -1,0 +1,34 @@
+; Each access relies on its address, which the natural type would change.
+@member = global { <3 x i32>, i32, <4 x i32> } zeroinitializer, align 16
+@bytes = global [2 x <3 x i32>] zeroinitializer, align 16
+@indexed = global [2 x <3 x i32>] zeroinitializer, align 16
+@filled = global [2 x <3 x i32>] zeroinitializer, align 16
+@wrapped = global [2 x <3 x i32>] zeroinitializer, align 16
+@wide = global [2 x <3 x i32>] zeroinitializer, align 16
+
+define void @volatile_accesses(i32 %i) {
+  %member = getelementptr { <3 x i32>, i32, <4 x i32> }, ptr @member, i32 0, i32 1
+  store volatile i32 1, ptr %member
+  %byte = getelementptr i8, ptr @bytes, i32 16
+  store volatile i32 2, ptr %byte
+  %bit = and i32 %i, 1
+  %row = getelementptr <3 x i32>, ptr @indexed, i32 %bit
+  store volatile i32 3, ptr %row
+  ret void
+}
+
+define void @a_stated_alignment() {
+  %row = getelementptr <3 x i32>, ptr @filled, i32 1
+  call void @llvm.memset.p0.i32(ptr align 16 %row, i8 1, i32 12, i1 false)
+  ret void
+}
+
+define void @indices_that_wrap(i64 %x, i128 %y) {
+  %i = shl i64 %x, 60
+  %p = getelementptr <3 x i32>, ptr @wrapped, i64 %i
+  store i32 1, ptr %p
+  %j = shl i128 %y, 60
+  %q = getelementptr <3 x i32>, ptr @wide, i128 %j
+  store i32 1, ptr %q
+  ret void
+}
