@@ -1,11 +1,13 @@
 //! Times passproof and its peers side by side, by CPU time, and prints the ratios.
-//!
-//!     cargo build --release && cargo run --release -p passproof-bench -- [NAME…]
+
 
 mod measure;
 mod rows;
 
+use std::env;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -49,7 +51,13 @@ pub struct Setup {
     suites: PathBuf,
 }
 
+/// With its shader cache, lavapipe would compile nothing on a second run. It reads this process's environment.
+const NO_SHADER_CACHE: &str = "MESA_SHADER_CACHE_DISABLE";
+
 fn main() -> Result<()> {
+    if env::var_os(NO_SHADER_CACHE).is_none() {
+        Err(Command::new(env::current_exe()?).args(env::args_os().skip(1)).env(NO_SHADER_CACHE, "true").exec())?;
+    }
     let setup = Setup::parse();
     let chosen = |name: &str| setup.names.is_empty() || setup.names.iter().any(|start| name.starts_with(start));
     let benchmarks: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| chosen(name)).collect();
