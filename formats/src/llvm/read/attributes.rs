@@ -212,7 +212,10 @@ impl<'s> Parser<'s> {
         }
         let phrase = self.input.phrase()?;
         let text = match arguments(phrase) {
-            _ if self.input.eat(b'=') => &format!("{phrase}={}", self.input.take().text),
+            _ if self.input.eat(b'=') => match self.input.token.kind {
+                Kind::String | Kind::Number => &format!("{phrase}={}", self.input.take().text),
+                _ => return Err(self.input.expected("a string or a number")),
+            },
             // Function attributes are written in groups, which spell this one differently.
             Some(bytes) if token.text == "alignstack" && place == Place::Function => &format!("alignstack={bytes}"),
             _ => phrase,

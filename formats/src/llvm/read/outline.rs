@@ -4,6 +4,7 @@ use passproof_ir::Dialect;
 
 use super::cursor::Result;
 use super::lexer::{Kind, Lexer};
+use crate::ErrorKind;
 
 const DXC_TRIPLE: &str = "dxil-ms-dx";
 
@@ -40,6 +41,7 @@ impl<'s> Outline<'s> {
             match input.token.kind {
                 Kind::Mark(b'{') => input.skip(b'{', b'}')?,
                 Kind::Mark(b'[') => input.skip(b'[', b']')?,
+                Kind::Mark(b'"') => return Err(input.token.error(ErrorKind::Syntax, "this string is never closed")),
                 _ => input.advance(),
             }
         }
