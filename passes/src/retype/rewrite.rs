@@ -209,11 +209,6 @@ fn hop(shapes: &mut Shapes, module: &mut Module, step: &Step, shape: Type) -> Op
     Some((padded.or_else(|| filler(&mut module.types, stride))?, [step.index].into_iter().collect()))
 }
 
-/// Whether a value of this type can be accessed in one piece in the new layout.
-fn is_intact(shapes: &Shapes, module: &Module, ty: Type) -> bool {
-    module.types.store_size(ty) <= shapes.known(&module.types, ty).unmoved
-}
-
 /// Visits the parts of a `ty` at `pointer` that hold data, each with its index, its type in memory and its address.
 fn for_each_part(
     shapes: &Shapes,
@@ -236,7 +231,7 @@ fn for_each_part(
 }
 
 fn load_parts(shapes: &Shapes, editor: &mut Editor, ty: Type, pointer: Value, align: Align) -> Value {
-    if is_intact(shapes, editor.module, ty) {
+    if shapes.is_intact(&editor.module.types, ty) {
         let pointer = pointing_to(editor, pointer, ty);
         return editor.load(ty, pointer, Some(align));
     }
@@ -256,7 +251,7 @@ fn load_parts(shapes: &Shapes, editor: &mut Editor, ty: Type, pointer: Value, al
 
 fn store_parts(shapes: &Shapes, editor: &mut Editor, value: Value, pointer: Value, align: Align) {
     let ty = editor.type_of(value);
-    if is_intact(shapes, editor.module, ty) {
+    if shapes.is_intact(&editor.module.types, ty) {
         let pointer = pointing_to(editor, pointer, ty);
         editor.store(pointer, value, Some(align));
         return;

@@ -133,6 +133,11 @@ impl Shapes {
         self.keeps_bytes(types, ty) && types.size(self.known(types, ty).ty) == types.size(ty)
     }
 
+    /// Whether a value of this type can be accessed in one piece in the new layout.
+    pub fn is_intact(&self, types: &Types, ty: Type) -> bool {
+        types.store_size(ty) <= self.known(types, ty).unmoved
+    }
+
     /// The bytes between neighbours in a natural array of `ty`.
     pub fn new_size(&self, types: &Types, ty: Type) -> u64 {
         types.size(self.known(types, ty).ty)

@@ -90,7 +90,7 @@ impl Spot {
         holding.filter(|part| part.new_start.wrapping_add(part.offset) as i64 == self.new).find_map(|part| {
             let is_the_part = part.ty == ty && part.offset == 0;
             // A store in parts leaves padding as it was, perhaps poison, where the whole store made it undef.
-            let sees_no_padding = || data_bytes(types, part.ty, part.offset..end(&part)) == bytes;
+            let sees_no_padding = || written_bytes(shapes, types, part.ty, part.offset..end(&part)) == bytes;
             if end(&part) <= shapes.known(types, part.ty).unmoved && (is_the_part || sees_no_padding()) {
                 return Some(Fit::Whole);
             }
@@ -124,23 +124,18 @@ impl Spot {
     }
 }
 
-/// How many bytes in `range` of a value of type `ty` are not padding.
-fn data_bytes(types: &Types, ty: Type, range: Range<u64>) -> u64 {
-    let within =
-        |part, start: u64| data_bytes(types, part, range.start.saturating_sub(start)..range.end.saturating_sub(start));
+/// How many bytes in `range` a store of `ty` in parts writes. The range is unmoved, so it ends in an array's first element.
+fn written_bytes(shapes: &Shapes, types: &Types, ty: Type, range: Range<u64>) -> u64 {
     let end = range.end.min(types.store_size(ty));
-    match (types.vector_len(ty), types.element(ty), types.members(ty)) {
-        _ if range.start >= end => 0,
-        (None, Some(element), _) => {
-            // The elements between the first and the last are covered whole, and are all alike.
-            let stride = types.stride(ty);
-            let (first, last) = (range.start / stride, (end - 1) / stride);
-            let whole =
-                (last - first).saturating_sub(1) * data_bytes(types, element, 0..stride * u64::from(last > first + 1));
-            within(element, first * stride) + whole + if last > first { within(element, last * stride) } else { 0 }
-        }
-        (None, None, members @ [_, ..]) => members.iter().map(|member| within(member.ty, member.offset)).sum(),
-        _ => end - range.start,
+    if range.start >= end || shapes.is_intact(types, ty) {
+        return end.saturating_sub(range.start);
+    }
+    let within = |part, start: u64| {
+        written_bytes(shapes, types, part, range.start.saturating_sub(start)..end.saturating_sub(start))
+    };
+    match types.element(ty) {
+        Some(element) => within(element, 0),
+        None => types.members(ty).iter().map(|member| within(member.ty, member.offset)).sum(),
     }
 }
 
