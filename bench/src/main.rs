@@ -1,6 +1,5 @@
 //! Times passproof and its peers side by side, by CPU time, and prints the ratios.
 
-
 mod measure;
 mod rows;
 

@@ -83,6 +83,14 @@ fn ispc_scalarize() {
     assert_eq!(rule(scalar("")), Some("the scalar operation lost the flags of the vector operation"));
     assert_eq!(rule(scalar("nsw") + vector), Some("the vector operation is left behind with no user"));
 
+    // What was dead before may stay, and an operation on two constants may be folded.
+    let dead = vector.replace("%a", "%c").replace("%b", "%d");
+    let with_dead = |code: String| function(&(code + &dead));
+    let (old, new) = (with_dead(vector.to_owned() + &broadcast("%b")), with_dead(scalar("nsw") + &broadcast("%t")));
+    assert_eq!(broken_rule("ispc-scalarize", &old, &new), None);
+    let after = function(&(scalar("") + &broadcast("%t")));
+    assert_eq!(broken_rule("ispc-scalarize", &before.replace("poison, i32 %i", "poison, i32 7"), &after), None);
+
     // The functions pair up by name, though the output has another in front.
     let after = "define void @added() { ret void }\n".to_owned() + &function(&(scalar("") + &broadcast("%t")));
     assert!(broken_rule("ispc-scalarize", &before, &after).is_some());

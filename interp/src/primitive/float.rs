@@ -11,7 +11,6 @@ pub mod classes {
     pub const INFINITE: u16 = 1 << 2 | 1 << 9;
     pub const DENORMAL: u16 = 1 << 4 | 1 << 7;
     pub const ZERO: u16 = 1 << 5 | 1 << 6;
-    
 }
 
 /// The float type of 16, 32 or 64 bits.

@@ -29,5 +29,8 @@ nowhere:
   %i = and i32 %j, 3
   %j = and i32 %i, 3
   %r = extractelement <4 x i8> %v, i32 %i
+  %wide = sext i8 %narrow to i32
+  %narrow = trunc i32 %wide to i8
+  %s = extractelement <4 x i8> %v, i32 %wide
   br label %nowhere
 }

@@ -1,4 +1,4 @@
-; dynamic extract: 5
+; dynamic extract: 6
 define i8 @shifted_too_far(<4 x i8> %v, i32 noundef %x) {
   %1 = alloca [4 x i8], align 1
   %2 = extractelement <4 x i8> %v, i64 0
@@ -95,5 +95,11 @@ nowhere:
   %11 = and i32 %10, 3
   %12 = getelementptr inbounds [4 x i8], ptr %1, i32 0, i32 %11
   %r = load i8, ptr %12, align 1
+  %wide = sext i8 %narrow to i32
+  %narrow = trunc i32 %wide to i8
+  %13 = freeze i32 %wide
+  %14 = and i32 %13, 3
+  %15 = getelementptr inbounds [4 x i8], ptr %1, i32 0, i32 %14
+  %s = load i8, ptr %15, align 1
   br label %nowhere
 }

@@ -3,6 +3,9 @@
 @bytes = global [2 x <3 x i32>] zeroinitializer, align 16
 @indexed = global [2 x <3 x i32>] zeroinitializer, align 16
 @filled = global [2 x <3 x i32>] zeroinitializer, align 16
+@filled_by_bytes = global [2 x <3 x i32>] zeroinitializer, align 16
+@filled_by_index = global [2 x <3 x i32>] zeroinitializer, align 16
+@padded = global { <16 x i32>, i8 } zeroinitializer
 @wrapped = global [2 x <3 x i32>] zeroinitializer, align 16
 @wide = global [2 x <3 x i32>] zeroinitializer, align 16
 
@@ -17,9 +20,21 @@ define void @volatile_accesses(i32 %i) {
   ret void
 }
 
-define void @a_stated_alignment() {
+define void @stated_alignments(i32 %i) {
   %row = getelementptr <3 x i32>, ptr @filled, i32 1
   call void @llvm.memset.p0.i32(ptr align 16 %row, i8 1, i32 12, i1 false)
+  %byte = getelementptr i8, ptr @filled_by_bytes, i32 16
+  call void @llvm.memset.p0.i32(ptr align 16 %byte, i8 1, i32 12, i1 false)
+  %bit = and i32 %i, 1
+  %chosen = getelementptr <3 x i32>, ptr @filled_by_index, i32 %bit
+  call void @llvm.memset.p0.i32(ptr align 16 %chosen, i8 1, i32 12, i1 false)
+  ret void
+}
+
+define void @through_padding_and_back() {
+  %padding = getelementptr inbounds i8, ptr @padded, i32 100
+  %start = getelementptr inbounds i8, ptr %padding, i32 -100
+  store i32 1, ptr %start
   ret void
 }
 

@@ -1,9 +1,12 @@
-; padded global: 6
-; GEP with old offsets: 5
+; padded global: 9
+; GEP with old offsets: 6
 @member.scalarized = global <{ [4 x i32], i32, [12 x i8], [4 x i32] }> zeroinitializer, align 16
 @bytes.scalarized = global [2 x [4 x i32]] zeroinitializer, align 16
 @indexed.scalarized = global [2 x [4 x i32]] zeroinitializer, align 16
 @filled.scalarized = global [2 x [4 x i32]] zeroinitializer, align 16
+@filled_by_bytes.scalarized = global [2 x [4 x i32]] zeroinitializer, align 16
+@filled_by_index.scalarized = global [2 x [4 x i32]] zeroinitializer, align 16
+@padded.scalarized = global <{ [16 x i32], i8, [63 x i8] }> zeroinitializer, align 64
 @wrapped.scalarized = global [2 x [4 x i32]] zeroinitializer, align 16
 @wide.scalarized = global [2 x [4 x i32]] zeroinitializer, align 16
 
@@ -18,9 +21,21 @@ define void @volatile_accesses(i32 %i) {
   ret void
 }
 
-define void @a_stated_alignment() {
+define void @stated_alignments(i32 %i) {
   %row = getelementptr [4 x i32], ptr @filled.scalarized, i32 1
   call void @llvm.memset.p0.i32(ptr align 16 %row, i8 1, i32 12, i1 false)
+  %byte = getelementptr i8, ptr @filled_by_bytes.scalarized, i32 16
+  call void @llvm.memset.p0.i32(ptr align 16 %byte, i8 1, i32 12, i1 false)
+  %bit = and i32 %i, 1
+  %chosen = getelementptr [4 x i32], ptr @filled_by_index.scalarized, i32 %bit
+  call void @llvm.memset.p0.i32(ptr align 16 %chosen, i8 1, i32 12, i1 false)
+  ret void
+}
+
+define void @through_padding_and_back() {
+  %padding = getelementptr inbounds i8, ptr @padded.scalarized, i32 100
+  %start = getelementptr inbounds i8, ptr %padding, i32 -100
+  store i32 1, ptr %start
   ret void
 }
 

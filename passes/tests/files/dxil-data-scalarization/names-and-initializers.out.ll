@@ -1,5 +1,7 @@
 ; global: 4
 ; padded global: 4
+target datalayout = "v2:16"
+
 %row = type { <2 x i32> }
 %row.scalarized = type { [2 x i32] }
 
@@ -8,16 +10,16 @@
 @0 = internal global [2 x i32] zeroinitializer, align 8
 @1 = internal global [2 x i32] zeroinitializer, align 8
 @named.scalarized = global %row.scalarized zeroinitializer, align 8
-@packed.scalarized = global <{ [4 x i8], i8 }> <{ [4 x i8] c"\01\C1\80\00", i8 0 }>, align 4
-@packed_rows.scalarized = global <{ [1 x [4 x i8]], i8 }> <{ [1 x [4 x i8]] [[4 x i8] c"\01\C1\80\00"], i8 0 }>, align 4
-@packed_member.scalarized = global <{ { [4 x i8] }, i8 }> <{ { [4 x i8] } { [4 x i8] c"\01\C1\80\00" }, i8 0 }>, align 8
+@packed.scalarized = global <{ [2 x i8], i8 }> <{ [2 x i8] c"\02\00", i8 0 }>, align 2
+@packed_rows.scalarized = global <{ [1 x [2 x i8]], i8 }> <{ [1 x [2 x i8]] [[2 x i8] c"\02\00"], i8 0 }>, align 2
+@packed_member.scalarized = global <{ { [2 x i8] }, i8 }> <{ { [2 x i8] } { [2 x i8] c"\02\00" }, i8 0 }>, align 8
 @addresses.scalarized = internal global [4 x ptr] [ptr @taken, ptr @named.scalarized, ptr getelementptr (i32, ptr @taken, i32 1), ptr null], align 32
 
 define i32 @f(%row %row, i32 %i) {
   store %row %row, ptr @named.scalarized
-  store i8 1, ptr @packed.scalarized
-  store i8 1, ptr @packed_rows.scalarized
-  store i8 1, ptr @packed_member.scalarized
+  store i8 3, ptr @packed.scalarized
+  store i8 3, ptr @packed_rows.scalarized
+  store i8 3, ptr @packed_member.scalarized
   %lane = urem i32 %i, 3
   %bytes = mul i32 %lane, 8
   %p = getelementptr i8, ptr @addresses.scalarized, i32 %bytes

@@ -14,6 +14,9 @@ define i32 @f(i32 %x) {
   %words = bitcast [2 x <3 x i32>]* @rows to i32*
   %word = getelementptr i32, i32* %words, i32 5
   store i32 %x, i32* %word, align 4
+  %floats = bitcast [2 x <3 x i32>]* @rows to float*
+  %float = getelementptr float, float* %floats, i32 6
+  store float 1.0, float* %float, align 4
   %both = load i32, i32* bitcast (<2 x i16>* @halves to i32*), align 4
   %p = load i32*, i32** @last, align 4
   %last = load i32, i32* %p, align 4

@@ -1,6 +1,7 @@
 ; The oracle also runs the pass without the bodies of the `outside.` functions. It must then go by their attributes.
 %dx.types.Handle = type { ptr }
 
+@visible = global float 0.0
 @buffers = internal global [2 x [4 x float]] zeroinitializer
 
 define void @through_a_result(float %a) {
@@ -36,6 +37,19 @@ define void @through_a_resource(float %a, i32 %i) {
   %v = call <4 x float> @outside.fetch(%dx.types.Handle %fixed)
   call void @dx.attribute.precise.v4f32(<4 x float> %v)
   ret void
+}
+
+define void @through_a_returned_pointer(float %a) {
+  %strict.pointed_to = fadd fast float %a, 1.0
+  store float %strict.pointed_to, ptr @visible
+  %p = call ptr @outside.finds(i32 0, i32 0)
+  %v = load float, ptr %p
+  call void @dx.attribute.precise(float %v)
+  ret void
+}
+
+define internal ptr @outside.finds(i32 %row, i32 %column) {
+  ret ptr @visible
 }
 
 define internal float @outside.negates(float %x) memory(none) {

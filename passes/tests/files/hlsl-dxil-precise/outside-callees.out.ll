@@ -1,9 +1,10 @@
+; fast-math flags: 7
 ; call: 3
-; fast-math flags: 6
-; marker: 3
+; marker: 4
 ; marker function: 2
 %dx.types.Handle = type { ptr }
 
+@visible = global float 0.000000e+00
 @buffers = internal global [2 x [4 x float]] zeroinitializer
 
 define void @through_a_result(float %a) {
@@ -36,6 +37,18 @@ define void @through_a_resource(float %a, i32 %i) {
   store float %strict.3, ptr %last
   %v = call <4 x float> @outside.fetch(%dx.types.Handle %fixed), !dx.precise !0
   ret void
+}
+
+define void @through_a_returned_pointer(float %a) {
+  %strict.pointed_to = fadd float %a, 1.000000e+00
+  store float %strict.pointed_to, ptr @visible
+  %p = call ptr @outside.finds(i32 0, i32 0)
+  %v = load float, ptr %p
+  ret void
+}
+
+define internal ptr @outside.finds(i32 %row, i32 %column) {
+  ret ptr @visible
 }
 
 define internal float @outside.negates(float %x) #3 {

@@ -26,7 +26,7 @@ define i32 @a_member_as_the_whole(i32 %x) {
 }
 
 define i32 @members_by_a_vector(ptr %p) {
-  %both = getelementptr { [2 x i32], [0 x i8] }, ptr %p, i32 0, <2 x i32> zeroinitializer, i32 1
+  %both = getelementptr { [2 x { i32, [0 x i8] }] }, ptr %p, i32 0, <2 x i32> zeroinitializer, i32 1
   %q = extractelement <2 x ptr> %both, i32 1
   %r = load i32, ptr %q
   ret i32 %r

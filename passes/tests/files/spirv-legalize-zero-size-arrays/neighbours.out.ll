@@ -1,8 +1,8 @@
 ; global: 1
 ; padded alloca: 1
-; GEP with old offsets: 1
+; GEP with old offsets: 2
 ; alloca: 1
-; GEP: 2
+; GEP: 1
 ; access in parts: 1
 ; struct value: 1
 @on_padding = internal global { <4 x i32>, i64, ptr addrspace(4) } { <4 x i32> zeroinitializer, i64 1, ptr addrspace(4) undef }
@@ -34,7 +34,7 @@ define i32 @a_member_as_the_whole(i32 %x) {
 }
 
 define i32 @members_by_a_vector(ptr %p) {
-  %both = getelementptr { [2 x i32], ptr addrspace(4) }, ptr %p, i32 0, <2 x i32> zeroinitializer, i32 1
+  %both = getelementptr { [2 x { i32, <{}> }] }, ptr %p, i32 0, <2 x i32> zeroinitializer, i32 1
   %q = extractelement <2 x ptr> %both, i32 1
   %r = load i32, ptr %q
   ret i32 %r

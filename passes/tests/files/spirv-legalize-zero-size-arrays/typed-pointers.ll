@@ -13,5 +13,11 @@ define i32 @f(i32 %x) {
   ret i32 %r
 }
 
+define void @copies(%S* %from, %S* %to) {
+  %value = load %S, %S* %from, align 4
+  store %S %value, %S* %to, align 4
+  ret void
+}
+
 declare void @llvm.lifetime.start(i64, i8*)
 declare void @llvm.lifetime.end(i64, i8*)
