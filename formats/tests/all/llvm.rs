@@ -36,6 +36,19 @@ fn modules_are_read_as_people_type_them() {
 }
 
 #[test]
+fn a_call_does_not_take_the_name_of_an_intrinsic_with_another_signature() {
+    let written = text(&valid(
+        "declare i64 @llvm.ctpop.i32(i64)
+         define i32 @f(i32 %x) {
+           %r = call i32 @llvm.ctpop.i16(i32 %x)
+           ret i32 %r
+         }",
+    ));
+    assert!(written.contains("call i32 @llvm.ctpop.i32.i0(i32 %x)"), "{written}");
+    assert_eq!(text(&valid(&written)), written);
+}
+
+#[test]
 fn the_way_a_file_is_saved_changes_nothing() {
     for source in ALL {
         let saved = format!("\u{feff}{}", source.trim_end().replace('\n', "\r\n"));

@@ -67,8 +67,20 @@ impl Writer<'_> {
 
     fn add_callee(&mut self, overload: Overload) -> usize {
         let module = self.module;
-        let name = overload.name(module);
-        let declaration = module.symbols.find(&name).and_then(|name| self.globals.intrinsics.get(&name).copied());
+        let declared = |name: &str| self.globals.intrinsics.get(&module.symbols.find(name)?).copied();
+        let fits = |func: Func| {
+            let mut params: SmallVec<[Type; 4]> = module[func].params.iter().map(|param| param.ty).collect();
+            if let Some((position, _)) = extra_operand(&overload).filter(|_| params.len() > overload.operands.len()) {
+                params.remove(position);
+            }
+            module[func].result == overload.result && params == overload.operands && !self.is_variadic(module[func].ty)
+        };
+        // LLVM corrects the suffixes of a name as it reads, so a file may declare this one with another signature.
+        let mut name = overload.name(module);
+        while declared(&name).is_some_and(|func| !fits(func)) {
+            name.push_str(".i0");
+        }
+        let declaration = declared(&name);
         let takes_extra = declaration.map_or(self.is_dxc(), |func| module[func].params.len() > overload.operands.len());
         self.callees.insert_full(overload, Callee { name, declaration, takes_extra }).0
     }
