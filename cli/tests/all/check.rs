@@ -1,5 +1,7 @@
 //! The three forms of `check`.
 
+use std::process::Command;
+
 use crate::sandbox::{SUBTRACT, Sandbox, VECTOR_GLOBAL};
 
 fn against(after: &str) -> Sandbox {
@@ -82,4 +84,28 @@ fn wrong_usage_is_named() {
 fn the_regression_corpus_passes() {
     let ran = Sandbox::with(&[]).run(&format!("replay '{}/../corpus/passes'", env!("CARGO_MANIFEST_DIR")));
     assert_eq!(ran.status, 0, "{}{}", ran.stdout, ran.stderr);
+}
+
+#[test]
+fn memory_past_the_limit_is_refused_within_a_gigabyte() {
+    let bytes = "@g = global [16000000 x i8] zeroinitializer";
+    let shader = "OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\" %buffer   OpExecutionMode %main LocalSize 64 1 1
+        OpDecorate %words ArrayStride 4   OpDecorate %block Block   OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0   OpDecorate %buffer Binding 0
+        %void = OpTypeVoid   %fn = OpTypeFunction %void   %uint = OpTypeInt 32 0
+        %0 = OpConstant %uint 0   %length = OpConstant %uint 3000000
+        %words = OpTypeArray %uint %length   %block = OpTypeStruct %words
+        %to_block = OpTypePointer StorageBuffer %block   %to_uint = OpTypePointer StorageBuffer %uint
+        %buffer = OpVariable %to_block StorageBuffer
+        %main = OpFunction %void None %fn   %entry = OpLabel
+        %p = OpAccessChain %to_uint %buffer %0 %0   %word = OpLoad %uint %p   OpReturn OpFunctionEnd";
+    let sandbox = Sandbox::with(&[("bytes.ll", bytes), ("shader.spvasm", shader)]);
+    for file in ["bytes.ll", "shader.spvasm"] {
+        let script = format!("ulimit -v 1000000; exec \"$0\" check {file} {file} --engine test --jobs 1");
+        let mut limited = Command::new("sh");
+        limited.args(["-c", &script, env!("CARGO_BIN_EXE_passproof")]).current_dir(sandbox.path(""));
+        let output = limited.output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("more than 512 MiB"), "{file}: {output:?}");
+    }
 }

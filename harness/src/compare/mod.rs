@@ -138,6 +138,7 @@ const FUEL: u64 = 20_000;
 /// Some seconds of running.
 const MOST_FUEL: u64 = 200_000_000;
 /// No further round starts once an input has been compared and this much work is done, in lanes of one instruction.
+/// Until then, five times as much is done before only the spare rounds are left.
 const ENOUGH_WORK: u64 = 20_000_000;
 /// The rounds that are added in search of a first well-defined input.
 const SPARE_ROUNDS: u32 = 6;
@@ -236,6 +237,9 @@ impl Comparer {
         {
             let round_fuel = if stored.is_some() { fuel.max(options.most_fuel) } else { fuel };
             if stored.take().is_none() {
+                if work > 5 * ENOUGH_WORK {
+                    round = round.max(rounds);
+                }
                 let seed = mix(seed, round.into());
                 let arrangement = arrangement(round, rounds, seed);
                 // A run that is long gains little from lanes that all do the same.

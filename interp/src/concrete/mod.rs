@@ -10,7 +10,7 @@ mod events;
 mod latitude;
 mod memory;
 mod partial;
-mod race;
+pub(crate) mod race;
 mod run;
 mod steps;
 mod values;

@@ -76,14 +76,19 @@ pub(super) struct Races {
     unordered: u64,
 }
 
+/// The bytes that the search for races in `program` takes, on any number of lanes.
+pub(crate) fn history_bytes(program: &Program) -> u64 {
+    let shared = program.objects.iter().filter(|object| !matches!(object.scope, Scope::Local | Scope::Invocation));
+    let places = || shared.map(|object| object.size).sum::<u64>() / program.grain();
+    if program.workgroup.is_some() { places() * size_of::<History>() as u64 } else { 0 }
+}
+
 impl Races {
     pub fn reset(&mut self, program: &Program, shared_bytes: u32, watching: bool, writes_only: bool) {
         (self.watching, self.writes_only, self.clock, self.unordered) = (watching, writes_only, Clock::default(), 0);
         self.places.clear();
         if watching {
-            let whole_words =
-                program.bulks.is_empty() && program.accesses.iter().all(|access| access.size.is_multiple_of(4));
-            self.grain = if whole_words { 4 } else { 1 };
+            self.grain = program.grain();
             self.places.resize((u64::from(shared_bytes) / self.grain) as usize, History::default());
         }
     }

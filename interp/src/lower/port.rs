@@ -5,6 +5,7 @@ use passproof_ir::{Align, MatrixLayout, Module, Type};
 use super::constant::{for_each_leaf, shape};
 use super::memory::{LARGEST_OBJECT, Manner};
 use super::{Lowering, Result, Unsupported};
+use crate::concrete::race::history_bytes;
 use crate::interface::{Class, Interface, Key, Leaf, Port, PortId};
 use crate::program::{Contents, Object, Preset, Program, Scalar, Scope, Span};
 
@@ -12,6 +13,14 @@ use crate::program::{Contents, Object, Preset, Program, Scalar, Scope, Span};
 pub(super) const BUFFER_SIZE: u64 = 256;
 
 const LARGEST_FOOTPRINT: u64 = 512 << 20;
+/// A leaf is listed by the interface and both programs, and has a value going in and one coming out of each. A
+/// counterexample holds copies of those.
+const BYTES_PER_LEAF: u64 = 256;
+
+fn check_room(leaves: u64, other_bytes: u64) -> Result<()> {
+    let fits = leaves.saturating_mul(BYTES_PER_LEAF).saturating_add(other_bytes) <= LARGEST_FOOTPRINT;
+    fits.then_some(()).ok_or(Unsupported::Limit("a program that needs more than 512 MiB"))
+}
 
 impl Lowering<'_> {
     /// The port of this key, and whether it is new.
@@ -25,13 +34,15 @@ impl Lowering<'_> {
     }
 
     /// Gives a new port the leaves of `ty`.
-    pub(super) fn shape_port(&mut self, port: PortId, ty: Type) {
+    fn shape_port(&mut self, port: PortId, ty: Type) -> Result<()> {
         let leaves = &mut self.interface.leaves;
         let start = leaves.len();
+        check_room(self.module.types.leaf_count(ty).saturating_add(start as u64), 0)?;
         for_each_leaf(self.module, ty, MatrixLayout::default(), |leaf| leaves.push(leaf));
         let leaves = Span::since(start, leaves);
         let port = &mut self.interface[port];
         (port.leaves, port.size) = (leaves, self.module.types.size(ty));
+        Ok(())
     }
 
     /// The port of a value in slots, which both programs must give the same leaves.
@@ -39,7 +50,7 @@ impl Lowering<'_> {
         self.check_value_type(ty)?;
         let (port, new) = self.port(key);
         if new {
-            self.shape_port(port, ty);
+            self.shape_port(port, ty)?;
             return Ok(port);
         }
         let (mut expected, mut same) = (self.interface.leaves(port).iter(), true);
@@ -82,6 +93,10 @@ impl Lowering<'_> {
             return Err(Unsupported::Limit("a buffer of more than 16 MiB"));
         }
         let (port, _) = self.port(key);
+        if size > BUFFER_SIZE {
+            let others = self.interface.ids().filter(|&other| other != port).map(|other| self.interface[other].size);
+            check_room((others.sum::<u64>() + size) / 4, 0)?;
+        }
         let is_after = self.before.is_some();
         let data = &mut self.interface[port];
         // What BEFORE says of a buffer stands, so that AFTER cannot make room for an access out of bounds.
@@ -101,7 +116,7 @@ impl Lowering<'_> {
         let (port, new) = self.port(key);
         let (object, new_object) = self.port_object(port, module.types.size(ty), align, scope)?;
         if new {
-            self.shape_port(port, ty);
+            self.shape_port(port, ty)?;
         } else if new_object {
             let leaves = &mut self.code.program.leaves;
             let start = leaves.len();
@@ -219,9 +234,7 @@ pub(super) fn finish(interface: &mut Interface, programs: &mut [&mut Program]) -
                 object.size = interface[port].size;
             }
         }
-        if program.footprint() > LARGEST_FOOTPRINT {
-            return Err(Unsupported::Limit("a program that needs more than 512 MiB"));
-        }
+        check_room(program.leaves.len() as u64, program.footprint() + history_bytes(program))?;
     }
     Ok(())
 }

@@ -248,14 +248,17 @@ impl Program {
         self.workgroup.is_some() && self.presets.iter().any(|&(_, preset)| preset == Preset::GroupId(axis))
     }
 
-    /// About how many bytes it takes to run on one input.
+    /// The bytes that each access takes or leaves as a whole, and so share a history in the search for races.
+    pub fn grain(&self) -> u64 {
+        if self.bulks.is_empty() && self.accesses.iter().all(|access| access.size.is_multiple_of(4)) { 4 } else { 1 }
+    }
+
+    /// About how many bytes each input adds to a comparison.
     pub fn footprint(&self) -> u64 {
         // Invocations that wait for each other need their registers and memory all at once.
         let frames = if self.workgroup.is_some() && self.has_barrier() { self.invocations() } else { 1 };
         let copies = |scope| match scope {
             Scope::Local | Scope::Invocation => frames,
-            // The history that finds races is many times the size of the memory.
-            _ if self.workgroup.is_some() => 8,
             _ => 4,
         };
         let memory: u64 = self.objects.iter().map(|object| object.size * 4 * copies(object.scope)).sum();
