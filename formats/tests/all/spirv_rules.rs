@@ -29,6 +29,14 @@ fn check(rows: &[(&str, &str)]) {
 }
 
 #[test]
+fn an_entry_point_needs_a_body() {
+    let source = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\"
+        %void = OpTypeVoid   %fn = OpTypeFunction %void   %main = OpFunction %void None %fn OpFunctionEnd";
+    let problems = passproof_ir::validate(&read(&passproof_formats::assemble(source).unwrap()).unwrap()).unwrap_err();
+    assert!(problems[0].to_string().contains("an entry point has no body"));
+}
+
+#[test]
 fn types() {
     check(&[
         ("%r = OpIAdd %uint %i %u", ""),

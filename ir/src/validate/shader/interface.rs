@@ -29,6 +29,7 @@ pub(in crate::validate) fn check_entry_points(module: &Module, report: &mut Repo
 
 fn check_entry(module: &Module, entry: &EntryPoint, number: usize, marks: &mut Marks) -> Checked {
     let function = &module[entry.func];
+    require(!function.is_declaration(), Problem::Rule("an entry point has no body"))?;
     let takes_nothing = function.params.is_empty() || entry.stage == ExecutionModel::Kernel as u32;
     require(function.result == Type::VOID && takes_nothing, Problem::Rule("an entry point takes or returns a value"))?;
     let lists_all = module.shader.version >= (1, 4);
