@@ -51,8 +51,11 @@ fn a_call_does_not_take_the_name_of_an_intrinsic_with_another_signature() {
 #[test]
 fn the_way_a_file_is_saved_changes_nothing() {
     for source in ALL {
-        let saved = format!("\u{feff}{}", source.trim_end().replace('\n', "\r\n"));
-        assert_eq!(text(&valid(&saved)), text(&valid(source)));
+        // The second is what converting twice leaves.
+        for line_end in ["\r\n", "\r\r\n"] {
+            let saved = format!("\u{feff}{}", source.trim_end().replace('\n', line_end));
+            assert_eq!(text(&valid(&saved)), text(&valid(source)));
+        }
     }
     assert_eq!(text(&read(b"; Latin-1: \xe9\n@\"\\E9\" = global i8 0").unwrap()), "@\"\\E9\" = global i8 0\n");
 }

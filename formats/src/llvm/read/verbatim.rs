@@ -63,7 +63,12 @@ impl<'s> Parser<'s> {
     }
 
     fn piece(&mut self, text: &str) -> Value {
-        Value::Text(if text.contains('\r') { self.intern(&text.replace("\r\n", "\n")) } else { self.intern(text) })
+        if !text.contains('\r') {
+            return Value::Text(self.intern(text));
+        }
+        let mut lines: Vec<&str> = text.split('\n').collect();
+        lines.iter_mut().rev().skip(1).for_each(|line| *line = line.trim_end_matches('\r'));
+        Value::Text(self.intern(&lines.join("\n")))
     }
 
     /// Takes what the current token mentions, if anything. `before` is the text since the last mention.
