@@ -27,6 +27,9 @@ pub struct Setup {
     /// Multiplies the number of cases and repetitions
     #[arg(long, default_value_t = 1.0)]
     effort: f64,
+    /// Chooses the generated inputs
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
     /// The binary to time [default: the one beside this program]
     #[arg(long)]
     passproof: Option<String>,

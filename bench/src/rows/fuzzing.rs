@@ -7,8 +7,10 @@ use crate::measure::{Bench, Usage};
 
 /// Fuzzes with the usual flags but for the number of jobs.
 pub fn fuzz(bench: &Bench, subject: &[&str], cases: u32, jobs: &str) -> Result<Usage> {
-    let cases = bench.times(cases).to_string();
-    bench.ours(&[&["fuzz", "--size", "100", "--json", "--cases", &cases, "--jobs", jobs], subject].concat())
+    let (cases, seed) = (bench.times(cases).to_string(), bench.setup.seed.to_string());
+    bench.ours(
+        &[&["fuzz", "--size", "100", "--json", "--cases", &cases, "--seed", &seed, "--jobs", jobs], subject].concat(),
+    )
 }
 
 pub fn against_pipeline(bench: &Bench, job: &str, used: &Usage, goal: f64) -> Result<Row> {

@@ -13,7 +13,8 @@ fn ours(bench: &Bench, pass: &str, size: &str) -> Result<(String, Usage)> {
     let extension = if pass == SPIRV_PASS { "spv" } else { "ll" };
     let (input, output) = (format!("large.{extension}"), format!("out.{extension}"));
     let disable: &[&str] = if pass == SPIRV_PASS { &[] } else { &["--disable", FATAL_TO_THE_ORIGINALS] };
-    bench.ours(&[&["gen", "--profile", pass, "--size", size, "-o", &input], disable].concat())?;
+    let seed = bench.setup.seed.to_string();
+    bench.ours(&[&["gen", "--profile", pass, "--size", size, "--seed", &seed, "-o", &input], disable].concat())?;
     let used = bench.best_of(3, || bench.ours(&["opt", &input, "--pass", pass, "-o", &output]))?;
     Ok((input, used))
 }

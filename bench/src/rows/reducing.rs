@@ -54,7 +54,8 @@ fn compare(bench: &Bench, hunt: &Hunt) -> Result<Vec<Row>> {
     };
     let reduce =
         |flags: &[&str]| measured(bench.ours(&[&["reduce", &big, "-o", &ours, "--jobs", "1"], flags].concat())?, &ours);
-    let (count, mut seeds, mut results) = (bench.times(MODULES), 0..MOST_SEEDS, Vec::new());
+    let first = u64::from(bench.setup.seed) * MOST_SEEDS;
+    let (count, mut seeds, mut results) = (bench.times(MODULES), first..first + MOST_SEEDS, Vec::new());
     for number in 0..count {
         let size = SIZES.0 + (SIZES.1 - SIZES.0) * number / (count - 1).max(1);
         while !fails(bench, hunt, &big, size, seeds.next().context("too few generated modules fail")?)? {}

@@ -11,8 +11,8 @@ define void @f(float %a) {
   %returned = call %dx.types.Handle @opens(i32 0, i1 false)
   %strict.0 = fadd fast float %a, 1.0
   %strict.1 = fadd fast float %a, 2.0
-  call void @outside.put(%dx.types.Handle %loaded, i32 0, float %strict.0)
-  call void @outside.put(%dx.types.Handle %returned, i32 1, float %strict.1)
+  call void @outside.put(%dx.types.Handle %loaded, i32 0, float %strict.0) memory(write)
+  call void @outside.put(%dx.types.Handle %returned, i32 1, float %strict.1) memory(write)
   %v = call <2 x float> @outside.fetch(%dx.types.Handle %made)
   call void @dx.attribute.precise(<2 x float> %v)
   ret void

@@ -14,8 +14,8 @@ define void @f(float %a) {
   %returned = call %dx.types.Handle @opens(i32 0, i1 false)
   %strict.0 = fadd float %a, 1.000000e+00
   %strict.1 = fadd float %a, 2.000000e+00
-  call void @outside.put(%dx.types.Handle %loaded, i32 0, float %strict.0)
-  call void @outside.put(%dx.types.Handle %returned, i32 1, float %strict.1)
+  call void @outside.put(%dx.types.Handle %loaded, i32 0, float %strict.0) #0
+  call void @outside.put(%dx.types.Handle %returned, i32 1, float %strict.1) #0
   %v = call <2 x float> @outside.fetch(%dx.types.Handle %made), !dx.precise !0
   ret void
 }
@@ -41,5 +41,7 @@ define internal <2 x float> @outside.fetch(%dx.types.Handle %handle) {
   %r = load <2 x float>, ptr %p, align 4
   ret <2 x float> %r
 }
+
+attributes #0 = { memory(write) }
 
 !0 = !{i32 1}
