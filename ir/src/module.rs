@@ -182,6 +182,15 @@ impl Module {
             || self.notes[self[func].notes].iter().any(marks)
     }
 
+    /// Whether a SPIR-V type takes part in arithmetic by rules that the IR does not know, as cooperative matrices and
+    /// floats of other encodings do. Handles do not.
+    pub fn is_foreign_number(&self, ty: Type) -> bool {
+        use spirv::Op::{TypeAccelerationStructureKHR, TypeImage, TypeRayQueryKHR, TypeSampledImage, TypeSampler};
+        let TypeKind::Opaque(note) = self.types.kind(self.types.scalar(ty)) else { return false };
+        let handles = [TypeImage, TypeSampler, TypeSampledImage, TypeAccelerationStructureKHR, TypeRayQueryKHR];
+        matches!(self.notes[note].kind, NoteKind::Instruction { opcode, .. } if handles.iter().all(|&op| op as u16 != opcode))
+    }
+
     /// The scalar of type `ty` with these bits, or a vector of it.
     pub fn bits(&mut self, ty: Type, bits: u128) -> Value {
         let scalar = self.types.scalar(ty);

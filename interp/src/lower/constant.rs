@@ -81,7 +81,18 @@ impl Lowering<'_> {
         if self.module.types.contents(ty).intersects(Contents::RUNTIME_ARRAY | Contents::UNDEFINED) {
             return unsupported("a value of no fixed size");
         }
-        Ok(())
+        self.check_numbers(ty)
+    }
+
+    /// Refuses a type that holds numbers of an unknown kind. The validator has not checked what is done with those.
+    #[inline]
+    pub(super) fn check_numbers(&self, ty: Type) -> Result<()> {
+        let (types, mut is_foreign) = (&self.module.types, false);
+        if types.contents(ty).contains(Contents::OPAQUE) && types.leaf_count(ty) <= MOST_LEAVES {
+            let mut visit = |leaf: passproof_ir::Leaf| is_foreign |= self.module.is_foreign_number(leaf.ty);
+            types.for_each_leaf(ty, MatrixLayout::default(), &mut visit);
+        }
+        if is_foreign { unsupported("a cooperative matrix or another unfamiliar type of number") } else { Ok(()) }
     }
 
     /// A value of type `ty` whose slots `slot` makes from their widths; it is told when one is a pointer's object.
@@ -154,6 +165,7 @@ impl Lowering<'_> {
     fn constant(&mut self, constant: Const) -> Result<Span> {
         let module = self.module;
         let (data, operands) = (&module.consts[constant], module.consts.operands(constant));
+        self.check_numbers(data.ty)?;
         let slot = match data.kind {
             ConstKind::Bits(value) => self.code.constant(self.bits(data.ty), value),
             ConstKind::Specialised(default) => self.specialisation(constant, default)?,

@@ -22,6 +22,7 @@ impl Lowering<'_> {
 
     /// Lowers anything but a phi or a terminator, and returns its result.
     pub(super) fn instruction(&mut self, data: &InstData, operands: &[Value]) -> Result<Span> {
+        self.check_numbers(data.ty)?;
         let mut args = super::call::Values::new();
         self.values(operands, &mut args)?;
         if self.options.mark_uses {

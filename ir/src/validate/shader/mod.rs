@@ -143,9 +143,8 @@ impl<'a> Operation<'a> {
             Op::Shuffle => self.shuffle(),
             _ => return self.check_any_type(),
         };
-        // Cooperative matrices and floats of other encodings are opaque here, and take part in arithmetic.
-        let is_opaque = |&ty: &Type| matches!(self.types.kind(self.types.scalar(ty)), TypeKind::Opaque(_));
-        computed.or_else(|problem| require(is_opaque(&self.ty) || self.operand_types.iter().any(is_opaque), problem))
+        let is_foreign = |&ty: &Type| self.module.is_foreign_number(ty);
+        computed.or_else(|problem| require(is_foreign(&self.ty) || self.operand_types.iter().any(is_foreign), problem))
     }
 
     /// The operations that do not look into their values.
