@@ -49,6 +49,17 @@ fn a_call_does_not_take_the_name_of_an_intrinsic_with_another_signature() {
 }
 
 #[test]
+fn an_undefined_group_in_unread_text_stays_undefined() {
+    let written = text(&valid(
+        r#"define void @f() #0 { call void asm "", ""() ret void }
+           declare void @g() #1
+           attributes #1 = { cold }"#,
+    ));
+    assert!(written.contains("@f() #999999999") && written.contains("@g() #0"), "{written}");
+    assert_eq!(text(&valid(&written)), written);
+}
+
+#[test]
 fn the_way_a_file_is_saved_changes_nothing() {
     for source in ALL {
         // The second is what converting twice leaves.

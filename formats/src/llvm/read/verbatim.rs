@@ -7,6 +7,9 @@ use super::cursor::Result;
 use super::lexer::{Kind, Lexer};
 use crate::llvm::role::Role;
 
+/// Stands for an attribute group that is not defined, and so empty. Leaving it out could give its neighbours a new meaning.
+const UNDEFINED_GROUP: &str = "#999999999";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent {
     /// To the end of the entity.
@@ -96,9 +99,8 @@ impl<'s> Parser<'s> {
                 let group = self.groups.get(&token.name()).into_iter().flatten();
                 let attributes: Vec<Value> = group.map(|&note| note.into()).collect();
                 self.expand(attributes.len() * 2)?;
-                let none = Value::Text(passproof_ir::Symbol::NONE);
                 Some(if attributes.is_empty() {
-                    none
+                    Value::Text(self.intern(UNDEFINED_GROUP))
                 } else {
                     self.module.notes.add(Role::Group.kind(), &attributes).into()
                 })
