@@ -41,3 +41,85 @@ define i1 @distinct() {
   %r = icmp eq ptr @one, @other
   ret i1 %r
 }
+
+; run not_null {"arg0": "null"} -> poison
+; run not_null {"arg0": "*arg0"} -> 0
+define i1 @not_null(ptr nonnull %p) {
+  %r = icmp eq ptr %p, null
+  ret i1 %r
+}
+
+; run aligned {"arg0": 8} -> 0
+; run aligned {"arg0": 4} -> poison
+; run aligned {"arg0": 1} -> poison
+define i1 @aligned(i32 %offset) {
+  %slot = alloca [16 x i8], align 16
+  %p = getelementptr i8, ptr %slot, i32 %offset
+  %r = call i1 @not_null(ptr align 8 %p)
+  ret i1 %r
+}
+
+; run promised {"arg0": 12, "arg1": 0} -> 0
+; run promised {"arg0": 13, "arg1": 0} -> stopped: undefined behaviour: a pointer is not dereferenceable as promised
+; run promised {"arg0": 0, "arg1": 1} -> stopped: undefined behaviour: a pointer is not dereferenceable as promised
+; run promised_or_null {"arg0": 13, "arg1": 0} -> stopped: undefined behaviour: a pointer is not dereferenceable as promised
+; run promised_or_null {"arg0": 0, "arg1": 1} -> poison
+define i1 @promised(i32 %offset, i1 %is_null) {
+  %slot = alloca [16 x i8]
+  %p = getelementptr i8, ptr %slot, i32 %offset
+  %q = select i1 %is_null, ptr null, ptr %p
+  %r = call i1 @not_null(ptr dereferenceable(4) %q)
+  ret i1 %r
+}
+define i1 @promised_or_null(i32 %offset, i1 %is_null) {
+  %slot = alloca [16 x i8]
+  %p = getelementptr i8, ptr %slot, i32 %offset
+  %q = select i1 %is_null, ptr null, ptr %p
+  %r = call i1 @not_null(ptr dereferenceable_or_null(4) %q)
+  ret i1 %r
+}
+
+; run classes {"arg0": ["inf", "-inf", -1.0, 1.0, 0.0, "0x00000001"]} -> [poison, -inf, poison, 1.0, poison, 1e-45]
+define <6 x float> @classes(<6 x float> nofpclass(pinf nnorm pzero) %x) {
+  ret <6 x float> %x
+}
+
+; run loaded_range {"*arg0": [4]} -> 4
+; run loaded_range {"*arg0": [5]} -> poison
+define i32 @loaded_range(ptr %p) {
+  %r = load i32, ptr %p, !range !{i32 0, i32 5}
+  ret i32 %r
+}
+
+; run by_value -> 12
+define i32 @by_value() {
+  %slot = alloca i32
+  store i32 5, ptr %slot
+  %changed = call i32 @adds_two(ptr byval(i32) %slot)
+  %kept = load i32, ptr %slot
+  %r = add i32 %changed, %kept
+  ret i32 %r
+}
+define internal i32 @adds_two(ptr byval(i32) %p) {
+  %old = load i32, ptr %p
+  %new = add i32 %old, 2
+  store i32 %new, ptr %p
+  ret i32 %new
+}
+
+; check writes: @writes(ptr %p) => @writes(ptr writeonly %p) -> tested
+; check writes: @writes(ptr %p) => @writes(ptr readnone %p) -> differs: undefined behaviour: a memory access that the function's attributes forbid
+; check writes: @writes(ptr %p) => @writes(ptr %p) argmemonly -> tested
+; check writes: @writes(ptr %p) => @writes(ptr %p) noreturn -> differs: undefined behaviour: unreachable code is reached
+; check writes: call void @llvm.memset.p0.i32(ptr %p => call void @llvm.memset.p0.i32(ptr align 64 %p -> differs: undefined behaviour: misaligned access
+define void @writes(ptr %p) {
+  call void @llvm.memset.p0.i32(ptr %p, i8 1, i32 2, i1 false)
+  ret void
+}
+
+; check counts: @counts() => @counts() argmemonly -> differs: undefined behaviour: a memory access that the function's attributes forbid
+@count = internal global i32 0
+define void @counts() {
+  store i32 1, ptr @count
+  ret void
+}

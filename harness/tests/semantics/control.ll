@@ -102,3 +102,53 @@ again:
 out:
   ret i32 %x
 }
+
+; run factorial {"arg0": 12} -> 479001600
+
+; An alloca has one object for all rounds, so the address of an earlier round cannot be told from this one's.
+; run old_address -> an alloca in a loop whose address is kept is not modelled
+; run stored_address -> an alloca in a loop whose address is kept is not modelled
+; run passing_address -> 1
+define i1 @old_address() {
+entry:
+  br label %loop
+loop:
+  %old = phi ptr [ null, %entry ], [ %new, %loop ]
+  %new = alloca i8
+  %is_first = icmp eq ptr %old, null
+  br i1 %is_first, label %loop, label %done
+done:
+  %r = icmp eq ptr %old, %new
+  ret i1 %r
+}
+define void @stored_address() {
+entry:
+  %holder = alloca ptr
+  br label %loop
+loop:
+  %new = alloca i8
+  store ptr %new, ptr %holder
+  br i1 false, label %loop, label %done
+done:
+  ret void
+}
+define i8 @passing_address() {
+entry:
+  %outer = alloca ptr
+  store ptr %outer, ptr %outer
+  br label %loop
+loop:
+  %new = alloca i8
+  store i8 1, ptr %new
+  %r = load i8, ptr %new
+  br i1 false, label %loop, label %done
+done:
+  ret i8 %r
+}
+
+; check other_type: call void @takes_nothing() => call void @takes_nothing(i8 0) -> unknown: operation not modelled
+define void @other_type() {
+  call void @takes_nothing()
+  ret void
+}
+declare void @takes_nothing()

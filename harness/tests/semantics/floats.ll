@@ -113,3 +113,67 @@ define float @preserved(float %a) "denormal-fp-math"="preserve-sign" "fp32-denor
   %r = fadd float %a, %a
   ret float %r
 }
+
+; run doubles {"arg0": 7.5, "arg1": -2.0} -> [9.5, -3.75, 1.5]
+define [3 x double] @doubles(double %a, double %b) {
+  %difference = fsub double %a, %b
+  %quotient = fdiv double %a, %b
+  %remainder = frem double %a, %b
+  %v0 = insertvalue [3 x double] poison, double %difference, 0
+  %v1 = insertvalue [3 x double] %v0, double %quotient, 1
+  %v2 = insertvalue [3 x double] %v1, double %remainder, 2
+  ret [3 x double] %v2
+}
+
+; run least {"arg0": [1.0, 4.0, 5.0], "arg1": ["0x7fc00000", 3.0, "inf"]} -> [1.0, 3.0, 5.0]
+; run greatest {"arg0": [1.0, "0x7fc00000", 1.0], "arg1": [2.0, 3.0, "0x7fc00000"]} -> [2.0, 0x?f??????, 0x?f??????]
+define <3 x float> @greatest(<3 x float> %a, <3 x float> %b) {
+  %r = call <3 x float> @llvm.maximum.v3f32(<3 x float> %a, <3 x float> %b)
+  ret <3 x float> %r
+}
+
+; run unordered {"arg0": ["inf", 1.0, "0x7fc00000", 1.0, "0x7fc00000"], "arg1": [1.0, "inf", 1.0, "0x7fc00000", "0x7fc00000"]} -> [0, 0, 1, 1, 1]
+define <5 x i1> @unordered(<5 x float> %a, <5 x float> %b) {
+  %r = fcmp uno <5 x float> %a, %b
+  ret <5 x i1> %r
+}
+
+; The last is just above a tie, and would be one if it were rounded to a double first.
+; run from_signed {"arg0": [-3, 3, "0x1000001000000001"]} -> [-3.0, 3.0, 1.1529216e+18]
+define <3 x float> @from_signed(<3 x i64> %a) {
+  %r = sitofp <3 x i64> %a to <3 x float>
+  ret <3 x float> %r
+}
+
+; run from_unsigned {"arg0": [-1, "0x20000000000001"]} -> [1.8446744073709552e+19, 9007199254740992.0]
+define <2 x double> @from_unsigned(<2 x i64> %a) {
+  %r = uitofp <2 x i64> %a to <2 x double>
+  ret <2 x double> %r
+}
+
+; run saturated {"arg0": [1e30, -1e30, 100.5]} -> [127, 128, 100]
+define <3 x i8> @saturated(<3 x float> %a) {
+  %r = call <3 x i8> @llvm.fptosi.sat.v3i8.v3f32(<3 x float> %a)
+  ret <3 x i8> %r
+}
+
+; run to_wide {"arg0": 1.8446744073709552e19} -> [1, 1]
+define [2 x i8] @to_wide(double %a) {
+  %signed = fptosi double %a to i128
+  %unsigned = fptoui double %a to i128
+  %high0 = lshr i128 %signed, 64
+  %high1 = lshr i128 %unsigned, 64
+  %r0 = trunc i128 %high0 to i8
+  %r1 = trunc i128 %high1 to i8
+  %v0 = insertvalue [2 x i8] poison, i8 %r0, 0
+  %v1 = insertvalue [2 x i8] %v0, i8 %r1, 1
+  ret [2 x i8] %v1
+}
+
+; check passed_on: select i1 %c => select nnan i1 %c -> differs: poison
+; check passed_on: select i1 %c => select ninf i1 %c -> differs: poison
+; check passed_on: select i1 %c => select nsz i1 %c -> tested
+define float @passed_on(i1 %c, float %a) {
+  %r = select i1 %c, float %a, float 1.0
+  ret float %r
+}

@@ -133,3 +133,89 @@ define i32 @frozen(i32 %x) {
 define range(i8 -2, 3) i8 @ranged(i8 %x) {
   ret i8 %x
 }
+
+; run remainders {"arg0": [7, -7, 7, -7], "arg1": [3, 3, -3, -3]} -> [1, -1, 1, -1]
+define <4 x i32> @remainders(<4 x i32> %a, <4 x i32> %b) {
+  %r = srem <4 x i32> %a, %b
+  ret <4 x i32> %r
+}
+
+; run divide {"arg0": -7, "arg1": -2} -> 3
+; run shifts {"arg0": [0, 0, 0, 0], "arg1": [7, 8, 9, 255]} -> [0, poison, poison, poison]
+; run wrapping {"arg0": 5, "arg1": 0} -> [5, 5, 5, 5, 0, 0]
+; run wrapping {"arg0": -128, "arg1": -128} -> [poison, poison, 0, 0, poison, poison]
+; run wrapping {"arg0": -16, "arg1": -8} -> [232, poison, 248, poison, poison, poison]
+
+; run ordered {"arg0": [-1, 1, 1, -2], "arg1": [1, -1, 1, -1]} -> [1, 0, 0, 1, 1, 0, 1, 1]
+define <8 x i1> @ordered(<4 x i8> %a, <4 x i8> %b) {
+  %below = icmp slt <4 x i8> %a, %b
+  %up_to = icmp sle <4 x i8> %a, %b
+  %r = shufflevector <4 x i1> %below, <4 x i1> %up_to, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  ret <8 x i1> %r
+}
+
+; run same_sign {"arg0": [1, -1, -1], "arg1": [2, 2, -2]} -> [1, poison, 0]
+define <3 x i1> @same_sign(<3 x i8> %a, <3 x i8> %b) {
+  %r = icmp samesign ult <3 x i8> %a, %b
+  ret <3 x i1> %r
+}
+
+; run wide_product {"arg0": ["0x100000000", "0xffffffff", "0x100000000"], "arg1": ["0x100000000", "0x100000001", "0x100000001"]} -> [poison, -1, poison]
+define <3 x i64> @wide_product(<3 x i64> %a, <3 x i64> %b) {
+  %r = mul nuw <3 x i64> %a, %b
+  ret <3 x i64> %r
+}
+
+; run swapped {"arg0": "0x0102"} -> 513
+define i16 @swapped(i16 %a) {
+  %r = call i16 @llvm.bswap.i16(i16 %a)
+  ret i16 %r
+}
+
+; Known bounds remove a test only if it can never hold. Each of these holds at the very bound.
+; run bounded {"arg0": 63} -> [poison, poison, poison, poison, 255]
+; run bounded {"arg0": 62} -> [127, 0, 62, 96, 0]
+define [5 x i8] @bounded(i8 %x) {
+  %low = and i8 %x, 63
+  %r0 = add nsw i8 %low, 65
+  %bit = and i8 %x, 1
+  %two = mul i8 %bit, 2
+  %r1 = mul nsw i8 %two, 64
+  %eighth = lshr i8 %x, 3
+  %eight = add i8 %eighth, %bit
+  %gone = lshr i8 %x, %eight
+  %r2 = or i8 %gone, %x
+  %high = mul nuw i8 %bit, 128
+  %r3 = add nuw i8 %high, 128
+  %r3.low = sub i8 %r3, 32
+  %sign = shl i8 %bit, 7
+  %spread = sext i8 %sign to i16
+  %upper = lshr i16 %spread, 8
+  %r4 = trunc i16 %upper to i8
+  %v0 = insertvalue [5 x i8] poison, i8 %r0, 0
+  %v1 = insertvalue [5 x i8] %v0, i8 %r1, 1
+  %v2 = insertvalue [5 x i8] %v1, i8 %r2, 2
+  %v3 = insertvalue [5 x i8] %v2, i8 %r3.low, 3
+  %v4 = insertvalue [5 x i8] %v3, i8 %r4, 4
+  ret [5 x i8] %v4
+}
+
+; run bounded_remainder {"arg0": 8} -> poison
+; run bounded_remainder {"arg0": 7} -> 128
+define i8 @bounded_remainder(i8 %x) {
+  %by = urem i8 %x, 9
+  %r = shl i8 1, %by
+  ret i8 %r
+}
+
+; The flag of one user does not poison the operand for another.
+; run shared {"arg0": -1} -> 255
+define i8 @shared(i8 %x) {
+  %y = xor i8 %x, 0
+  %z = add i8 %y, 1
+  %w = sub i8 %z, 1
+  %unused = or disjoint i8 %w, 0
+  %negative = zext nneg i8 %w to i16
+  %kept = shl nuw i8 %w, 0
+  ret i8 %w
+}

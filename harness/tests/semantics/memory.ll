@@ -166,3 +166,21 @@ define void @copy_expired(ptr %p) {
   call void @llvm.memcpy.p0.p0.i32(ptr %p, ptr %gone, i32 4, i1 false)
   ret void
 }
+
+; run before_its_lifetime -> stopped: undefined behaviour: access to memory whose lifetime has ended
+define void @before_its_lifetime() {
+  %slot = alloca i8
+  store i8 1, ptr %slot
+  call void @llvm.lifetime.start.p0(ptr %slot)
+  ret void
+}
+
+; run updates {"*arg0": [5, 5, 5]} -> *arg0 = [9, 5, 0]
+define void @updates(ptr %p) {
+  %second = getelementptr i32, ptr %p, i32 1
+  %third = getelementptr i32, ptr %p, i32 2
+  %a = atomicrmw xchg ptr %p, i32 9 monotonic
+  %b = atomicrmw usub_cond ptr %second, i32 9 monotonic
+  %c = atomicrmw usub_sat ptr %third, i32 9 monotonic
+  ret void
+}
