@@ -123,3 +123,13 @@ define void @counts() {
   store i32 1, ptr @count
   ret void
 }
+
+; What a parameter promises, the function may rely on.
+; check relies: ptr %sized to ptr => ptr %sized to ptr \n %x = load i64, ptr %sized, align 8 -> tested
+; check relies: ptr %sized to ptr => ptr %sized to ptr \n %x = load i64, ptr %sized, align 16 -> differs: undefined behaviour: misaligned access
+; check relies: ptr %sized to ptr => ptr %sized to ptr \n %x = load i72, ptr %sized, align 8 -> differs: undefined behaviour: access out of bounds
+; check relies: ptr %sized to ptr => ptr %sized to ptr \n store i32 0, ptr %copied, align 1 -> tested
+define void @relies(ptr align 8 dereferenceable(8) %sized, ptr byval(i32) %copied) {
+  %same = bitcast ptr %sized to ptr
+  ret void
+}

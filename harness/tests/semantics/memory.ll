@@ -184,3 +184,38 @@ define void @updates(ptr %p) {
   %c = atomicrmw usub_sat ptr %third, i32 9 monotonic
   ret void
 }
+
+; run counted {"arg0": 2} -> 1
+; run counted {"arg0": 3} -> stopped: undefined behaviour: access out of bounds
+define i16 @counted(i32 %i) {
+  %three = alloca i16, i32 3
+  %p = getelementptr i16, ptr %three, i32 %i
+  store i16 1, ptr %p
+  %r = load i16, ptr %p
+  ret i16 %r
+}
+
+; A store of a struct makes its padding undef, between its members and after them.
+; run overwritten_padding -> [1, undef, 2, 0, 3, undef, 9, 9]
+define <8 x i8> @overwritten_padding() {
+  %slot = alloca <8 x i8>
+  store <8 x i8> splat (i8 9), ptr %slot
+  store { i8, i16, i8 } { i8 1, i16 2, i8 3 }, ptr %slot
+  %r = load <8 x i8>, ptr %slot
+  ret <8 x i8> %r
+}
+
+; The product of this index wraps around to the start, which only a plain GEP allows.
+; run wrapping {"arg0": "0x4000000000000000"} -> [1, poison]
+; run wrapping {"arg0": 2} -> [0, 0]
+; run wrapping {"arg0": 3} -> [0, poison]
+define [2 x i1] @wrapping(i64 %i) {
+  %slot = alloca [2 x i32]
+  %plain = getelementptr i32, ptr %slot, i64 %i
+  %inside = getelementptr inbounds i32, ptr %slot, i64 %i
+  %r0 = icmp eq ptr %plain, %slot
+  %r1 = icmp eq ptr %inside, %slot
+  %v0 = insertvalue [2 x i1] poison, i1 %r0, 0
+  %v1 = insertvalue [2 x i1] %v0, i1 %r1, 1
+  ret [2 x i1] %v1
+}
