@@ -21,7 +21,7 @@ pub const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fuzz-spirv-opt", fuzzing::spirv_opt),
     ("run-kernels", running::kernels),
     ("run-lanes", lanes::kernels),
-    ("check-spirv", lavapipe::pairs),
+    
     ("start-up", running::start_up),
     ("opt-llvm", passes::llvm),
     ("opt-spirv", passes::spirv),
@@ -31,6 +31,8 @@ pub const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("prove-alive2", proving::alive2),
     ("reduce-llvm", reducing::llvm),
     ("reduce-spirv", reducing::spirv),
+    // Last, since it loads the driver, and a child's peak memory is never counted as less than this process's.
+    ("check-spirv", lavapipe::pairs),
 ];
 
 const LLVM_PASSES: [&str; 4] =
