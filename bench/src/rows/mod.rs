@@ -21,7 +21,6 @@ pub const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fuzz-spirv-opt", fuzzing::spirv_opt),
     ("run-kernels", running::kernels),
     ("run-lanes", lanes::kernels),
-    
     ("start-up", running::start_up),
     ("opt-llvm", passes::llvm),
     ("opt-spirv", passes::spirv),
