@@ -1,12 +1,13 @@
 //! The one path on which every command judges a subject: apply it, validate, hold it to its contract, compare.
 
+use passproof_check::Checker;
 use passproof_formats::{ErrorKind, Format};
 use passproof_interp::concrete::Halt;
 use passproof_ir::{Invalid, Module, Problem, validate};
 use passproof_passes::{Outcome, Violation};
 use serde::{Deserialize, Serialize};
 
-use crate::compare::{self, Comparer, Comparison};
+use crate::compare;
 use crate::contract::Contracts;
 use crate::error::Result;
 use crate::process::{CommandLine, End};
@@ -86,10 +87,8 @@ impl Judgement {
 /// Keeps its buffers from one module to the next, so each thread should keep one.
 pub struct Judge {
     settings: Settings,
-    comparer: Comparer,
+    checker: Checker,
     contracts: Contracts,
-    #[cfg(feature = "prove")]
-    verifier: Option<crate::proof::Verifier>,
 }
 
 impl Judge {
@@ -98,13 +97,10 @@ impl Judge {
     pub const INVALID_INPUT: &str = "the input is invalid";
 
     pub fn new(settings: Settings) -> Judge {
-        Judge {
-            comparer: Comparer::new(settings.compare.clone()),
-            contracts: Contracts::new(&settings.compare),
-            #[cfg(feature = "prove")]
-            verifier: settings.proof.clone().map(|options| crate::proof::Verifier::new(options, &settings.compare)),
-            settings,
-        }
+        let checker = Checker::new(settings.compare.clone());
+        #[cfg(feature = "prove")]
+        let checker = checker.proving(settings.proof.clone());
+        Judge { checker, contracts: Contracts::new(&settings.compare), settings }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -181,17 +177,9 @@ impl Judge {
 
     /// Rules on each function of two valid modules. This is the only place that calls an engine.
     fn compare(&mut self, before: &Module, after: &Module, seed: u64, judgement: &mut Judgement) {
-        let mut rule = |comparison: Comparison| {
-            judgement.executed += comparison.executed;
-            judgement.discarded.extend(&comparison.discarded);
-            ruling(comparison)
-        };
-        #[cfg(feature = "prove")]
-        if let Some(verifier) = &mut self.verifier {
-            let results = verifier.verify(&mut self.comparer, before, after, seed).into_iter();
-            return judgement.rulings.extend(results.map(|(comparison, proof)| proof.strengthen(rule(comparison))));
-        }
-        judgement.rulings.extend(self.comparer.compare(before, after, seed).into_iter().map(&mut rule));
+        let checked = self.checker.check(before, after, seed);
+        judgement.rulings.extend(checked.rulings);
+        (judgement.executed, judgement.discarded) = (checked.executed, checked.discarded);
     }
 
     fn problem_in(&self, source: &Source) -> Result<Option<Fault>> {
@@ -225,18 +213,6 @@ impl Judge {
         let said = said(&finished);
         Ok(Some(Fault::new(Verdict::Invalid, &said, format!("the validator says: {said}"))))
     }
-}
-
-fn ruling(comparison: Comparison) -> Ruling {
-    let conclusion = match comparison.outcome {
-        compare::Outcome::Tested { inputs } => Conclusion::Tested { inputs, note: None },
-        compare::Outcome::Unknown(reason) => Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() },
-        compare::Outcome::Differs(counterexample) => {
-            let fault = Fault::new(Verdict::Differs, &counterexample.gist(), counterexample.gist());
-            Fault { counterexample: Some(*counterexample), ..fault }.into()
-        }
-    };
-    Ruling { function: comparison.name, conclusion, assumed: comparison.assumed }
 }
 
 fn breach(violation: &Violation) -> Fault {

@@ -6,7 +6,6 @@
 
 pub mod campaign;
 pub mod check;
-pub mod compare;
 pub mod contract;
 mod counter;
 mod error;
@@ -32,15 +31,14 @@ mod subject;
 mod traits;
 pub mod transform;
 mod trivial;
-mod verdict;
 mod watcher;
 
 pub use error::{AtPath, Error, Result};
 pub use failure::Failure;
 pub use judge::{Judge, Judgement, Settings};
+pub use passproof_check::{Conclusion, Fault, Ruling, Status, Verdict, compare};
 pub use property::{Property, Refutation};
 pub use subject::{Subject, SubjectSpec, Tool, split_list};
-pub use verdict::{Conclusion, Fault, Ruling, Status, Verdict};
 pub use watcher::Watcher;
 pub use {
     passproof_formats as formats, passproof_generate as generate, passproof_ir as ir, passproof_passes as passes,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
+pub use passproof_check::proof::*;
 use passproof_passes::{Pass, Template, adversary};
 
 use crate::check::Check;
@@ -56,7 +57,7 @@ pub fn prove_rewrite(check: &Check, pass: Pass, template: &Template) -> Result<S
 
 /// The obligations of one rewrite.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct RewriteTally {
     pub proved: u64,
     /// Neither proved nor refuted.
     pub open: u64,
@@ -64,8 +65,8 @@ pub struct Tally {
 }
 
 /// By pass and rewrite.
-pub fn tallies(record: &Record) -> BTreeMap<[&str; 2], Tally> {
-    let mut tallies = BTreeMap::<_, Tally>::new();
+pub fn tallies(record: &Record) -> BTreeMap<[&str; 2], RewriteTally> {
+    let mut tallies = BTreeMap::<_, RewriteTally>::new();
     for result in record.results() {
         let mut names = result.file.split(SEPARATOR);
         let tally = tallies.entry([(); 2].map(|()| names.next().unwrap_or_default())).or_default();

@@ -1,7 +1,5 @@
 //! The prover and the interpreter together: each settles what it can, and the second replays what the first finds.
 
-mod rewrites;
-
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -12,7 +10,6 @@ pub use passproof_verify::{Bound, Method, Obstacle, WORKER_ARGUMENT, Workers, se
 use passproof_verify::{Claim, Prover, Verdict};
 use serde::{Deserialize, Serialize};
 
-pub use self::rewrites::{Tally as RewriteTally, prove_rewrite, prove_rewrites, tallies};
 use crate::compare::{self, Comparer, Comparison, Counterexample, Input, Outcome};
 use crate::{Conclusion, Ruling};
 

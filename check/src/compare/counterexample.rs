@@ -43,8 +43,8 @@ pub struct NamedParting {
 
 impl Counterexample {
     /// The gists of a value that is wrong, and of one that is poison.
-    pub(crate) const OF_VALUES: [&str; 2] = ["a wrong value", "poison"];
-    pub(crate) const OF_EVENTS: &str = "a changed call or volatile access";
+    pub const OF_VALUES: [&str; 2] = ["a wrong value", "poison"];
+    pub const OF_EVENTS: &str = "a changed call or volatile access";
     /// The kind of difference, with no names or numbers.
     pub fn gist(&self) -> String {
         self.kind.clone()

@@ -1,0 +1,73 @@
+//! Rules on each function of a pair of modules, with the engines that were asked for.
+
+use passproof_interp::concrete::Halt;
+use passproof_ir::Module;
+
+use crate::compare::{self, Comparer, Comparison};
+#[cfg(feature = "prove")]
+use crate::proof::{self, Verifier};
+use crate::{Conclusion, Fault, Ruling, Verdict};
+
+/// The rulings on one pair, and the work behind them.
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    pub rulings: Vec<Ruling>,
+    /// The instructions that were interpreted, over all inputs.
+    pub executed: u64,
+    /// The inputs on which BEFORE was not well defined, by why.
+    pub discarded: Vec<(Halt, u32)>,
+}
+
+/// Keeps its buffers from one pair to the next, so each thread should keep one.
+pub struct Checker {
+    comparer: Comparer,
+    #[cfg(feature = "prove")]
+    verifier: Option<Verifier>,
+}
+
+impl Checker {
+    /// A checker that only interprets.
+    pub fn new(options: compare::Options) -> Checker {
+        Checker {
+            comparer: Comparer::new(options),
+            #[cfg(feature = "prove")]
+            verifier: None,
+        }
+    }
+
+    /// The same checker, which also proves if it is given options for that.
+    #[cfg(feature = "prove")]
+    pub fn proving(self, options: Option<proof::Options>) -> Checker {
+        Checker { verifier: options.map(|options| Verifier::new(options, &self.comparer.options)), ..self }
+    }
+
+    /// Whether `after` refines `before`. Both must be valid. `seed` chooses the inputs.
+    pub fn check(&mut self, before: &Module, after: &Module, seed: u64) -> Checked {
+        let mut checked = Checked::default();
+        let mut rule = |comparison: Comparison| {
+            checked.executed += comparison.executed;
+            checked.discarded.extend(&comparison.discarded);
+            ruling(comparison)
+        };
+        #[cfg(feature = "prove")]
+        if let Some(verifier) = &mut self.verifier {
+            let results = verifier.verify(&mut self.comparer, before, after, seed).into_iter();
+            let rulings = results.map(|(comparison, proof)| proof.strengthen(rule(comparison))).collect();
+            return Checked { rulings, ..checked };
+        }
+        let rulings = self.comparer.compare(before, after, seed).into_iter().map(&mut rule).collect();
+        Checked { rulings, ..checked }
+    }
+}
+
+fn ruling(comparison: Comparison) -> Ruling {
+    let conclusion = match comparison.outcome {
+        compare::Outcome::Tested { inputs } => Conclusion::Tested { inputs, note: None },
+        compare::Outcome::Unknown(reason) => Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() },
+        compare::Outcome::Differs(counterexample) => {
+            let fault = Fault::new(Verdict::Differs, &counterexample.gist(), counterexample.gist());
+            Fault { counterexample: Some(*counterexample), ..fault }.into()
+        }
+    };
+    Ruling { function: comparison.name, conclusion, assumed: comparison.assumed }
+}
