@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use passproof_harness::campaign::Plan;
+use passproof_check::compare;
 use passproof_harness::formats::{Format, ReadOptions};
-use passproof_harness::generate::{self, Features, Profile};
-use passproof_harness::process::CommandLine;
-use passproof_harness::store::Known;
-use passproof_harness::{Settings, Subject, SubjectSpec, compare, split_list};
+use passproof_harness::generate::{Features, Profile};
+use passproof_harness::internal::{Plan, Settings};
+use passproof_harness::{Subject, generate};
+use passproof_record::{CommandLine, Known, SubjectSpec, split_list};
 
 #[derive(Args)]
 #[command(next_help_heading = "Subject")]
@@ -40,7 +40,7 @@ impl SubjectArgs {
     pub fn subject(self) -> Result<Option<Subject>> {
         let SubjectArgs { pass, tool, contract, tool_timeout, steps, baseline_tool } = self;
         let steps = steps.iter().flat_map(|list| split_list(list)).collect();
-        Ok(SubjectSpec { pass, tool, steps, contract, baseline_tool, tool_timeout }.subject()?)
+        Ok(Subject::of_spec(&SubjectSpec { pass, tool, steps, contract, baseline_tool, tool_timeout })?)
     }
 }
 

@@ -11,7 +11,7 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::Parser;
-use passproof_harness::{Status, proof};
+use passproof_check::{Status, proof};
 
 use crate::commands::Command;
 

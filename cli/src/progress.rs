@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use passproof_harness::Watcher;
-use passproof_harness::store::{Finding, Sighting};
+use passproof_harness::internal::Watcher;
+use passproof_record::{Finding, Sighting};
 
 use crate::terminal;
 

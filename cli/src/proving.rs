@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use passproof_harness::proof::Options;
+use passproof_check::proof::Options;
 
 use crate::args::duration;
 

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use indicatif::HumanCount;
-use passproof_harness::store::{CheckResult, Counts, Record, Sighting, Standing, SubjectRecord};
-use passproof_harness::{Status, Verdict};
+use passproof_check::Status;
+use passproof_harness::Verdict;
+use passproof_record::{CheckResult, Counts, Record, Sighting, Standing, SubjectRecord};
 use tabled::builder::Builder;
 use tabled::settings::object::Columns;
 use tabled::settings::{Alignment, Style};

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use passproof_harness::store::markdown::printable;
-use passproof_harness::{Status, files};
+use passproof_check::Status;
+use passproof_record::files;
+use passproof_record::markdown::printable;
 use serde::Serialize;
 
 pub fn print(text: &str) -> Result<()> {

@@ -6,6 +6,9 @@ use std::time::Instant;
 
 use passproof_formats::{ErrorKind, ReadOptions};
 use passproof_ir::Module;
+use passproof_record::{
+    CheckResult, Finding, Known, Record, RunFolder, Sighting, Standing, Subfolder, SubjectRecord, files,
+};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -14,9 +17,9 @@ use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::{Judge, Judgement, Settings};
 use crate::source::{Source, find_modules};
-use crate::store::{CheckResult, Finding, Known, Record, RunFolder, Shelf, Sighting, Standing, SubjectRecord};
 use crate::subject::Subject;
-use crate::{Conclusion, Ruling, Verdict, Watcher, compare, files, interrupt};
+use crate::watcher::Watcher;
+use crate::{Conclusion, Ruling, Verdict, compare, interrupt};
 
 /// Each of these copies the whole file, so further faults in one file are only reported.
 const MOST_BLAMED: usize = 16;
@@ -90,7 +93,7 @@ impl Check<'_> {
         }
         // A tool that cannot start says so for each file.
         record.errors.dedup();
-        record.fixed = self.known.fixed();
+        record.fixed = crate::replay::fixed(self.known);
         record.seconds = started.elapsed().as_secs_f64();
         self.folder.map_or(Ok(()), |folder| folder.save_record(&record))?;
         Ok(record)
@@ -100,13 +103,13 @@ impl Check<'_> {
     pub fn file(&self, path: &Path, subject: &Subject) -> Result<SubjectRecord> {
         let before = match self.load(path)? {
             Ok(before) => before,
-            Err(unknown) => return Ok(unchecked(path, SubjectRecord::new(subject), unknown)),
+            Err(unknown) => return Ok(unchecked(path, subject.empty_record(), unknown)),
         };
         match subject.try_on(before.module.dialect) {
             Ok(()) => self.module(path, subject, &before),
             Err(refusal @ (Error::Usage(_) | Error::Trial { .. })) => Ok(unchecked(
                 path,
-                SubjectRecord::new(subject),
+                subject.empty_record(),
                 Conclusion::Unknown { cause: REFUSED, reason: refusal.to_string() },
             )),
             Err(error) => Err(error),
@@ -148,7 +151,7 @@ impl Check<'_> {
         }
         sources.retain(|name| self.settings.compare.function.as_ref().is_none_or(|wanted| wanted == name));
         let subject = Subject::given(after);
-        let mut record = SubjectRecord::new(&subject);
+        let mut record = subject.empty_record();
         for name in sources {
             record.merge(Check { settings: &self.settings.only(&name), ..*self }.module(path, &subject, &before)?);
         }
@@ -176,7 +179,7 @@ impl Check<'_> {
         counter.run();
         counter.single(&before.module, &judgement);
 
-        let mut record = SubjectRecord { tally: counter.take(), ..SubjectRecord::new(subject) };
+        let mut record = SubjectRecord { tally: counter.take(), ..subject.empty_record() };
         let (mut faults, spared_undef) = (0, self.spared_undef(&before.module));
         for ruling in &judgement.rulings {
             let mut result = CheckResult::new(path, ruling);
@@ -214,8 +217,8 @@ impl Check<'_> {
         result.step.clone_from(&failure.step);
         let signature = self.sign(failure.symptom(), failure.fault.telling, result);
         let Some(folder) = self.folder else { return Ok(None) };
-        let finding = Finding { signature, ..Finding::new(&failure, &settings) };
-        Ok(Some(Sighting::new(&finding, &folder.add(Shelf::Findings, &finding)?, self.known, 0, 0.0)))
+        let finding = Finding { signature, ..failure.finding(&settings) };
+        Ok(Some(Sighting::new(&finding, &folder.add(Subfolder::Findings, &finding)?, self.known, 0, 0.0)))
     }
 
     /// Files are not reduced, so where the symptom does not tell faults apart, the place must.

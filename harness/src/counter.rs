@@ -1,12 +1,12 @@
 //! Fills a [`Tally`] from judgements. It runs for every fuzz case, so it makes no text.
 
 use passproof_ir::{Module, Op};
+use passproof_record::{Tally, operations};
 use rustc_hash::FxHashMap;
 
 use crate::judge::Judgement;
 use crate::shape::Shapes;
-use crate::store::Tally;
-use crate::{Conclusion, Ruling, Verdict, compare, operations};
+use crate::{Conclusion, Ruling, Verdict, compare};
 
 #[derive(Default)]
 pub(crate) struct Counter {

@@ -1,9 +1,11 @@
 //! A fault with everything that shows it, narrowed to the step that is to blame.
 
+use passproof_record::{Finding, Snapshot};
+
 use crate::error::Result;
-use crate::judge::{Judge, Judgement};
+use crate::judge::{Judge, Judgement, Settings};
 use crate::source::Source;
-use crate::subject::Subject;
+use crate::subject::{Subject, Tool};
 use crate::{Fault, Ruling, Verdict};
 
 #[derive(Clone, Debug)]
@@ -51,6 +53,32 @@ impl Failure {
     /// The failure that `before` is taken to have alone, since it had the fault of `ruling` in company.
     pub(crate) fn presumed(subject: &Subject, before: Source, seed: u64, ruling: &Ruling) -> Option<Failure> {
         Failure::of(subject, before, seed, Judgement { rulings: vec![ruling.clone()], ..Judgement::default() })
+    }
+
+    /// An unreduced finding, whose signature is its symptom.
+    pub fn finding(&self, settings: &Settings) -> Finding {
+        let malformed = self.malformed.clone().map(|bytes| Snapshot::new(bytes, None));
+        let snapshot = |source: &Source| Snapshot::new(source.bytes().into_owned(), Some(&source.module));
+        Finding {
+            signature: self.symptom(),
+            symptom: self.symptom(),
+            fault: self.fault.clone(),
+            function: self.function.clone(),
+            step: self.step.clone(),
+            subject: self.subject.spec(),
+            tool_version: self.subject.tool().and_then(Tool::version),
+            passproof: passproof_record::VERSION.to_owned(),
+            settings: serde_json::to_value(settings).unwrap_or_default(),
+            seed: self.seed,
+            format: self.before.format().extension().to_owned(),
+            instructions: self.before.module.inst_count(),
+            reduced: false,
+            flaky: false,
+            already_there: self.already_there,
+            before: snapshot(&self.before),
+            after: self.after.as_ref().map(snapshot).or(malformed),
+            log: self.log.clone(),
+        }
     }
 
     /// What is known of the fault without reducing it. Failures with one cause share it, and others may too.

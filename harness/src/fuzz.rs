@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use passproof_formats::{Format, ReadOptions};
 use passproof_ir::Module;
 use passproof_passes::Pass;
+use passproof_record::Record;
 use rayon::prelude::*;
 
 use crate::campaign::{Campaign, Checkpoint, Context, Plan};
 use crate::error::{Error, Result};
+use crate::interrupt;
 use crate::source::{Source, find_modules};
-use crate::store::Record;
 use crate::subject::{Subject, format_of};
-use crate::{Watcher, interrupt};
+use crate::watcher::Watcher;
 
 /// How long past its time a run may go on reducing what it found last.
 pub const GRACE: Duration = Duration::from_secs(10);
@@ -84,7 +85,7 @@ pub fn run(plans: Vec<Plan>, time: Option<Duration>, context: Context) -> Result
         let mut save = |campaign: &Campaign, worked: Result<()>| {
             record.subjects[turn as usize - 1] = campaign.record();
             record.seconds = started.elapsed().as_secs_f64();
-            worked.and(context.folder.save_record(&record))
+            worked.and(context.folder.save_record(&record).map_err(Error::from))
         };
         while !campaign.is_done()
             && !interrupt::requested()
@@ -97,7 +98,7 @@ pub fn run(plans: Vec<Plan>, time: Option<Duration>, context: Context) -> Result
         save(&campaign, worked)?;
         most_findings = most_findings.map(|most| most.saturating_sub(campaign.record().findings.len()));
     }
-    record.fixed = context.known.fixed();
+    record.fixed = crate::replay::fixed(context.known);
     record.complete = !interrupt::requested();
     context.folder.save_record(&record)?;
     Ok(record)

@@ -5,15 +5,15 @@ use passproof_formats::{ErrorKind, Format};
 use passproof_interp::concrete::Halt;
 use passproof_ir::{Invalid, Module, Problem, validate};
 use passproof_passes::{Outcome, Violation};
+use passproof_record::{CommandLine, Finding};
 use serde::{Deserialize, Serialize};
 
-use crate::compare;
 use crate::contract::Contracts;
 use crate::error::Result;
-use crate::process::{CommandLine, End};
+use crate::process::{self, End};
 use crate::source::{self, Malformed, Source};
 use crate::subject::{Made, Subject, Tool, said};
-use crate::{Conclusion, Fault, Ruling, Verdict, panic};
+use crate::{Conclusion, Fault, Ruling, Verdict, compare, panic};
 
 /// The gists of invalid output that many faults have in common.
 pub(crate) const UNDEFINED_NAME: &str = "a name is not defined";
@@ -31,7 +31,7 @@ pub struct Settings {
     /// With none, nothing is proved.
     #[cfg(feature = "prove")]
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub proof: Option<crate::proof::Options>,
+    pub proof: Option<passproof_check::proof::Options>,
 }
 
 impl Settings {
@@ -41,6 +41,13 @@ impl Settings {
         // A mutant may never end, and another case is cheaper than finding out.
         let compare = compare::Options { inputs, most_fuel: 100_000, ..compare::Options::default() };
         Settings { compare, ..Settings::default() }
+    }
+
+    /// Those that `finding` was judged with, and its failing input as the first to try.
+    pub(crate) fn of_finding(finding: &Finding) -> Settings {
+        let mut settings = Settings::deserialize(&finding.settings).unwrap_or_default();
+        settings.compare.input = finding.fault.counterexample.as_ref().map(|it| it.input.clone());
+        settings
     }
 
     /// The settings for looking only at what a ruling on `function` was about.
@@ -205,7 +212,7 @@ impl Judge {
 
     fn ask_validator(&self, bytes: &[u8], format: Format) -> Result<Option<Fault>> {
         let Some(validator) = &self.settings.validator else { return Ok(None) };
-        let finished = validator.naming_its_input().run(bytes, format.extension(), Tool::DEFAULT_TIMEOUT)?;
+        let finished = process::run(&validator.naming_its_input(), bytes, format.extension(), Tool::DEFAULT_TIMEOUT)?;
         // A validator that was stopped has rejected nothing.
         if matches!(finished.end, End::Exited(0) | End::TimedOut | End::Flooded) {
             return Ok(None);

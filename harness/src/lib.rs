@@ -1,47 +1,64 @@
 //! Differential testing of compiler passes.
 //!
-//! To check a pass of your own under `cargo test` or `cargo fuzz`, start at [`Property`]. Beneath it, a [`Judge`] rules
-//! on what a [`Subject`] makes of one module; [`check`] does that for files, and a [`campaign`] for generated modules,
-//! whose findings it keeps in a [`store`].
+//! To check a pass of your own under `cargo test` or `cargo fuzz`, start at [`Property`]. The crates that a pass is
+//! written against are re-exported here, so this is the only dependency that it needs.
 
-pub mod campaign;
-pub mod check;
-pub mod contract;
+mod campaign;
+mod check;
+mod contract;
 mod counter;
 mod error;
 mod failure;
-pub mod files;
-pub mod fuzz;
-pub mod interrupt;
+mod fuzz;
+mod interrupt;
 mod judge;
-pub mod lit;
-pub mod operations;
+mod lit;
 mod panic;
-pub mod process;
+mod process;
 #[cfg(feature = "prove")]
-pub mod proof;
+mod proof;
 pub mod property;
-pub mod reduce;
-pub mod replay;
+mod reducing;
+mod replay;
 mod shape;
-pub mod soak;
-pub mod source;
-pub mod store;
+mod soak;
+mod source;
 mod subject;
-mod traits;
-pub mod transform;
+mod transform;
 mod trivial;
 mod watcher;
 
-pub use error::{AtPath, Error, Result};
-pub use failure::Failure;
-pub use judge::{Judge, Judgement, Settings};
-pub use passproof_check::{Conclusion, Fault, Ruling, Status, Verdict, compare};
+pub use error::{Error, Result};
+pub use passproof_check::Verdict;
+use passproof_check::{Conclusion, Fault, Ruling, Status, compare};
+pub use passproof_formats as formats;
+pub use passproof_generate as generate;
+pub use passproof_ir as ir;
+pub use passproof_passes as passes;
+pub use passproof_record::Finding;
 pub use property::{Property, Refutation};
-pub use subject::{Subject, SubjectSpec, Tool, split_list};
-pub use watcher::Watcher;
-pub use {
-    passproof_formats as formats, passproof_generate as generate, passproof_ir as ir, passproof_passes as passes,
-};
+pub use subject::{Subject, Tool};
 
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// What the `passproof` command is made of. It changes with the command, and is no stable interface.
+///
+/// A [`Judge`](internal::Judge) rules on what a subject makes of one module. A [`Check`](internal::Check) does that
+/// for files, and a [`Campaign`](internal::Campaign) for generated modules.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::campaign::{Campaign, Checkpoint, Context, Plan, format_for};
+    pub use crate::check::Check;
+    pub use crate::contract::Contracts;
+    pub use crate::failure::Failure;
+    pub use crate::fuzz::{load_corpus, plans, run as fuzz};
+    pub use crate::interrupt::catch_signals;
+    pub use crate::judge::{Judge, Judgement, Settings};
+    pub use crate::lit::run as check_lit;
+    #[cfg(feature = "prove")]
+    pub use crate::proof::{RewriteTally, prove_rewrite, prove_rewrites, tallies};
+    pub use crate::reducing::{Reduced, Reducer, signature};
+    pub use crate::replay::run as replay;
+    pub use crate::soak::{Config as SoakConfig, run as soak, status as soak_status};
+    pub use crate::source::{FileKind, Source, dialect_of, find_modules, save};
+    pub use crate::transform::apply as apply_passes;
+    pub use crate::watcher::Watcher;
+}

@@ -3,21 +3,19 @@
 //! Their streams are files, so no pipe can fill up or be held open. Each has a process group of its own, which is
 //! killed when it ends.
 
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::str::FromStr;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
+use passproof_record::{AtPath, CommandLine};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
-use serde::{Deserialize, Serialize};
 
-use crate::error::{AtPath, Error, Result};
+use crate::error::{Error, Result};
 use crate::interrupt;
 
 /// How often a running program is checked on.
@@ -27,14 +25,6 @@ const OUTPUT_BYTES: u64 = 64 << 20;
 const GROWTH: u64 = 32;
 /// How much of a program's messages is kept.
 const LOG_BYTES: u64 = 32 << 10;
-
-/// A command as a shell would split it. `{in}` and `{out}` stand for files; without them it uses its standard streams.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct CommandLine {
-    text: String,
-    words: Vec<String>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -59,76 +49,35 @@ impl Finished {
     }
 }
 
-impl CommandLine {
-    pub fn from_words<W: Into<String>>(words: impl IntoIterator<Item = W>) -> CommandLine {
-        let words: Vec<String> = words.into_iter().map(Into::into).collect();
-        CommandLine { text: quoted(&words), words }
+/// Runs `line` on `input`. The names of its files end in `extension`.
+pub fn run(line: &CommandLine, input: &[u8], extension: &str, timeout: Duration) -> Result<Finished> {
+    let folder = tempfile::Builder::new().prefix("passproof-").tempdir().at(&std::env::temp_dir())?;
+    let [input_path, output_path, log_path] =
+        ["in", "out", "log"].map(|name| folder.path().join(name).with_extension(extension));
+    fs::write(&input_path, input).at(&input_path)?;
+    let log = File::create(&log_path).at(&log_path)?;
+    let stdout = if line.mentions("{out}") { log.try_clone() } else { File::create(&output_path) };
+    let stdin = if line.mentions("{in}") { Stdio::null() } else { File::open(&input_path).at(&input_path)?.into() };
+
+    let words = line.filled(&input_path.to_string_lossy(), &output_path.to_string_lossy());
+    let (program, arguments) = words.split_first().ok_or_else(|| Error::Usage("the command is empty".into()))?;
+    let failed = |cause| Error::Start { program: program.clone(), cause };
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(stdin).stdout(stdout.at(&output_path)?).stderr(log).process_group(0);
+    // LLVM takes a second to put line numbers on a stack trace, and names the functions without them.
+    let child = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").spawn().map_err(failed)?;
+
+    let limit = OUTPUT_BYTES + GROWTH * input.len() as u64;
+    let floods = || [&output_path, &log_path].iter().any(|path| path.metadata().is_ok_and(|it| it.len() > limit));
+    let end = supervise(child, timeout, &floods).map_err(failed)?;
+    if interrupt::requested() {
+        return Err(Error::Interrupted);
     }
-
-    pub fn words(&self) -> &[String] {
-        &self.words
-    }
-
-    pub fn mentions(&self, placeholder: &str) -> bool {
-        self.words.iter().any(|word| word.contains(placeholder))
-    }
-
-    /// The command of a program that only judges a file: it gets `{in}` as its last word if it has none.
-    pub fn naming_its_input(&self) -> CommandLine {
-        let last = (!self.mentions("{in}")).then_some("{in}");
-        CommandLine::from_words(self.words.iter().map(String::as_str).chain(last))
-    }
-
-    /// Fills in `{steps}`: as a word of its own it becomes one word for each step, and within a word a comma list.
-    pub fn with_steps(&self, steps: &[String]) -> CommandLine {
-        let fill = |word: &String| match word.as_str() {
-            "{steps}" => steps.to_vec(),
-            _ => vec![word.replace("{steps}", &steps.join(","))],
-        };
-        CommandLine::from_words(self.words.iter().flat_map(fill))
-    }
-
-    /// The command for a person to paste into a shell.
-    pub fn for_shell(&self, input: &str, output: &str) -> String {
-        let redirect = |placeholder, text: String| if self.mentions(placeholder) { String::new() } else { text };
-        let words = quoted(&self.filled(input, output));
-        words + &redirect("{in}", format!(" < {input}")) + &redirect("{out}", format!(" > {output}"))
-    }
-
-    fn filled(&self, input: &str, output: &str) -> Vec<String> {
-        self.words.iter().map(|word| word.replace("{in}", input).replace("{out}", output)).collect()
-    }
-
-    /// Runs it on `input`. The names of its files end in `extension`.
-    pub fn run(&self, input: &[u8], extension: &str, timeout: Duration) -> Result<Finished> {
-        let folder = tempfile::Builder::new().prefix("passproof-").tempdir().at(&std::env::temp_dir())?;
-        let [input_path, output_path, log_path] =
-            ["in", "out", "log"].map(|name| folder.path().join(name).with_extension(extension));
-        fs::write(&input_path, input).at(&input_path)?;
-        let log = File::create(&log_path).at(&log_path)?;
-        let stdout = if self.mentions("{out}") { log.try_clone() } else { File::create(&output_path) };
-        let stdin = if self.mentions("{in}") { Stdio::null() } else { File::open(&input_path).at(&input_path)?.into() };
-
-        let words = self.filled(&input_path.to_string_lossy(), &output_path.to_string_lossy());
-        let (program, arguments) = words.split_first().ok_or_else(|| Error::Usage("the command is empty".into()))?;
-        let failed = |cause| Error::Start { program: program.clone(), cause };
-        let mut command = Command::new(program);
-        command.args(arguments).stdin(stdin).stdout(stdout.at(&output_path)?).stderr(log).process_group(0);
-        // LLVM takes a second to put line numbers on a stack trace, and names the functions without them.
-        let child = command.env("LLVM_DISABLE_SYMBOLIZATION", "1").spawn().map_err(failed)?;
-
-        let limit = OUTPUT_BYTES + GROWTH * input.len() as u64;
-        let floods = || [&output_path, &log_path].iter().any(|path| path.metadata().is_ok_and(|it| it.len() > limit));
-        let end = supervise(child, timeout, &floods).map_err(failed)?;
-        if interrupt::requested() {
-            return Err(Error::Interrupted);
-        }
-        let output = if matches!(end, End::Exited(_)) { start_of(&output_path, limit)? } else { Vec::new() };
-        // The folder's name is random, and equal failures should have equal messages.
-        let log = String::from_utf8_lossy(&start_of(&log_path, LOG_BYTES)?)
-            .replace(&format!("{}/", folder.path().display()), "");
-        Ok(Finished { end, output, log })
-    }
+    let output = if matches!(end, End::Exited(_)) { start_of(&output_path, limit)? } else { Vec::new() };
+    // The folder's name is random, and equal failures should have equal messages.
+    let log =
+        String::from_utf8_lossy(&start_of(&log_path, LOG_BYTES)?).replace(&format!("{}/", folder.path().display()), "");
+    Ok(Finished { end, output, log })
 }
 
 /// Waits for `child`, stops it if it must be, and kills what it leaves behind.
@@ -170,43 +119,6 @@ fn start_of(path: &Path, limit: u64) -> Result<Vec<u8>> {
         File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).at(path)?;
     }
     Ok(bytes)
-}
-
-/// `words` as a shell must be given them.
-pub fn quoted(words: &[String]) -> String {
-    shell_words::join(words)
-}
-
-impl FromStr for CommandLine {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<CommandLine> {
-        match shell_words::split(text) {
-            Ok(words) if words.is_empty() => Err(Error::Usage("the command is empty".into())),
-            Ok(words) => Ok(CommandLine { text: text.to_owned(), words }),
-            Err(error) => Err(Error::Usage(format!("cannot split `{text}` into words: {error}"))),
-        }
-    }
-}
-
-impl TryFrom<String> for CommandLine {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<CommandLine> {
-        text.parse()
-    }
-}
-
-impl From<CommandLine> for String {
-    fn from(command: CommandLine) -> String {
-        command.text
-    }
-}
-
-impl fmt::Display for CommandLine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
 }
 
 impl fmt::Display for End {

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
-pub use passproof_check::proof::*;
 use passproof_passes::{Pass, Template, adversary};
+use passproof_record::{CheckResult, Record, Standing, SubjectRecord};
 
 use crate::check::Check;
 use crate::compare::{GLOBALS, Observe};
 use crate::error::Result;
+use crate::judge::Settings;
 use crate::source::Source;
-use crate::store::{CheckResult, Record, Standing, SubjectRecord};
-use crate::{Fault, Ruling, Settings, Subject, Verdict};
+use crate::{Fault, Ruling, Subject, Verdict};
 
 /// Stands between the pass, the rewrite and the instance in the name of a result.
 const SEPARATOR: &str = ": ";

@@ -6,14 +6,15 @@ use std::time::Instant;
 
 use passproof_formats::ReadOptions;
 use passproof_passes::Pass;
+use passproof_record::{Finding, Known, KnownFinding, Record, SubjectRecord, files};
 
+use crate::Verdict;
 use crate::check::Check;
 use crate::error::{Error, Result};
 use crate::judge::Settings;
 use crate::source::{FileKind, Source};
-use crate::store::{Finding, Known, Record, SubjectRecord};
 use crate::subject::Subject;
-use crate::{Verdict, Watcher, files};
+use crate::watcher::Watcher;
 
 /// How often a flaky finding is tried before it passes.
 const FLAKY_TRIES: usize = 20;
@@ -34,7 +35,7 @@ pub fn run(paths: &[PathBuf], subject: Option<&Subject>, watcher: &dyn Watcher) 
         Item::Module(path, Subject::Passes(passes)) if subject.is_none() => {
             let (source, subject) = (Source::load(path, &read)?, Subject::Passes(passes.clone()));
             let takes_it = subject.try_on(source.module.dialect).is_ok();
-            if takes_it { check.module(path, &subject, &source) } else { Ok(SubjectRecord::new(&subject)) }
+            if takes_it { check.module(path, &subject, &source) } else { Ok(subject.empty_record()) }
         }
         Item::Module(path, subject) => check.file(path, subject),
     });
@@ -55,7 +56,7 @@ fn items(path: &Path, subject: Option<&Subject>) -> Vec<Result<Item>> {
         match file {
             Ok(file) if file.ends_with(Finding::FILE) => items.push(Ok(Item::Finding(file.with_file_name("")))),
             Ok(file) => items.extend(subjects.iter().map(|subject| Ok(Item::Module(file.clone(), subject.clone())))),
-            Err(error) => items.push(Err(error)),
+            Err(error) => items.push(Err(error.into())),
         }
     }
     if items.is_empty() && !path.join(Record::FILE).exists() {
@@ -67,14 +68,14 @@ fn items(path: &Path, subject: Option<&Subject>) -> Vec<Result<Item>> {
 /// Replays the finding in `folder`, with `subject` in place of its own if there is one.
 pub fn finding(folder: &Path, subject: Option<&Subject>) -> Result<SubjectRecord> {
     let (finding, read) = (Finding::load(folder)?, ReadOptions::default());
-    let subject = match subject.cloned().or(finding.subject.subject()?) {
+    let subject = match subject.cloned().or(Subject::of_spec(&finding.subject)?) {
         Some(subject) => subject,
         None => Subject::Given(Arc::new(Source::read(&folder.join(finding.after_file()), &read)?)),
     };
     let path = folder.join(finding.before_file());
     let before = Source::load(&path, &read)?;
     subject.try_on(before.module.dialect)?;
-    let (settings, known) = (finding.replay_settings(), Known::default());
+    let (settings, known) = (Settings::of_finding(&finding), Known::default());
     let check =
         Check { settings: &settings, read: &read, seed: finding.seed, known: &known, folder: None, watcher: &() };
     let mut record = check.module(&path, &subject, &before)?;
@@ -88,4 +89,10 @@ pub fn finding(folder: &Path, subject: Option<&Subject>) -> Result<SubjectRecord
 
 pub(crate) fn passed(record: &SubjectRecord) -> bool {
     record.results.iter().all(|result| result.verdict < Verdict::Unknown)
+}
+
+/// The entries whose reproducers now pass. One that cannot be replayed here, for want of its tool, is not among them.
+pub(crate) fn fixed(known: &Known) -> Vec<KnownFinding> {
+    let passes = |folder: &PathBuf| finding(folder, None).is_ok_and(|record| passed(&record));
+    known.entries().iter().filter(|entry| entry.reproducer.as_ref().is_some_and(passes)).cloned().collect()
 }

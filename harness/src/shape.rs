@@ -2,7 +2,8 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use passproof_ir::{Const, ConstKind, EntityRef, Flags, Func, Function, Inst, Module, Op, Type, TypeKind, Value};
+use passproof_ir::{Const, ConstKind, EntityRef, Flags, Func, Function, Module, Op, Type, TypeKind, Value};
+use passproof_reduce::kind_of;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 
 #[derive(Debug, Default)]
@@ -147,18 +148,6 @@ impl<'m> Shapes<'m> {
     }
 }
 
-/// The operation, and the sort of type that it works on.
-pub(crate) fn kind_of(module: &Module, function: &Function, inst: Inst) -> u64 {
-    let data = &function[inst];
-    let ty = match (data.op, function.operands(inst)) {
-        (Op::Store, &[_, stored, ..]) => module.type_of(function, stored),
-        (Op::Alloca | Op::Variable, _) => data.element,
-        _ => data.ty,
-    };
-    let sort = |ty| std::mem::discriminant(&module.types.kind(ty));
-    hash((data.op, sort(ty), sort(module.types.scalar(ty))))
-}
-
-pub(crate) fn hash(value: impl Hash) -> u64 {
+fn hash(value: impl Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use passproof_formats::{Format, ReadError, ReadOptions};
 use passproof_ir::{Dialect, Invalid, Module, validate};
+use passproof_record::{CommandLine, files};
 
 use crate::error::{Error, Result};
-use crate::files;
-use crate::process::CommandLine;
 
 const CONVERSION_TIMEOUT: Duration = Duration::from_secs(120);
 const SPIRV_MAGIC: u32 = 0x0723_0203;
@@ -132,6 +131,11 @@ impl Source {
         Source { module, bytes: Some(bytes) }
     }
 
+    /// The module of a reducer's case, as its file reads back.
+    pub(crate) fn of_case(case: &passproof_reduce::Case) -> Source {
+        Source { module: case.reread.clone(), bytes: Some(case.bytes.clone()) }
+    }
+
     pub(crate) fn valid_at(self, path: &Path) -> Result<Source> {
         match validate(&self.module) {
             Ok(()) => Ok(self),
@@ -206,7 +210,8 @@ fn assemble(bytes: &[u8]) -> Result<Result<Vec<u8>, Malformed>> {
 }
 
 fn convert(command: &[&str], input: &[u8], extension: &str) -> Result<Vec<u8>> {
-    let finished = CommandLine::from_words(command.iter().copied()).run(input, extension, CONVERSION_TIMEOUT)?;
+    let finished =
+        crate::process::run(&CommandLine::from_words(command.iter().copied()), input, extension, CONVERSION_TIMEOUT)?;
     if !finished.succeeded() {
         return Err(Error::Unreadable(format!("{} failed ({}): {}", command[0], finished.end, finished.log.trim())));
     }
@@ -235,7 +240,7 @@ pub fn save(module: &Module, path: &Path) -> Result<()> {
         }
         _ => passproof_formats::write(module),
     };
-    files::write(path, &bytes)
+    Ok(files::write(path, &bytes)?)
 }
 
 /// The files that `paths` name, and the modules in the folders among them, in a fixed order.
@@ -244,7 +249,8 @@ pub fn find_modules(paths: &[PathBuf]) -> Vec<Result<PathBuf>> {
         if !path.is_dir() {
             return vec![Ok(path.clone())];
         }
-        let found: Vec<_> = files::search(path, |file| FileKind::of_path(file).is_some()).collect();
+        let found: Vec<_> =
+            files::search(path, |file| FileKind::of_path(file).is_some()).map(|file| Ok(file?)).collect();
         if found.is_empty() {
             return vec![Err(Error::Usage(format!("{}: no .ll, .bc, .spv or .spvasm file is in it", path.display())))];
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::store::{Finding, Sighting};
+use passproof_record::{Finding, Sighting};
 
 /// It is called from any thread. `()` ignores everything.
 pub trait Watcher: Sync {

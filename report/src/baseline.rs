@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use passproof_harness::store::{CheckResult, Record, Standing, SubjectRecord};
-use passproof_harness::{Ruling, Verdict};
+use passproof_record::{CheckResult, Record, Ruling, Standing, SubjectRecord, Verdict};
 
 /// What the baseline has to say on one subject.
 #[derive(Default)]

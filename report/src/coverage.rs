@@ -1,8 +1,7 @@
 //! Which instructions and rewrites the cases had, and which they never had.
 
-use passproof_harness::operations;
-use passproof_harness::passes::Pass;
-use passproof_harness::store::{Counts, Record, SubjectKind};
+use passproof_passes::Pass;
+use passproof_record::{Counts, Record, SubjectKind, operations};
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use passproof_harness::Verdict;
-use passproof_harness::compare::Counterexample;
-use passproof_harness::process::quoted;
-use passproof_harness::store::{CheckResult, Finding, Sighting, Standing, SubjectRecord, markdown};
+use passproof_record::{
+    CheckResult, Counterexample, Finding, Sighting, Standing, SubjectRecord, Verdict, markdown, quoted,
+};
 
 use crate::diff::Diff;
 use crate::wording::count;

@@ -1,7 +1,6 @@
 //! The report for programs.
 
-use passproof_harness::Status;
-use passproof_harness::store::{KnownFinding, SubjectRecord, Tally};
+use passproof_record::{KnownFinding, Status, SubjectRecord, Tally};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use passproof_harness::Verdict;
-use passproof_harness::store::markdown::printable;
-use passproof_harness::store::{CheckResult, Standing, SubjectRecord};
+use passproof_record::markdown::printable;
+use passproof_record::{CheckResult, Standing, SubjectRecord, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::Report;

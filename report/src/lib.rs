@@ -5,7 +5,7 @@
 //!
 //! let report = Report::load(&["shard-1".into(), "shard-2".into()], &["last-night".into()])?;
 //! println!("{}", report.render(Format::Markdown));
-//! # Ok::<(), passproof_harness::Error>(())
+//! # Ok::<(), passproof_record::Error>(())
 //! ```
 //!
 //! Names, paths and what tools print can be anything, and stay text in every format.

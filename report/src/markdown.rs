@@ -1,8 +1,7 @@
 //! The report for a pull request. Users' text stands only in code spans and code blocks.
 
-use passproof_harness::Status;
-use passproof_harness::store::markdown::{self, fenced};
-use passproof_harness::store::{Standing, SubjectRecord};
+use passproof_record::markdown::fenced;
+use passproof_record::{Standing, Status, SubjectRecord, markdown};
 
 use crate::Report;
 use crate::entry::Entry;

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use passproof_harness::store::{Finding, Record, Standing};
-use passproof_harness::{Result, Status, Verdict};
+use passproof_record::{Finding, Record, Result, Standing, Status, Verdict};
 use rayon::prelude::*;
 
 use crate::entry::Entry;

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use passproof_harness::store::Record;
-use passproof_harness::{AtPath, Error, Result, files};
+use passproof_record::{AtPath, Error, Record, Result, files};
 
 #[derive(Default)]
 pub(crate) struct Runs {
@@ -67,7 +66,7 @@ fn run_folders(path: &Path) -> Result<Vec<PathBuf>> {
     let folders = records.map(|record| Ok(record?.with_file_name(".").components().collect()));
     let folders = folders.collect::<Result<Vec<_>>>()?;
     if folders.is_empty() {
-        return Err(Error::Usage(format!("{}: there is no run in it; `--out DIR` makes one", path.display())));
+        return Err(Error::NoRun(path.to_owned()));
     }
     Ok(folders)
 }

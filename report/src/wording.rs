@@ -1,7 +1,7 @@
 //! Numbers and sentences that the formats share.
 
 use indicatif::HumanCount;
-use passproof_harness::store::{SubjectKind, SubjectRecord, Tally};
+use passproof_record::{SubjectKind, SubjectRecord, Tally};
 
 pub(crate) const NOT_SEEN_AGAIN: &str = "The baseline has these, and these runs did not meet them. That does not show \
     that they are fixed; replaying them does.";

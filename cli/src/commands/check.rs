@@ -2,8 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use passproof_harness::store::RunFolder;
-use passproof_harness::{Settings, Status, check, interrupt, lit};
+use passproof_check::Status;
+use passproof_harness::internal;
+use passproof_harness::internal::Settings;
+use passproof_record::RunFolder;
 
 use crate::args::{JudgeArgs, ReadArgs, ResultArgs, SubjectArgs};
 use crate::progress::Progress;
@@ -62,14 +64,14 @@ impl Check {
         let (subject, known) = (self.subject.subject()?, self.results.known()?);
         // With no tool to kill and nothing to save, a signal may as well end the process.
         if self.results.out.is_some() || subject.as_ref().is_some_and(|subject| subject.tool().is_some()) {
-            interrupt::catch_signals()?;
+            internal::catch_signals()?;
         }
         let folder = self.results.out.as_deref().map(RunFolder::open).transpose()?;
         let (settings, read, known, folder) = (&settings, &self.read.into(), &known, folder.as_ref());
         let record = {
-            let check = check::Check { settings, read, seed: self.seed, known, folder, watcher: &Progress::new() };
+            let check = internal::Check { settings, read, seed: self.seed, known, folder, watcher: &Progress::new() };
             match self.lit.zip(self.bin) {
-                Some((tests, build)) => lit::run(&check, &tests, &build)?,
+                Some((tests, build)) => internal::check_lit(&check, &tests, &build)?,
                 None => check.run(&self.paths, subject.as_ref())?,
             }
         };

@@ -3,7 +3,8 @@ use std::path::Path;
 use anyhow::Result;
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
-use passproof_harness::{Status, files};
+use passproof_check::Status;
+use passproof_record::files;
 
 use crate::Cli;
 

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use passproof_harness::campaign::{Context, Plan, Shard};
-use passproof_harness::store::RunFolder;
-use passproof_harness::{Settings, Status, fuzz, interrupt};
+use passproof_check::Status;
+use passproof_harness::internal;
+use passproof_harness::internal::{Context, Plan, Settings};
+use passproof_record::{RunFolder, Shard};
 
 use crate::args::{GenerateArgs, JudgeArgs, ResultArgs, SubjectArgs, duration};
 use crate::progress::Progress;
@@ -66,15 +67,15 @@ pub struct Fuzz {
 
 impl Fuzz {
     pub fn run(self) -> Result<Status> {
-        interrupt::catch_signals()?;
+        internal::catch_signals()?;
         let (subject, progress) = (self.subject.subject()?, Progress::new());
         let proof = self.proof.options(if self.prove { Engine::Auto } else { Engine::Test }, Some(PROOF_TIME))?;
-        let plans = fuzz::plans(Plan {
+        let plans = internal::plans(Plan {
             format: self.generate.format(),
             profile: self.generate.profile,
             size: self.generate.size,
             disabled: self.generate.disabled(),
-            corpus: fuzz::load_corpus(&self.corpus, &progress)?,
+            corpus: internal::load_corpus(&self.corpus, &progress)?,
             seed: self.generate.seed,
             cases: self.cases.map(NonZeroU64::get),
             shard: self.shard.unwrap_or(Shard::WHOLE),
@@ -87,7 +88,7 @@ impl Fuzz {
         let known = self.results.known()?;
         let folder = self.results.out.as_deref().map_or_else(RunFolder::open_default, RunFolder::open)?;
         let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));
-        let record = fuzz::run(plans, time, Context { folder: &folder, known: &known, watcher: &progress })?;
+        let record = internal::fuzz(plans, time, Context { folder: &folder, known: &known, watcher: &progress })?;
         drop(progress);
         summary::campaigns(&record, folder.path(), self.results.json)
     }

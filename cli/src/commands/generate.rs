@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use passproof_check::Status;
 use passproof_harness::formats::Format;
-use passproof_harness::generate::{self, Features};
-use passproof_harness::source::{self, FileKind};
-use passproof_harness::{Status, campaign};
+use passproof_harness::generate::Features;
+use passproof_harness::internal::FileKind;
+use passproof_harness::{generate, internal};
 
 use crate::args::GenerateArgs;
 use crate::{summary, terminal};
@@ -32,14 +33,14 @@ impl Generate {
         }
         let GenerateArgs { seed, size, profile, .. } = self.generate;
         let named = self.generate.format().or(FileKind::of_path(&self.output).map(FileKind::format));
-        let dialect = source::dialect_of(campaign::format_for(profile, named)?.unwrap_or(Format::Llvm));
+        let dialect = internal::dialect_of(internal::format_for(profile, named)?.unwrap_or(Format::Llvm));
         let options = generate::Options {
             dialect,
             size,
             profile: profile.unwrap_or_default(),
             disabled: self.generate.disabled(),
         };
-        source::save(&generate::from_seed(seed, &options), &self.output)?;
+        internal::save(&generate::from_seed(seed, &options), &self.output)?;
         Ok(Status::Passed)
     }
 }

@@ -14,7 +14,7 @@ mod soak;
 
 use anyhow::Result;
 use clap::Subcommand;
-use passproof_harness::Status;
+use passproof_check::Status;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use passproof_check::Status;
+use passproof_harness::internal;
+use passproof_harness::internal::Source;
 use passproof_harness::passes::Pass;
-use passproof_harness::source::{self, Source};
-use passproof_harness::{Status, transform};
 
 use crate::args::ReadArgs;
 use crate::terminal;
@@ -26,12 +27,12 @@ pub struct Opt {
 impl Opt {
     pub fn run(self) -> Result<Status> {
         let mut module = Source::load(&self.file, &self.read.into())?.into_module();
-        let skipped = transform::apply(&self.pass, &mut module)?;
+        let skipped = internal::apply_passes(&self.pass, &mut module)?;
         if !skipped.is_empty() {
             let notes: Vec<_> = skipped.iter().map(|(pass, skipped)| format!("note: {pass} {skipped}")).collect();
             terminal::note(&notes.join("\n"));
         }
-        source::save(&module, &self.output)?;
+        internal::save(&module, &self.output)?;
         Ok(Status::Passed)
     }
 }

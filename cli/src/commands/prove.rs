@@ -1,11 +1,12 @@
 use anyhow::Result;
 use clap::Args;
-use passproof_harness::check::Check;
+use passproof_check::Status;
+use passproof_check::proof::z3_version;
 use passproof_harness::formats::ReadOptions;
+use passproof_harness::internal::{Check, Settings, prove_rewrites, tallies};
 use passproof_harness::passes::Pass;
-use passproof_harness::proof::{prove_rewrites, tallies, z3_version};
-use passproof_harness::store::RunFolder;
-use passproof_harness::{Settings, Status, Verdict, interrupt};
+use passproof_harness::{Verdict, internal};
+use passproof_record::RunFolder;
 
 use crate::args::ResultArgs;
 use crate::progress::Progress;
@@ -25,7 +26,7 @@ pub struct Prove {
 
 impl Prove {
     pub fn run(self) -> Result<Status> {
-        interrupt::catch_signals()?;
+        internal::catch_signals()?;
         let settings = Settings { proof: self.proof.options(Engine::Prove, None)?, ..Settings::default() };
         let (known, folder) = (self.results.known()?, self.results.out.as_deref().map(RunFolder::open).transpose()?);
         let (settings, read, known, folder) = (&settings, &ReadOptions::default(), &known, folder.as_ref());

@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish};
+use passproof_check::Status;
+use passproof_harness::internal::{Judge, Reducer, Settings, Source};
 use passproof_harness::ir::Module;
-use passproof_harness::process::CommandLine;
-use passproof_harness::reduce::{self, Budget, Reducer};
-use passproof_harness::source::{self, Source};
-use passproof_harness::{Judge, Settings, Status, Subject, files, interrupt};
+use passproof_harness::{Subject, internal};
+use passproof_record::{CommandLine, files};
+use passproof_reduce::Budget;
 
 use crate::args::{self, JudgeArgs, ReadArgs, SubjectArgs};
 use crate::terminal;
@@ -48,14 +49,14 @@ pub struct Reduce {
 
 impl Reduce {
     pub fn run(self) -> Result<Status> {
-        interrupt::catch_signals()?;
+        internal::catch_signals()?;
         let source = Source::load(&self.file, &self.read.into())?;
         let (original, spinner) =
             (source.module.inst_count(), ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
         let is_streamed = files::is_standard_stream(&self.output);
         let keep = |module: &Module| {
             spinner.set_message(format!("{} instructions", module.inst_count()));
-            if is_streamed { Ok(()) } else { source::save(module, &self.output) }
+            if is_streamed { Ok(()) } else { internal::save(module, &self.output) }
         };
         let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
         let reducer = Reducer { budget: Budget { deadline, ..Budget::UNLIMITED }, keep: &keep };
@@ -73,7 +74,7 @@ impl Reduce {
             (None, None) => bail!("name a subject with --pass or --tool, or a test with --test"),
         };
         spinner.finish_and_clear();
-        source::save(&module, &self.output)?;
+        internal::save(&module, &self.output)?;
         about.inspect(|about| terminal::note(about));
         terminal::note(&format!("{original} instructions reduced to {} in {runs} runs", module.inst_count()));
         Ok(Status::Passed)
@@ -92,9 +93,9 @@ fn reduce_failure(
     let failure = Judge::new(settings.clone()).failure(subject, source, seed)?;
     let failure =
         failure.ok_or_else(|| anyhow!("`{subject}` shows no fault on this module, so there is nothing to reduce"))?;
-    let reduce::Reduced { best, runs, flaky, .. } = reducer.failure(failure, settings)?;
+    let internal::Reduced { best, runs, flaky, .. } = reducer.failure(failure, settings)?;
     let detail = best.fault.counterexample.as_ref().map_or_else(|| best.fault.reason.clone(), ToString::to_string);
-    let (signature, flaky) = (reduce::signature(&best), if flaky { " (flaky)" } else { "" });
+    let (signature, flaky) = (internal::signature(&best), if flaky { " (flaky)" } else { "" });
     let about = format!("{signature}{flaky}\n{}    with {}", terminal::indented(&detail), best.subject);
     Ok((best.before.into_module(), runs, about))
 }

@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use passproof_harness::{Status, interrupt, replay};
+use passproof_check::Status;
+use passproof_harness::internal;
 
 use crate::args::SubjectArgs;
 use crate::progress::Progress;
@@ -32,8 +33,8 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self) -> Result<Status> {
-        interrupt::catch_signals()?;
-        let record = replay::run(&self.paths, self.subject.subject()?.as_ref(), &Progress::new())?;
+        internal::catch_signals()?;
+        let record = internal::replay(&self.paths, self.subject.subject()?.as_ref(), &Progress::new())?;
         summary::results(&record, self.json)
     }
 }

@@ -2,7 +2,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum, ValueHint};
-use passproof_harness::{Status, files};
+use passproof_check::Status;
+use passproof_record::files;
 use passproof_report::Format;
 
 use crate::terminal;

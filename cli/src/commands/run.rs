@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use passproof_harness::compare::{self, RunOptions};
-use passproof_harness::source::Source;
-use passproof_harness::{Status, files};
+use passproof_check::compare::RunOptions;
+use passproof_check::{Status, compare};
+use passproof_harness::internal::Source;
+use passproof_record::files;
 
 use crate::args::ReadArgs;
 use crate::terminal;

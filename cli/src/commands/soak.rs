@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use passproof_harness::campaign::{Context, Shard};
-use passproof_harness::soak::{self, Config};
-use passproof_harness::store::RunFolder;
-use passproof_harness::{Status, interrupt};
+use passproof_check::Status;
+use passproof_harness::internal;
+use passproof_harness::internal::{Context, SoakConfig};
+use passproof_record::{RunFolder, Shard};
 
 use crate::args::{ResultArgs, duration};
 use crate::progress::Progress;
@@ -57,9 +57,9 @@ pub struct Soak {
 
 impl Soak {
     pub fn run(self) -> Result<Status> {
-        interrupt::catch_signals()?;
-        let path = self.config.as_deref().or(Some(Path::new(Config::FILE)).filter(|usual| usual.exists()));
-        let mut config = path.map(Config::load).transpose()?.unwrap_or_default();
+        internal::catch_signals()?;
+        let path = self.config.as_deref().or(Some(Path::new(SoakConfig::FILE)).filter(|usual| usual.exists()));
+        let mut config = path.map(SoakConfig::load).transpose()?.unwrap_or_default();
         config.time = self.time.or(config.time);
         config.cases = self.cases.or(config.cases);
         config.seed = self.seed.unwrap_or(config.seed);
@@ -67,11 +67,11 @@ impl Soak {
         config.feedback &= !self.no_feedback;
         let known = if self.results.known.is_some() { self.results.known()? } else { config.known()? };
         let folder = RunFolder::open(self.results.out.as_deref().unwrap_or(DEFAULT_FOLDER.as_ref()))?;
-        let record = soak::run(&config, Context { folder: &folder, known: &known, watcher: &Progress::new() })?;
+        let record = internal::soak(&config, Context { folder: &folder, known: &known, watcher: &Progress::new() })?;
         summary::campaigns(&record, folder.path(), self.results.json)?;
         for subject in record.subjects.iter().filter(|subject| subject.tested_nothing()) {
             terminal::note(&format!("`{}` tested nothing: no case was both changed and compared", subject.name));
         }
-        Ok(soak::status(&record))
+        Ok(internal::soak_status(&record))
     }
 }

@@ -1,6 +1,6 @@
 //! `fuzz`, and the findings that it leaves.
 
-use passproof_harness::store::RunFolder;
+use passproof_record::RunFolder;
 
 use crate::sandbox::Sandbox;
 

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use passproof_harness::store::{Record, RunFolder};
+use passproof_record::{Record, RunFolder};
 use serde_json::Value;
 
 use crate::sandbox::{Ran, Sandbox};

@@ -7,9 +7,9 @@
 use std::error::Error;
 use std::process::ExitCode;
 
+use passproof_check::compare::Input;
 use passproof_conformance::lavapipe::{Isolated, Shader, Tally, compare, plan, serve, words};
-use passproof_harness::compare::Input;
-use passproof_harness::source::Source;
+use passproof_harness::internal::Source;
 use passproof_interp::Floats;
 use passproof_interp::concrete::Inputs;
 

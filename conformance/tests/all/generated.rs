@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use passproof_check::compare;
+use passproof_check::compare::{Comparer, GLOBALS, Outcome, Reason};
 use passproof_conformance::{llvm, scaled, spirv, suite_files};
 use passproof_formats::{Format, ReadOptions, read, write};
 use passproof_generate::{BATCH, Options, Profile, batch, from_seed, make_observable, mutate_from_seed};
-use passproof_harness::compare::{self, Comparer, GLOBALS, Outcome, Reason};
 use passproof_ir::{Dialect, Module, validate};
 
 fn verify_with_opt(text: &[u8]) -> Result<(), String> {

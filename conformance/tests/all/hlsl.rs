@@ -3,9 +3,9 @@
 use std::fs::read_to_string;
 use std::path::Path;
 
+use passproof_check::compare::{Comparer, GLOBALS, Options, Outcome, RunOptions, run};
 use passproof_conformance::llvm::{compile, read};
 use passproof_conformance::suite_files;
-use passproof_harness::compare::{Comparer, GLOBALS, Options, Outcome, RunOptions, run};
 use passproof_ir::{Module, validate};
 use passproof_passes::Pass;
 use serde_json::{Value, json};

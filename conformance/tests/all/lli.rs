@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::process::Command;
 
+use passproof_check::compare::{Input, RunOptions, run};
 use passproof_conformance::scaled;
 use passproof_formats::text;
 use passproof_generate::{BATCH, Features, Options, Profile, batch, from_seed};
-use passproof_harness::compare::{Input, RunOptions, run};
 use passproof_ir::{
     AddrSpace, Align, Attribute, CastOp, Flags, Func, Linkage, Module, NoteKind, Op, Place, Type, Value,
 };

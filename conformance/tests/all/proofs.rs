@@ -12,7 +12,7 @@ fn prove(path: &Path, flags: &[&str]) -> Ran {
 
 /// How many of the results on functions have one of these verdicts, and how many there are.
 fn count(ran: &Ran, verdicts: &[&str]) -> (usize, usize) {
-    let on_code = || ran.results().iter().filter(|result| result["function"] != passproof_harness::compare::GLOBALS);
+    let on_code = || ran.results().iter().filter(|result| result["function"] != passproof_check::compare::GLOBALS);
     (on_code().filter(|result| verdicts.iter().any(|verdict| result["verdict"] == *verdict)).count(), on_code().count())
 }
 

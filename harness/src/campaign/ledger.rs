@@ -9,13 +9,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use passproof_generate::Features;
+use passproof_record::{Counts, Sighting, Standing, Tally};
+use passproof_reduce::InstKinds;
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use super::guide::FeatureCounts;
 use crate::failure::Failure;
-use crate::store::{Counts, Sighting, Standing, Tally};
-use crate::traits::Traits;
 
 /// What things are taken to cost, where one more case in a tool's group costs 1.
 const PRICE_OF_RUN: i64 = 16;
@@ -42,9 +42,9 @@ pub(super) struct Suspect {
     pub symptom: String,
     pub telling: bool,
     /// What known causes need, and it fails without.
-    pub omitted: Option<Traits>,
+    pub omitted: Option<InstKinds>,
     /// Those that are left.
-    pub traits: Traits,
+    pub traits: InstKinds,
     pub features: Option<u64>,
 }
 
@@ -60,7 +60,7 @@ struct Entry {
     sighting: Sighting,
     symptoms: BTreeSet<String>,
     /// What cases with this cause have had, for each way in which it shows.
-    needs: Vec<Traits>,
+    needs: Vec<InstKinds>,
     features: FeatureCounts,
 }
 
@@ -79,7 +79,7 @@ pub(super) struct Ledger {
 
 impl Entry {
     /// An entry that has counted no case yet.
-    fn new(sighting: Sighting, symptom: &str, needs: Traits) -> Entry {
+    fn new(sighting: Sighting, symptom: &str, needs: InstKinds) -> Entry {
         let (sighting, symptoms) = (Sighting { count: 0, ..sighting }, BTreeSet::from([symptom.to_owned()]));
         Entry { sighting, symptoms, needs: vec![needs], features: FeatureCounts::default() }
     }
@@ -88,11 +88,11 @@ impl Entry {
         self.explanations(suspect).next().is_some()
     }
 
-    fn explanations<'a>(&'a self, suspect: &'a Suspect) -> impl Iterator<Item = &'a Traits> {
+    fn explanations<'a>(&'a self, suspect: &'a Suspect) -> impl Iterator<Item = &'a InstKinds> {
         self.needs.iter().filter(|needs| needs.within(&suspect.traits) && self.symptoms.contains(&suspect.symptom))
     }
 
-    fn add_way(&mut self, needs: Traits) {
+    fn add_way(&mut self, needs: InstKinds) {
         if self.needs.iter().any(|known| known.within(&needs)) {
             return;
         }
@@ -115,7 +115,7 @@ impl Entry {
 
 impl Ledger {
     /// Enters a finding before any case is counted with it.
-    pub fn expect(&mut self, sighting: Sighting, symptom: &str, needs: Traits) {
+    pub fn expect(&mut self, sighting: Sighting, symptom: &str, needs: InstKinds) {
         self.entries.push(Entry::new(sighting, symptom, needs));
     }
 
@@ -124,12 +124,12 @@ impl Ledger {
     }
 
     /// What each of the findings that explain `suspect` needs.
-    pub fn causes<'a>(&'a self, suspect: &'a Suspect) -> impl Iterator<Item = &'a Traits> {
+    pub fn causes<'a>(&'a self, suspect: &'a Suspect) -> impl Iterator<Item = &'a InstKinds> {
         self.entries.iter().flat_map(|entry| entry.explanations(suspect))
     }
 
     /// What each of all the findings needs.
-    pub fn needs(&self) -> impl Iterator<Item = &Traits> {
+    pub fn needs(&self) -> impl Iterator<Item = &InstKinds> {
         self.entries.iter().flat_map(|entry| &entry.needs)
     }
 
@@ -205,7 +205,7 @@ impl Ledger {
 
     /// Enters what became of a chosen suspect: its finding and the traits of that, or nothing if it did not fail again.
     /// Gives the folder of the pending finding that this replaces.
-    pub fn enter(&mut self, plan: &Plan, suspect: &Suspect, found: Option<(Sighting, Traits)>) -> Option<PathBuf> {
+    pub fn enter(&mut self, plan: &Plan, suspect: &Suspect, found: Option<(Sighting, InstKinds)>) -> Option<PathBuf> {
         let explained = self.entries.iter().any(|entry| entry.explains(suspect));
         let (price, _) = self.terms(plan, suspect, explained).unwrap_or_default();
         let index = found.map(|(sighting, needs)| {
@@ -256,7 +256,7 @@ impl Ledger {
     pub fn sightings(&self) -> Vec<Sighting> {
         let mut ledger = self.clone();
         for (symptom, sighting) in std::mem::take(&mut ledger.pending) {
-            ledger.expect(sighting, &symptom, Traits::default());
+            ledger.expect(sighting, &symptom, InstKinds::default());
         }
         ledger.count_the_rest();
         let mut sightings: Vec<_> = ledger.entries.into_iter().map(|entry| entry.sighting).collect();

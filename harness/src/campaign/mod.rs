@@ -18,20 +18,21 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use passproof_formats::ReadOptions;
+use passproof_record::{AtPath, Finding, Known, RunFolder, Sighting, Subfolder, SubjectRecord, Tally};
+use passproof_reduce::InstKinds;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::guide::{FeatureCounts, Guide, Novelty};
 use self::ledger::{Ledger, Suspect};
-pub use self::plan::{Plan, Shard, format_for};
+pub use self::plan::{Plan, format_for};
 use self::search::{Harvest, Search, Searcher};
 use self::settle::{Settled, settle};
-use crate::error::{AtPath, Error, Result};
-use crate::judge::Judge;
+use crate::error::{Error, Result};
+use crate::interrupt;
+use crate::judge::{Judge, Settings};
 use crate::source::Source;
-use crate::store::{Finding, Known, RunFolder, Shelf, Sighting, SubjectRecord, Tally};
-use crate::traits::Traits;
-use crate::{Watcher, interrupt};
+use crate::watcher::Watcher;
 
 /// Rounds start short, so that the guide learns early, and grow, so that threads seldom wait for each other.
 const FIRST_ROUND_LOTS: u64 = 4;
@@ -139,7 +140,8 @@ impl<'a> Campaign<'a> {
             let finding = Finding { signature: signature.to_owned(), ..Finding::load(folder)? };
             let before = Source::load(&folder.join(finding.before_file()), &ReadOptions::default())?;
             if self.plan.format == Some(before.format())
-                && let Some(failure) = Judge::new(finding.replay_settings()).failure(subject, before, finding.seed)?
+                && let Some(failure) =
+                    Judge::new(Settings::of_finding(&finding)).failure(subject, before, finding.seed)?
                 && failure.symptom() == finding.symptom
             {
                 let folder = std::path::absolute(folder).at(folder)?;
@@ -147,7 +149,7 @@ impl<'a> Campaign<'a> {
             }
         }
         for (sighting, failure) in sightings {
-            let needs = Traits::of_module(&failure.before.module);
+            let needs = InstKinds::of_module(&failure.before.module);
             self.state.ledger.expect(sighting, &Suspect::symptom_of(&failure), needs);
         }
         Ok(())
@@ -217,7 +219,7 @@ impl<'a> Campaign<'a> {
         let found = match (settled, first.filter(|first| first.exists())) {
             (Some(Settled { finding, traits, .. }), _) => Some((finding, traits)),
             // All that is left of it is what was saved when it failed.
-            (None, Some(first)) => Some((Finding { flaky: true, ..Finding::load(&first)? }, Traits::default())),
+            (None, Some(first)) => Some((Finding { flaky: true, ..Finding::load(&first)? }, InstKinds::default())),
             (None, None) => None,
         };
         let mut entered = None;
@@ -226,7 +228,7 @@ impl<'a> Campaign<'a> {
                 |saved: &std::path::Path| Sighting::new(&finding, saved, known, suspect.case, suspect.seconds);
             let mut sighting = sighting_in("".as_ref());
             if !ledger.has(&sighting) {
-                sighting = sighting_in(&folder.add(Shelf::Findings, &finding)?);
+                sighting = sighting_in(&folder.add(Subfolder::Findings, &finding)?);
                 watcher.found(&sighting, &finding, &folder.path().join(sighting.folder()));
             }
             entered = Some((sighting, traits));

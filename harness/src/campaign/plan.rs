@@ -1,22 +1,20 @@
 //! What a campaign tests, and how its cases are numbered.
 
 use std::ops::Range;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use passproof_formats::Format;
 use passproof_generate::{self as generate, Features, Profile};
 use passproof_ir::{Dialect, Module};
 use passproof_passes::Pass;
+use passproof_record::{Shard, SubjectRecord};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::judge::Settings;
 use crate::source::dialect_of;
-use crate::store::SubjectRecord;
 use crate::subject::{Subject, format_of};
 
 /// A lot is what one thread takes at a time and what shards divide. In process it lasts some milliseconds.
@@ -71,34 +69,6 @@ impl Default for Plan {
     }
 }
 
-/// One of several equal parts of a campaign.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    /// From 0.
-    pub index: u64,
-    pub count: u64,
-}
-
-impl Shard {
-    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
-}
-
-/// Reads `I/N`. Shard `N/N` is shard `0/N`, so that counting from 0 and from 1 both cover everything once.
-impl FromStr for Shard {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Shard> {
-        let numbers =
-            text.split_once('/').and_then(|(index, count)| Some((index.parse::<u32>().ok()?, count.parse().ok()?)));
-        match numbers {
-            Some((index, count)) if count > 0 && index <= count => {
-                Ok(Shard { index: (index % count).into(), count: count.into() })
-            }
-            _ => Err(Error::Usage("a shard is I/N, with I from 1 to N".into())),
-        }
-    }
-}
-
 /// The format that was `named`, which must suit `profile`, or else the one that the profile calls for.
 pub fn format_for(profile: Option<Profile>, named: Option<Format>) -> Result<Option<Format>> {
     let profile = profile.unwrap_or_default();
@@ -130,7 +100,7 @@ impl Plan {
     /// A record with the campaign's name and nothing in it.
     pub fn empty_record(&self) -> SubjectRecord {
         let pipelines = || SubjectRecord { name: "random pipelines".into(), ..SubjectRecord::default() };
-        self.subject.as_ref().map_or_else(pipelines, SubjectRecord::new)
+        self.subject.as_ref().map_or_else(pipelines, Subject::empty_record)
     }
 
     /// To within a lot.

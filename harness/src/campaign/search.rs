@@ -8,6 +8,8 @@ use std::time::Instant;
 
 use passproof_generate::{self as generate, Features};
 use passproof_ir::{Dialect, Func, Module};
+use passproof_record::{Sighting, Subfolder, Tally};
+use passproof_reduce::{InstKinds, omission};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use rustc_hash::FxHashMap;
@@ -20,11 +22,8 @@ use crate::counter::Counter;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::{Judge, Judgement};
-use crate::reduce::omission;
 use crate::shape::{Shape, Shapes};
 use crate::source::Source;
-use crate::store::{Finding, Shelf, Sighting, Tally};
-use crate::traits::Traits;
 use crate::{Ruling, Verdict, interrupt};
 
 /// Into four, a group with one bad case takes as many runs as halving does, and one with many takes fewer.
@@ -94,9 +93,9 @@ impl Search<'_> {
         if is_worth_a_run
             && let Some(omitted) =
                 omission::choose(&failure.before.module, self.ledger.causes(suspect), self.ledger.needs(), &mut rng)
-            && let Some(other) = omission::without(failure, &omitted, judge.settings())?
+            && let Some(other) = crate::reducing::without(failure, &omitted, judge.settings())?
         {
-            (suspect.omitted, suspect.traits) = (Some(omitted), Traits::of_module(&other.before.module));
+            (suspect.omitted, suspect.traits) = (Some(omitted), InstKinds::of_module(&other.before.module));
         }
         Ok(())
     }
@@ -108,8 +107,8 @@ impl Search<'_> {
         }
         let mut pending = super::lock(&self.pending);
         if !pending.contains_key(&suspect.symptom) {
-            let finding = Finding::new(failure, judge.settings());
-            let folder = self.context.folder.add(Shelf::Pending, &finding)?;
+            let finding = failure.finding(judge.settings());
+            let folder = self.context.folder.add(Subfolder::Pending, &finding)?;
             let sighting = Sighting::new(&finding, &folder, self.context.known, suspect.case, suspect.seconds);
             pending.insert(suspect.symptom.clone(), sighting);
             if self.plan.max_findings.is_some_and(|most| self.ledger.failing(pending.values()) >= most) {
@@ -298,7 +297,7 @@ impl<'a> Searcher<'a> {
             symptom: Suspect::symptom_of(&failure),
             telling: failure.fault.telling,
             omitted: None,
-            traits: Traits::of_module(&failure.before.module),
+            traits: InstKinds::of_module(&failure.before.module),
             features: lot.features(case).map(|features| features.bits()),
         };
         self.search.secure(&failure, &suspect, judge)?;

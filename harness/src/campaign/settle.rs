@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use passproof_record::{Finding, Subfolder};
+use passproof_reduce::{Budget, InstKinds};
+
 use super::cases::Lot;
 use super::guide::Guide;
 use super::ledger::Suspect;
@@ -10,16 +13,14 @@ use super::{Context, Plan};
 use crate::error::Result;
 use crate::failure::Failure;
 use crate::judge::Judge;
-use crate::reduce::{self, Budget, omission};
-use crate::store::{Finding, Shelf};
-use crate::traits::Traits;
+use crate::reducing;
 
 /// How often a case is run before it counts as having failed only once.
 const TRIES: usize = 4;
 
 pub(super) struct Settled {
     pub finding: Finding,
-    pub traits: Traits,
+    pub traits: InstKinds,
     /// The folder of the case as it was found.
     pub pending: PathBuf,
 }
@@ -37,18 +38,18 @@ pub(super) fn settle(
     let Some((failure, flaky)) = reproduce(suspect, &lot, &mut judge)? else {
         return Ok(None);
     };
-    let omission = suspect.omitted.as_ref().map(|traits| omission::without(&failure, traits, judge.settings()));
+    let omission = suspect.omitted.as_ref().map(|traits| reducing::without(&failure, traits, judge.settings()));
     let failure = omission.transpose()?.flatten().unwrap_or(failure);
-    let finding = Finding { flaky, ..Finding::new(&failure, judge.settings()) };
-    let pending = context.folder.add(Shelf::Pending, &finding)?;
+    let finding = Finding { flaky, ..failure.finding(judge.settings()) };
+    let pending = context.folder.add(Subfolder::Pending, &finding)?;
     let budget = Budget { deadline, ..Budget::FINDING };
     let (finding, failure) = if plan.reduce {
-        reduce::finding(failure, &lot.subject, judge.settings(), budget)?
+        reducing::finding(failure, &lot.subject, judge.settings(), budget)?
     } else {
         (finding, failure)
     };
     let finding = Finding { flaky: flaky || finding.flaky, ..finding };
-    Ok(Some(Settled { finding, traits: Traits::of_module(&failure.before.module), pending }))
+    Ok(Some(Settled { finding, traits: InstKinds::of_module(&failure.before.module), pending }))
 }
 
 /// The suspect's failure, and whether it took more than one try.

@@ -7,13 +7,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use passproof_record::{AtPath, CommandLine, Record, files};
+
 use self::script::Invocation;
 use crate::check::Check;
-use crate::error::{AtPath, Error, Result};
-use crate::files;
-use crate::process::CommandLine;
+use crate::error::{Error, Result};
 use crate::source::{FileKind, Source};
-use crate::store::Record;
 use crate::subject::{Subject, Tool};
 
 /// One run of `opt` on a test.
@@ -70,7 +69,8 @@ pub fn run(check: &Check, tests: &Path, build: &Path) -> Result<Record> {
         return Err(Error::Usage(format!("{}: it has no RUN line that can be checked{reasons}", tests.display())));
     }
     let record = Record { skipped, ..Check { folder: None, ..*check }.conclude(checked, started)? };
-    check.folder.map_or(Ok(()), |folder| folder.save_record(&record)).map(|()| record)
+    check.folder.map_or(Ok(()), |folder| folder.save_record(&record))?;
+    Ok(record)
 }
 
 /// `build` is LLVM's build folder, or the `bin` in it.

@@ -9,16 +9,16 @@ use std::fmt;
 use passproof_generate::{self as generate, Options, Profile};
 use passproof_ir::{Dialect, Module};
 use passproof_passes::Pass;
+use passproof_record::{Finding, markdown};
+use passproof_reduce::Budget;
 
 pub use self::bytes::mutate;
 use crate::error::Error;
 use crate::failure::Failure;
 use crate::judge::{Judge, Settings};
-use crate::reduce::{self, Budget};
 use crate::source::dialect_of;
-use crate::store::{Finding, markdown};
 use crate::subject::{Applied, Made, Subject, format_of};
-use crate::{Conclusion, Verdict, compare};
+use crate::{Conclusion, Verdict, compare, reducing};
 
 /// Checks a pass on generated modules.
 ///
@@ -87,7 +87,7 @@ impl Property {
             }
             let Some(failure) = Failure::of(&self.subject, before, seed, judgement) else { return Ok(compared) };
             let failure = judge.blame(failure).map_err(Refutation::Error)?;
-            let (finding, _) = reduce::finding(failure, &self.subject, judge.settings(), Budget::FINDING)
+            let (finding, _) = reducing::finding(failure, &self.subject, judge.settings(), Budget::FINDING)
                 .map_err(Refutation::Error)?;
             Err(Refutation::Finding(Box::new(finding)))
         })

@@ -1,7 +1,6 @@
 //! `passproof.toml`. Whatever is wrong in it, the error shows the line.
 
 use std::fmt::Display;
-
 use std::num::{NonZeroU32, NonZeroU64};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -13,15 +12,16 @@ use bytesize::ByteSize;
 use passproof_formats::Format;
 use passproof_generate::{Features, Profile};
 use passproof_passes::Pass;
+use passproof_record::{CommandLine, Known, Shard, SubjectSpec, files, split_list};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::campaign::{Plan, Shard};
+use crate::campaign::Plan;
 use crate::compare::Floats;
 use crate::error::{Error, Result};
-use crate::process::CommandLine;
-use crate::store::Known;
-use crate::{Settings, Subject, SubjectSpec, Watcher, files, fuzz, split_list};
+use crate::judge::Settings;
+use crate::watcher::Watcher;
+use crate::{Subject, fuzz};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(3600);
 
@@ -125,7 +125,9 @@ impl Config {
 
     /// The list of known findings that the file names.
     pub fn known(&self) -> Result<Known> {
-        let load = |path: &Spanned<PathBuf>| self.blame(path.span(), Known::load(&self.beside(path.get_ref())));
+        let load = |path: &Spanned<PathBuf>| {
+            self.blame(path.span(), Known::load(&self.beside(path.get_ref())).map_err(Error::from))
+        };
         self.known.as_ref().map_or_else(|| Ok(Known::default()), load)
     }
 
@@ -163,7 +165,7 @@ impl Config {
             baseline_tool: table.baseline_tool.clone(),
             tool_timeout: table.tool_timeout,
         };
-        let subject = self.blame(header.clone(), spec.subject())?;
+        let subject = self.blame(header.clone(), Subject::of_spec(&spec))?;
         let corpus: Vec<_> = table.corpus.items().iter().map(|path| self.beside(path.as_ref())).collect();
         let size = table.size.as_ref().map(|size| self.blame(size.span(), Plan::checked_size(*size.get_ref())));
         let plan = Plan {
@@ -216,7 +218,7 @@ impl Table {
         let mut settings = Settings {
             validator: self.validator.clone(),
             #[cfg(feature = "prove")]
-            proof: self.prove_for.map(|timeout| crate::proof::Options { timeout, ..Default::default() }),
+            proof: self.prove_for.map(|timeout| passproof_check::proof::Options { timeout, ..Default::default() }),
             ..Settings::for_fuzzing(subject)
         };
         settings.compare.floats = self.floats.unwrap_or(settings.compare.floats);

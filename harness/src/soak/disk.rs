@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use bytesize::ByteSize;
+use passproof_record::{Record, Sighting, files};
 
 use super::earlier::Earlier;
 use crate::campaign::Context;
 use crate::error::{Error, Result};
-use crate::files;
-use crate::store::{Record, Sighting};
 
 /// Removes spent findings until the folder fits. If that is not enough, the soak must stop.
 pub(super) fn bound(limit: ByteSize, earlier: &mut Earlier, record: &Record, context: Context) -> Result<()> {

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeMap;
 
+use passproof_record::{Finding, Record, Sighting, Standing, SubjectRecord};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::Context;
 use crate::replay;
-use crate::store::{Finding, Record, Sighting, Standing, SubjectRecord};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Earlier {

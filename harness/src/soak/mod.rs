@@ -11,14 +11,15 @@ mod state;
 
 use std::time::{Duration, Instant};
 
+use passproof_record::{Record, Shard, SubjectRecord};
+
 pub use self::config::Config;
 use self::config::Job;
 use self::schedule::Schedule;
 use self::state::State;
-use crate::campaign::{Campaign, Context, Shard};
+use crate::campaign::{Campaign, Context};
 use crate::error::Result;
 use crate::fuzz::GRACE;
-use crate::store::{Record, SubjectRecord};
 use crate::{Status, interrupt};
 
 const LONGEST_TURN: Duration = Duration::from_secs(2);
@@ -41,7 +42,7 @@ pub fn run(config: &Config, context: Context) -> Result<Record> {
     let state = State::open(&jobs, context)?;
     let campaigns = state.campaigns(&jobs, context);
     let shard = Some(config.shard).filter(|&shard| shard != Shard::WHOLE);
-    let outline = Record { shard, fixed: context.known.fixed(), ..Record::new() };
+    let outline = Record { shard, fixed: crate::replay::fixed(context.known), ..Record::new() };
     let mut soak = Soak { config, context, campaigns, state, outline, last_saved: started };
     soak.state.earlier.replay(context);
     soak.save()?;
@@ -90,6 +91,7 @@ impl Soak<'_> {
         let mut record = Record { seconds: self.state.seconds, complete: self.state.complete, ..self.outline.clone() };
         self.campaigns.iter().for_each(|campaign| record.add(campaign.record()));
         self.state.earlier.add_to(&mut record);
-        self.context.folder.save_record(&record).map(|()| record)
+        self.context.folder.save_record(&record)?;
+        Ok(record)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::store::{Standing, SubjectRecord};
+use passproof_record::{Standing, SubjectRecord};
 
 /// A subject that has just had a new finding gets this many times its share. That fades as it goes on without one.
 const MOST_FAVOUR: f64 = 4.0;

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use passproof_record::{SubjectRecord, files};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +10,6 @@ use super::config::Job;
 use super::earlier::Earlier;
 use crate::campaign::{Campaign, Checkpoint, Context, Plan};
 use crate::error::Result;
-use crate::files;
-use crate::store::SubjectRecord;
 use crate::subject::Subject;
 
 const FILE: &str = "soak.json";
@@ -82,7 +81,7 @@ impl State {
         for (saved, campaign) in self.campaigns.iter_mut().zip(campaigns) {
             (saved.checkpoint, saved.record) = (campaign.checkpoint().clone(), campaign.record());
         }
-        context.folder.save(FILE, self)
+        Ok(context.folder.save(FILE, self)?)
     }
 }
 

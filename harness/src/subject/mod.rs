@@ -12,7 +12,6 @@ use passproof_ir::{Dialect, Module};
 use passproof_passes::{Outcome, Pass};
 
 pub(crate) use self::diagnosis::{is_stack_trace, said};
-pub use self::spec::{SubjectSpec, split_list};
 pub use self::tool::Tool;
 use crate::error::{Error, Result};
 use crate::panic::{self, Panic};
@@ -57,8 +56,6 @@ impl From<Result<Source, Malformed>> for Made {
 }
 
 impl Subject {
-    pub(crate) const GIVEN: &str = "the given transformation";
-
     pub fn function(name: impl Into<String>, run: impl Fn(&mut Module) + Send + Sync + 'static) -> Subject {
         Subject::Function { name: name.into(), run: Arc::new(run) }
     }
@@ -179,7 +176,7 @@ impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Subject::Tool(tool) => tool.command_line().fmt(f),
-            Subject::Given(_) => f.write_str(Subject::GIVEN),
+            Subject::Given(_) => f.write_str(passproof_record::SubjectRecord::GIVEN),
             Subject::Passes(_) | Subject::Function { .. } => f.write_str(&self.steps().join(",")),
         }
     }

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use passproof_formats::Format;
 use passproof_passes::Pass;
+use passproof_record::CommandLine;
 
 use super::diagnosis::diagnose;
 use super::{Applied, Made};
 use crate::error::{Error, Result};
-use crate::process::CommandLine;
 use crate::source::{Source, dialect_of};
 use crate::{Conclusion, trivial};
 
@@ -67,7 +67,9 @@ impl Tool {
     pub fn version(&self) -> Option<String> {
         let ask = || {
             let command = CommandLine::from_words([self.command.words().first()?.as_str(), "--version"]);
-            let finished = command.run(&[], "txt", VERSION_TIMEOUT).ok().filter(|finished| finished.succeeded())?;
+            let finished = crate::process::run(&command, &[], "txt", VERSION_TIMEOUT)
+                .ok()
+                .filter(|finished| finished.succeeded())?;
             let text = String::from_utf8_lossy(&finished.output);
             let lines: Vec<_> =
                 text.lines().map(str::trim).take_while(|line| !line.is_empty()).take(VERSION_LINES).collect();
@@ -92,7 +94,7 @@ impl Tool {
 
     pub(super) fn apply(&self, input: &Source) -> Result<Applied> {
         let format = input.format();
-        let finished = self.command_line().run(&input.bytes(), format.extension(), self.timeout)?;
+        let finished = crate::process::run(&self.command_line(), &input.bytes(), format.extension(), self.timeout)?;
         let made = if !finished.succeeded() {
             Made::Nothing(diagnose(&finished))
         } else if finished.output.is_empty() {

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use passproof_harness::campaign::{Campaign, Checkpoint, Context, Plan};
+use passproof_harness::internal::{Campaign, Checkpoint, Context, Plan};
 use passproof_harness::ir::{Dialect, IntOp, Module, Op};
-use passproof_harness::store::{Known, RunFolder, SubjectRecord};
 use passproof_harness::{Property, Refutation, Subject, Verdict};
+use passproof_record::{Known, RunFolder, SubjectRecord};
 
 /// Has a fault that gives wrong values, and one that panics.
 fn faulty_pass(module: &mut Module) {

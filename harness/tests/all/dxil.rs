@@ -1,7 +1,7 @@
 //! The operations of DXIL and other GPU targets, run from the modules in `tests/dxil`.
 
+use passproof_check::compare::{Comparer, Execution, Options, Outcome, RunError, RunOptions};
 use passproof_formats::{Format, ReadOptions};
-use passproof_harness::compare::{Comparer, Execution, Options, Outcome, RunError, RunOptions};
 use passproof_ir::Module;
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ fn read(text: &str) -> Module {
 
 fn try_run(text: &str, input: Value) -> Result<Execution, RunError> {
     let input = Some(serde_json::from_value(input).unwrap());
-    passproof_harness::compare::run(&read(text), RunOptions { input, ..RunOptions::default() })
+    passproof_check::compare::run(&read(text), RunOptions { input, ..RunOptions::default() })
 }
 
 fn outputs(text: &str, input: Value) -> Value {

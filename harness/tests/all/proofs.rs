@@ -3,15 +3,16 @@
 use std::path::Path;
 use std::time::Duration;
 
-use passproof_harness::check::Check;
-use passproof_harness::compare::{self, Comparer, Input, Outcome};
-use passproof_harness::formats::{self, Format, ReadOptions};
-use passproof_harness::generate::{self, from_seed, mutate_from_seed};
+use passproof_check::compare::{Comparer, Input, Outcome};
+use passproof_check::proof::{Bound, Method, Proof, Verifier};
+use passproof_check::{compare, proof};
+use passproof_harness::formats::{Format, ReadOptions};
+use passproof_harness::generate::{from_seed, mutate_from_seed};
+use passproof_harness::internal::{Check, Settings, prove_rewrite};
 use passproof_harness::ir::{Module, Op};
 use passproof_harness::passes::{Pass, Template};
-use passproof_harness::proof::{self, Bound, Method, Proof, Verifier, prove_rewrite};
-use passproof_harness::store::{Known, SubjectRecord};
-use passproof_harness::{Settings, Subject, Verdict};
+use passproof_harness::{Subject, Verdict, formats, generate};
+use passproof_record::{Known, SubjectRecord};
 use rayon::prelude::*;
 
 fn alone(timeout: Duration) -> proof::Options {

@@ -2,9 +2,9 @@
 
 use passproof_harness::formats::{Format, write};
 use passproof_harness::generate::{Options, from_seed};
+use passproof_harness::internal::dialect_of;
 use passproof_harness::passes::Pass;
 use passproof_harness::property::own;
-use passproof_harness::source::dialect_of;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 

@@ -3,11 +3,13 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use passproof_harness::compare::{self, Comparer, Outcome};
-use passproof_harness::formats::{self, Format, ReadOptions};
+use passproof_check::compare;
+use passproof_check::compare::{Comparer, Outcome};
+use passproof_harness::formats::{Format, ReadOptions};
+use passproof_harness::internal::{Failure, Judge, Reduced, Reducer, Settings};
 use passproof_harness::ir::{Contents, Dialect, Global, IntOp, Module, Op, validate};
-use passproof_harness::reduce::{self, Budget, Reduced, Reducer};
-use passproof_harness::{Failure, Judge, Settings, Subject, Verdict, generate};
+use passproof_harness::{Subject, Verdict, formats, generate, internal};
+use passproof_reduce::Budget;
 
 const DIALECTS: [Dialect; 2] = [Dialect::Llvm, Dialect::Spirv];
 
@@ -80,7 +82,7 @@ fn a_wrong_value_shrinks_to_its_instruction_and_has_one_signature() {
         let mut sizes: Vec<_> = best.iter().map(|failure| failure.before.module.inst_count()).collect();
         sizes.sort_unstable();
         assert!(sizes[4] <= most, "{dialect:?}: {sizes:?}");
-        let signatures: std::collections::BTreeSet<_> = best.iter().map(reduce::signature).collect();
+        let signatures: std::collections::BTreeSet<_> = best.iter().map(internal::signature).collect();
         assert!(signatures.len() <= 2, "{signatures:?}");
     }
 }

@@ -6,8 +6,8 @@
 
 use std::path::Path;
 
+use passproof_check::compare::{Comparer, Options, Outcome, RunOptions, run};
 use passproof_formats::{Format, assemble, read};
-use passproof_harness::compare::{Comparer, Options, Outcome, RunOptions, run};
 use passproof_ir::{Module, validate};
 
 fn module(path: &Path, text: &str) -> Module {

@@ -1,7 +1,7 @@
 //! Outputs that another tool might give, and the rule that each breaks.
 
-use passproof_harness::compare::Options;
-use passproof_harness::contract::Contracts;
+use passproof_check::compare::Options;
+use passproof_harness::internal::Contracts;
 use passproof_passes::Pass;
 
 use crate::parse;

@@ -1,7 +1,8 @@
 //! Generated modules, as `fuzz` judges them.
 
 use passproof_generate::{Options, from_seed, mutate_from_seed};
-use passproof_harness::{Judge, Settings, Verdict};
+use passproof_harness::Verdict;
+use passproof_harness::internal::{Judge, Settings};
 use passproof_passes::Pass;
 
 use crate::judged;

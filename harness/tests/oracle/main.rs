@@ -9,9 +9,10 @@ mod splitting;
 #[cfg(feature = "prove")]
 mod templates;
 
+use passproof_check::Conclusion;
 use passproof_formats::{Format, ReadOptions, read, text};
-use passproof_harness::source::Source;
-use passproof_harness::{Conclusion, Judge, Judgement, Subject};
+use passproof_harness::Subject;
+use passproof_harness::internal::{Judge, Judgement, Source};
 use passproof_ir::{Module, validate};
 use passproof_passes::Pass;
 

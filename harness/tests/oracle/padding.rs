@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use passproof_harness::{Judge, Settings, Verdict};
+use passproof_harness::Verdict;
+use passproof_harness::internal::{Judge, Settings};
 
 use crate::{judged, parse};
 

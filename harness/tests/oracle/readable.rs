@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use passproof_check::compare::Options;
 use passproof_formats::{Format, ReadOptions, read, write};
-use passproof_harness::compare::Options;
-use passproof_harness::contract::Contracts;
-use passproof_harness::source::{Source, find_modules};
-use passproof_harness::{Judge, Settings, Verdict};
+use passproof_harness::Verdict;
+use passproof_harness::internal::{Contracts, Judge, Settings, Source, find_modules};
 use passproof_ir::Flags;
 use passproof_passes::Pass;
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use passproof_check::proof;
 use passproof_formats::ReadOptions;
-use passproof_harness::check::Check;
-use passproof_harness::proof::{self, prove_rewrite};
-use passproof_harness::store::Known;
-use passproof_harness::{Settings, Verdict};
+use passproof_harness::Verdict;
+use passproof_harness::internal::{Check, Settings, prove_rewrite};
 use passproof_ir::validate;
+use passproof_record::Known;
 
 fn prove(name: &str, templates: usize) {
     let proof =

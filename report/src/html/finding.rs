@@ -1,8 +1,7 @@
 //! One finding: what went wrong, on which input, and the two modules side by side.
 
 use maud::{Markup, html};
-use passproof_harness::compare::Counterexample;
-use passproof_harness::store::Standing;
+use passproof_record::{Counterexample, Standing};
 
 use crate::diff::{Diff, Run};
 use crate::entry::Entry;

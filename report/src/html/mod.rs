@@ -4,9 +4,8 @@ mod finding;
 mod timeline;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use passproof_harness::store::markdown::printable;
-use passproof_harness::store::{Standing, SubjectRecord};
-use passproof_harness::{Status, VERSION};
+use passproof_record::markdown::printable;
+use passproof_record::{Standing, Status, SubjectRecord, VERSION};
 use rayon::prelude::*;
 
 use crate::Report;

@@ -1,7 +1,7 @@
 //! Findings over time. A line that still rises at its end says that a longer run would find more.
 
 use maud::{Markup, html};
-use passproof_harness::store::Standing;
+use passproof_record::Standing;
 
 use crate::Report;
 use crate::wording::{duration, number};

@@ -1,0 +1,144 @@
+//! A finding as a folder that stands alone.
+
+use std::fs::{self, Permissions};
+use std::hash::BuildHasher;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use passproof_check::Fault;
+use passproof_formats::Format;
+use passproof_ir::Module;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use crate::{AtPath, Result, SubjectSpec, files, markdown};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    /// The same for every finding with this cause, on any seed and build of the tool.
+    pub signature: String,
+    /// What was known of the fault before it was reduced.
+    pub symptom: String,
+    #[serde(flatten)]
+    pub fault: Fault,
+    pub function: String,
+    pub step: Option<String>,
+    /// Empty if no flag can name the subject. Replaying then compares the saved modules.
+    pub subject: SubjectSpec,
+    pub tool_version: Option<String>,
+    /// The version that found it.
+    pub passproof: String,
+    /// How it was judged. Only the harness reads these.
+    pub settings: serde_json::Value,
+    /// Chooses the inputs.
+    pub seed: u64,
+    /// The extension of its modules: `ll` or `spv`.
+    pub format: String,
+    /// The size of `before`.
+    pub instructions: usize,
+    pub reduced: bool,
+    /// It did not happen every time.
+    pub flaky: bool,
+    /// The baseline tool has it too.
+    pub already_there: bool,
+    #[serde(skip)]
+    pub before: Snapshot,
+    #[serde(skip)]
+    pub after: Option<Snapshot>,
+    /// What the tool printed.
+    #[serde(skip)]
+    pub log: String,
+}
+
+/// A module as a file.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub bytes: Vec<u8>,
+    /// SPIR-V's assembly.
+    assembly: Option<String>,
+}
+
+impl Snapshot {
+    /// The file `bytes`, which holds `module` unless it is malformed.
+    pub fn new(bytes: Vec<u8>, module: Option<&Module>) -> Snapshot {
+        let binary = module.filter(|module| Format::of(module.dialect) == Format::Spirv);
+        Snapshot { bytes, assembly: binary.map(passproof_formats::text) }
+    }
+
+    /// The module for people to read. Empty for a binary that is no module.
+    pub fn text(&self) -> &str {
+        let text = || self.bytes.utf8_chunks().next().map(|chunk| chunk.valid()).filter(|text| !text.contains('\0'));
+        self.assembly.as_deref().or_else(text).unwrap_or_default()
+    }
+
+    fn load(path: &Path) -> Result<Snapshot> {
+        let assembly = fs::read_to_string(path.with_extension("spvasm")).ok();
+        Ok(Snapshot { bytes: fs::read(path).at(path)?, assembly })
+    }
+
+    fn save(&self, path: &Path) -> std::io::Result<()> {
+        fs::write(path, &self.bytes)?;
+        self.assembly.as_ref().map_or(Ok(()), |assembly| fs::write(path.with_extension("spvasm"), assembly))
+    }
+}
+
+impl Finding {
+    pub const FILE: &str = "finding.json";
+    pub const INPUT_FILE: &str = "input.json";
+    pub const MARKDOWN_FILE: &str = "finding.md";
+    const LOG_FILE: &str = "stderr.txt";
+
+    pub fn before_file(&self) -> String {
+        format!("before.{}", self.format)
+    }
+
+    pub fn after_file(&self) -> String {
+        format!("after.{}", self.format)
+    }
+
+    /// The folder of the finding that `path` is, or is a file of.
+    pub fn folder_of(path: &Path) -> Option<&Path> {
+        let folder = if path.is_file() { path.parent()? } else { path };
+        folder.join(Finding::FILE).is_file().then_some(folder)
+    }
+
+    pub fn load(folder: &Path) -> Result<Finding> {
+        let mut finding: Finding = files::load_json(&folder.join(Finding::FILE))?;
+        let after = folder.join(finding.after_file());
+        finding.before = Snapshot::load(&folder.join(finding.before_file()))?;
+        finding.after = after.exists().then(|| Snapshot::load(&after)).transpose()?;
+        finding.log = fs::read_to_string(folder.join(Finding::LOG_FILE)).unwrap_or_default();
+        Ok(finding)
+    }
+
+    /// Adds its folder to `parent`, whole or not at all, and gives the folder's name. The name follows from the
+    /// contents, so no finding ever replaces another.
+    pub fn save(&self, parent: &Path) -> Result<PathBuf> {
+        let identity = (&self.signature, &self.before.bytes, self.subject.flags(), &self.tool_version, self.flaky);
+        let name = PathBuf::from(format!("{}-{:012x}", self.fault.verdict, FxBuildHasher.hash_one(identity) >> 16));
+        let folder = parent.join(&name);
+        fs::create_dir_all(parent).at(parent)?;
+        let draft =
+            tempfile::Builder::new().permissions(Permissions::from_mode(0o777)).tempdir_in(parent).at(parent)?;
+        self.write_files(draft.path()).at(&folder)?;
+        match fs::rename(draft.path(), &folder) {
+            Err(_) if folder.join(Finding::FILE).exists() => Ok(name),
+            renamed => renamed.map(|()| name).at(&folder),
+        }
+    }
+
+    fn write_files(&self, folder: &Path) -> std::io::Result<()> {
+        self.before.save(&folder.join(self.before_file()))?;
+        if let Some(after) = &self.after {
+            after.save(&folder.join(self.after_file()))?;
+        }
+        if let Some(counterexample) = &self.fault.counterexample {
+            fs::write(folder.join(Finding::INPUT_FILE), serde_json::to_vec_pretty(&counterexample.input)?)?;
+        }
+        if !self.log.is_empty() {
+            fs::write(folder.join(Finding::LOG_FILE), &self.log)?;
+        }
+        fs::write(folder.join(Finding::MARKDOWN_FILE), markdown::for_tracker(self))?;
+        fs::write(folder.join(Finding::FILE), files::to_json(self))
+    }
+}
