@@ -24,6 +24,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
+      - run: sudo apt-get update && sudo apt-get install --yes z3
       - run: cargo build --locked --release --package passproof
       # The shard's folder carries its corpus and its findings from night to night.
       - uses: actions/cache/restore@v4
@@ -78,6 +79,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
+      - run: sudo apt-get update && sudo apt-get install --yes z3
       - run: .ci/check-install
 
   libfuzzer:

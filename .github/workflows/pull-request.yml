@@ -16,6 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: Swatinem/rust-cache@v2
+      - run: sudo apt-get update && sudo apt-get install --yes z3
       - run: cargo fmt --all --check
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: cargo test --locked
@@ -28,6 +29,7 @@ jobs:
         with:
           fetch-depth: 2
       - uses: Swatinem/rust-cache@v2
+      - run: sudo apt-get update && sudo apt-get install --yes z3
       - run: .ci/compare HEAD^
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

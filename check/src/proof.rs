@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use passproof_interp::{Entry, Matched, match_entries};
 use passproof_ir::Module;
-pub use passproof_verify::{Bound, Method, Obstacle, WORKER_ARGUMENT, Workers, serve, z3_version};
+pub use passproof_verify::{Bound, Method, Obstacle, Solver, SolverError, isolate_linked_solver};
 use passproof_verify::{Claim, Prover, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -27,12 +27,15 @@ pub struct Options {
     /// The folder into which the queries for Z3 are written.
     #[serde(skip)]
     pub emit_smt: Option<PathBuf>,
+    /// Never stored, so that opening a record runs no command from it.
+    #[serde(skip)]
+    pub solver: Solver,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        let passproof_verify::Options { timeout, unroll, .. } = Default::default();
-        Options { test_first: true, timeout, unroll, emit_smt: None }
+        let passproof_verify::Options { timeout, unroll, solver, .. } = Default::default();
+        Options { test_first: true, timeout, unroll, emit_smt: None, solver }
     }
 }
 
@@ -85,9 +88,12 @@ pub struct Verifier {
 impl Verifier {
     /// For use with a comparer that has the options `comparing`.
     pub fn new(options: Options, comparing: &compare::Options) -> Verifier {
-        let Options { timeout, unroll, .. } = options;
+        let Options { timeout, unroll, solver, .. } = options.clone();
         let (lowering, undef_inputs) = (comparing.lowering(), comparing.undef_inputs);
-        Verifier { options, prover: Prover::new(passproof_verify::Options { lowering, undef_inputs, timeout, unroll }) }
+        Verifier {
+            options,
+            prover: Prover::new(passproof_verify::Options { lowering, undef_inputs, timeout, unroll, solver }),
+        }
     }
 
     /// How many queries Z3 has been given.

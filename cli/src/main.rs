@@ -42,10 +42,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == proof::WORKER_ARGUMENT) {
-        proof::serve();
-    }
-    let _workers = std::env::current_exe().map(proof::Workers::of);
+    proof::isolate_linked_solver();
     let status = run(Cli::parse()).unwrap_or_else(|error| {
         terminal::error(&error);
         Status::Unusable

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use passproof_check::proof::Options;
+use passproof_check::proof::{Options, Solver};
 
 use crate::args::duration;
 
@@ -28,7 +28,10 @@ pub struct ProofArgs {
     /// How often a loop may go round, where it can be neither unrolled to its end nor proved by induction
     #[arg(long, value_name = "N")]
     unroll: Option<u32>,
-    /// Write each query that Z3 gets to this folder
+    /// Any program that speaks SMT-LIB on standard input, such as `z3 -in` or `cvc5` [default: the first that is found]
+    #[arg(long, value_name = "COMMAND")]
+    solver: Option<Solver>,
+    /// Write each query that the solver gets to this folder
     #[arg(long, value_name = "DIR")]
     emit_smt: Option<PathBuf>,
 }
@@ -43,6 +46,12 @@ impl ProofArgs {
             std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
         }
         let timeout = self.timeout.or(timeout).unwrap_or(Options::default().timeout);
-        Ok(Some(Options { test_first: engine == Engine::Auto, timeout, unroll: self.unroll, emit_smt: self.emit_smt }))
+        Ok(Some(Options {
+            test_first: engine == Engine::Auto,
+            timeout,
+            unroll: self.unroll,
+            emit_smt: self.emit_smt,
+            solver: self.solver.unwrap_or_default(),
+        }))
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::search::{Found, search};
-use crate::solver::{Answer, Query, solve};
+use crate::solver::{Answer, Query, Solver, SolverError};
 use crate::term::{Evaluator, Kind, Model, Precision, Script, Term};
 use crate::verdict::Obstacle;
 use crate::world::{Name, World};
@@ -19,6 +19,7 @@ const MAX_APPLICATIONS_TO_BLAST: usize = 40;
 
 #[derive(Default)]
 pub struct Decider {
+    pub solver: Solver,
     /// Where queries are written: the start of their paths, and how many have been.
     pub emit: Option<(PathBuf, u32)>,
     pub queries: u32,
@@ -84,13 +85,13 @@ impl Decider {
         deadline: Instant,
     ) -> Result<Option<Model>, Obstacle> {
         let limit = deadline.checked_duration_since(Instant::now()).ok_or(Obstacle::Timeout)?;
-        let script = Script::new(&world.terms, formula, bound, precision);
+        let script = Script::new(&world.terms, formula, bound, precision, self.solver.is_standard());
         self.queries += 1;
         if let Some((stem, count)) = &mut self.emit {
             *count += 1;
             let path = stem.with_added_extension(format!("{count}.smt2"));
-            let written = std::fs::write(&path, format!("{}(check-sat)\n", script.text));
-            written.map_err(|error| Obstacle::Solver(format!("{}: {error}", path.display())))?;
+            let written = std::fs::write(&path, format!("(set-logic ALL)\n{}(check-sat)\n", script.text));
+            written.map_err(|error| Obstacle::Solver(SolverError::CannotEmit { path, cause: error.to_string() }))?;
         }
         let Some(values) = self.solve(&script, !bound.is_empty(), limit)? else { return Ok(None) };
         let values: FxHashMap<_, _> = script.unknowns.iter().map(|unknown| unknown.0).zip(values).collect();
@@ -111,7 +112,7 @@ impl Decider {
         };
         let wanted = script.unknowns.iter().map(|(_, name, width)| (name.clone(), *width)).collect();
         let tactics = tactics.iter().map(|&name| name.to_owned()).collect();
-        match solve(&Query { script: script.text.clone(), tactics, wanted, limit }) {
+        match self.solver.solve(&Query { script: script.text.clone(), tactics, wanted, limit }) {
             Answer::Unsat => Ok(None),
             Answer::Sat(values) => Ok(Some(values)),
             Answer::TimedOut => Err(Obstacle::Timeout),

@@ -29,5 +29,5 @@ mod witness;
 mod world;
 
 pub use prover::{Claim, Options, Prover, Replay};
-pub use solver::{WORKER_ARGUMENT, Workers, serve, z3_version};
+pub use solver::{Solver, SolverError, isolate_linked_solver};
 pub use verdict::{Bound, Concern, Method, Obstacle, Verdict};

@@ -15,7 +15,7 @@ use crate::budget::Budget;
 use crate::decide::Decider;
 use crate::ladder::Ladder;
 use crate::later_calls::{exposing, written_internals};
-
+use crate::solver::Solver;
 use crate::symbolic::Plan;
 use crate::verdict::{Bound, Method, Obstacle, Verdict};
 use crate::{beyond, promises};
@@ -28,11 +28,18 @@ pub struct Options {
     pub timeout: Duration,
     /// The bound on loops that can be neither unrolled to their ends nor proved by induction; else the prover chooses.
     pub unroll: Option<u32>,
+    pub solver: Solver,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { lowering: Default::default(), undef_inputs: false, timeout: Duration::from_secs(10), unroll: None }
+        Options {
+            lowering: Default::default(),
+            undef_inputs: false,
+            timeout: Duration::from_secs(10),
+            unroll: None,
+            solver: Solver::default(),
+        }
     }
 }
 
@@ -60,7 +67,8 @@ pub struct Prover {
 impl Prover {
     pub fn new(mut options: Options) -> Prover {
         options.lowering.mark_uses = true;
-        Prover { options, lowerer: Lowerer::default(), pair: Pair::default(), decider: Decider::default() }
+        let decider = Decider { solver: options.solver.clone(), ..Decider::default() };
+        Prover { options, lowerer: Lowerer::default(), pair: Pair::default(), decider }
     }
 
     /// The interface of the last verdict's input.

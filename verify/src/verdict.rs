@@ -8,6 +8,8 @@ use passproof_interp::interface::Key;
 use passproof_interp::program::Fault;
 use thiserror::Error;
 
+use crate::solver::SolverError;
+
 #[derive(Debug)]
 pub enum Verdict<C> {
     /// AFTER refines BEFORE on every input.
@@ -80,8 +82,8 @@ pub enum Obstacle {
     NewAttribute(String),
     #[error(transparent)]
     Lowering(#[from] Unsupported),
-    #[error("{0}")]
-    Solver(String),
+    #[error(transparent)]
+    Solver(SolverError),
 }
 
 impl fmt::Display for Bound {
@@ -105,7 +107,8 @@ impl Obstacle {
             Obstacle::Unconfirmed(_) => "a possible difference could not be replayed",
             Obstacle::NewAttribute(_) => "AFTER adds an attribute that is not modelled",
             Obstacle::Lowering(unsupported) => unsupported.cause(),
-            Obstacle::Solver(_) => "Z3 failed",
+            Obstacle::Solver(SolverError::Missing) => "no SMT solver was found: install z3, or give --solver",
+            Obstacle::Solver(_) => "the solver failed",
         }
     }
 }

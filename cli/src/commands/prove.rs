@@ -1,7 +1,6 @@
 use anyhow::Result;
 use clap::Args;
 use passproof_check::Status;
-use passproof_check::proof::z3_version;
 use passproof_harness::formats::ReadOptions;
 use passproof_harness::internal::{Check, Settings, prove_rewrites, tallies};
 use passproof_harness::passes::Pass;
@@ -27,7 +26,9 @@ pub struct Prove {
 impl Prove {
     pub fn run(self) -> Result<Status> {
         internal::catch_signals()?;
-        let settings = Settings { proof: self.proof.options(Engine::Prove, None)?, ..Settings::default() };
+        let proof = self.proof.options(Engine::Prove, None)?;
+        let solver = proof.as_ref().map(|proof| proof.solver.clone()).unwrap_or_default();
+        let settings = Settings { proof, ..Settings::default() };
         let (known, folder) = (self.results.known()?, self.results.out.as_deref().map(RunFolder::open).transpose()?);
         let (settings, read, known, folder) = (&settings, &ReadOptions::default(), &known, folder.as_ref());
         let passes = if self.pass.is_empty() { Pass::ALL } else { &self.pass };
@@ -47,7 +48,7 @@ impl Prove {
             });
             let table = summary::table(["pass", "rewrite", "proved", "open", "failed"], rows, 2);
             let proved: u64 = tallies.values().map(|tally| tally.proved).sum();
-            let solver = z3_version().map_or_else(|missing| missing, |version| format!("Z3 {version}"));
+            let solver = solver.name().map_or_else(|missing| missing.to_string(), |name| format!("solver: {name}"));
             terminal::print(&format!("{table}{proved} obligations proved in {:.1} s ({solver})\n", record.seconds))?;
             record
                 .subjects

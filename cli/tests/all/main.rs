@@ -9,4 +9,5 @@ mod reduce;
 mod report;
 mod sandbox;
 mod soak;
+mod solver;
 mod tools;

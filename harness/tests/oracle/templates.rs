@@ -12,6 +12,8 @@ use passproof_record::Known;
 fn prove(name: &str, templates: usize) {
     let proof =
         proof::Options { test_first: false, timeout: std::time::Duration::from_secs(300), ..Default::default() };
+    // A few templates need one.
+    let lacks_solver = proof.solver.name().is_err();
     let settings = &Settings { proof: Some(proof), ..Settings::default() };
     let (read, known) = (&ReadOptions::default(), &Known::default());
     let check = Check { settings, read, seed: 0, known, folder: None, watcher: &() };
@@ -20,7 +22,8 @@ fn prove(name: &str, templates: usize) {
         let name = format!("{}: {}", template.rewrite, template.instance);
         validate(&template.module).unwrap_or_else(|problems| panic!("{name}: {}", problems[0]));
         let results = prove_rewrite(&check, pass, &template).unwrap().results;
-        assert_eq!(results.iter().map(|result| result.verdict).max(), Some(Verdict::Proved), "{results:#?}");
+        let worst = results.iter().map(|result| result.verdict).max();
+        assert!(worst == Some(Verdict::Proved) || lacks_solver && worst == Some(Verdict::Unknown), "{results:#?}");
         assert!(names.insert(name.clone()), "{name} is listed twice");
     }
     assert_eq!(names.len(), templates);

@@ -69,15 +69,32 @@ pub struct Script {
 struct Printer<'a> {
     terms: &'a Terms,
     precision: Precision,
+    /// Standard SMT-LIB lacks Z3's `fp.to_ieee_bv`.
+    is_standard: bool,
+    /// What the term that was printed last must satisfy, if it is only described by that.
+    definition: Option<String>,
     declarations: String,
     applications: usize,
     functions: FxHashMap<(Kind, u32, [u32; 3]), usize>,
 }
 
 impl Script {
-    pub fn new(terms: &Terms, formula: Term, bound: &FxHashSet<Term>, precision: Precision) -> Script {
-        let mut printer =
-            Printer { terms, precision, declarations: String::new(), applications: 0, functions: FxHashMap::default() };
+    pub fn new(
+        terms: &Terms,
+        formula: Term,
+        bound: &FxHashSet<Term>,
+        precision: Precision,
+        is_standard: bool,
+    ) -> Script {
+        let mut printer = Printer {
+            terms,
+            precision,
+            is_standard,
+            definition: None,
+            declarations: String::new(),
+            applications: 0,
+            functions: FxHashMap::default(),
+        };
         let mut script = Script { text: String::new(), unknowns: Vec::new(), uses_floats: false, applications: 0 };
         let (mut dependent, mut binders) = (FxHashSet::default(), String::new());
         // Nested `let`s, which Z3 reads far faster than a definition for each term.
@@ -98,6 +115,9 @@ impl Script {
                 kind => {
                     let _ = writeln!(lets, "(let (({name} {}))", printer.expression(node));
                     depth += 1;
+                    if let Some(definition) = printer.definition.take() {
+                        let _ = write!(named, " {definition}");
+                    }
                     if matches!(kind, Kind::Apply(_) | Kind::Pair | Kind::Write) && !dependent.contains(&term) {
                         let _ = write!(named, " (= {name} v{name})");
                         unknown(&mut printer, format!("v{name}"));
@@ -206,7 +226,7 @@ impl Printer<'_> {
             Operation::Convert(Conversion::IntToFloat { signed }) => {
                 let extend = if signed { "sign" } else { "zero" };
                 let integer = format!("((_ {extend}_extend 1) {})", self.vector(node.args[0]));
-                return format!("(fp.to_ieee_bv ({} RNE {integer}))", float_sort(width));
+                return self.bits_of(&format!("({} RNE {integer})", float_sort(width)), node);
             }
             Operation::Convert(Conversion::FloatToFloat) => &format!("{} RNE", float_sort(width)),
             Operation::Function(op) => match op {
@@ -264,9 +284,20 @@ impl Printer<'_> {
                 )
             }
             _ => {
-                format!("(let ((r {})) (ite (fp.isNaN r) {nan} (fp.to_ieee_bv r)))", self.call(function, node, number))
+                let result = self.call(function, node, number);
+                format!("(ite (fp.isNaN {result}) {nan} {})", self.bits_of(&result, node))
             }
         }
+    }
+
+    /// The encoding of `number`, which is the result of `node`. It is unspecified for a NaN.
+    fn bits_of(&mut self, number: &str, node: &Node) -> String {
+        if !self.is_standard {
+            return format!("(fp.to_ieee_bv {number})");
+        }
+        let bits = self.uninterpreted(node);
+        self.definition = Some(format!("(or (fp.isNaN {number}) (= ({} {bits}) {number}))", float_sort(node.width)));
+        bits
     }
 }
 

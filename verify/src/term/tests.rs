@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::*;
 use crate::search::interesting_value;
-use crate::solver::{Answer, Query, solve};
+use crate::solver::{Answer, Query, Solver};
 
 const WIDTHS: [u32; 8] = [1, 2, 5, 8, 16, 32, 64, 128];
 const BINARY: [Binary; 13] = {
@@ -132,6 +132,7 @@ fn simplified_terms_have_the_values_that_the_interpreter_computes() {
 
 #[test]
 fn z3_gives_simplified_terms_the_same_values() {
+    let Ok(solver) = "z3 -in".parse::<Solver>() else { return eprintln!("skipped: z3 is not on the PATH") };
     for seed in 0..100 {
         let Pool { mut terms, built, variables, .. } = Pool::grown(seed, 60);
         // Unsimplified equations, so that Z3 has all the work.
@@ -144,9 +145,11 @@ fn z3_gives_simplified_terms_the_same_values() {
         };
         let (given, expected) = (equations(variables), equations(built));
         let formula = terms.unless(given, expected);
-        let script = Script::new(&terms, formula, &FxHashSet::default(), Precision::Exact).text;
-        let tactics = ["propagate-values", "solve-eqs", "simplify", "smt"].map(str::to_owned).to_vec();
-        let query = Query { script, tactics, wanted: vec![], limit: Duration::from_secs(600) };
-        assert_eq!(solve(&query), Answer::Unsat, "seed {seed}");
+        for is_standard in [false, true] {
+            let script = Script::new(&terms, formula, &FxHashSet::default(), Precision::Exact, is_standard).text;
+            let tactics = ["propagate-values", "solve-eqs", "simplify", "smt"].map(str::to_owned).to_vec();
+            let query = Query { script, tactics, wanted: vec![], limit: Duration::from_secs(600) };
+            assert_eq!(solver.solve(&query), Answer::Unsat, "seed {seed}");
+        }
     }
 }
