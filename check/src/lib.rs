@@ -10,4 +10,4 @@ pub mod proof;
 mod verdict;
 
 pub use checker::{Checked, Checker};
-pub use verdict::{Conclusion, Fault, Ruling, Status, Verdict};
+pub use verdict::{Conclusion, Fault, Origin, Ruling, Status, Verdict, generalised};

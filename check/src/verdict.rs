@@ -103,6 +103,9 @@ pub enum Conclusion {
 }
 
 impl Conclusion {
+    /// The cause of `unknown` where AFTER was still running on an input on which BEFORE had ended.
+    pub const AFTER_RUNS_ON: &str = "AFTER did not finish";
+
     pub fn unknown(cause: &'static str, detail: impl fmt::Display) -> Conclusion {
         Conclusion::Unknown { cause, reason: format!("{cause}: {detail}") }
     }
@@ -134,22 +137,55 @@ impl Conclusion {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
     pub verdict: Verdict,
-    /// The kind of failure, without the names and numbers that change from one module to the next.
-    pub gist: String,
-    /// Whether the gist alone tells this fault from others, as an assertion's text does and "wrong value" does not.
-    pub telling: bool,
+    /// How it shows, without the names and numbers that change from one module to the next. A reduced module must fail
+    /// with the same. It is only ever compared with another, and no signature holds it.
+    #[serde(alias = "gist")]
+    pub kind: String,
+    #[serde(default)]
+    pub origin: Origin,
     pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
 }
 
-impl Fault {
-    pub fn new(verdict: Verdict, gist: &str, reason: impl Into<String>) -> Fault {
-        Fault { verdict, gist: generalised(gist), telling: false, reason: reason.into(), counterexample: None }
+/// What a fault itself says of its cause. The text goes into signatures, so it is a fixed name or the tool's own
+/// words, and never a message of ours.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// Nothing, as with a wrong value. Only the reduced module tells.
+    #[default]
+    Unknown,
+    /// Something that many causes share, such as a signal or a rule of the validator.
+    Class(String),
+    /// The place in the subject: an assertion, or the innermost frames of a crash.
+    Site(String),
+    /// The same for code that has no symbols. It holds for one build only.
+    Address(String),
+}
+
+impl Origin {
+    /// Whether it tells this fault from all others.
+    pub fn is_cause(&self) -> bool {
+        matches!(self, Origin::Site(_) | Origin::Address(_))
     }
 
-    pub fn telling(self) -> Fault {
-        Fault { telling: true, ..self }
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Origin::Unknown => None,
+            Origin::Class(text) | Origin::Site(text) | Origin::Address(text) => Some(text),
+        }
+    }
+}
+
+impl Fault {
+    /// `kind` may be a whole message; its particulars are left out.
+    pub fn new(verdict: Verdict, kind: &str, reason: impl Into<String>) -> Fault {
+        Fault { verdict, kind: generalised(kind), origin: Origin::Unknown, reason: reason.into(), counterexample: None }
+    }
+
+    pub fn with_origin(self, origin: Origin) -> Fault {
+        Fault { origin, ..self }
     }
 }
 
@@ -160,7 +196,7 @@ impl From<Fault> for Conclusion {
 }
 
 /// The first line of a message, with `_` for each quoted text, name, type and number.
-fn generalised(message: &str) -> String {
+pub fn generalised(message: &str) -> String {
     const LONGEST: usize = 160;
     static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
         let quoted = r#"(?:^|\B)(?:'[^']*'|"[^"]*"|`[^`]*`)"#;
@@ -176,7 +212,7 @@ mod tests {
     use super::generalised;
 
     #[test]
-    fn a_gist_has_no_particulars() {
+    fn a_kind_has_no_particulars() {
         assert_eq!(generalised("'%x.1' defined with type 'i32' but isn't\nmore"), "_ defined with type _ but isn't");
         assert_eq!(generalised("`%p` has type `void (ptr, i32)`"), "_ has type _");
         assert_eq!(generalised("@g.7 is [2 x <3 x i8>], not i65 at 0x7f"), "_ is _, not _ at _");

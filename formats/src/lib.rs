@@ -8,10 +8,10 @@ pub mod limits;
 mod llvm;
 mod spirv;
 
-use passproof_ir::{Dialect, Func, Inst, Module};
+pub use error::{ErrorKind, Position, ReadError};
+use passproof_ir::{Dialect, Func, Inst, Module, Op};
 
 pub use self::spirv::assemble;
-pub use error::{ErrorKind, Position, ReadError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -65,6 +65,12 @@ pub fn text(module: &Module) -> String {
         Format::Llvm => llvm::text(module),
         Format::Spirv => spirv::text(module),
     }
+}
+
+/// SPIR-V's name for an operation, such as `OpCompositeInsert`, or `SMax` for one of GLSL.std.450. `None` if it has no
+/// such operation.
+pub fn spirv_name(op: Op, on_booleans: bool) -> Option<String> {
+    spirv::name(op, on_booleans)
 }
 
 /// One instruction as [`text`] shows it. It takes as long as numbering the function's values does.

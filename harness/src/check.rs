@@ -193,7 +193,13 @@ impl Check<'_> {
                     (faults <= MOST_BLAMED).then(|| Failure::at(subject, before, self.seed, &judgement, ruling));
                 match failure.flatten() {
                     Some(failure) => record.findings.extend(self.report(failure, &mut result)?),
-                    None => _ = self.sign(format!("{}: {}", fault.verdict, fault.gist), fault.telling, &mut result),
+                    None => {
+                        _ = self.sign(
+                            format!("{}: {}", fault.verdict, fault.kind),
+                            fault.origin.is_cause(),
+                            &mut result,
+                        )
+                    }
                 }
             }
             record.results.push(result);
@@ -215,7 +221,7 @@ impl Check<'_> {
         let settings = self.settings.only(&failure.function);
         let failure = Failure { already_there, ..Judge::new(settings.clone()).narrow(failure)? };
         result.step.clone_from(&failure.step);
-        let signature = self.sign(failure.symptom(), failure.fault.telling, result);
+        let signature = self.sign(failure.symptom(), failure.fault.origin.is_cause(), result);
         let Some(folder) = self.folder else { return Ok(None) };
         let finding = Finding { signature, ..failure.finding(&settings) };
         Ok(Some(Sighting::new(&finding, &folder.add(Subfolder::Findings, &finding)?, self.known, 0, 0.0)))

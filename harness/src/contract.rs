@@ -2,12 +2,9 @@
 
 use passproof_interp::{Entry, match_entries};
 use passproof_ir::Module;
-use passproof_passes::{Pass, Violation, adversary, overlooked};
+use passproof_passes::{Pass, Rule, Violation, adversary, overlooked};
 
 use crate::compare::{Comparer, Observe, Options, Outcome};
-
-/// The one rule that does not say where a tool went wrong.
-pub(crate) const ADVERSARY_RULE: &str = "a precise value changes with an operation that may be inexact";
 
 /// Keeps its buffers from one module to the next.
 pub struct Contracts {
@@ -33,7 +30,7 @@ impl Contracts {
             let comparison = self.comparer.compare_entry(&reference, &perturbed, function, seed);
             if let Outcome::Differs(_) = comparison.outcome {
                 let place = overlooked(before, after).unwrap_or_else(|| format!("in or under {}", comparison.name));
-                return Err(Violation { rule: ADVERSARY_RULE, place });
+                return Err(Violation { rule: Rule::PreciseValueChanges, place });
             }
         }
         Ok(())

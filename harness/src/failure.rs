@@ -84,7 +84,7 @@ impl Failure {
     /// What is known of the fault without reducing it. Failures with one cause share it, and others may too.
     pub fn symptom(&self) -> String {
         let place = self.step.as_ref().map(|step| format!(" in {step}")).unwrap_or_default();
-        format!("{}{place}: {}", self.fault.verdict, self.fault.gist)
+        format!("{}{place}: {}", self.fault.verdict, self.fault.kind)
     }
 }
 
@@ -96,13 +96,13 @@ impl Judge {
 
     /// The same failure on another module, as a reducer asks for. A new fault must stay new.
     pub fn repeat(&mut self, failure: &Failure, before: Source) -> Result<Option<Failure>> {
-        self.repeat_as(failure, before, &[&failure.fault.gist])
+        self.repeat_as(failure, before, &[&failure.fault.kind])
     }
 
     /// The same, with any of these gists.
     pub(crate) fn repeat_as(&mut self, failure: &Failure, before: Source, gists: &[&str]) -> Result<Option<Failure>> {
         let same =
-            |again: &Failure| again.fault.verdict == failure.fault.verdict && gists.contains(&&*again.fault.gist);
+            |again: &Failure| again.fault.verdict == failure.fault.verdict && gists.contains(&&*again.fault.kind);
         let Some(again) = self.unblamed(&failure.subject, before, failure.seed)?.filter(same) else { return Ok(None) };
         let slipped = !failure.already_there && self.baseline_fails(&again)?;
         Ok((!slipped).then(|| Failure { step: failure.step.clone(), already_there: failure.already_there, ..again }))

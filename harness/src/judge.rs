@@ -223,7 +223,7 @@ impl Judge {
 }
 
 fn breach(violation: &Violation) -> Fault {
-    Fault { gist: violation.rule.to_owned(), ..Fault::new(Verdict::Contract, "", violation.to_string()) }
+    Fault { kind: violation.rule.to_string(), ..Fault::new(Verdict::Contract, "", violation.to_string()) }
 }
 
 fn invalid(module: &Module, invalid: &Invalid) -> Fault {

@@ -10,6 +10,7 @@ mod outcome;
 mod pass;
 mod precise;
 mod retype;
+mod rule;
 mod scalar_replacement;
 mod sketch;
 mod support;
@@ -19,5 +20,6 @@ pub use outcome::{Outcome, Skipped, Template, Violation};
 use pass::Row;
 pub use pass::{ParsePassError, Pass};
 pub use precise::{adversary, overlooked};
+pub use rule::Rule;
 
 const TABLE: &[Row] = &[data_scalarization::ROW, ispc::ROW, zero_size::ROW, precise::ROW, scalar_replacement::ROW];

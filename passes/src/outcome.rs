@@ -4,6 +4,8 @@ use passproof_ir::Module;
 use smallvec::SmallVec;
 use thiserror::Error;
 
+use crate::Rule;
+
 /// What one run of a pass did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
@@ -36,8 +38,7 @@ pub struct Skipped {
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 #[error("{rule}: {place}")]
 pub struct Violation {
-    /// The same words for every violation of one kind, so findings can be grouped by it.
-    pub rule: &'static str,
+    pub rule: Rule,
     /// Such as `@table`, or `%temp in @main`.
     pub place: String,
 }

@@ -6,7 +6,7 @@ use passproof_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Violation;
+use crate::{Rule, Violation};
 
 pub const LLVM_DIALECTS: &[Dialect] = &[Dialect::Llvm, Dialect::Dxc];
 
@@ -33,10 +33,7 @@ pub fn inst_place(module: &Module, func: Func, inst: Inst) -> String {
 }
 
 /// The first instruction for which `broken` names a rule.
-pub fn check_insts(
-    module: &Module,
-    mut broken: impl FnMut(&Function, Inst) -> Option<&'static str>,
-) -> Result<(), Violation> {
+pub fn check_insts(module: &Module, mut broken: impl FnMut(&Function, Inst) -> Option<Rule>) -> Result<(), Violation> {
     module.funcs().try_for_each(|func| {
         let function = &module[func];
         let found = function.all_insts().find_map(|inst| Some((broken(function, inst)?, inst)));

@@ -104,7 +104,8 @@ impl Reason {
             Reason::Unsupported(unsupported) => unsupported.cause(),
             Reason::Missing => "function is gone",
             Reason::NeverDefined(halt) => halt.cause(),
-            Reason::AfterUnfinished(_) => "AFTER did not finish",
+            Reason::AfterUnfinished(Halt::OutOfFuel) => crate::Conclusion::AFTER_RUNS_ON,
+            Reason::AfterUnfinished(_) => "AFTER could not be followed",
             Reason::ChangedTrace => "unmodelled operations changed",
             Reason::MadeUp => "difference rests on an unmodelled operation",
         }

@@ -29,6 +29,7 @@ use spirv::Op as Opcode;
 
 pub use self::assemble::assemble;
 use self::disassemble::Disassembler;
+pub(crate) use self::opcodes::name;
 pub(crate) use self::read::read;
 
 pub(crate) fn write(module: &Module) -> Vec<u8> {

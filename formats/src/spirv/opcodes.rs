@@ -177,6 +177,19 @@ pub(super) fn encode(types: &Types, data: &InstData, first: impl FnOnce() -> Opt
     core_opcode(data.op, form)
 }
 
+pub(crate) fn name(op: Op, on_booleans: bool) -> Option<String> {
+    let core = match op {
+        Op::Foreign(number) => Opcode::from_u32(number.into()),
+        _ if on_booleans => core_opcode(op, Form::Logical).or(core_opcode(op, Form::Plain)),
+        _ => core_opcode(op, Form::Plain),
+    };
+    match (core, op) {
+        (Some(opcode), _) => Some(format!("Op{opcode:?}")),
+        (None, Op::Intrinsic(intrinsic)) => Some(format!("{:?}", GlslStd450Op::from_u32(glsl_number(intrinsic)?)?)),
+        (None, _) => None,
+    }
+}
+
 /// For each operand in the IR's order, its place in SPIR-V's; empty if the orders agree.
 #[inline]
 fn places(data: &InstData) -> &'static [usize] {

@@ -295,7 +295,7 @@ impl<'a> Searcher<'a> {
             seed: failure.seed,
             seconds,
             symptom: Suspect::symptom_of(&failure),
-            telling: failure.fault.telling,
+            telling: failure.fault.origin.is_cause(),
             omitted: None,
             traits: InstKinds::of_module(&failure.before.module),
             features: lot.features(case).map(|features| features.bits()),

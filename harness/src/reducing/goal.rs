@@ -29,7 +29,7 @@ impl<'a> SameFailure<'a> {
     pub fn new(failure: &'a Failure, settings: &'a Settings, keep: Keep<'a>) -> SameFailure<'a> {
         let hurry = || Failure { subject: failure.subject.hurried(), ..failure.clone() };
         let hurried = (failure.fault.verdict == Verdict::Hang).then(hurry);
-        SameFailure { failure, settings, hurried, keep, gists: vec![&failure.fault.gist] }
+        SameFailure { failure, settings, hurried, keep, gists: vec![&failure.fault.kind] }
     }
 
     /// Takes a wrong value or poison too, which are the plainest ways for a fault to show.

@@ -110,7 +110,7 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
         }
     }
     // Now that the module has only one cause, the code that made a wrong value show in another way can go.
-    let Fault { verdict, gist, .. } = &reduced.best.fault;
+    let Fault { verdict, kind: gist, .. } = &reduced.best.fault;
     if reduced.thorough && *verdict == Verdict::Differs && gist != Counterexample::OF_VALUES[0] {
         let goal = SameFailure::new(&reduced.best, settings, reducer.keep).or_wrong_value();
         let plainer = reducer.toward(&reduced.best, &goal, Purpose::Signature)?;

@@ -9,7 +9,6 @@ use passproof_ir::{Problem, validate};
 use super::contents::*;
 use crate::Verdict;
 use crate::compare::Counterexample;
-use crate::contract::ADVERSARY_RULE;
 use crate::failure::Failure;
 use crate::judge::{ILL_TYPED, NOT_DOMINATED, UNDEFINED_NAME};
 use crate::subject::is_stack_trace;
@@ -22,14 +21,14 @@ const CARRIERS: [&str; 5] = ["add", "fadd", "icmp", "select", "sub"];
 /// The signature of a failure that is reduced as far as it goes.
 pub fn signature(failure: &Failure) -> String {
     let (contains, mut plain) = (Contains::of(&failure.before.module), failure.clone());
-    let gist = &failure.fault.gist;
+    let gist = &failure.fault.kind;
     let (general, words) = match failure.fault.verdict {
         Verdict::Differs => contains.for_difference(failure),
         Verdict::Invalid => contains.for_invalid(failure),
         Verdict::Contract => (None, contains.for_breach(gist)),
         _ => contains.for_crash(&failure.fault),
     };
-    plain.fault.gist = general.unwrap_or_else(|| gist.clone());
+    plain.fault.kind = general.unwrap_or_else(|| gist.clone());
     match Vec::from_iter(words).join(", ") {
         words if words.is_empty() => plain.symptom(),
         words => format!("{} [{words}]", plain.symptom()),
@@ -41,7 +40,7 @@ type Description = (Option<String>, Words);
 
 impl Contains {
     fn for_difference(self, failure: &Failure) -> Description {
-        let gist = failure.fault.gist.as_str();
+        let gist = failure.fault.kind.as_str();
         if let Some(word) = first_of(&self.control, [IRREDUCIBLE, "switch"]) {
             return (Some("control goes another way".into()), word);
         }
@@ -69,7 +68,7 @@ impl Contains {
     }
 
     fn for_invalid(self, failure: &Failure) -> Description {
-        let gist = failure.fault.gist.as_str();
+        let gist = failure.fault.kind.as_str();
         let is_read = failure.after.as_ref().is_some_and(|after| validate(&after.module).is_err());
         let words = match gist {
             UNDEFINED_NAME if !self.objects.is_empty() && !self.oddities.contains(SPECIALISED) => {
@@ -89,7 +88,7 @@ impl Contains {
     }
 
     fn for_breach(self, rule: &str) -> Words {
-        if rule != ADVERSARY_RULE {
+        if rule != passproof_passes::Rule::PreciseValueChanges.text() {
             return first_of(&self.oddities, [SPACE, COUNTED, DEAD]).unwrap_or_default();
         }
         // A pass misses a value because of the way that it takes, whichever operation computes it.
@@ -102,8 +101,8 @@ impl Contains {
         // A pass that trips over one of these does so on any instruction, and may damage memory and die anywhere later.
         match first_of(&self.oddities, [DECORATED, NO_SUCH_LANE, DEAD]) {
             Some(word) if fault.verdict == Verdict::Hang => (None, word),
-            Some(word) if !fault.telling || is_stack_trace(fault) => (Some("it dies".into()), word),
-            _ if fault.telling => (None, Words::new()),
+            Some(word) if !fault.origin.is_cause() || is_stack_trace(fault) => (Some("it dies".into()), word),
+            _ if fault.origin.is_cause() => (None, Words::new()),
             _ => (None, self.rarest()),
         }
     }

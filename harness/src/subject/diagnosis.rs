@@ -52,8 +52,10 @@ fn crash(end: End, log: &str) -> Fault {
     let message = |words: &&str| log.lines().find_map(|line| Some(line[line.find(words)?..].trim()));
     let messages = LAST_WORDS.iter().filter(|&&words| words != "Stack dump").chain(&["LLVM ERROR: "]);
     match (messages.filter_map(message).next(), top_frames(log)) {
-        (Some(message), _) => Fault::new(Verdict::Crash, message, format!("{end}: {message}")).telling(),
-        (None, Some(frames)) => Fault::new(Verdict::Crash, &frames, format!("{end} in {frames}")).telling(),
+        (Some(message), _) => Fault::new(Verdict::Crash, message, format!("{end}: {message}"))
+            .with_origin(passproof_check::Origin::Site(String::new())),
+        (None, Some(frames)) => Fault::new(Verdict::Crash, &frames, format!("{end} in {frames}"))
+            .with_origin(passproof_check::Origin::Site(String::new())),
         (None, None) => Fault::new(Verdict::Crash, &end.to_string(), end.to_string()),
     }
 }
@@ -81,7 +83,7 @@ mod tests {
 
     fn fault(end: End, log: &str) -> (Verdict, String, bool) {
         match diagnose(&Finished { end, output: Vec::new(), log: log.to_owned() }) {
-            Conclusion::Fault(fault) => (fault.verdict, fault.gist, fault.telling),
+            Conclusion::Fault(fault) => (fault.verdict, fault.kind, fault.origin.is_cause()),
             other => (other.verdict(), String::new(), false),
         }
     }

@@ -169,7 +169,8 @@ fn in_process(input: &Source, run: impl FnOnce(&mut Module) -> Option<Outcome>) 
 fn crash(panic: &Panic) -> Fault {
     // Line numbers and folders change from one build to the next.
     let file = panic.file.rsplit('/').next().unwrap_or_default();
-    Fault::new(Verdict::Crash, &format!("panic in {file}: {}", panic.message), panic.to_string()).telling()
+    Fault::new(Verdict::Crash, &format!("panic in {file}: {}", panic.message), panic.to_string())
+        .with_origin(passproof_check::Origin::Site(String::new()))
 }
 
 impl fmt::Display for Subject {

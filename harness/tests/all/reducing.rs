@@ -42,7 +42,7 @@ fn failures(subject: &Subject, dialect: Dialect, count: usize) -> Vec<Failure> {
     let (mut judge, options) =
         (Judge::new(Settings::default()), generate::Options { dialect, size: 120, ..Default::default() });
     let failure = |seed| judge.failure(subject, generate::from_seed(seed, &options).into(), seed).unwrap();
-    let is_plain = |failure: &Failure| failure.fault.verdict == Verdict::Crash || failure.fault.gist == "a wrong value";
+    let is_plain = |failure: &Failure| failure.fault.verdict == Verdict::Crash || failure.fault.kind == "a wrong value";
     let failures: Vec<_> = (0..1000).filter_map(failure).filter(is_plain).take(count).collect();
     assert_eq!(failures.len(), count);
     failures

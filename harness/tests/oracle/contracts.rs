@@ -7,7 +7,7 @@ use passproof_passes::Pass;
 use crate::parse;
 
 fn broken_rule(pass: &str, before: &str, after: &str) -> Option<&'static str> {
-    pass.parse::<Pass>().unwrap().contract(&parse(before), &parse(after)).err().map(|violation| violation.rule)
+    pass.parse::<Pass>().unwrap().contract(&parse(before), &parse(after)).err().map(|violation| violation.rule.text())
 }
 
 fn function(body: &str) -> String {

@@ -28,7 +28,7 @@ fn annotated(annotations: &str, length: u32, body: &str) -> Module {
 }
 
 fn broken_rule(pass: &str, before: &Module, after: &Module) -> Option<&'static str> {
-    pass.parse::<Pass>().unwrap().contract(before, after).err().map(|violation| violation.rule)
+    pass.parse::<Pass>().unwrap().contract(before, after).err().map(|violation| violation.rule.text())
 }
 
 #[test]

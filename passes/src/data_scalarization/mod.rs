@@ -8,7 +8,7 @@ use passproof_ir::{Module, Op, Type};
 use crate::pass::Row;
 use crate::retype::{Rules, Unwanted, check_absent, retype};
 use crate::support::{LLVM_DIALECTS, bodies, check_insts};
-use crate::{Outcome, Violation};
+use crate::{Outcome, Rule, Violation};
 
 pub const ROW: Row = Row {
     name: "dxil-data-scalarization",
@@ -29,18 +29,17 @@ fn run(module: &mut Module) -> Outcome {
 }
 
 fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
-    let rules =
-        Rules { in_global: "a vector is left in a global", in_alloca: "a vector is left in an alloca", in_gep: None };
+    let rules = Rules { in_global: Rule::VectorInGlobal, in_alloca: Rule::VectorInAlloca, in_gep: None };
     check_absent(after, Unwanted::Vectors, rules)?;
     let mut had_bool_arrays = None;
     check_insts(after, |function, inst| {
         if lanes::dynamic_index(after, function, inst).is_some() {
-            return Some("a lane is still chosen at run time");
+            return Some(Rule::DynamicLane);
         }
         let is_new_bool_array = function[inst].op == Op::Alloca
             && is_bool_array(after, function[inst].element)
             && !*had_bool_arrays.get_or_insert_with(|| before.types.iter().any(|ty| is_bool_array(before, ty)));
-        is_new_bool_array.then_some("boolean lanes in an alloca are not widened to i32")
+        is_new_bool_array.then_some(Rule::BooleanLanes)
     })
 }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::pass::Row;
 use crate::support::{LLVM_DIALECTS, bodies, check_insts, func_place, in_place_of, paired_bodies, use_counts};
-use crate::{Outcome, Violation};
+use crate::{Outcome, Rule, Violation};
 
 pub const ROW: Row = Row {
     name: "ispc-scalarize",
@@ -114,17 +114,17 @@ fn scalarize(editor: &mut Editor, shuffle: Inst, lane: OneLane) {
 fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
     check_insts(after, |function, inst| {
         one_lane(after, function, broadcast_source(after, function, inst)?)?;
-        Some("a vector operation on one lane is still broadcast")
+        Some(Rule::StillBroadcast)
     })?;
     for (old, new) in paired_bodies(before, after) {
         let Some(new) = new.filter(|_| matches(before, &before[old]).next().is_some()) else { continue };
         let violation = |rule| Err(Violation { rule, place: func_place(after, new) });
         if loses_flags(before, &before[old], after, &after[new]) {
-            return violation("the scalar operation lost the flags of the vector operation");
+            return violation(Rule::LostFlags);
         }
         let dead = dead_operations(after, &after[new]);
         if dead > 0 && dead > dead_operations(before, &before[old]) {
-            return violation("the vector operation is left behind with no user");
+            return violation(Rule::DeadVectorOperation);
         }
     }
     Ok(())

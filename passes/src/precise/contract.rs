@@ -6,8 +6,8 @@ use passproof_ir::{EntityRef, Flags, Func, Function, Inst, Module, Op, Value};
 use super::effects::callee_body;
 use super::slice::{Reach, Slice};
 use super::{Markers, is_loose};
-use crate::Violation;
 use crate::support::{check_insts, func_place, inst_place, paired_bodies};
+use crate::{Rule, Violation};
 
 /// A body before and after the pass, which only changes flags and removes markers.
 pub struct Twins {
@@ -22,7 +22,7 @@ pub struct Twins {
 impl Twins {
     pub(super) fn all(before: &Module, markers: &Markers, after: &Module) -> Result<Vec<Twins>, Violation> {
         let pairs = paired_bodies(before, after).into_iter().filter_map(|(old, new)| Some((old, new?)));
-        let differs = |new| Violation { rule: "more than flags and markers changed", place: func_place(after, new) };
+        let differs = |new| Violation { rule: Rule::ChangedCode, place: func_place(after, new) };
         pairs.map(|(old, new)| Twins::of(before, markers, old, after, new).ok_or_else(|| differs(new))).collect()
     }
 
@@ -62,7 +62,7 @@ fn code(function: &Function) -> impl Iterator<Item = Inst> {
 pub fn check(before: &Module, after: &Module) -> Result<(), Violation> {
     let left = Markers::of(after);
     if !left.0.is_empty() {
-        check_insts(after, |function, inst| left.marked(function, inst).map(|_| "a marker call is left"))?;
+        check_insts(after, |function, inst| left.marked(function, inst).map(|_| Rule::MarkerLeft))?;
     }
     let markers = Markers::of(before);
     let mut reachable = None;
@@ -73,13 +73,13 @@ pub fn check(before: &Module, after: &Module) -> Result<(), Violation> {
         for (inst, twin) in twins.pairs() {
             if feeds[inst.index()] {
                 if is_loose(after, new, twin) {
-                    return violation("an operand of a precise value may still be inexact", twin);
+                    return violation(Rule::InexactOperand, twin);
                 }
             } else if is_stricter(old[inst].flags, new[twin].flags)
                 && !reachable.get_or_insert_with(|| Slice::of(before, &markers, Reach::Wide)).contains(twins.old, inst)
                 && old.block_of(inst).is_some_and(|block| cfg.get_or_insert_with(|| Cfg::new(old)).is_reachable(block))
             {
-                return violation("an operation that cannot reach a precise value was made precise", twin);
+                return violation(Rule::NeedlesslyPrecise, twin);
             }
         }
     }

@@ -27,7 +27,7 @@ pub use self::shapes::{Unwanted, memory_lane};
 use self::spot::Spot;
 use self::trace::{Object, Planned, Tracer};
 use crate::support::{bodies, check_insts, derives_pointer, global_place, inst_place};
-use crate::{Outcome, Skipped, Violation};
+use crate::{Outcome, Rule, Skipped, Violation};
 
 const SUFFIX: &str = ".scalarized";
 const NO_TYPE: &str = "its bytes must stay in place, and the data layout has no type small enough to spell them out";
@@ -317,10 +317,10 @@ pub fn check_absent(module: &Module, unwanted: Unwanted, rules: Rules) -> Result
     })
 }
 
-/// The words for each way of breaking [`check_absent`].
+/// The rule for each way of breaking [`check_absent`].
 #[derive(Clone, Copy)]
 pub struct Rules {
-    pub in_global: &'static str,
-    pub in_alloca: &'static str,
-    pub in_gep: Option<&'static str>,
+    pub in_global: Rule,
+    pub in_alloca: Rule,
+    pub in_gep: Option<Rule>,
 }

@@ -11,8 +11,8 @@ use spirv::Decoration::{self, *};
 
 use super::debug::{self, Binding};
 use super::{MOST_CONSTITUENTS, MOST_GROWTH, is_aggregate};
-use crate::Violation;
 use crate::support::{bodies, inst_place};
+use crate::{Rule, Violation};
 
 pub(super) fn check(before: &Module, after: &Module, most_parts: u64) -> Result<(), Violation> {
     let mut size = None;
@@ -36,14 +36,11 @@ pub(super) fn check(before: &Module, after: &Module, most_parts: u64) -> Result<
             pins || loads > 0 && parts > MOST_CONSTITUENTS || is_too_large
         };
         if let Some(variable) = suspects.find(|&variable| !is_excused(variable)) {
-            return Err(Violation {
-                rule: "a struct or array variable was not split",
-                place: inst_place(after, func, variable),
-            });
+            return Err(Violation { rule: Rule::NotSplit, place: inst_place(after, func, variable) });
         }
     }
     if volatile_accesses(before) != volatile_accesses(after) {
-        return Err(Violation { rule: "a volatile access was split or lost", place: "the module".to_owned() });
+        return Err(Violation { rule: Rule::VolatileAccess, place: "the module".to_owned() });
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::pass::Row;
 use crate::retype::{Rules, Unwanted, check_absent, retype, retype_alloca};
 use crate::support::{LLVM_DIALECTS, bodies, check_insts};
-use crate::{Outcome, Skipped, Violation};
+use crate::{Outcome, Rule, Skipped, Violation};
 
 pub const ROW: Row = Row {
     name: "spirv-legalize-zero-size-arrays",
@@ -124,20 +124,20 @@ fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
         let count = |module: &Module| {
             module.globals().filter(|&g| Unwanted::EmptyArrays.is_in(&module.types, module[g].ty)).count()
         };
-        let rule = "an empty array was replaced on a target that needs it";
+        let rule = Rule::NeededEmptyArray;
         let place = || before.symbols[before.triple].to_owned();
         return if count(after) < count(before) { Err(Violation { rule, place: place() }) } else { Ok(()) };
     }
     let rules = Rules {
-        in_global: "an empty array is left in a global",
-        in_alloca: "an empty array is left in an alloca",
-        in_gep: Some("an empty array is left in a GEP"),
+        in_global: Rule::EmptyArrayInGlobal,
+        in_alloca: Rule::EmptyArrayInAlloca,
+        in_gep: Some(Rule::EmptyArrayInGep),
     };
     check_absent(after, Unwanted::EmptyArrays, rules)?;
     check_insts(after, |function, inst| {
         Some(match rewrite_of(after, function, inst)? {
-            Rewrite::EmptyAlloca => "an alloca of no bytes is left",
-            _ => "an instruction still moves an empty array",
+            Rewrite::EmptyAlloca => Rule::EmptyAlloca,
+            _ => Rule::EmptyArrayMoved,
         })
     })
 }
