@@ -74,14 +74,16 @@ impl Process {
 
     fn spawn(words: &[String]) -> io::Result<Process> {
         let (output, writer) = io::pipe()?;
-        // `ulimit` fails where the limit is lower already.
-        let limited = format!("ulimit -d {} 2>/dev/null; exec \"$@\"", MEMORY_LIMIT_MB << 10);
+        // It starts on a first line, which is sent once it is guarded. `ulimit` fails where the limit is lower already.
+        let limited = format!("read -r _ || exit; ulimit -d {} 2>/dev/null; exec \"$@\"", MEMORY_LIMIT_MB << 10);
         let solver = shell(&limited).args(words).stdout(writer.try_clone()?).stderr(writer).process_group(0).spawn()?;
         let mut group = Group { solver, guard: None };
         let mut guard = shell("read -r _; kill -s KILL 0");
         guard.stdout(Stdio::null()).stderr(Stdio::null()).process_group(group.solver.id().cast_signed());
         group.guard = Some(guard.spawn()?);
-        Ok(Process { input: group.solver.stdin.take(), output: BufReader::new(output), group })
+        let mut input = group.solver.stdin.take();
+        input.as_mut().map_or(Ok(()), |input| input.write_all(b"\n"))?;
+        Ok(Process { input, output: BufReader::new(output), group })
     }
 
     pub fn exchange(mut self, request: &Request, limit: Duration) -> Reply {
