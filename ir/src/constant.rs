@@ -14,7 +14,7 @@ use crate::{Const, Flags, List, Note, Op, Symbol, Type, Value};
 pub enum ConstKind {
     /// An integer or the encoding of a float, with zeros above its width.
     Bits(u128),
-    /// `zeroinitializer`, `null` or `OpConstantNull`.
+    /// `zeroinitializer`, `null`, the token `none` or `OpConstantNull`.
     Zero,
     Undef,
     Poison,
@@ -35,6 +35,11 @@ pub enum ConstKind {
         flags: Flags,
         element: Type,
     },
+    /// A `metadata` argument. The one operand is a string, a node or a constant; see
+    /// [`Module::metadata_text`](crate::Module::metadata_text).
+    Metadata,
+    /// Inline assembly, which stands as the callee of a call; see [`Module::assembly`](crate::Module::assembly).
+    Assembly,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -115,34 +120,4 @@ pub fn low_bits(value: u128, bits: u32) -> u128 {
 pub fn sign_extend(value: u128, bits: u32) -> i128 {
     let unused = 128 - bits.clamp(1, 128);
     (value << unused) as i128 >> unused
-}
-
-/// The encoding of the float of `bits` bits that is nearest to `value`.
-#[inline]
-pub fn float_bits(value: f64, bits: u32) -> u64 {
-    match bits {
-        16 => half::f16::from_f32(round_to_odd(value)).to_bits().into(),
-        32 => (value as f32).to_bits().into(),
-        _ => value.to_bits(),
-    }
-}
-
-/// Narrows so that a second rounding gives what a single one would have.
-fn round_to_odd(value: f64) -> f32 {
-    let nearest = value as f32;
-    if f64::from(nearest) == value || !nearest.is_finite() {
-        return nearest;
-    }
-    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
-    f32::from_bits(toward_zero | 1)
-}
-
-/// The number that `encoding` stands for as a float of `bits` bits.
-#[inline]
-pub fn float_value(encoding: u64, bits: u32) -> f64 {
-    match bits {
-        16 => half::f16::from_bits(encoding as u16).to_f64(),
-        32 => f32::from_bits(encoding as u32).into(),
-        _ => f64::from_bits(encoding),
-    }
 }

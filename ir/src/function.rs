@@ -103,6 +103,9 @@ pub struct Function {
     pub control: u32,
     pub notes: List<Note>,
     pub unread: Option<Unread>,
+    /// An intrinsic that the source calls and does not declare. LLVM takes its type from each call, so several
+    /// functions can have its name, and none of them is declared when the module is written.
+    pub implicit: bool,
     /// No longer part of the module. The record stays, so that other handles keep their meaning.
     pub removed: bool,
     /// The blocks of the body in the order they are written, the entry first. Leaving one out removes it.
@@ -131,6 +134,7 @@ impl Function {
             control: 0,
             notes: List::EMPTY,
             unread: None,
+            implicit: false,
             removed: false,
             order: Vec::new(),
             blocks: PrimaryMap::new(),

@@ -83,6 +83,8 @@ pub struct DataLayout {
     pub big_endian: bool,
     /// Where an `alloca` that names no address space is expected.
     pub alloca_space: AddrSpace,
+    /// Where a function that names no address space is.
+    pub program_space: AddrSpace,
     /// Whether a vector is its lanes' bits side by side, as in LLVM. Otherwise it is laid out like an array.
     pub packed_vectors: bool,
     element_aligned_vectors: bool,
@@ -109,6 +111,7 @@ impl Default for DataLayout {
             text: String::new(),
             big_endian: false,
             alloca_space: AddrSpace(0),
+            program_space: AddrSpace(0),
             packed_vectors: true,
             element_aligned_vectors: false,
             ints,
@@ -151,6 +154,7 @@ impl DataLayout {
             "e" | "E" => self.big_endian = letters == "E",
             "ve" => self.element_aligned_vectors = true,
             "A" => self.alloca_space = AddrSpace(number()?),
+            "P" => self.program_space = AddrSpace(number()?),
             "i" => set(&mut self.ints, number()?.into(), alignments(&fields()?)?),
             "f" => set(&mut self.floats, number()?.into(), alignments(&fields()?)?),
             "v" => set(&mut self.vectors, number()?.into(), alignments(&fields()?)?),
@@ -167,8 +171,8 @@ impl DataLayout {
                     None => self.pointers.push(spec),
                 }
             }
-            // Mangling, native widths, the stack and code: none of them moves data.
-            "m" | "n" | "ni" | "S" | "s" | "P" | "G" | "Fi" | "Fn" => {}
+            // Mangling, native widths, the stack and the alignment of code: none of them moves data.
+            "m" | "n" | "ni" | "S" | "s" | "G" | "Fi" | "Fn" => {}
             _ => return None,
         }
         Some(())

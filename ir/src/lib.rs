@@ -6,9 +6,11 @@
 
 pub mod analysis;
 mod attribute;
+mod call;
 mod constant;
 mod dialect;
 mod edit;
+mod float;
 mod function;
 mod global;
 mod handle;
@@ -24,10 +26,12 @@ mod types;
 mod validate;
 
 pub use attribute::{Access, Attribute, MemoryEffects, Place};
-pub use constant::{ConstData, ConstKind, Consts, float_bits, float_value, low_bits, sign_extend};
+pub use call::{Assembly, Bundle};
+pub use constant::{ConstData, ConstKind, Consts, low_bits, sign_extend};
 pub use cranelift_entity::{EntityRef, SecondaryMap};
 pub use dialect::{Dialect, Rules};
 pub use edit::{Editor, Position};
+pub use float::{FloatEncoding, float_bits, float_value};
 pub use function::{BlockData, Function, InstData, Param, Unread};
 pub use global::{GlobalData, Linkage};
 pub use handle::{Block, Const, Func, Global, Inst, Note, Type, Value};

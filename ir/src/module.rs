@@ -7,8 +7,8 @@ use cranelift_entity::PrimaryMap;
 use spirv::Decoration;
 
 use crate::{
-    AddrSpace, Attribute, ConstKind, Consts, DataLayout, Dialect, Func, Function, Global, GlobalData, Linkage, List,
-    Note, NoteKind, Notes, Op, Param, Place, Shader, Symbol, Symbols, Type, TypeKind, Types, Value, float_bits,
+    AddrSpace, Attribute, ConstKind, Consts, DataLayout, Dialect, FloatEncoding, Func, Function, Global, GlobalData,
+    Linkage, List, Note, NoteKind, Notes, Op, Param, Place, Shader, Symbol, Symbols, Type, TypeKind, Types, Value,
     low_bits,
 };
 
@@ -183,7 +183,7 @@ impl Module {
     }
 
     /// Whether a SPIR-V type takes part in arithmetic by rules that the IR does not know, as cooperative matrices and
-    /// floats of other encodings do. Handles do not.
+    /// 8-bit floats do. Handles do not.
     pub fn is_foreign_number(&self, ty: Type) -> bool {
         use spirv::Op::{TypeAccelerationStructureKHR, TypeImage, TypeRayQueryKHR, TypeSampledImage, TypeSampler};
         let TypeKind::Opaque(note) = self.types.kind(self.types.scalar(ty)) else { return false };
@@ -209,7 +209,8 @@ impl Module {
 
     /// The float of type `ty` nearest to `value`, or a vector of it.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
-        self.bits(ty, float_bits(value, self.types.float_bits(ty).unwrap_or(64)).into())
+        let encoding = self.types.float_encoding(ty).unwrap_or(FloatEncoding::Ieee);
+        self.bits(ty, encoding.nearest(value, self.types.float_bits(ty).unwrap_or(64)).into())
     }
 
     /// The all-zero value of any type; for a number, the same constant as [`Module::bits`] gives.

@@ -16,6 +16,12 @@ pub enum NoteKind {
     Attribute(Place, Attribute),
     /// `!name !node` on an instruction, global or function. The one operand is the node.
     Attachment(Symbol),
+    /// An operand bundle of a call, which has `len` of the call's operands; see
+    /// [`Module::bundles`](crate::Module::bundles).
+    Bundle {
+        tag: Symbol,
+        len: u32,
+    },
     /// `!{…}`. Strings are `Text` operands, and `null` is a `Literal`.
     Tuple {
         distinct: bool,

@@ -75,7 +75,8 @@ pub enum Op {
     /// `…`: `OpControlBarrier`. LLVM's barriers are calls.
     Barrier,
 
-    /// `callee, argument*`. The instruction's `element` is the function type that the call states.
+    /// `callee, argument*`, and then the operands of any bundles: use [`Module::arguments`](crate::Module::arguments)
+    /// to leave those out. The instruction's `element` is the function type that the call states.
     Call,
     /// A SPIR-V instruction of this opcode that has no operation here, with its operands as they were read. Its flags
     /// say what it may do.

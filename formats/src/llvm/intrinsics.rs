@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use passproof_ir::{Dialect, Intrinsic, Module, Type, TypeKind};
+use passproof_ir::{Dialect, FloatEncoding, Intrinsic, Module, Type, TypeKind};
 use smallvec::{SmallVec, smallvec};
 
 /// What a call of a function named `llvm.…` becomes.
@@ -24,7 +24,7 @@ pub(super) fn meaning(name: &str) -> Meaning {
         return Meaning::Debug;
     }
     while let Some((rest, last)) = name.rsplit_once('.')
-        && matches!(last.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..])
+        && matches!(last.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] | b"bf16")
     {
         name = rest;
     }
@@ -99,7 +99,8 @@ impl Overload {
 fn mangle(name: &mut String, module: &Module, ty: Type) {
     let (letter, number, inner) = match module.types.kind(ty) {
         TypeKind::Int { bits, .. } => ('i', bits.into(), None),
-        TypeKind::Float { bits } => ('f', bits.into(), None),
+        TypeKind::Float { encoding: FloatEncoding::BFloat, .. } => return name.push_str("bf16"),
+        TypeKind::Float { bits, .. } => ('f', bits.into(), None),
         TypeKind::Pointer { space, pointee } => ('p', space.0.into(), pointee),
         TypeKind::Vector { element, len } => ('v', len.into(), Some(element)),
         TypeKind::Array { element, len, .. } => ('a', len, Some(element)),

@@ -1,21 +1,21 @@
 //! Turns SPIR-V assembly into a binary, so that tests and saved findings can be text without needing `spirv-as`.
 //!
-//! It takes what the disassembler writes. Unlike `spirv-as`, it knows no hexadecimal floats, and none of the names of
-//! the enumerants of extended instruction sets.
+//! It takes what our disassembler and `spirv-dis` write, but for the names of the enumerants in the two older sets of
+//! debug instructions, and 8-bit floats.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use passproof_ir::{float_bits, low_bits};
+use passproof_ir::low_bits;
 use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQuantifier, ext_inst_table};
 use rustc_hash::FxHashMap;
 use spirv::Op as Opcode;
 
 use super::binary::{self, Instruction, encode_number, encode_string};
 use super::definitions::{Definitions, NumberType};
-use super::enumerants;
 use super::grammar::{self, Shape};
+use super::{enumerants, hex_float};
 use crate::{ErrorKind, Position, ReadError};
 
 static OPCODES: LazyLock<FxHashMap<&str, u16>> =
@@ -185,8 +185,11 @@ impl<'t> Assembler<'t> {
 
     fn number(&mut self, ty: NumberType, token: &str) -> Option<()> {
         let (bits, width, signed) = match ty {
-            NumberType::Float { bits: 32 } => (token.parse::<f32>().ok()?.to_bits().into(), 32, false),
-            NumberType::Float { bits } => (float_bits(token.parse().ok()?, bits).into(), bits, false),
+            NumberType::Float { bits, encoding } if token.contains("0x") => {
+                (hex_float::parse(token, bits, encoding)?.into(), bits, false)
+            }
+            NumberType::Float { bits: 32, .. } => (token.parse::<f32>().ok()?.to_bits().into(), 32, false),
+            NumberType::Float { bits, encoding } => (encoding.nearest(token.parse().ok()?, bits).into(), bits, false),
             NumberType::Int { bits, signed } => {
                 let value = integer(token).filter(|value| matches!(value >> bits.min(64), 0 | -1))?;
                 (low_bits(value as u128, bits), bits, signed)

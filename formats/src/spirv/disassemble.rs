@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use passproof_ir::{float_value, sign_extend};
+use passproof_ir::sign_extend;
 use rspirv::grammar::OperandKind;
 
 use spirv::Op as Opcode;
@@ -117,12 +117,12 @@ fn enumerant(kind: OperandKind, word: u32, set: &str) -> Option<String> {
 }
 
 fn number(ty: Option<NumberType>, words: &[u32]) -> String {
-    let encoding = binary::number(words);
+    let literal = binary::number(words);
     match ty {
-        Some(NumberType::Int { bits, signed: true }) => sign_extend(encoding.into(), bits).to_string(),
-        Some(NumberType::Int { .. }) => encoding.to_string(),
-        Some(NumberType::Float { bits }) => {
-            let value = float_value(encoding, bits);
+        Some(NumberType::Int { bits, signed: true }) => sign_extend(literal.into(), bits).to_string(),
+        Some(NumberType::Int { .. }) => literal.to_string(),
+        Some(NumberType::Float { bits, encoding }) => {
+            let value = encoding.value(literal, bits);
             // Decimals say nothing of a NaN's payload, and assemblers differ on denormals.
             match bits {
                 64 if value.is_normal() || value == 0.0 => format!("{value:?}"),

@@ -49,7 +49,8 @@ enumerants! {
     values: SourceLanguage ExecutionModel AddressingModel MemoryModel ExecutionMode StorageClass Dim
         SamplerAddressingMode SamplerFilterMode ImageFormat FPRoundingMode LinkageType AccessQualifier
         HostAccessQualifier FunctionParameterAttribute Decoration BuiltIn GroupOperation Capability PackedVectorFormat
-        FPEncoding;
+        FPEncoding FPDenormMode FPOperationMode QuantizationModes OverflowModes InitializationModeQualifier
+        LoadCacheControl StoreCacheControl NamedMaximumNumberOfRegisters;
     masks: ImageOperands FPFastMathMode SelectionControl LoopControl FunctionControl MemoryAccess
         RawAccessChainOperands CooperativeMatrixOperands CooperativeMatrixReduce TensorAddressingOperands
         MatrixMultiplyAccumulateOperands TensorOperands;

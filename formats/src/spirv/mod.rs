@@ -8,6 +8,7 @@
 //! - The first operand of an [`Op::Debug`](passproof_ir::Op) is its opcode, with its [`placement`].
 //! - A target of a decoration group has an `OpGroupDecorate` note that names the group, and then copies of the group's
 //!   decorations. The group is written again for as long as they match it.
+//! - The instructions of ARM's graphs, which follow the functions, are notes at the end of `declared`.
 //! - A foreign instruction that ends its block is followed by an `Unreachable`, which is not written.
 //! - Nothing says which words of an unknown instruction are ids. A word that names something is kept as that value and
 //!   then the word, and the writer gives the value that id again. The word of its own result stands alone.
@@ -18,6 +19,7 @@ mod definitions;
 mod disassemble;
 mod enumerants;
 mod grammar;
+mod hex_float;
 mod names;
 mod opcodes;
 mod placement;
@@ -31,6 +33,9 @@ pub use self::assemble::assemble;
 use self::disassemble::Disassembler;
 pub(crate) use self::opcodes::name;
 pub(crate) use self::read::read;
+
+/// The operand of `OpTypeFloat` that makes it a `bfloat`.
+const BFLOAT: u32 = spirv::FPEncoding::BFloat16KHR as u32;
 
 pub(crate) fn write(module: &Module) -> Vec<u8> {
     binary::bytes(&write::write(module, None).0)
@@ -49,8 +54,8 @@ pub(crate) fn inst_text(module: &Module, func: Func, inst: Inst) -> String {
 fn number_format(module: &Module, ty: Type) -> Option<(u32, bool)> {
     match module.types.kind(ty) {
         TypeKind::Int { bits: bits @ 2.., signed } => Some((bits, signed)),
-        TypeKind::Float { bits } => Some((bits, false)),
-        // A float of another encoding than IEEE's.
+        TypeKind::Float { bits, .. } => Some((bits, false)),
+        // An 8-bit float.
         TypeKind::Opaque(note) if note_opcode(module, note) == Some(Opcode::TypeFloat) => {
             Some((module.notes.operands(note).first()?.literal()?, false))
         }

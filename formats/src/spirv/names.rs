@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op as Opcode;
 
 use super::binary::{self, Instruction};
-use super::enumerants;
+use super::{BFLOAT, enumerants};
 
 /// Past this, a name made from other names helps less than a number.
 const LONGEST_MADE_UP: usize = 48;
@@ -63,6 +63,7 @@ impl Names {
                 format!("{}{}", if signed == 0 { "u" } else { "" }, size.1)
             }
             (Opcode::TypeFloat, [16]) => "half".to_owned(),
+            (Opcode::TypeFloat, [16, BFLOAT]) => "bfloat".to_owned(),
             (Opcode::TypeFloat, [32]) => "float".to_owned(),
             (Opcode::TypeFloat, [64]) => "double".to_owned(),
             (Opcode::TypeVector, &[lane, len]) => format!("v{len}{}", self.get(lane)),

@@ -11,7 +11,8 @@ const NOTES: &str = include_str!("../llvm/notes.ll");
 const FOREIGN: &str = include_str!("../llvm/foreign.ll");
 const DXC: &str = include_str!("../llvm/dxc.ll");
 const TYPED: &str = include_str!("../llvm/typed.ll");
-const ALL: [&str; 5] = [INSTRUCTIONS, NOTES, FOREIGN, DXC, TYPED];
+const CALLS: &str = include_str!("../llvm/calls.ll");
+const ALL: [&str; 6] = [INSTRUCTIONS, CALLS, NOTES, FOREIGN, DXC, TYPED];
 
 fn read(source: impl AsRef<[u8]>) -> Result<Module, ReadError> {
     passproof_formats::read(source.as_ref(), Format::Llvm, &ReadOptions::default())
@@ -25,7 +26,7 @@ fn valid(source: &str) -> Module {
 
 #[test]
 fn modules_in_the_writers_spelling_come_back_unchanged() {
-    for source in [INSTRUCTIONS, NOTES, FOREIGN, DXC] {
+    for source in [INSTRUCTIONS, CALLS, NOTES, FOREIGN, DXC] {
         assert_eq!(text(&valid(source)), source.split_once('\n').unwrap().1.trim_start());
     }
 }
@@ -49,9 +50,101 @@ fn a_call_does_not_take_the_name_of_an_intrinsic_with_another_signature() {
 }
 
 #[test]
+fn an_undeclared_intrinsic_can_be_called_with_two_signatures() {
+    let source = "define void @f() {
+  %1 = call float @llvm.dx.wave.readlane.f32(float 1.000000e+00, i32 0)
+  %2 = call i64 @llvm.dx.wave.readlane.f32(i64 1, i32 0)
+  ret void
+}
+";
+    let module = valid(source);
+    assert_eq!((module.funcs().count(), text(&module)), (3, source.to_owned()));
+}
+
+#[test]
+fn a_name_that_unread_text_calls_stays_undeclared() {
+    let written = text(&valid(
+        "define void @f() { call i16 @llvm.bswap.i16(i16 1)  ret void }
+         define void @g() { call i256 @llvm.bswap.i16(i256 1)  ret void }",
+    ));
+    assert!(written.matches("@llvm.bswap.i16(").count() == 2 && !written.contains("declare"), "{written}");
+}
+
+#[test]
+fn a_length_needs_no_space_before_its_x() {
+    assert_eq!(text(&valid("@g = external global [2x[2x<2x i32>]]")), "@g = external global [2 x [2 x <2 x i32>]]\n");
+}
+
+#[test]
+fn rare_spellings_that_llvm_takes_are_read() {
+    for (source, expected) in [
+        ("@g = external global i32 align 4", "{ align=4 }"),
+        ("declare void @f() nounwind\n  memory(read)", "{ nounwind memory(read) }"),
+        ("declare nofpclass(nan) fp128 @f()", "nofpclass(nan) fp128"),
+        ("define void @f() { call i8 @llvm.cttz.i8(i8 1)  ret void }", "@llvm.cttz.i8(i8 1, i1 false)"),
+        ("target datalayout = \"P1\" declare void @f() addrspace(0)", "@f() addrspace(0)"),
+        (
+            "declare void @llvm.assume(i1) addrspace(1)
+             define void @f() { call addrspace(1) void @llvm.assume(i1 true)  ret void }",
+            "call addrspace(1) void @llvm.assume",
+        ),
+        (
+            "define void @f() {
+               call <1 x double> @llvm.masked.gather(<1 x ptr> poison, i32 0, <1 x i1> poison, <1 x double> poison)
+               ret void
+             }",
+            "(<1 x ptr> align 8 poison",
+        ),
+    ] {
+        let written = text(&valid(source));
+        assert!(written.contains(expected) && text(&valid(&written)) == written, "{written}");
+    }
+}
+
+/// The instruction that has `name` in the function `owner`, and its operands.
+fn named<'m>(module: &'m Module, owner: &str, name: &str) -> (&'m InstData, &'m [Value]) {
+    let function = &module[module.find_func(owner).unwrap()];
+    let inst = function.all_insts().find(|&inst| &module.symbols[function[inst].name] == name).unwrap();
+    (&function[inst], function.operands(inst))
+}
+
+#[test]
+fn bundles_are_told_from_arguments() {
+    let module = valid(CALLS);
+    let shape = |name| {
+        let (data, operands) = named(&module, "wave", name);
+        let bundles = module.bundles(data, operands).map(|bundle| (bundle.tag, bundle.operands.len()));
+        (module.arguments(data, operands).len(), bundles.collect::<Vec<_>>())
+    };
+    assert_eq!(shape("all"), (0, vec![]));
+    assert_eq!(shape(""), (1, vec![("align", 2), ("cold", 0)]));
+    assert_eq!(shape("sum"), (1, vec![("convergencectrl", 1)]));
+}
+
+#[test]
+fn metadata_arguments_and_assembly_give_their_text() {
+    let module = valid(CALLS);
+    let texts = |name| {
+        let (data, operands) = named(&module, "compare", name);
+        module.arguments(data, operands).iter().map(|&argument| module.metadata_text(argument)).collect::<Vec<_>>()
+    };
+    assert_eq!(texts("exec"), [Some("exec")]);
+    assert_eq!(texts("less"), [None, None, Some("olt"), Some("fpexcept.strict")]);
+    let assembly = module.assembly(named(&module, "lane", "id").1[0]).unwrap();
+    assert_eq!((assembly.template, assembly.constraints), ("mov.u32 $0, %laneid;\n", "=r"));
+    assert!(assembly.has_side_effects());
+}
+
+#[test]
+fn a_bfloat_is_not_a_half() {
+    let written = text(&valid("@g = global { bfloat, half } { bfloat 1.5, half 1.5 }"));
+    assert_eq!(written, "@g = global { bfloat, half } { bfloat 0xR3FC0, half 0xH3E00 }\n");
+}
+
+#[test]
 fn an_undefined_group_in_unread_text_stays_undefined() {
     let written = text(&valid(
-        r#"define void @f() #0 { call void asm "", ""() ret void }
+        r#"define void @f() #0 { alloca i256 ret void }
            declare void @g() #1
            attributes #1 = { cold }"#,
     ));
@@ -145,7 +238,7 @@ fn only_what_is_outside_the_subset_is_unread() {
         let chosen = module.funcs().filter(|&func| module[func].unread.is_some() == unread);
         chosen.map(|func| &module.symbols[module[func].name]).collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(names(true), "through_alias huge scalable assembly bundle throws other quad pointer");
+    assert_eq!(names(true), "through_alias huge scalable variadic throws other quad pointer");
     assert_eq!(names(false), "supported narrow");
 }
 

@@ -22,6 +22,17 @@ fn outline(source: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_graph_stays_after_the_functions() {
+    let module = read(&assemble(include_str!("../spirv/graph.spvasm")).unwrap()).unwrap();
+    assert_eq!(passproof_ir::validate(&module), Ok(()));
+    let written = passproof_formats::text(&module);
+    let graph = written.split_once("OpFunctionEnd").unwrap().1;
+    let opcodes: Vec<_> = graph.split_whitespace().filter_map(|word| word.strip_prefix("Op")).collect();
+    assert_eq!(opcodes.join(" "), "GraphEntryPointARM GraphARM GraphInputARM ExtInst GraphSetOutputARM GraphEndARM");
+    assert!(written.contains("OpConstant %bfloat 1.5"), "{written}");
+}
+
+#[test]
 fn every_instruction_comes_back() {
     let module = parse(EVERYTHING);
     assert_eq!(passproof_ir::validate(&module), Ok(()));

@@ -24,18 +24,13 @@ define void @scalable(ptr %p) {
   ret void
 }
 
-define void @assembly() {
-  call void asm sideeffect "nop }", ""()
-  ret void
-}
-
-define void @bundle(ptr %p) {
-  call void @llvm.assume(i1 true) [ "align"(ptr %p, i64 8) ]
+define void @variadic() {
+  %x = va_arg ptr null, i32
   ret void
 }
 
 define void @throws() personality ptr @supported {
-  invoke void @assembly() to label %ok unwind label %pad
+  invoke void @variadic() to label %ok unwind label %pad
 ok:
   ret void
 pad:
@@ -44,12 +39,12 @@ pad:
 }
 
 define i32 @supported() {
-  call void @assembly()
+  call void @variadic()
   %1 = load i32, ptr @plain
   ret i32 %1
 }
 
-declare bfloat @narrow(%wide)
+declare fp128 @narrow(%wide)
 
 attributes #0 = { nounwind }
 

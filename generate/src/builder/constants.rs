@@ -109,7 +109,7 @@ impl Builder<'_, '_> {
         let bits = match self.types().kind(ty) {
             TypeKind::Int { bits: 1, .. } => return self.choose.below(2) as u128,
             _ if counts => self.last_constant % 29 + 1,
-            TypeKind::Float { bits } => {
+            TypeKind::Float { bits, .. } => {
                 let exact = if self.recipe.spirv { self.demand.precise } else { !self.has(Features::FAST_MATH) };
                 let edge = self.choose.one_in(if exact || self.demand.stage != Stage::Runtime { 3 } else { 16 });
                 let value = match edge {

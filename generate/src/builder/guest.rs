@@ -141,7 +141,9 @@ impl Builder<'_, '_> {
             TypeKind::Int { bits, .. } => {
                 matches!(bits, 1 | 32 | 64) || (matches!(bits, 5..=128) && !forbids(Features::SHORT_INTS))
             }
-            TypeKind::Float { bits } => bits > 16 || !forbids(Features::HALVES),
+            TypeKind::Float { bits, encoding: passproof_ir::FloatEncoding::Ieee } => {
+                bits > 16 || !forbids(Features::HALVES)
+            }
             TypeKind::Vector { element, len } => (len <= 4 || !self.recipe.spirv) && self.is_usable(element),
             // An explicit layout is not allowed everywhere.
             _ if forbids(Features::ARRAYS) || !types.notes(ty).is_empty() => false,

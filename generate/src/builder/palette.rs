@@ -74,7 +74,7 @@ impl Palette {
             add(&mut self.lens, len);
         }
         match types.kind(types.scalar(ty)) {
-            TypeKind::Int { bits: 1, .. } => {}
+            TypeKind::Int { bits: 1, .. } | TypeKind::Float { encoding: passproof_ir::FloatEncoding::BFloat, .. } => {}
             TypeKind::Int { .. } => add(&mut self.ints, types.scalar(ty)),
             TypeKind::Float { .. } => add(&mut self.floats, types.scalar(ty)),
             _ => add(&mut self.aggregates, ty),

@@ -32,9 +32,11 @@ fn caller(call: &str) -> String {
         "op" => ("dx.op.any".to_owned(), format!("i32 {operands}")),
         _ => (format!("llvm.dx.{name}"), operands.to_owned()),
     };
-    // Reading a call of an undeclared intrinsic declares it, so it is renamed only afterwards.
+    // Only an intrinsic can be read without a declaration, so it is declared and renamed afterwards.
     let text = format!("define {ty} @main() {{ %r = call {ty} @llvm.x({operands} ret {ty} %r }}");
-    passproof_formats::text(&read(&text)).replace("llvm.x", &callee)
+    let mut module = read(&text);
+    module.funcs().collect::<Vec<_>>().into_iter().for_each(|func| module[func].implicit = false);
+    passproof_formats::text(&module).replace("llvm.x", &callee)
 }
 
 fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {

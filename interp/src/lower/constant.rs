@@ -19,7 +19,7 @@ pub(super) fn shape(module: &Module, ty: Type) -> (u8, Class) {
     let pointer = |space| (module.layout().index_bits(space).min(64) as u8, Class::Pointer(space));
     match module.types.kind(ty) {
         TypeKind::Int { bits, .. } => (bits.clamp(1, 128) as u8, Class::Int),
-        TypeKind::Float { bits } => (bits as u8, Class::Float),
+        TypeKind::Float { bits, .. } => (bits as u8, Class::Float),
         TypeKind::Pointer { space, .. } => pointer(space),
         _ => pointer(AddrSpace(0)),
     }
@@ -88,6 +88,9 @@ impl Lowering<'_> {
     #[inline]
     pub(super) fn check_numbers(&self, ty: Type) -> Result<()> {
         let (types, mut is_foreign) = (&self.module.types, false);
+        if types.contents(ty).intersects(Contents::BFLOAT | Contents::TOKEN | Contents::METADATA) {
+            return unsupported("`bfloat`, a token or a metadata argument");
+        }
         if types.contents(ty).contains(Contents::OPAQUE) && types.leaf_count(ty) <= MOST_LEAVES {
             let mut visit = |leaf: passproof_ir::Leaf| is_foreign |= self.module.is_foreign_number(leaf.ty);
             types.for_each_leaf(ty, MatrixLayout::default(), &mut visit);
@@ -169,6 +172,7 @@ impl Lowering<'_> {
         let slot = match data.kind {
             ConstKind::Bits(value) => self.code.constant(self.bits(data.ty), value),
             ConstKind::Specialised(default) => self.specialisation(constant, default)?,
+            ConstKind::Metadata | ConstKind::Assembly => return unsupported("inline assembly"),
             ConstKind::Zero => return self.uniform(data.ty, Preset::Bits(0)),
             ConstKind::Undef => return self.uniform(data.ty, Preset::Undef),
             ConstKind::Poison => return self.uniform(data.ty, Preset::Poison),

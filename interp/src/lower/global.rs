@@ -196,6 +196,7 @@ fn plain_leaves(module: &Module, value: Value, bit_offset: u64, is_before: bool,
             return true;
         }
         ConstKind::Poison => Preset::Poison,
+        ConstKind::Metadata | ConstKind::Assembly => return false,
         ConstKind::Aggregate { .. }
             if types.part_count(ty).is_some_and(|count| count as usize != module.consts.operands(constant).len()) =>
         {

@@ -23,6 +23,9 @@ impl Lowering<'_> {
     /// Lowers anything but a phi or a terminator, and returns its result.
     pub(super) fn instruction(&mut self, data: &InstData, operands: &[Value]) -> Result<Span> {
         self.check_numbers(data.ty)?;
+        if !data.notes.is_empty() && self.module.bundles(data, operands).next().is_some() {
+            return unsupported("an operand bundle");
+        }
         let mut args = super::call::Values::new();
         self.values(operands, &mut args)?;
         if self.options.mark_uses {

@@ -2,7 +2,7 @@
 
 use super::{Contents, MatrixLayout, Member, TypeKind, Types};
 use crate::layout::Alignments;
-use crate::{AddrSpace, Align, List, Type};
+use crate::{AddrSpace, Align, FloatEncoding, List, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Measures {
@@ -47,9 +47,13 @@ impl Types {
                 let contents = if bits > 64 { Contents::WIDE_INT } else { Contents::empty() };
                 Measures::scalar(bits.into(), self.layout.int_align(bits.into()), contents)
             }
-            TypeKind::Float { bits } => {
-                Measures::scalar(bits.into(), self.layout.float_align(bits.into()), Contents::FLOAT)
+            TypeKind::Float { bits, encoding } => {
+                let mut contents = Contents::FLOAT;
+                contents.set(Contents::BFLOAT, encoding == FloatEncoding::BFloat);
+                Measures::scalar(bits.into(), self.layout.float_align(bits.into()), contents)
             }
+            TypeKind::Token => Measures { contents: Contents::TOKEN, ..Measures::nothing() },
+            TypeKind::Metadata => Measures { contents: Contents::METADATA, ..Measures::nothing() },
             TypeKind::Pointer { space, .. } => pointer(space, Contents::POINTER),
             TypeKind::Opaque(_) => pointer(AddrSpace(0), Contents::OPAQUE),
             TypeKind::Vector { element, len } => {

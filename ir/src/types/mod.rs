@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 use self::measure::Measures;
 pub use self::walk::Leaf;
 use crate::pool::Pool;
-use crate::{AddrSpace, Align, Const, DataLayout, List, Note, Symbol, Type};
+use crate::{AddrSpace, Align, Const, DataLayout, FloatEncoding, List, Note, Symbol, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TypeKind {
@@ -23,9 +23,10 @@ pub enum TypeKind {
         bits: u32,
         signed: bool,
     },
-    /// IEEE half, single or double.
+    /// Half, single or double, or with another encoding `bfloat`.
     Float {
         bits: u32,
+        encoding: FloatEncoding,
     },
     /// `pointee` is absent for LLVM's opaque pointers.
     Pointer {
@@ -61,6 +62,10 @@ pub enum TypeKind {
     },
     /// A type whose values we only pass around (an image, a `target(...)` handle), or do not model. The note spells it.
     Opaque(Note),
+    /// LLVM's `token`. It has no bits and no leaves: all that matters is which instruction made it.
+    Token,
+    /// The type of a `metadata` argument of an intrinsic. It has no bits and no leaves.
+    Metadata,
 }
 
 /// How the matrices in a struct member are stored.
@@ -83,7 +88,7 @@ pub struct Member {
 bitflags::bitflags! {
     /// What a type is or holds by value, at any depth.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Contents: u8 {
+    pub struct Contents: u16 {
         const VECTOR = 1;
         const EMPTY_ARRAY = 1 << 1;
         const RUNTIME_ARRAY = 1 << 2;
@@ -94,6 +99,10 @@ bitflags::bitflags! {
         const WIDE_INT = 1 << 6;
         /// A struct that was declared and not defined.
         const UNDEFINED = 1 << 7;
+        /// A float whose encoding is [`FloatEncoding::BFloat`]. It counts as a `FLOAT` too.
+        const BFLOAT = 1 << 8;
+        const TOKEN = 1 << 9;
+        const METADATA = 1 << 10;
     }
 }
 
@@ -140,7 +149,7 @@ impl Types {
             types.int(bits);
         }
         for bits in [16, 32, 64] {
-            types.intern(TypeKind::Float { bits });
+            types.float(bits);
         }
         types.pointer(AddrSpace(0));
         types
@@ -172,6 +181,16 @@ impl Types {
 
     pub fn int(&mut self, bits: u32) -> Type {
         self.intern(TypeKind::Int { bits, signed: false })
+    }
+
+    /// The IEEE float of 16, 32 or 64 bits.
+    pub fn float(&mut self, bits: u32) -> Type {
+        self.intern(TypeKind::Float { bits, encoding: FloatEncoding::Ieee })
+    }
+
+    /// The 16-bit float with the range of a single.
+    pub fn bfloat(&mut self) -> Type {
+        self.intern(TypeKind::Float { bits: 16, encoding: FloatEncoding::BFloat })
     }
 
     pub fn pointer(&mut self, space: AddrSpace) -> Type {
@@ -336,10 +355,16 @@ impl Types {
         if let TypeKind::Int { bits, .. } = self.kind(self.scalar(ty)) { Some(bits) } else { None }
     }
 
-    /// The width of a float or of the lanes of a float vector.
+    /// The encoding of a float or of the lanes of a float vector.
+    #[inline]
+    pub fn float_encoding(&self, ty: Type) -> Option<FloatEncoding> {
+        if let TypeKind::Float { encoding, .. } = self.kind(self.scalar(ty)) { Some(encoding) } else { None }
+    }
+
+    /// The width of a float or of the lanes of a float vector. 16 bits may be a half or a `bfloat`.
     #[inline]
     pub fn float_bits(&self, ty: Type) -> Option<u32> {
-        if let TypeKind::Float { bits } = self.kind(self.scalar(ty)) { Some(bits) } else { None }
+        if let TypeKind::Float { bits, .. } = self.kind(self.scalar(ty)) { Some(bits) } else { None }
     }
 
     /// The address space of a pointer or of the lanes of a pointer vector.

@@ -335,12 +335,15 @@ impl Survey<'_> {
 /// What tells the resource of a new handle from others: the global that it was loaded from, or else the arguments that
 /// create it but for the last two, which choose within an array of resources. Empty if nothing does.
 fn binding(module: &Module, function: &Function, mut inst: Inst) -> SmallVec<[Value; 6]> {
-    if let (Op::Call, Some(Value::Inst(source))) = (function[inst].op, function.operands(inst).last()) {
+    let arguments = |call: Inst| module.arguments(&function[call], function.operands(call));
+    if let (Op::Call, Some(Value::Inst(source))) = (function[inst].op, arguments(inst).last()) {
         inst = if function[*source].op == Op::Load { *source } else { inst };
     }
     let operands = function.operands(inst);
     let key = match (function[inst].op, operands) {
-        (Op::Call, [key @ .., _, _]) if callee_body(module, function, inst).is_none() => key,
+        (Op::Call, _) if callee_body(module, function, inst).is_none() => {
+            &operands[..arguments(inst).len().saturating_sub(1)]
+        }
         // A global that is defined here is a variable, and holds whichever handle it was given.
         (Op::Load, &[Value::Global(global)]) if module[global].init.is_some() => &[],
         (Op::Load, _) => operands,

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use passproof_ir::{ConstKind, DataLayout, Dialect, Flags, InstData, Linkage, Module, Op, Type, TypeKind, Value};
+use passproof_ir::{
+    ConstKind, DataLayout, Dialect, Flags, FloatEncoding, InstData, Linkage, Module, Op, Type, TypeKind, Value,
+};
 use spirv::{Capability, Decoration, MemoryModel, StorageClass};
 
 use crate::Template;
@@ -36,7 +38,8 @@ pub(super) fn all() -> Vec<Template> {
     let int =
         |(bits, signed)| (TypeKind::Int { bits, signed }, format!("{}{bits}", if signed { "int" } else { "uint" }));
     let ints = [8, 16, 32, 64].into_iter().flat_map(|bits| [(bits, false), (bits, true)]).map(int);
-    let floats = [16, 32, 64].map(|bits| (TypeKind::Float { bits }, format!("float{bits}")));
+    let floats =
+        [16, 32, 64].map(|bits| (TypeKind::Float { bits, encoding: FloatEncoding::Ieee }, format!("float{bits}")));
     let mut templates = Vec::new();
     for (scalar, name) in
         [(TypeKind::Int { bits: 1, signed: false }, "bool".to_owned())].into_iter().chain(ints).chain(floats)

@@ -1,7 +1,9 @@
 //! What a module says beside its code: attributes, metadata, decorations, flags and capabilities.
 
 use passproof_formats::{Format, ReadOptions};
-use passproof_ir::{Const, Dialect, Flags, Func, Global, Inst, List, Module, Note, NoteKind, Op, TypeKind, Value};
+use passproof_ir::{
+    Const, Dialect, Flags, FloatEncoding, Func, Global, Inst, List, Module, Note, NoteKind, Op, TypeKind, Value,
+};
 use spirv::{Capability, Decoration, ExecutionMode};
 
 use super::{Base, Draft, Step};
@@ -235,7 +237,7 @@ impl Step for Capabilities {
             module.declared.iter().any(|value| matches!(*value, Value::Type(ty) if wanted(module.types.kind(ty))))
         };
         let has_int = |width| declares(&|kind| matches!(kind, TypeKind::Int { bits, .. } if bits == width));
-        let has_float = |bits| declares(&|kind| kind == TypeKind::Float { bits });
+        let has_float = |bits| declares(&|kind| kind == TypeKind::Float { bits, encoding: FloatEncoding::Ieee });
         let has_foreign = || {
             let is_built_in =
                 |global: Global| module.notes.decoration(module[global].notes, None, Decoration::BuiltIn).is_some();

@@ -1,8 +1,6 @@
 //! Rewrites a module for composite types that lose parts, and scalars that give way to others.
 
-use passproof_ir::{
-    ConstKind, Func, GlobalData, InstData, Module, NoteKind, Op, Type, TypeKind, Value, float_value, sign_extend,
-};
+use passproof_ir::{ConstKind, Func, GlobalData, InstData, Module, NoteKind, Op, Type, TypeKind, Value, sign_extend};
 use rustc_hash::FxHashMap;
 
 use super::Draft;
@@ -208,8 +206,8 @@ impl<'r> Reshaper<'r, '_> {
 
     fn number(&mut self, bits: u128, old: Type, new: Type) -> Value {
         let (width, module) = (self.old.types.bits(old) as u32, &mut self.draft.module);
-        match self.old.types.float_bits(old) {
-            Some(_) => module.float(new, float_value(bits as u64, width)),
+        match self.old.types.float_encoding(old) {
+            Some(encoding) => module.float(new, encoding.value(bits as u64, width)),
             None => module.bits(new, sign_extend(bits, width) as u128),
         }
     }

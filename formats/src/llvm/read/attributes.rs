@@ -125,7 +125,7 @@ impl<'s> Parser<'s> {
                     if !before_body
                         && self.input.starts_line()
                         && plain_attribute(word).is_none()
-                        && word != "nounwind" =>
+                        && !matches!(word, "nounwind" | "memory") =>
                 {
                     return Ok(());
                 }

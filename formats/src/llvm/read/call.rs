@@ -1,7 +1,8 @@
 //! Calls, which may be intrinsics or debug information.
 
 use passproof_ir::{
-    AddrSpace, Align, Attribute, Func, InstData, Intrinsic, Linkage, NoteKind, Op, Place, Type, TypeKind, Value,
+    AddrSpace, Align, Attribute, ConstKind, Func, InstData, Intrinsic, Linkage, NoteKind, Op, Place, Type, TypeKind,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -17,6 +18,8 @@ enum Callee<'s> {
     Known(Value),
     /// An intrinsic, which needs no declaration.
     Undeclared(Token<'s>),
+    /// Inline assembly, as the operands of its constant.
+    Assembly([Value; 3]),
     /// Any other value, to be read once its type is known.
     Later(Lexer<'s>),
 }
@@ -40,13 +43,10 @@ impl<'s> Parser<'s> {
             _ => Meaning::Call,
         };
         if let Meaning::Debug = meaning {
-            return self.debug_call(callee);
+            return self.debug_call(name, callee);
         }
         self.arguments()?;
         self.function_attributes(false)?;
-        if self.input.at(b'[') {
-            return Err(self.unsupported("an operand bundle"));
-        }
         let (ty, is_signature) = match self.module.types.kind(stated) {
             TypeKind::Function { result, .. } => (result, true),
             _ => (stated, false),
@@ -60,6 +60,14 @@ impl<'s> Parser<'s> {
                 return Err(self.mismatch(name, self.module[func].ty, element));
             }
             self.adopt_align_operand(intrinsic);
+            // LLVM still takes these without the flag that says whether zero gives poison.
+            if matches!(intrinsic, Intrinsic::Ctlz | Intrinsic::Cttz) && self.operands.len() == 1 {
+                self.operands.push(self.module.bits(Type::BOOL, 0));
+            }
+            if self.input.at(b'[') && intrinsic != Intrinsic::Assume {
+                return Err(self.unsupported("an operand bundle on this intrinsic"));
+            }
+            self.bundles()?;
             if inline {
                 self.keep(Role::Inline, "inline");
             }
@@ -67,6 +75,7 @@ impl<'s> Parser<'s> {
         }
         let callee = self.resolve(callee, element, space)?;
         self.operands.insert(0, callee);
+        self.bundles()?;
         Ok(InstData { flags, element, ..InstData::new(Op::Call, ty) })
     }
 
@@ -79,7 +88,7 @@ impl<'s> Parser<'s> {
                 return Ok(Callee::Undeclared(self.input.take()));
             }
             Kind::Global => return self.global_address().map(Callee::Known),
-            Kind::Word if start.word() == "asm" => return Err(self.unsupported("inline assembly")),
+            Kind::Word if start.word() == "asm" => return self.assembly().map(Callee::Assembly),
             Kind::Word if super::instruction::operation(start.word()).is_some() => {
                 while self.input.token.kind == Kind::Word {
                     self.input.advance();
@@ -96,14 +105,39 @@ impl<'s> Parser<'s> {
     }
 
     fn resolve(&mut self, callee: Callee<'s>, signature: Type, space: Option<AddrSpace>) -> Result<Value> {
+        let space = space.unwrap_or(self.module.layout().program_space);
         match callee {
             Callee::Known(value) => Ok(value),
-            Callee::Undeclared(token) => self.declare_function(token, signature, Linkage::External).map(Value::Func),
+            Callee::Undeclared(token) => Ok(self.implicit_function(token, signature).into()),
+            Callee::Assembly(texts) => {
+                let ty = self.module.pointer_to(signature, space);
+                Ok(self.module.consts.intern(ty, ConstKind::Assembly, &texts).into())
+            }
             Callee::Later(input) => {
-                let ty = self.module.pointer_to(signature, space.unwrap_or_else(|| self.layout_space("P")));
+                let ty = self.module.pointer_to(signature, space);
                 self.elsewhere(input, |parser| parser.value(ty))
             }
         }
+    }
+
+    pub(super) fn implicit_function(&mut self, token: Token<'s>, signature: Type) -> Func {
+        let (name, module) = (self.intern(token.name().text()), &mut self.module);
+        *self.undeclared.entry((name, signature)).or_insert_with(|| {
+            let func = module.add_func(name, signature, Linkage::External);
+            module[func].implicit = true;
+            module[func].pointer = module.pointer_to(signature, module.layout().program_space);
+            func
+        })
+    }
+
+    fn assembly(&mut self) -> Result<[Value; 3]> {
+        self.input.advance();
+        let keywords = std::iter::from_fn(|| (self.input.token.kind == Kind::Word).then(|| self.input.take().text));
+        let keywords = keywords.collect::<Vec<_>>().join(" ");
+        let template = self.input.string()?;
+        self.input.expect(b',')?;
+        let constraints = self.input.string()?;
+        Ok([&*keywords, &template, &constraints].map(|text| Value::Text(self.intern(text))))
     }
 
     pub(super) fn declare_function(&mut self, token: Token<'s>, ty: Type, linkage: Linkage) -> Result<Func> {
@@ -121,7 +155,30 @@ impl<'s> Parser<'s> {
             }
             let ty = parser.part_type()?;
             parser.value_attributes(Place::Param(parser.operands.len() as u32), ty)?;
-            parser.value(ty).map(|argument| parser.operands.push(argument))
+            parser.argument(ty)
+        })
+    }
+
+    #[inline]
+    fn argument(&mut self, ty: Type) -> Result<()> {
+        let is_metadata = self.module.types.kind(ty) == TypeKind::Metadata;
+        let argument = if is_metadata { self.metadata_argument(ty) } else { self.value(ty) }?;
+        self.operands.push(argument);
+        Ok(())
+    }
+
+    /// Adds the operands of any bundles to those of the call.
+    fn bundles(&mut self) -> Result<()> {
+        if !self.input.eat(b'[') {
+            return Ok(());
+        }
+        self.list(b']', |parser| {
+            let (tag, start) = (parser.input.string()?, parser.operands.len());
+            parser.input.expect(b'(')?;
+            parser.list(b')', |parser| parser.part_type().and_then(|ty| parser.argument(ty)))?;
+            let kind = NoteKind::Bundle { tag: parser.intern(&tag), len: (parser.operands.len() - start) as u32 };
+            parser.notes.push(parser.module.notes.add(kind, &[]));
+            Ok(())
         })
     }
 
@@ -139,19 +196,24 @@ impl<'s> Parser<'s> {
                 *index -= u32::from(*index as usize > old.position);
             }
         }
-        if let Some(align) = Align::new(bytes as u64) {
+        // For a gather or a scatter, zero stands for the alignment of a lane.
+        let lanes = match intrinsic {
+            Intrinsic::MaskedGather => self.operands.last(),
+            Intrinsic::MaskedScatter => self.operands.first(),
+            _ => None,
+        };
+        let natural = lanes.map(|&lanes| self.module.types.align(self.module.types.scalar(self.type_of(lanes))));
+        if let Some(align) = Align::new(bytes as u64).or(natural) {
             old.pointers
                 .iter()
                 .for_each(|&index| self.add_attribute(Place::Param(index), Attribute::Align(align), &[]));
         }
     }
 
-    fn debug_call(&mut self, callee: Callee<'s>) -> Result<InstData> {
+    fn debug_call(&mut self, name: Token<'s>, callee: Callee<'s>) -> Result<InstData> {
         let first = match callee {
             Callee::Known(callee) => callee,
-            Callee::Undeclared(token) | Callee::Later(Lexer { token, .. }) => {
-                Value::Text(self.intern(&format!("call void {}", token.text)))
-            }
+            _ => Value::Text(self.intern(&format!("call void {}", name.text))),
         };
         self.operands = self.pieces(Extent::DebugRecord)?;
         self.operands.insert(0, first);

@@ -1,6 +1,6 @@
 //! Operands, constants and constant expressions.
 
-use passproof_ir::{CastOp, ConstKind, Op, Type, TypeKind, Value, low_bits, sign_extend};
+use passproof_ir::{CastOp, ConstKind, FloatEncoding, Op, Type, TypeKind, Value, low_bits, sign_extend};
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -14,17 +14,16 @@ type Parts = SmallVec<[Value; 8]>;
 
 fn foreign_constant(word: &str) -> Option<&'static str> {
     match word {
-        "asm" => Some("inline assembly"),
+        "asm" => Some("inline assembly outside a call"),
         "blockaddress" => Some("the address of a block"),
         "dso_local_equivalent" | "no_cfi" | "ptrauth" | "ptrtoaddr" => Some("a special form of address"),
-        "none" => Some("a token"),
         _ => None,
     }
 }
 
 /// Whether `word` begins a constant.
 pub(super) fn begins_constant(word: &str) -> bool {
-    matches!(word, "true" | "false" | "null" | "undef" | "poison" | "zeroinitializer" | "splat" | "c")
+    matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c")
         || word.starts_with("u0x")
         || word.starts_with("s0x")
         || foreign_constant(word).is_some()
@@ -50,15 +49,15 @@ fn integer(text: &str) -> Option<u128> {
     }
 }
 
-fn float(text: &str, bits: u32) -> Option<u64> {
-    if let Some(digits) = text.strip_prefix("0xH") {
+fn float(text: &str, bits: u32, encoding: FloatEncoding) -> Option<u64> {
+    if let Some(digits) = text.strip_prefix(floats::short_prefix(encoding)) {
         return u16::from_str_radix(digits, 16).ok().filter(|_| bits == 16).map(u64::from);
     }
     let double = match text.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16).ok()?,
         None => text.parse::<f64>().ok().filter(|_| text.contains('.'))?.to_bits(),
     };
-    floats::narrow(double, bits)
+    floats::narrow(double, bits, encoding)
 }
 
 impl<'s> Parser<'s> {
@@ -128,12 +127,14 @@ impl<'s> Parser<'s> {
         let token = self.input.take();
         let bits = match self.module.types.kind(ty) {
             TypeKind::Int { bits, .. } => integer(token.text).map(|value| low_bits(value, bits)),
-            TypeKind::Float { bits } => float(token.text, bits).map(u128::from),
+            TypeKind::Float { bits, encoding } => float(token.text, bits, encoding).map(u128::from),
             _ => None,
         };
         match bits {
             Some(bits) => Ok(self.module.consts.intern(ty, ConstKind::Bits(bits), &[]).into()),
-            None if self.module.types.float_bits(ty).is_some() && float(token.text, 64).is_some() => {
+            None if self.module.types.float_bits(ty).is_some()
+                && float(token.text, 64, FloatEncoding::Ieee).is_some() =>
+            {
                 Err(token.invalid(format!("`{}` cannot hold `{}` exactly", self.type_text(ty), token.shown())))
             }
             None => Err(self.misfit(token, ty)),
@@ -147,7 +148,8 @@ impl<'s> Parser<'s> {
             "poison" => self.module.consts.intern(ty, ConstKind::Poison, &[]).into(),
             "zeroinitializer" => self.module.zero(ty),
             "null" if matches!(self.module.types.kind(ty), TypeKind::Pointer { .. }) => self.module.zero(ty),
-            "null" => return Err(self.misfit(token, ty)),
+            "none" if self.module.types.kind(ty) == TypeKind::Token => self.module.zero(ty),
+            "null" | "none" => return Err(self.misfit(token, ty)),
             "true" | "false" => self.module.bits(Type::BOOL, (token.text == "true").into()),
             "splat" => return self.nested(|parser| parser.splat(ty)),
             "c" => return self.byte_string(),

@@ -42,7 +42,7 @@ impl<'s> Parser<'s> {
             self.input.advance();
             self.keep(Role::Suffix, word);
         }
-        let space = self.address_space()?.unwrap_or_else(|| self.layout_space("P"));
+        let space = self.address_space()?.unwrap_or(self.module.layout().program_space);
         self.module[func].pointer = self.module.pointer_to(ty, space);
         self.function_attributes(is_defined)?;
         self.module[func].notes = self.module.notes.list(self.notes.drain(..));

@@ -3,7 +3,7 @@
 //! An alias, or a global that is outside our subset, is held as an unread function of its name. So it is reported, what
 //! it mentions counts as escaped, and it is written back. Whatever mentions it is not read either.
 
-use passproof_ir::{Global, Linkage, Symbol, Type, Value};
+use passproof_ir::{Attribute, Global, Linkage, Place, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::Parser;
@@ -92,6 +92,13 @@ impl<'s> Parser<'s> {
                 Kind::Word => self.clause(data.name)?,
                 _ => return Err(self.input.expected("a property of a global")),
             }
+        }
+        // Without its comma, this is to LLVM an attribute that nothing reads.
+        if self.input.word() == "align"
+            && let Some(align) = self.input.align()?
+        {
+            let text = self.intern(&format!("align={}", align.bytes()));
+            self.add_attribute(Place::Function, Attribute::Other(text), &[]);
         }
         self.function_attributes(false)?;
         data.notes = self.module.notes.list(self.notes.drain(..));

@@ -254,8 +254,8 @@ impl<'s> Lexer<'s> {
         let end = self.name_end(start + 1);
         match (self.byte(end - 1), self.byte(end)) {
             (b'e' | b'E', b'+') => self.name_end(end + 1),
-            // As in `<4x i32>`.
-            (b'x', b' ') => end - 1,
+            // As in `<4x i32>` and `[2x[2 x i32]]`.
+            (b'x', next) if next != b':' => end - 1,
             _ => end,
         }
     }

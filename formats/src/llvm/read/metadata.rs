@@ -1,6 +1,6 @@
 //! Metadata. Tuples are read into their operands; specialised nodes are kept as text.
 
-use passproof_ir::{Note, NoteKind, Value};
+use passproof_ir::{ConstKind, Note, NoteKind, Type, Value};
 
 use super::Parser;
 use super::cursor::Result;
@@ -60,6 +60,20 @@ impl<'s> Parser<'s> {
         let mut operands = Vec::new();
         self.list(b'}', |parser| parser.node_operand().map(|operand| operands.push(operand)))?;
         Ok(operands)
+    }
+
+    /// What follows the type `metadata` in a call.
+    pub(super) fn metadata_argument(&mut self, ty: Type) -> Result<Value> {
+        let operand = if self.input.at_type() { self.typed_value()?.1 } else { self.node_operand()? };
+        // Metadata is no use of what it names, but the operands of a constant are.
+        let is_plain = match operand {
+            Value::Const(constant) => self.module.consts.operands(constant).is_empty(),
+            _ => matches!(operand, Value::Text(_) | Value::Note(_)),
+        };
+        if !is_plain {
+            return Err(self.unsupported("a value as metadata"));
+        }
+        Ok(self.module.consts.intern(ty, ConstKind::Metadata, &[operand]).into())
     }
 
     fn node_operand(&mut self) -> Result<Value> {

@@ -122,6 +122,8 @@ struct Parser<'s> {
     known_types: FxHashMap<&'s str, Type>,
     known_constants: FxHashMap<(Type, &'s str), Value>,
     globals: FxHashMap<Name<'s>, Value>,
+    /// The intrinsics that are called without a declaration: one for each signature that a name is called with.
+    undeclared: FxHashMap<(Symbol, Type), Func>,
     meanings: SecondaryMap<Func, Meaning>,
     /// The unread functions that stand for an alias or for a global outside our subset.
     stand_ins: SecondaryMap<Func, bool>,
@@ -147,6 +149,7 @@ impl<'s> Parser<'s> {
             known_types: FxHashMap::default(),
             known_constants: FxHashMap::default(),
             globals: FxHashMap::default(),
+            undeclared: FxHashMap::default(),
             meanings: SecondaryMap::new(),
             stand_ins: SecondaryMap::new(),
             nodes: FxHashMap::default(),

@@ -1,6 +1,6 @@
 //! Types.
 
-use passproof_ir::{AddrSpace, Type, TypeKind, Value};
+use passproof_ir::{AddrSpace, FloatEncoding, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -40,16 +40,23 @@ fn common_type(word: &str) -> Option<Type> {
     })
 }
 
+fn rare_type(word: &str) -> Option<TypeKind> {
+    Some(match word {
+        "bfloat" => TypeKind::Float { bits: 16, encoding: FloatEncoding::BFloat },
+        "token" => TypeKind::Token,
+        "metadata" => TypeKind::Metadata,
+        _ => return None,
+    })
+}
+
 fn int_width(word: &str) -> Option<u32> {
     word.strip_prefix('i')?.parse().ok().filter(|&bits| bits > 0)
 }
 
 fn foreign_type(word: &str) -> Option<&'static str> {
     match word {
-        "bfloat" | "fp128" | "x86_fp80" | "ppc_fp128" => Some("a float type other than half, float and double"),
+        "fp128" | "x86_fp80" | "ppc_fp128" => Some("a float of more than 64 bits"),
         "x86_amx" | "x86_mmx" => Some("an x86 register type"),
-        "token" => Some("a token"),
-        "metadata" => Some("metadata as an argument"),
         "label" => Some("a label as a value"),
         _ => int_width(word).filter(|&bits| bits > 128).map(|_| "an integer of more than 128 bits"),
     }
@@ -62,6 +69,7 @@ impl Lexer<'_> {
             || matches!(word, "ptr" | "target")
             || common_type(word).is_some()
             || int_width(word).is_some()
+            || rare_type(word).is_some()
             || foreign_type(word).is_some()
     }
 
@@ -225,6 +233,8 @@ impl<'s> Parser<'s> {
         let start = self.input.token.start;
         if self.input.eat_word("target") {
             self.target_type()
+        } else if let Some(kind) = self.input.eat_known(rare_type) {
+            Ok(self.module.types.intern(kind))
         } else if let Some(what) = self.input.eat_known(foreign_type) {
             Ok(self.foreign_type(start, what))
         } else {

@@ -1,6 +1,6 @@
 //! Text that is kept as it is, cut into pieces at each thing that it mentions, so that the writer can rename those.
 
-use passproof_ir::{Func, Unread, Value};
+use passproof_ir::{Func, Type, Unread, Value};
 
 use super::Parser;
 use super::cursor::Result;
@@ -92,8 +92,13 @@ impl<'s> Parser<'s> {
                 return Ok(Some(self.module.notes.add(Role::Field.kind(), &[constant]).into()));
             }
             Kind::Global => match self.globals.get(&token.name()) {
-                None if !token.text.starts_with("@llvm.") => return Err(token.undefined()),
-                global => global.copied(),
+                Some(&global) => Some(global),
+                // Its type is not known, but the writer must know that the name is in use.
+                None if token.text.starts_with("@llvm.") => {
+                    let ty = self.module.types.function(Type::VOID, &[], false);
+                    Some(self.implicit_function(token, ty).into())
+                }
+                None => return Err(token.undefined()),
             },
             Kind::Hash if token.is_numbered() => {
                 let group = self.groups.get(&token.name()).into_iter().flatten();

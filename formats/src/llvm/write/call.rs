@@ -7,7 +7,7 @@ use super::Writer;
 use super::attributes::ParameterAttributes;
 use crate::llvm::intrinsics::{Overload, align_operand};
 use crate::llvm::role::Role;
-use crate::llvm::strings::push_name;
+use crate::llvm::strings::{push_name, push_quoted};
 
 /// The function that an overload of an intrinsic is called by.
 pub(super) struct Callee {
@@ -34,10 +34,11 @@ impl Writer<'_> {
         self.modifiers(data.op, data.flags);
         self.words(data.notes, Role::Prefix).for_each(|word| self.put_all([" ", word]));
         self.attributes(data.notes, Place::Return);
+        let arguments = self.module.arguments(data, operands);
         match (data.op, operands) {
-            (Op::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, data, operands),
-            (_, &[callee, ref arguments @ ..]) => {
-                self.space_of(" ", self.type_of(callee));
+            (Op::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, data, arguments),
+            (_, &[callee, ..]) => {
+                self.code_space(self.type_of(callee));
                 self.put(" ");
                 self.ty(if self.is_variadic(data.element) { data.element } else { data.ty });
                 self.put(" ");
@@ -47,6 +48,28 @@ impl Writer<'_> {
             _ => self.put(" <null operand!>"),
         }
         self.attribute_group(data.notes);
+        self.bundles(data, operands);
+    }
+
+    fn bundles(&mut self, data: &InstData, operands: &[Value]) {
+        let mut bundles = self.module.bundles(data, operands).peekable();
+        if bundles.peek().is_none() {
+            return;
+        }
+        self.put(" [ ");
+        self.commas(bundles, |writer, bundle| {
+            push_quoted(&mut writer.out, bundle.tag);
+            writer.put("(");
+            writer.all_typed(bundle.operands);
+            writer.put(")");
+        });
+        self.put(" ]");
+    }
+
+    pub(super) fn assembly(&mut self, callee: Value) {
+        let Some(assembly) = self.module.assembly(callee) else { return self.put("<null operand!>") };
+        self.put_all(["asm ", assembly.keywords, if assembly.keywords.is_empty() { "" } else { " " }]);
+        self.commas([assembly.template, assembly.constraints], |writer, text| push_quoted(&mut writer.out, text));
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, data: &InstData, operands: &[Value]) {
@@ -58,6 +81,9 @@ impl Writer<'_> {
         };
         let extra = extra_operand(&overload);
         let index = self.callees.get_index_of(&overload).unwrap_or_else(|| self.add_callee(overload));
+        if let Some(func) = self.callees[index].declaration {
+            self.code_space(self.module[func].pointer);
+        }
         self.put(" ");
         self.ty(data.ty);
         self.put(" @");
@@ -77,11 +103,12 @@ impl Writer<'_> {
         };
         // LLVM corrects the suffixes of a name as it reads, so a file may declare this one with another signature.
         let mut name = overload.name(module);
-        while declared(&name).is_some_and(|func| !fits(func)) {
+        while declared(&name).is_some_and(|func| !module[func].implicit && !fits(func)) {
             name.push_str(".i0");
         }
         let declaration = declared(&name);
-        let takes_extra = declaration.map_or(self.is_dxc(), |func| module[func].params.len() > overload.operands.len());
+        let stated = declaration.filter(|&func| !module[func].implicit);
+        let takes_extra = stated.map_or(self.is_dxc(), |func| module[func].params.len() > overload.operands.len());
         self.callees.insert_full(overload, Callee { name, declaration, takes_extra }).0
     }
 

@@ -88,7 +88,7 @@ impl Writer<'_> {
             }
         });
         self.words(notes, Role::Suffix).for_each(|word| self.put_all([" ", word]));
-        self.space_of(" ", function.pointer);
+        self.code_space(function.pointer);
         self.attribute_group(notes);
         self.clauses(notes, " ", is_defined);
         if is_defined {

@@ -75,7 +75,7 @@ impl Writer<'_> {
         }
     }
 
-    fn node_operand(&mut self, operand: Value) {
+    pub(super) fn node_operand(&mut self, operand: Value) {
         match operand {
             Value::Text(text) => {
                 self.put("!");

@@ -25,7 +25,7 @@ pub(crate) fn text(module: &Module) -> String {
     let mut writer = Writer::new(module);
     writer.out.reserve(module.funcs().map(|func| module[func].inst_bound() * 56).sum());
     module.globals().for_each(|global| writer.global(global));
-    funcs_in_order(module).for_each(|func| writer.function(func));
+    funcs_in_order(module).filter(|&func| !module[func].implicit).for_each(|func| writer.function(func));
     writer.intrinsic_declarations();
     // Each of these parts is known only once those that mention its items are written.
     let metadata = writer.apart(Writer::metadata);

@@ -72,7 +72,7 @@ impl GlobalNames {
             }
             for func in funcs_in_order(module).filter(|&it| is_due(module[it].name, module[it].linkage.is_local())) {
                 let name = module[func].name;
-                names.funcs[func] = scope.mark(module, name);
+                names.funcs[func] = if module[func].implicit { 0 } else { scope.mark(module, name) };
                 if module.symbols[name].starts_with("llvm.") {
                     names.intrinsics.entry(name).or_insert(func);
                 }

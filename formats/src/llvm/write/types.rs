@@ -1,6 +1,6 @@
 //! Types, and the definitions of named structs.
 
-use passproof_ir::{AddrSpace, Contents, Note, SecondaryMap, Type, TypeKind, Value};
+use passproof_ir::{AddrSpace, Contents, FloatEncoding, Note, SecondaryMap, Type, TypeKind, Value};
 
 use super::Writer;
 use super::names::Scope;
@@ -38,8 +38,11 @@ impl Writer<'_> {
         match module.types.kind(ty) {
             TypeKind::Void => self.put("void"),
             TypeKind::Int { bits, .. } => self.put(&format!("i{bits}")),
-            TypeKind::Float { bits: 16 } => self.put("half"),
-            TypeKind::Float { bits: 32 } => self.put("float"),
+            TypeKind::Token => self.put("token"),
+            TypeKind::Metadata => self.put("metadata"),
+            TypeKind::Float { encoding: FloatEncoding::BFloat, .. } => self.put("bfloat"),
+            TypeKind::Float { bits: 16, .. } => self.put("half"),
+            TypeKind::Float { bits: 32, .. } => self.put("float"),
             TypeKind::Float { .. } => self.put("double"),
             TypeKind::Pointer { space, pointee: None } => {
                 self.put("ptr");
@@ -94,6 +97,15 @@ impl Writer<'_> {
     /// The address space of a pointer type.
     pub(super) fn space_of(&mut self, before: &str, pointer: Type) {
         self.space(before, self.module.types.space(pointer).unwrap_or_default());
+    }
+
+    /// The address space of a function or callee, which is not 0 by default in every layout.
+    pub(super) fn code_space(&mut self, pointer: Type) {
+        let space = self.module.types.space(pointer).unwrap_or_default();
+        if space.0 == 0 && self.module.layout().program_space.0 != 0 {
+            self.put(" addrspace(0)");
+        }
+        self.space(" ", space);
     }
 
     fn sequence(&mut self, open: &str, len: u64, element: Type, close: &str) {

@@ -53,8 +53,11 @@ impl Writer<'_> {
             ConstKind::Zero => match module.types.kind(ty) {
                 TypeKind::Int { .. } | TypeKind::Float { .. } => self.scalar(constant, 0),
                 TypeKind::Pointer { .. } => self.put("null"),
+                TypeKind::Token => self.put("none"),
                 _ => self.put("zeroinitializer"),
             },
+            ConstKind::Metadata => parts.iter().for_each(|&part| self.node_operand(part)),
+            ConstKind::Assembly => self.assembly(constant.into()),
             ConstKind::Undef => self.put("undef"),
             ConstKind::Poison => self.put("poison"),
             ConstKind::Aggregate { .. } => self.aggregate(ty, parts),
@@ -85,10 +88,10 @@ impl Writer<'_> {
             TypeKind::Int { bits: 1, .. } => self.put(if bits == 0 { "false" } else { "true" }),
             TypeKind::Int { bits: width @ ..=64, .. } => self.number(sign_extend(bits, width) as i64),
             TypeKind::Int { bits: width, .. } => self.number(sign_extend(bits, width)),
-            TypeKind::Float { bits: width } => {
+            TypeKind::Float { bits: width, encoding } => {
                 let text = &mut self.float_texts[constant];
                 if text.is_empty() {
-                    floats::push_literal(text, bits as u64, width);
+                    floats::push_literal(text, bits as u64, width, encoding);
                 }
                 self.out.push_str(text);
             }

@@ -38,6 +38,8 @@ pub(super) struct Ids {
     slots: Vec<Slot>,
     annotations: Vec<Annotation>,
     pub functions: Vec<FunctionSpan>,
+    /// Where the graphs begin, which come last; the end of the module if it has none.
+    pub graphs: usize,
 }
 
 impl Ids {
@@ -48,7 +50,13 @@ impl Ids {
         }
         let mut slots = Vec::with_capacity(words.len().min(bound as usize) + 1);
         slots.push(Slot::default());
-        let mut ids = Ids { places: vec![0; bound as usize], slots, annotations: Vec::new(), functions: Vec::new() };
+        let mut ids = Ids {
+            places: vec![0; bound as usize],
+            slots,
+            annotations: Vec::new(),
+            functions: Vec::new(),
+            graphs: words.len(),
+        };
         let mut end = HEADER_WORDS;
         for instruction in Instruction::all(words, HEADER_WORDS) {
             end = instruction.end();
@@ -58,6 +66,8 @@ impl Ids {
                 return Err(instruction.invalid("its id is defined twice"));
             }
             match (instruction.opcode(), ids.functions.last_mut()) {
+                _ if ids.graphs < instruction.at => {}
+                (Some(Opcode::GraphEntryPointARM | Opcode::GraphARM), _) => ids.graphs = instruction.at,
                 (Some(Opcode::Function), _) => ids.functions.push(FunctionSpan { at: instruction.at, instructions: 0 }),
                 (_, Some(function)) => function.instructions += 1,
                 (Some(opcode), None) if is_annotation(opcode) => ids.scan_annotation(&instruction, opcode)?,

@@ -102,7 +102,7 @@ impl<'w> Reader<'w> {
 
     fn read(mut self) -> Result<Module> {
         let functions = std::mem::take(&mut self.ids.functions);
-        let code = functions.first().map_or(self.words.len(), |function| function.at);
+        let code = functions.first().map_or(self.ids.graphs, |function| function.at);
         for instruction in Instruction::all(&self.words[..code], HEADER_WORDS) {
             self.declaration(&instruction)?;
         }
@@ -110,6 +110,9 @@ impl<'w> Reader<'w> {
             return Err(error(code, ErrorKind::Invalid, "the module has no OpMemoryModel"));
         }
         self.functions(&functions)?;
+        for instruction in Instruction::all(self.words, self.ids.graphs) {
+            self.graph_instruction(&instruction)?;
+        }
         self.entry_points()?;
         for (note, instruction, skipped) in std::mem::take(&mut self.unresolved) {
             self.operands(&instruction)?;
@@ -140,6 +143,16 @@ impl<'w> Reader<'w> {
             }
             _ => self.declare_note(instruction),
         }
+    }
+
+    fn graph_instruction(&mut self, instruction: &Instruction<'w>) -> Result<()> {
+        use Opcode::*;
+        match instruction.opcode() {
+            Some(GraphEntryPointARM | GraphARM | GraphInputARM | GraphSetOutputARM | GraphEndARM) => {}
+            Some(ExtInst | CompositeExtract | Line | NoLine) => {}
+            _ => return Err(instruction.error(ErrorKind::Unsupported, "we cannot read it in a graph")),
+        }
+        self.declare_note(instruction)
     }
 
     /// With a type it is taken for a constant, and with only a result for a type.

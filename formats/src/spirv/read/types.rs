@@ -1,10 +1,11 @@
 //! Type declarations.
 
-use passproof_ir::{AddrSpace, NoteKind, Type, TypeKind, Value};
+use passproof_ir::{AddrSpace, FloatEncoding, NoteKind, Type, TypeKind, Value};
 use smallvec::SmallVec;
 use spirv::Op as Opcode;
 
 use super::{Reader, Result};
+use crate::spirv::BFLOAT;
 use crate::spirv::binary::Instruction;
 use crate::{ErrorKind, limits};
 
@@ -103,7 +104,12 @@ impl<'w> Reader<'w> {
             (Opcode::TypeInt, &[Literal(bits @ 2..=64), Literal(sign @ 0..=1)]) => {
                 TypeKind::Int { bits, signed: sign == 1 }
             }
-            (Opcode::TypeFloat, &[Literal(bits @ (16 | 32 | 64))]) => TypeKind::Float { bits },
+            (Opcode::TypeFloat, &[Literal(bits @ (16 | 32 | 64))]) => {
+                TypeKind::Float { bits, encoding: FloatEncoding::Ieee }
+            }
+            (Opcode::TypeFloat, &[Literal(16), Literal(BFLOAT)]) => {
+                TypeKind::Float { bits: 16, encoding: FloatEncoding::BFloat }
+            }
             (Opcode::TypeInt, _) | (Opcode::TypeFloat, [_]) => {
                 return Err(instruction.error(ErrorKind::Unsupported, "we cannot read numbers of this width"));
             }

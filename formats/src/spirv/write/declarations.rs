@@ -1,6 +1,8 @@
 //! Types, constants, variables and notes, each written after what it needs.
 
-use passproof_ir::{Const, ConstKind, Global, InstData, List, Note, NoteKind, Op, Type, TypeKind, Value};
+use passproof_ir::{
+    Const, ConstKind, FloatEncoding, Global, InstData, List, Note, NoteKind, Op, Type, TypeKind, Value,
+};
 use smallvec::{SmallVec, smallvec};
 use spirv::Op as Opcode;
 
@@ -8,7 +10,7 @@ use super::{Progress, Section, Words, Writer};
 use crate::limits;
 use crate::spirv::binary::encode_number;
 use crate::spirv::grammar::Shape;
-use crate::spirv::{note_opcode, number_format, opcodes};
+use crate::spirv::{BFLOAT, note_opcode, number_format, opcodes};
 
 type Operands = SmallVec<[Value; 8]>;
 
@@ -89,7 +91,12 @@ impl Writer<'_> {
             TypeKind::Void => (Opcode::TypeVoid, smallvec![]),
             TypeKind::Int { bits: 1, .. } => (Opcode::TypeBool, smallvec![]),
             TypeKind::Int { bits, signed } => (Opcode::TypeInt, smallvec![Literal(bits), Literal(signed.into())]),
-            TypeKind::Float { bits } => (Opcode::TypeFloat, smallvec![Literal(bits)]),
+            TypeKind::Float { bits, encoding: FloatEncoding::Ieee } => (Opcode::TypeFloat, smallvec![Literal(bits)]),
+            TypeKind::Float { bits, encoding: FloatEncoding::BFloat } => {
+                (Opcode::TypeFloat, smallvec![Literal(bits), Literal(BFLOAT)])
+            }
+            // Only LLVM has these, so what names them is invalid.
+            TypeKind::Token | TypeKind::Metadata => return,
             TypeKind::Pointer { space, pointee: None } => (Opcode::TypeUntypedPointerKHR, smallvec![Literal(space.0)]),
             TypeKind::Pointer { space, pointee: Some(pointee) } => {
                 (Opcode::TypePointer, smallvec![Literal(space.0), pointee.into()])
@@ -152,6 +159,7 @@ impl Writer<'_> {
             ConstKind::Specialised(bits) => scalar(bits, [SpecConstantFalse, SpecConstantTrue, SpecConstant]) as u16,
             ConstKind::Zero => ConstantNull as u16,
             ConstKind::Undef | ConstKind::Poison => Undef as u16,
+            ConstKind::Metadata | ConstKind::Assembly => return,
             ConstKind::Aggregate { specialised: false } => ConstantComposite as u16,
             ConstKind::Aggregate { specialised: true } => SpecConstantComposite as u16,
             ConstKind::Splat { specialised: false } => ConstantCompositeReplicateEXT as u16,
@@ -196,6 +204,11 @@ impl Writer<'_> {
                 Section::Sources
             }
             (Some(Opcode::ModuleProcessed), _) => Section::Processes,
+            (Some(opcode @ (Opcode::GraphEntryPointARM | Opcode::GraphARM | Opcode::GraphEndARM)), _) => {
+                self.in_graph = opcode == Opcode::GraphARM;
+                Section::Graphs
+            }
+            _ if self.in_graph => Section::Graphs,
             _ => Section::Declarations,
         });
         if let (Some(Opcode::ExtInst | Opcode::ExtInstWithForwardRefsKHR), Some(&set)) =

@@ -27,9 +27,10 @@ enum Section {
     Decorations,
     Declarations,
     Code,
+    Graphs,
 }
 
-const SECTIONS: usize = Section::Code as usize + 1;
+const SECTIONS: usize = Section::Graphs as usize + 1;
 
 /// An instruction's words after the first.
 type Words = SmallVec<[u32; 12]>;
@@ -73,6 +74,8 @@ struct Writer<'m> {
     /// How many declarations are waiting for the one being written.
     depth: u32,
     glsl: Option<u32>,
+    /// Whether the notes being written stand between an `OpGraphARM` and its end.
+    in_graph: bool,
     /// The ids of the constants that were made up for the lengths of arrays.
     lengths: FxHashMap<u64, u32>,
     /// The targets of each decoration group, and whether they are members.
@@ -112,6 +115,7 @@ impl<'m> Writer<'m> {
             pending: Vec::new(),
             depth: 0,
             glsl: None,
+            in_graph: false,
             lengths: FxHashMap::default(),
             group_targets: BTreeMap::new(),
             pins: Vec::new(),

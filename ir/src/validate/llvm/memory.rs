@@ -40,7 +40,7 @@ impl Operation<'_> {
         let types = &self.module.types;
         let is_data = !matches!(types.kind(ty), TypeKind::Void | TypeKind::Function { .. });
         require(
-            is_data && !types.contents(ty).contains(Contents::UNDEFINED),
+            is_data && !types.contents(ty).intersects(Contents::UNDEFINED | Contents::TOKEN | Contents::METADATA),
             Problem::Rule("the type in memory has no size"),
         )
     }

@@ -3,14 +3,15 @@
 mod intrinsic;
 mod memory;
 mod operation;
+mod tokens;
 
 use smallvec::SmallVec;
 
 use self::operation::Operation;
 use super::{Body, Checked, Problem, Report, Site, require};
 use crate::{
-    Attribute, Const, ConstKind, Contents, Function, GlobalData, Inst, InstData, Linkage, List, Module, Note, NoteKind,
-    Op, Place, Type, TypeKind, Value,
+    Attribute, Const, ConstKind, Contents, Function, GlobalData, Inst, InstData, Intrinsic, Linkage, List, Module,
+    Note, NoteKind, Op, Place, Type, TypeKind, Value,
 };
 
 pub(super) fn check_constant(module: &Module, constant: Const) -> Checked {
@@ -19,10 +20,14 @@ pub(super) fn check_constant(module: &Module, constant: Const) -> Checked {
     let parts_fit = || (0..).zip(parts).all(part_fits);
     let fits = match module.consts[constant].kind {
         ConstKind::Bits(_) => matches!(types.kind(ty), TypeKind::Int { .. } | TypeKind::Float { .. }),
-        ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => ty != Type::VOID,
+        ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => {
+            ty != Type::VOID && types.kind(ty) != TypeKind::Metadata
+        }
         ConstKind::Aggregate { .. } => types.part_count(ty) == Some(parts.len() as u64) && parts_fit(),
         ConstKind::Splat { .. } => parts.len() == 1 && types.element(ty).is_some() && parts_fit(),
         ConstKind::Specialised(_) => false,
+        ConstKind::Metadata => parts.len() == 1 && types.kind(ty) == TypeKind::Metadata,
+        ConstKind::Assembly => module.assembly(constant.into()).is_some() && types.space(ty).is_some(),
         ConstKind::Expr { op, flags, element } => {
             let data = &InstData { flags, element, ..InstData::new(op, ty) };
             let is_pure = !data.has_effects() && !matches!(op, Op::Load | Op::Alloca | Op::Phi | Op::Intrinsic(_));
@@ -62,6 +67,7 @@ fn check_global(module: &Module, global: &GlobalData) -> Checked {
     require(points_here && pointee == global.ty, Problem::Rule("the type of its address does not point to it"))?;
     let fits = global.init.is_none_or(|init| module.constant_type(init) == global.ty);
     require(fits, Problem::Rule("its initializer is of another type"))?;
+    require(tokens::is_data(module, global.ty), Problem::Rule("a global cannot hold a token or metadata"))?;
     let is_array = matches!(types.kind(global.ty), TypeKind::Array { .. });
     require(is_array || global.linkage != Linkage::Appending, Problem::Rule("only an array can be `appending`"))?;
     check_linkage(global.linkage, global.init.is_some())
@@ -71,6 +77,7 @@ fn check_signature(module: &Module, function: &Function) -> Checked {
     let agrees = matches!(module.types.kind(function.ty), TypeKind::Function { result, .. } if result == function.result)
         && module.types.params(function.ty).eq(function.params.iter().map(|param| param.ty));
     require(agrees, Problem::Rule("its parameters or result differ from those of its type"))?;
+    tokens::check_signature(module, function)?;
     check_linkage(function.linkage, !function.is_declaration())?;
     check_attributes(module, function.notes, function.result, |index| Some(function.params.get(index)?.ty))
 }
@@ -89,6 +96,8 @@ fn check_attributes(
             _ => return true,
         };
         ty.is_some_and(|ty| match attribute {
+            // A declaration may have types from outside our subset.
+            _ if matches!(module.types.kind(ty), TypeKind::Opaque(_)) => true,
             Attribute::Range => {
                 module.notes.operands(note).len() == 2 && are_bounds(module, module.notes.operands(note), ty)
             }
@@ -117,9 +126,20 @@ fn are_bounds(module: &Module, bounds: &[Value], ty: Type) -> bool {
 pub(super) fn check_inst(body: &Body, inst: Inst, types: &[Type]) -> Checked {
     let (module, function) = (body.module, body.function);
     let (data, operands) = (&function[inst], function.operands(inst));
-    Operation { module, function: Some(function), data, operands, types }.check()?;
-    if data.notes.is_empty() {
-        return Ok(());
+    let operation = Operation { module, function: Some(function), data, operands, types };
+    if data.notes.is_empty() && data.op != Op::Call {
+        return operation.check();
+    }
+    // The operands of bundles may have any types.
+    let bundled = module.bundled_count(data);
+    let fixed = operands.len().checked_sub(bundled).filter(|&fixed| fixed >= usize::from(data.op == Op::Call));
+    let fixed = fixed.ok_or(Problem::OperandCount(operands.len()))?;
+    let types = &types[..fixed];
+    Operation { operands: &operands[..fixed], types, ..operation }.check()?;
+    if bundled > 0 || !tokens::is_data(module, data.ty) {
+        let may_have_bundles = matches!(data.op, Op::Call | Op::Intrinsic(Intrinsic::Assume));
+        require(bundled == 0 || may_have_bundles, Problem::Rule("it cannot have operand bundles"))?;
+        tokens::check_call(body, inst)?;
     }
     let fits = module.attachment(data.notes, "range").is_none_or(|bounds| are_bounds(module, bounds, data.ty));
     require(fits, Problem::Rule("its `!range` is of another type"))?;

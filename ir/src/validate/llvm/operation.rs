@@ -2,8 +2,11 @@
 
 use smallvec::SmallVec;
 
+use super::tokens::is_data;
 use crate::validate::{Checked, Problem, require};
-use crate::{CastOp, Contents, Flags, FloatOp, Function, InstData, IntOp, Module, Op, Type, TypeKind, Value};
+use crate::{
+    CastOp, ConstKind, Contents, Flags, FloatOp, Function, InstData, IntOp, Module, Op, Type, TypeKind, Value,
+};
 
 pub(super) struct Operation<'m> {
     pub module: &'m Module,
@@ -40,6 +43,11 @@ impl Operation<'_> {
 
     pub(super) fn gives_nothing(&self) -> Checked {
         self.result("void", self.data.ty == Type::VOID)
+    }
+
+    #[inline]
+    fn gives_data(&self) -> Checked {
+        self.result("a value's, and no token", self.data.ty != Type::VOID && is_data(self.module, self.data.ty))
     }
 
     /// These three hold for vectors too.
@@ -94,10 +102,10 @@ impl Operation<'_> {
                 self.operand(0, "a boolean, or one for each lane", |mask| {
                     mask == Type::BOOL || self.is_mask(mask, ty)
                 })?;
-                self.result("a value's", ty != Type::VOID).and(self.like_result(&[1, 2]))
+                self.gives_data().and(self.like_result(&[1, 2]))
             }
             Op::Freeze => self.result("a value's", ty != Type::VOID).and(self.like_result(&[0])),
-            Op::Phi => self.result("a value's", ty != Type::VOID),
+            Op::Phi => self.gives_data(),
             Op::Intrinsic(intrinsic) => self.intrinsic(intrinsic),
             Op::Extract => self.result("that of the part", self.part(1)? == ty),
             Op::Insert => {
@@ -195,6 +203,9 @@ impl Operation<'_> {
         };
         self.pointer_to(0, signature)?;
         self.result("the callee's result type", self.data.ty == result)?;
+        let passes_assembly =
+            self.operands[1..].iter().any(|&it| self.module.const_kind(it) == Some(ConstKind::Assembly));
+        require(!passes_assembly, Problem::Rule("inline assembly can only be called"))?;
         let (params, arguments) = (types.params(signature), self.operands.len() - 1);
         require(
             arguments == params.len() || (variadic && arguments > params.len()),

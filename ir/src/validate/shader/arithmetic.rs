@@ -84,7 +84,14 @@ impl Operation<'_> {
             CastOp::UiToFp | CastOp::SiToFp => self.result_of(Class::Float).and(self.int_for_each_lane(0)),
             CastOp::UConvert => self.unsigned(self.ty).and(self.int_for_each_lane(0)).and(changes_width),
             CastOp::SConvert => self.result_of(Class::Int).and(self.int_for_each_lane(0)).and(changes_width),
-            CastOp::FConvert => self.result_of(Class::Float).and(self.float_for_each_lane(0)).and(changes_width),
+            CastOp::FConvert => {
+                let recodes = self.types.float_encoding(self.operand_types[0]) != self.types.float_encoding(self.ty);
+                self.result_of(Class::Float).and(self.float_for_each_lane(0)).and(if recodes {
+                    Ok(())
+                } else {
+                    changes_width
+                })
+            }
             CastOp::PtrToInt => {
                 self.unsigned(self.ty).and(self.operand(0, is_pointer(self.operand_types[0]), "a pointer"))
             }

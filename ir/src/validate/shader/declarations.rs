@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, StorageClass};
 
-use super::{Checked, Class, Form, Operation, Problem, Report, Site, has_capability, require};
+use super::{Checked, Class, Form, NOT_SPIRV, Operation, Problem, Report, Site, has_capability, require};
 use crate::{Const, ConstKind, Global, Module, Note, NoteKind, Op, Type, TypeKind, Value, sign_extend};
 
 /// The constant's operands exist, and are of the kinds that its operation lists.
@@ -30,6 +30,7 @@ pub(in crate::validate) fn check_constant(module: &Module, constant: Const) -> C
             let holds = types.element(data.ty).is_some_and(is_part) || is_struct_of_it;
             require(holds, Problem::Operand { operand: 0, expected: "of the type of every part" })
         }
+        ConstKind::Metadata | ConstKind::Assembly => Err(NOT_SPIRV),
         ConstKind::Expr { op, .. } => {
             let is_pure = !matches!(op, Op::Load | Op::Store | Op::Variable | Op::Call | Op::Phi | Op::Atomic(_));
             require(is_pure && data.ty != Type::VOID, Problem::Rule("this operation cannot make a constant"))?;
@@ -109,7 +110,7 @@ fn check_type_notes(module: &Module, ty: Type) -> Checked {
 fn check_capability(module: &Module, ty: Type) -> Checked {
     let needed: &[Capability] = match module.types.kind(ty) {
         TypeKind::Int { bits: 64, .. } => &[Capability::Int64, Capability::Int64Atomics],
-        TypeKind::Float { bits: 64 } => &[Capability::Float64],
+        TypeKind::Float { bits: 64, .. } => &[Capability::Float64],
         _ => return Ok(()),
     };
     require(has_capability(module, needed), Problem::Rule("the module lacks the capability for 64-bit numbers"))

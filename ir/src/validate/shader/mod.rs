@@ -108,7 +108,7 @@ impl Form {
         let (class, bits) = match lane {
             TypeKind::Int { bits: 1, .. } => (Class::Bool, 1),
             TypeKind::Int { bits, .. } => (Class::Int, bits),
-            TypeKind::Float { bits } => (Class::Float, bits),
+            TypeKind::Float { bits, .. } => (Class::Float, bits),
             _ => (Class::Other, 0),
         };
         Form { class, bits, lanes }
