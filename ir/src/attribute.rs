@@ -11,6 +11,7 @@ pub enum Place {
 }
 
 bitflags::bitflags! {
+    /// What may be done to some memory.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Access: u8 {
         const READ = 1;
@@ -26,6 +27,7 @@ pub struct MemoryEffects {
     pub other: Access,
 }
 
+/// An attribute of a function, a call, a result or a parameter. The variants have LLVM's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Attribute {
     NoUndef,

@@ -10,6 +10,7 @@ use rustc_hash::FxBuildHasher;
 use crate::pool::Pool;
 use crate::{Const, Flags, List, Note, Op, Symbol, Type, Value};
 
+/// What a constant is made of. Its parts, if it has any, are its [operands](Consts::operands).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ConstKind {
     /// An integer or the encoding of a float, with zeros above its width.
@@ -42,6 +43,7 @@ pub enum ConstKind {
     Assembly,
 }
 
+/// One constant. Only SPIR-V gives constants names and notes.
 #[derive(Clone, Copy, Debug)]
 pub struct ConstData {
     pub ty: Type,
@@ -51,6 +53,7 @@ pub struct ConstData {
     pub notes: List<Note>,
 }
 
+/// The constants of a module. None is ever removed, so some may have no use.
 #[derive(Clone, Debug, Default)]
 pub struct Consts {
     data: PrimaryMap<Const, ConstData>,
@@ -85,11 +88,13 @@ impl Consts {
         self.interned.reserve(count, |entry| entry.0);
     }
 
+    /// The parts of an aggregate, or the operands of an expression.
     #[inline]
     pub fn operands(&self, constant: Const) -> &[Value] {
         &self.operands[self[constant].operands]
     }
 
+    /// Every constant, each after its operands.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Const> + use<> {
         self.data.keys()
     }

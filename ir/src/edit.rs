@@ -27,32 +27,38 @@ pub struct Editor<'m> {
 }
 
 impl Module {
+    /// An editor for `func`, with no position yet.
     pub fn edit(&mut self, func: Func) -> Editor<'_> {
         Editor { module: self, func, position: None, replacements: SecondaryMap::new(), removed_any: false }
     }
 }
 
 impl Editor<'_> {
+    /// The function being edited. Its operands do not show the replacements yet.
     #[inline]
     pub fn function(&self) -> &Function {
         &self.module[self.func]
     }
 
+    /// The function being edited, for changes that the editor need not know of.
     #[inline]
     pub fn function_mut(&mut self) -> &mut Function {
         &mut self.module[self.func]
     }
 
+    /// The type of an operand of the function.
     #[inline]
     pub fn type_of(&self, value: Value) -> Type {
         self.module.type_of(self.function(), value)
     }
 
+    /// Moves to just before `inst`.
     pub fn before(&mut self, inst: Inst) -> &mut Self {
         self.position = Some(Position::Before(inst));
         self
     }
 
+    /// Moves past the last instruction of `block`.
     pub fn at_end(&mut self, block: Block) -> &mut Self {
         self.position = Some(Position::End(block));
         self
@@ -84,11 +90,13 @@ impl Editor<'_> {
         resolve(&self.replacements, value)
     }
 
+    /// One operand of `inst`, after the replacements so far.
     #[inline]
     pub fn operand(&self, inst: Inst, index: usize) -> Value {
         self.resolve(self.function().operands(inst)[index])
     }
 
+    /// The operands of `inst`, after the replacements so far.
     pub fn operands(&self, inst: Inst) -> SmallVec<[Value; 8]> {
         self.function().operands(inst).iter().map(|&operand| self.resolve(operand)).collect()
     }
@@ -114,6 +122,7 @@ impl Editor<'_> {
         self.removed_any = true;
     }
 
+    /// Inserts an instruction at the current position, which stays after it.
     #[inline]
     pub fn insert(&mut self, data: InstData, operands: &[Value]) -> Inst {
         let position = self.position;
@@ -145,27 +154,33 @@ impl Editor<'_> {
         value
     }
 
+    /// An integer operation, whose result has the type of `a`.
     pub fn int(&mut self, op: IntOp, a: Value, b: Value) -> Value {
         self.emit(Op::Int(op), self.type_of(a), &[a, b])
     }
 
+    /// A comparison of integers or pointers, which gives a boolean for each lane.
     pub fn icmp(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Value {
         let ty = self.module.types.shaped_like(self.type_of(a), Type::BOOL);
         self.emit(Op::ICmp(predicate), ty, &[a, b])
     }
 
+    /// A conversion of `value` to `ty`.
     pub fn cast(&mut self, op: CastOp, value: Value, ty: Type) -> Value {
         self.emit(Op::Cast(op), ty, &[value])
     }
 
+    /// A choice between two values of one type.
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.emit(Op::Select, self.type_of(if_true), &[condition, if_true, if_false])
     }
 
+    /// The lane of `vector` that `index` chooses at run time.
     pub fn extract_lane(&mut self, vector: Value, index: Value) -> Value {
         self.emit(Op::ExtractLane, self.module.types.scalar(self.type_of(vector)), &[vector, index])
     }
 
+    /// `vector` with `lane` in the place that `index` chooses at run time.
     pub fn insert_lane(&mut self, vector: Value, lane: Value, index: Value) -> Value {
         self.emit(Op::InsertLane, self.type_of(vector), &[vector, lane, index])
     }
@@ -181,15 +196,18 @@ impl Editor<'_> {
         self.emit(Op::Insert, self.type_of(composite), &[composite, part, Value::Literal(index)])
     }
 
+    /// Stack memory for one value of type `element`.
     pub fn alloca(&mut self, element: Type, space: AddrSpace, align: Align) -> Value {
         let ty = self.module.pointer_to(element, space);
         self.insert(InstData { element, align: Some(align), ..InstData::new(Op::Alloca, ty) }, &[]).into()
     }
 
+    /// A load that is neither volatile nor atomic.
     pub fn load(&mut self, ty: Type, pointer: Value, align: Option<Align>) -> Value {
         self.insert(InstData { align, ..InstData::new(Op::Load, ty) }, &[pointer]).into()
     }
 
+    /// A store that is neither volatile nor atomic.
     pub fn store(&mut self, pointer: Value, value: Value, align: Option<Align>) -> Inst {
         self.insert(InstData { align, ..InstData::new(Op::Store, Type::VOID) }, &[pointer, value])
     }
@@ -206,6 +224,7 @@ impl Editor<'_> {
         self.insert(InstData { flags, element, ..InstData::new(Op::Gep, ty) }, &operands).into()
     }
 
+    /// A direct call, with no attributes or bundles.
     pub fn call(&mut self, callee: Func, arguments: &[Value]) -> Value {
         let data = InstData { element: self.module[callee].ty, ..InstData::new(Op::Call, self.module[callee].result) };
         let operands: SmallVec<[Value; 8]> = std::iter::once(callee.into()).chain(arguments.iter().copied()).collect();

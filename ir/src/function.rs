@@ -8,6 +8,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use crate::pool::Pool;
 use crate::{Align, Block, Flags, Inst, Linkage, List, Note, Op, Ordering, Symbol, Type, Value};
 
+/// All that is known of an instruction but its operands and its place.
 #[derive(Clone, Copy, Debug)]
 pub struct InstData {
     pub op: Op,
@@ -28,6 +29,7 @@ pub struct InstData {
 }
 
 impl InstData {
+    /// An instruction with no flags, name or other details.
     #[inline]
     pub fn new(op: Op, ty: Type) -> InstData {
         InstData {
@@ -65,6 +67,7 @@ struct Node {
     next: PackedOption<Inst>,
 }
 
+/// A basic block. [`Function::insts`] gives its instructions.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BlockData {
     pub name: Symbol,
@@ -72,6 +75,7 @@ pub struct BlockData {
     last: PackedOption<Inst>,
 }
 
+/// A parameter of a function. As an operand it is a [`Value::Param`].
 #[derive(Clone, Copy, Debug)]
 pub struct Param {
     pub ty: Type,
@@ -89,6 +93,7 @@ pub struct Unread {
     pub source: Note,
 }
 
+/// A function's signature, and its body if it has one. Indexing it by a handle gives a block or an instruction.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: Symbol,
@@ -143,10 +148,12 @@ impl Function {
         }
     }
 
+    /// Whether it has no body, not even one that is kept as text.
     pub fn is_declaration(&self) -> bool {
         self.order.is_empty() && self.unread.is_none()
     }
 
+    /// The block that runs first; `None` if there is no body, or it was not read.
     pub fn entry(&self) -> Option<Block> {
         self.order.first().copied()
     }
@@ -169,6 +176,7 @@ impl Function {
         self.order.reserve(insts / 6);
     }
 
+    /// The instructions of `block`, in order.
     #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
         std::iter::successors(self.first(block), |&inst| self.next(inst))
@@ -180,21 +188,25 @@ impl Function {
         self.order.iter().flat_map(|&block| self.insts(block))
     }
 
+    /// `None` if the block is empty.
     #[inline]
     pub fn first(&self, block: Block) -> Option<Inst> {
         self.blocks[block].first.expand()
     }
 
+    /// `None` if the block is empty.
     #[inline]
     pub fn last(&self, block: Block) -> Option<Inst> {
         self.blocks[block].last.expand()
     }
 
+    /// The instruction after `inst` in its block.
     #[inline]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].next.expand()
     }
 
+    /// The instruction before `inst` in its block.
     #[inline]
     pub fn previous(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].previous.expand()
@@ -206,6 +218,7 @@ impl Function {
         self.insts.get(inst)?.block.expand()
     }
 
+    /// The instruction that ends `block`; `None` while the block is unfinished.
     #[inline]
     pub fn terminator(&self, block: Block) -> Option<Inst> {
         self.last(block).filter(|&inst| self[inst].op.is_terminator())
@@ -217,6 +230,7 @@ impl Function {
         self.terminator(block).map_or(&[][..], |inst| self.operands(inst)).iter().filter_map(|operand| operand.block())
     }
 
+    /// The phis that open `block`.
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
         self.insts(block).filter(|&inst| self[inst].op != Op::Debug).take_while(|&inst| self[inst].op == Op::Phi)
     }
@@ -226,11 +240,13 @@ impl Function {
         self.operands(phi).chunks_exact(2).filter_map(|pair| Some((pair[0], pair[1].block()?)))
     }
 
+    /// The operands of `inst`, in the order that its [`Op`] lists them.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Value] {
         &self.operands[self.insts[inst].operands]
     }
 
+    /// The operands of `inst`, for changing some and keeping their number.
     #[inline]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Value] {
         &mut self.operands[self.insts[inst].operands]
@@ -241,10 +257,12 @@ impl Function {
         self.operands.all_mut()
     }
 
+    /// Replaces all operands of `inst`.
     pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
         self.insts[inst].operands = self.operands.add(operands.iter().copied());
     }
 
+    /// Adds an operand after the others.
     pub fn push_operand(&mut self, inst: Inst, operand: Value) {
         self.insts[inst].operands = self.operands.appended(self.insts[inst].operands, operand);
     }

@@ -24,6 +24,7 @@ impl Linkage {
     }
 }
 
+/// A global variable. As an operand it stands for its address.
 #[derive(Clone, Copy, Debug)]
 pub struct GlobalData {
     pub name: Symbol,

@@ -51,18 +51,22 @@ impl Value {
     /// The lane index of a shuffle whose result lane has no source.
     pub const NO_LANE: Value = Value::Literal(u32::MAX);
 
+    /// The instruction whose result it is, if it is one.
     pub fn inst(self) -> Option<Inst> {
         if let Value::Inst(inst) = self { Some(inst) } else { None }
     }
 
+    /// The constant that it is, if it is one. The address of a global is not.
     pub fn constant(self) -> Option<Const> {
         if let Value::Const(constant) = self { Some(constant) } else { None }
     }
 
+    /// The block that it names, if it names one.
     pub fn block(self) -> Option<Block> {
         if let Value::Block(block) = self { Some(block) } else { None }
     }
 
+    /// Its number, if it is a literal. An integer constant is not.
     pub fn literal(self) -> Option<u32> {
         if let Value::Literal(literal) = self { Some(literal) } else { None }
     }

@@ -7,6 +7,7 @@ use thiserror::Error;
 pub struct AddrSpace(pub u32);
 
 impl AddrSpace {
+    /// The SPIR-V storage class of this number, if there is one.
     pub fn storage_class(self) -> Option<spirv::StorageClass> {
         spirv::StorageClass::from_u32(self.0)
     }
@@ -23,6 +24,7 @@ impl From<spirv::StorageClass> for AddrSpace {
 pub struct Align(u8);
 
 impl Align {
+    /// One byte, which any address has.
     pub const ONE: Align = Align(0);
     /// 4,096 bytes.
     pub const PAGE: Align = Align(12);
@@ -37,6 +39,7 @@ impl Align {
         Align(bytes.min(1 << 32).next_power_of_two().trailing_zeros() as u8)
     }
 
+    /// The alignment as a number of bytes.
     #[inline]
     pub fn bytes(self) -> u64 {
         1 << self.0
@@ -47,6 +50,7 @@ impl Align {
         Align(self.0.min(offset.trailing_zeros() as u8))
     }
 
+    /// The least multiple of the alignment that is not below `size`. It saturates.
     pub fn round_up(self, size: u64) -> u64 {
         size.saturating_add(self.bytes() - 1) & !(self.bytes() - 1)
     }
@@ -77,6 +81,7 @@ struct PointerSpec {
     align: Alignments,
 }
 
+/// What a target's `datalayout` string says. [`Types`](crate::Types) works out sizes and offsets from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataLayout {
     text: String,
@@ -97,6 +102,7 @@ pub struct DataLayout {
     pub(crate) aggregate: Alignments,
 }
 
+/// The part of a `datalayout` string that could not be read.
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 #[error("`{0}` is not a valid part of a data layout")]
 pub struct LayoutError(pub String);
@@ -183,6 +189,7 @@ impl DataLayout {
         &self.text
     }
 
+    /// The width of a pointer in memory.
     pub fn pointer_bits(&self, space: AddrSpace) -> u32 {
         self.pointer(space).bits
     }

@@ -3,6 +3,21 @@
 //! A [`Module`] owns interned [`Types`] and [`Consts`], globals and functions, all reached through `u32` handles.
 //! One instruction of a source file is one [`Inst`], so that reading and then writing loses nothing. What the IR does
 //! not model is carried in [`Notes`]. [`Module::edit`] changes a function, and [`validate()`] checks the result.
+//!
+//! ```
+//! use passproof_ir::{Dialect, IntOp, Linkage, Module, Op, Type, Value, validate};
+//!
+//! let mut module = Module::new(Dialect::Llvm, Default::default());
+//! let (name, ty) = (module.symbols.intern("double"), module.types.function(Type::I32, &[Type::I32], false));
+//! let func = module.add_func(name, ty, Linkage::External);
+//! let entry = module[func].append_block();
+//!
+//! let mut editor = module.edit(func);
+//! let sum = editor.at_end(entry).int(IntOp::Add, Value::Param(0), Value::Param(0));
+//! editor.emit(Op::Return, Type::VOID, &[sum]);
+//! drop(editor);
+//! assert_eq!(validate(&module), Ok(()));
+//! ```
 
 pub mod analysis;
 mod attribute;

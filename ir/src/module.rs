@@ -12,6 +12,7 @@ use crate::{
     low_bits,
 };
 
+/// One LLVM or SPIR-V module. Indexing it by a handle gives a global or a function.
 #[derive(Clone, Debug)]
 pub struct Module {
     pub dialect: Dialect,
@@ -29,6 +30,7 @@ pub struct Module {
 }
 
 impl Module {
+    /// A module with nothing in it.
     pub fn new(dialect: Dialect, layout: Arc<DataLayout>) -> Module {
         Module {
             dialect,
@@ -44,14 +46,17 @@ impl Module {
         }
     }
 
+    /// The layout that all its types are measured by.
     pub fn layout(&self) -> &DataLayout {
         self.types.layout()
     }
 
+    /// The globals that have not been removed.
     pub fn globals(&self) -> impl Iterator<Item = Global> {
         self.globals.iter().filter(|(_, data)| !data.removed).map(|(global, _)| global)
     }
 
+    /// The functions that have not been removed, declarations too.
     pub fn funcs(&self) -> impl Iterator<Item = Func> {
         self.funcs.iter().filter(|(_, function)| !function.removed).map(|(func, _)| func)
     }
@@ -66,6 +71,7 @@ impl Module {
         self.funcs.len()
     }
 
+    /// The first function of this name, which is given without `@`.
     pub fn find_func(&self, name: &str) -> Option<Func> {
         let name = self.symbols.find(name)?;
         self.funcs().find(|&func| self[func].name == name)
@@ -221,6 +227,7 @@ impl Module {
         }
     }
 
+    /// The `undef` of any type.
     pub fn undef(&mut self, ty: Type) -> Value {
         self.consts.intern(ty, ConstKind::Undef, &[]).into()
     }
@@ -231,10 +238,12 @@ impl Module {
         self.consts.intern(ty, kind, &[]).into()
     }
 
+    /// The vector, matrix, array or struct of these constant parts.
     pub fn aggregate(&mut self, ty: Type, parts: &[Value]) -> Value {
         self.consts.intern(ty, ConstKind::Aggregate { specialised: false }, parts).into()
     }
 
+    /// What kind of constant `value` is; `None` if it is none.
     #[inline]
     pub fn const_kind(&self, value: Value) -> Option<ConstKind> {
         Some(self.consts[value.constant()?].kind)

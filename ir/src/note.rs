@@ -11,6 +11,7 @@ use spirv::Decoration;
 use crate::pool::Pool;
 use crate::{Attribute, List, Note, Place, Symbol, Type, Value};
 
+/// What a note is, and so what its operands mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NoteKind {
     Attribute(Place, Attribute),
@@ -45,6 +46,7 @@ pub enum NoteKind {
     },
 }
 
+/// One note. [`Notes::operands`] gives its operands.
 #[derive(Clone, Copy, Debug)]
 pub struct NoteData {
     pub kind: NoteKind,
@@ -53,6 +55,7 @@ pub struct NoteData {
     pub name: Symbol,
 }
 
+/// The notes of a module, and the lists through which entities have them.
 #[derive(Clone, Debug, Default)]
 pub struct Notes {
     data: PrimaryMap<Note, NoteData>,
@@ -62,15 +65,18 @@ pub struct Notes {
 }
 
 impl Notes {
+    /// A new note that is in no list yet.
     pub fn add(&mut self, kind: NoteKind, operands: &[Value]) -> Note {
         let operands = self.operands.add(operands.iter().copied());
         self.data.push(NoteData { kind, operands, name: Symbol::NONE })
     }
 
+    /// The operands of `note`, as its [`NoteKind`] describes them.
     pub fn operands(&self, note: Note) -> &[Value] {
         &self.operands[self[note].operands]
     }
 
+    /// Replaces the operands of `note`, for every entity that has it.
     pub fn set_operands(&mut self, note: Note, operands: &[Value]) {
         self.data[note].operands = self.operands.add(operands.iter().copied());
     }
@@ -80,10 +86,12 @@ impl Notes {
         self.operands.all_mut()
     }
 
+    /// Every note, whether or not anything still has it.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Note> + use<> {
         self.data.keys()
     }
 
+    /// A list of these notes, to give to an entity.
     pub fn list(&mut self, notes: impl IntoIterator<Item = Note>) -> List<Note> {
         self.lists.add(notes)
     }

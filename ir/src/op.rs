@@ -107,6 +107,7 @@ pub enum Op {
 }
 
 impl Op {
+    /// Whether it ends a block.
     #[inline]
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable | Op::Kill | Op::Terminate)
@@ -123,6 +124,7 @@ macro_rules! named_enum {
         }
 
         impl $name {
+            /// Every variant, in order.
             pub const ALL: &[$name] = &[$($name::$variant,)*];
 
             /// LLVM's word for it, or one in that style where LLVM has none.
@@ -132,6 +134,7 @@ macro_rules! named_enum {
                 }
             }
 
+            /// The variant that has this name.
             pub fn from_name(name: &str) -> Option<$name> {
                 match name {
                     $($text => Some($name::$variant),)*
@@ -144,6 +147,7 @@ macro_rules! named_enum {
 pub(crate) use named_enum;
 
 named_enum! {
+    /// An operation on two integers.
     IntOp {
         Add "add", Sub "sub", Mul "mul", UDiv "udiv", SDiv "sdiv", URem "urem", SRem "srem",
         /// SPIR-V's remainder with the sign of the divisor.
@@ -155,6 +159,7 @@ named_enum! {
 }
 
 named_enum! {
+    /// An operation on two floats.
     FloatOp {
         Add "fadd", Sub "fsub", Mul "fmul", Div "fdiv", Rem "frem",
         /// SPIR-V's remainder with the sign of the divisor.
@@ -163,6 +168,7 @@ named_enum! {
 }
 
 named_enum! {
+    /// A comparison of integers. `U` reads them as unsigned and `S` as signed.
     IntPredicate {
         Eq "eq", Ne "ne", Ugt "ugt", Uge "uge", Ult "ult", Ule "ule", Sgt "sgt", Sge "sge", Slt "slt", Sle "sle",
     }
@@ -177,6 +183,7 @@ named_enum! {
 }
 
 named_enum! {
+    /// A conversion of a value to another type.
     CastOp {
         Trunc "trunc", ZExt "zext", SExt "sext", FpTrunc "fptrunc", FpExt "fpext",
         FpToUi "fptoui", FpToSi "fptosi", UiToFp "uitofp", SiToFp "sitofp",
@@ -188,6 +195,7 @@ named_enum! {
 }
 
 named_enum! {
+    /// How an atomic instruction combines the old contents with its value.
     AtomicOp {
         Exchange "xchg", Add "add", Sub "sub", And "and", Nand "nand", Or "or", Xor "xor",
         SMax "max", SMin "min", UMax "umax", UMin "umin",
@@ -208,6 +216,7 @@ named_enum! {
 }
 
 bitflags::bitflags! {
+    /// The yes-or-no details of an instruction. Those without a comment are LLVM's flags of the same name.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u32 {
         /// Also SPIR-V's `NoSignedWrap`, and `nusw` on a GEP.

@@ -2,6 +2,7 @@
 
 use crate::{Func, Global, Symbol, Value};
 
+/// What a SPIR-V module says about itself. Enumerants are kept as numbers, so that unknown ones survive.
 #[derive(Clone, Debug, Default)]
 pub struct Shader {
     /// Major and minor.
@@ -14,6 +15,7 @@ pub struct Shader {
     pub entry_points: Vec<EntryPoint>,
 }
 
+/// A function that the pipeline can run as a shader, with the variables that it uses and its modes.
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
     /// The execution model.
@@ -24,6 +26,7 @@ pub struct EntryPoint {
     pub modes: Vec<ExecutionMode>,
 }
 
+/// One `OpExecutionMode` or `OpExecutionModeId`.
 #[derive(Clone, Debug)]
 pub struct ExecutionMode {
     pub mode: u32,

@@ -14,6 +14,7 @@ impl Symbol {
     /// The empty string: the name of whatever has none.
     pub const NONE: Symbol = Symbol(0);
 
+    /// Whether it is the empty string.
     pub fn is_none(self) -> bool {
         self == Symbol::NONE
     }
@@ -24,6 +25,7 @@ impl Symbol {
     }
 }
 
+/// The strings of a module. Indexing it by a symbol gives the string.
 #[derive(Clone, Debug, Default)]
 pub struct Symbols {
     text: String,
@@ -34,6 +36,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
+    /// The symbol of `text`, which is added if it is new.
     pub fn intern(&mut self, text: &str) -> Symbol {
         let start = self.text.len();
         self.text.push_str(text);
@@ -48,10 +51,12 @@ impl Symbols {
         self.intern_tail(start)
     }
 
+    /// The symbol of `text`, if it has one.
     pub fn find(&self, text: &str) -> Option<Symbol> {
         self.find_hashed(text, hash(text))
     }
 
+    /// Above the index of every symbol: the size of a side table.
     pub fn count(&self) -> usize {
         self.ends.len() + 1
     }

@@ -5,6 +5,7 @@ use cranelift_entity::EntityRef;
 use super::rows::Rows;
 use crate::{Block, Function};
 
+/// The edges between the blocks of a function, and an order in which to visit them.
 #[derive(Clone, Debug)]
 pub struct Cfg {
     successors: Rows<Block>,
@@ -17,6 +18,7 @@ pub struct Cfg {
 const UNREACHABLE: u32 = u32::MAX;
 
 impl Cfg {
+    /// The graph that the function's terminators make.
     pub fn new(function: &Function) -> Cfg {
         let edges = function.order.iter().flat_map(|&from| function.successors(from).map(move |to| (from, to)));
         Cfg::from_edges(function.block_bound(), function.entry(), edges)
@@ -82,11 +84,13 @@ impl Cfg {
         self.ranks.get(block.index()).filter(|&&rank| rank != UNREACHABLE).map(|&rank| rank as usize)
     }
 
+    /// Whether any path leads from the entry to `block`.
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.rank(block).is_some()
     }
 
+    /// Above the index of every block: the size of a side table.
     pub fn block_bound(&self) -> usize {
         self.ranks.len()
     }

@@ -22,6 +22,7 @@ struct Node {
     size: u32,
 }
 
+/// The dominator tree. A block dominates another if every path from the entry to the other passes it.
 #[derive(Clone, Debug)]
 pub struct Dominators {
     numbers: Vec<u32>,
@@ -29,6 +30,7 @@ pub struct Dominators {
 }
 
 impl Dominators {
+    /// Builds the tree of the reachable blocks.
     pub fn new(cfg: &Cfg) -> Dominators {
         let mut numbers = vec![NONE; cfg.block_bound()];
         let mut nodes: Vec<Node> = Vec::with_capacity(cfg.reverse_postorder().len());
@@ -121,6 +123,7 @@ fn number_subtrees(nodes: &mut [Node]) {
 pub struct ControlDependence(Rows<Block>);
 
 impl ControlDependence {
+    /// A cycle that never ends is treated as if one of its blocks could also leave the function.
     pub fn new(cfg: &Cfg) -> ControlDependence {
         let blocks = cfg.reverse_postorder();
         let exit = Block::new(cfg.block_bound());

@@ -5,6 +5,7 @@ use cranelift_entity::EntityRef;
 use super::Cfg;
 use crate::Block;
 
+/// A natural loop: a header, and the blocks that it dominates and that can come back to it.
 #[derive(Clone, Copy, Debug)]
 pub struct Loop {
     pub header: Block,
@@ -15,6 +16,7 @@ pub struct Loop {
     pub end: usize,
 }
 
+/// The natural loops of a function, and how they nest.
 #[derive(Clone, Debug)]
 pub struct Loops {
     /// The reachable blocks. Only an edge that closes a cycle leads backward.
@@ -27,6 +29,7 @@ pub struct Loops {
 }
 
 impl Loops {
+    /// Finds the loops among the reachable blocks.
     pub fn new(cfg: &Cfg) -> Loops {
         let order = cfg.reverse_postorder().to_vec();
         let mut loops = Loops { order, all: Vec::new(), irreducible: false, innermost: vec![None; cfg.block_bound()] };

@@ -5,6 +5,7 @@ use cranelift_entity::EntityRef;
 use super::rows::Rows;
 use crate::{Function, Inst, Op, Value};
 
+/// One operand of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Use {
     pub user: Inst,
@@ -12,6 +13,7 @@ pub struct Use {
     pub operand: u32,
 }
 
+/// The uses of every parameter and instruction of a function.
 #[derive(Clone, Debug)]
 pub struct Uses {
     params: usize,

@@ -15,6 +15,7 @@ pub use self::walk::Leaf;
 use crate::pool::Pool;
 use crate::{AddrSpace, Align, Const, DataLayout, FloatEncoding, List, Note, Symbol, Type};
 
+/// What a type is. Signedness aside, both languages share the kinds that mean the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TypeKind {
     Void,
@@ -76,6 +77,7 @@ pub struct MatrixLayout {
     pub row_major: bool,
 }
 
+/// A member of a struct, with its offset in bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Member {
     pub ty: Type,
@@ -117,6 +119,7 @@ struct TypeData {
     notes: List<Note>,
 }
 
+/// The types of a module.
 #[derive(Clone, Debug)]
 pub struct Types {
     layout: Arc<DataLayout>,
@@ -126,14 +129,23 @@ pub struct Types {
 }
 
 impl Type {
+    /// The type of what has no value. Like the others here, it has this handle in every module.
     pub const VOID: Type = Type(0);
+    /// The integer of one bit.
     pub const BOOL: Type = Type(1);
+    /// The integer of 8 bits, which to SPIR-V is unsigned.
     pub const I8: Type = Type(2);
+    /// The integer of 16 bits, which to SPIR-V is unsigned.
     pub const I16: Type = Type(3);
+    /// The integer of 32 bits, which to SPIR-V is unsigned.
     pub const I32: Type = Type(4);
+    /// The integer of 64 bits, which to SPIR-V is unsigned.
     pub const I64: Type = Type(5);
+    /// IEEE half.
     pub const F16: Type = Type(6);
+    /// IEEE single.
     pub const F32: Type = Type(7);
+    /// IEEE double.
     pub const F64: Type = Type(8);
     /// The opaque pointer of address space 0.
     pub const PTR: Type = Type(9);
@@ -179,6 +191,7 @@ impl Types {
         TypeData { kind, members, measures, distinct, name: Symbol::NONE, notes: List::EMPTY }
     }
 
+    /// The integer of this width, which to SPIR-V is unsigned.
     pub fn int(&mut self, bits: u32) -> Type {
         self.intern(TypeKind::Int { bits, signed: false })
     }
@@ -193,22 +206,27 @@ impl Types {
         self.intern(TypeKind::Float { bits: 16, encoding: FloatEncoding::BFloat })
     }
 
+    /// An opaque pointer. [`Module::pointer_to`](crate::Module::pointer_to) suits any dialect.
     pub fn pointer(&mut self, space: AddrSpace) -> Type {
         self.intern(TypeKind::Pointer { space, pointee: None })
     }
 
+    /// A vector of `len` scalars.
     pub fn vector(&mut self, element: Type, len: u32) -> Type {
         self.intern(TypeKind::Vector { element, len })
     }
 
+    /// An array of `len` elements, with no layout decorations.
     pub fn array(&mut self, element: Type, len: u64) -> Type {
         self.intern(TypeKind::Array { element, len, length: None })
     }
 
+    /// A struct without a name, which equals any other of the same members.
     pub fn structure(&mut self, members: &[Type], packed: bool) -> Type {
         self.intern_with(TypeKind::Struct { packed }, members)
     }
 
+    /// The type of a function.
     pub fn function(&mut self, result: Type, params: &[Type], variadic: bool) -> Type {
         self.intern_with(TypeKind::Function { result, variadic }, params)
     }
@@ -238,6 +256,7 @@ impl Types {
         self.data[ty] = TypeData { name, notes, ..self.describe(kind, parts, true) };
     }
 
+    /// Names a type for all who use it. The name does not make it distinct.
     pub fn set_name(&mut self, ty: Type, name: Symbol) {
         self.data[ty].name = name;
     }
@@ -246,27 +265,33 @@ impl Types {
         self.data[ty].notes = notes;
     }
 
+    /// Every type, whether or not anything uses it.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Type> + use<> {
         self.data.keys()
     }
 
+    /// The layout that sizes and alignments follow.
     pub fn layout(&self) -> &Arc<DataLayout> {
         &self.layout
     }
 
+    /// What `ty` is.
     #[inline]
     pub fn kind(&self, ty: Type) -> TypeKind {
         self.data[ty].kind
     }
 
+    /// [`Symbol::NONE`] if the type has no name.
     pub fn name(&self, ty: Type) -> Symbol {
         self.data[ty].name
     }
 
+    /// Its decorations and member names.
     pub fn notes(&self, ty: Type) -> List<Note> {
         self.data[ty].notes
     }
 
+    /// Whether it was made to equal no other type.
     pub fn is_distinct(&self, ty: Type) -> bool {
         self.data[ty].distinct
     }
@@ -287,6 +312,7 @@ impl Types {
         self.members[self.data[ty].members].iter().map(|member| member.ty)
     }
 
+    /// What `ty` is or holds by value, at any depth.
     #[inline]
     pub fn contents(&self, ty: Type) -> Contents {
         self.data[ty].measures.contents
@@ -317,6 +343,7 @@ impl Types {
         self.data[ty].measures.stride
     }
 
+    /// The alignment that a value of this type needs.
     #[inline]
     pub fn align(&self, ty: Type) -> Align {
         self.data[ty].measures.align.abi
@@ -344,6 +371,7 @@ impl Types {
         if let TypeKind::Vector { element, .. } = self.kind(ty) { element } else { ty }
     }
 
+    /// How many lanes a vector has; `None` for any other type.
     #[inline]
     pub fn vector_len(&self, ty: Type) -> Option<u32> {
         if let TypeKind::Vector { len, .. } = self.kind(ty) { Some(len) } else { None }
@@ -373,6 +401,7 @@ impl Types {
         if let TypeKind::Pointer { space, .. } = self.kind(self.scalar(ty)) { Some(space) } else { None }
     }
 
+    /// What a typed pointer, or each lane of a vector of them, points to.
     pub fn pointee(&self, ty: Type) -> Option<Type> {
         if let TypeKind::Pointer { pointee, .. } = self.kind(self.scalar(ty)) { pointee } else { None }
     }

@@ -6,6 +6,7 @@ use thiserror::Error;
 
 use crate::{Block, Const, Func, Global, Inst, Module, Symbol, Type};
 
+/// The part of a module in which a problem lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Site {
     Module,
@@ -45,6 +46,7 @@ pub enum Problem {
     Rule(&'static str),
 }
 
+/// A broken rule, and where it is broken.
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 #[error("{place}: {problem}")]
 pub struct Invalid {
