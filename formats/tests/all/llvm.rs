@@ -80,6 +80,8 @@ fn rare_spellings_that_llvm_takes_are_read() {
     for (source, expected) in [
         ("@g = external global i32 align 4", "{ align=4 }"),
         ("declare void @f() nounwind\n  memory(read)", "{ nounwind memory(read) }"),
+        ("declare void @f() #0 attributes #0 = { hot } attributes #0 = { cold }", "= { cold }"),
+        (r#"define void @f() { call void @"llvm.a b"()  ret void }"#, r#"@"llvm.a b"()"#),
         ("declare nofpclass(nan) fp128 @f()", "nofpclass(nan) fp128"),
         ("define void @f() { call i8 @llvm.cttz.i8(i8 1)  ret void }", "@llvm.cttz.i8(i8 1, i1 false)"),
         ("target datalayout = \"P1\" declare void @f() addrspace(0)", "@f() addrspace(0)"),
@@ -355,5 +357,5 @@ fn damaged_modules_are_refused_or_written_back_stably() {
             }
         }
     };
-    bolero::check!().with_generator(0..3000).exhaustive().for_each(|&seed| check(&crate::drawn(seed)));
+    bolero::check!().with_iterations(3000).with_type().for_each(check);
 }

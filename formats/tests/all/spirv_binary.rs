@@ -137,9 +137,9 @@ fn faults_are_told_apart() {
 #[test]
 fn damaged_files_never_panic_and_valid_ones_survive_writing() {
     let original = assemble(EVERYTHING).unwrap();
-    bolero::check!().with_generator(0..20_000).exhaustive().for_each(|&seed| {
+    bolero::check!().with_iterations(20_000).with_type::<[(u16, u8, bool); 2]>().for_each(|&edits| {
         let mut binary = original.clone();
-        for (word, byte, is_length) in crate::drawn::<[(u16, u8, bool); 2]>(seed) {
+        for (word, byte, is_length) in edits {
             binary[usize::from(word) * 4 % original.len() + 2 * usize::from(is_length && byte < 8)] = byte % 96;
         }
         if let Ok(module) = read(&binary) {

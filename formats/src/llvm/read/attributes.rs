@@ -80,7 +80,8 @@ impl<'s> Parser<'s> {
         while !self.input.eat(b'}') {
             self.attribute(Place::Function, Type::VOID)?;
         }
-        self.groups.entry(token.name()).or_default().append(&mut self.notes);
+        // As in LLVM, the last definition of a number counts.
+        self.groups.insert(token.name(), std::mem::take(&mut self.notes));
         self.input.expect_end()
     }
 

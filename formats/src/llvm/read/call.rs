@@ -82,9 +82,7 @@ impl<'s> Parser<'s> {
     fn callee(&mut self) -> Result<Callee<'s>> {
         let start = self.input;
         match start.token.kind {
-            Kind::Global
-                if start.token.text.starts_with("@llvm.") && !self.globals.contains_key(&start.token.name()) =>
-            {
+            Kind::Global if start.token.names_intrinsic() && !self.globals.contains_key(&start.token.name()) => {
                 return Ok(Callee::Undeclared(self.input.take()));
             }
             Kind::Global => return self.global_address().map(Callee::Known),

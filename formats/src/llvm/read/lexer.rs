@@ -70,6 +70,11 @@ impl<'s> Token<'s> {
         Name::new(if self.kind == Kind::Label { &self.text[..self.text.len() - 1] } else { &self.text[1..] })
     }
 
+    /// Whether it is the name of a function that needs no declaration.
+    pub(super) fn names_intrinsic(self) -> bool {
+        self.name().text().starts_with("llvm.")
+    }
+
     /// Whether a digit follows the sigil.
     pub(super) fn is_numbered(self) -> bool {
         self.text.as_bytes().get(1).is_some_and(u8::is_ascii_digit)

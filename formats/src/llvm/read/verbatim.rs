@@ -94,7 +94,7 @@ impl<'s> Parser<'s> {
             Kind::Global => match self.globals.get(&token.name()) {
                 Some(&global) => Some(global),
                 // Its type is not known, but the writer must know that the name is in use.
-                None if token.text.starts_with("@llvm.") => {
+                None if token.names_intrinsic() => {
                     let ty = self.module.types.function(Type::VOID, &[], false);
                     Some(self.implicit_function(token, ty).into())
                 }
