@@ -167,6 +167,11 @@ impl Builder<'_, '_> {
         if matches!(function[inst].op, Op::Phi | Op::Variable | Op::Debug) {
             return None;
         }
+        // New code may split the block, and a convergence token must be made in the block where it stands now.
+        let mut rest = std::iter::successors(Some(inst), |&inst| function.next(inst));
+        if rest.any(|inst| self.module.types.kind(function[inst].ty) == TypeKind::Token) {
+            return None;
+        }
         let merge =
             function.previous(inst).filter(|&merge| matches!(function[merge].op, Op::SelectionMerge | Op::LoopMerge));
         self.frame = Frame { before: merge.or(Some(inst)), ..Frame::new(func, block) };
