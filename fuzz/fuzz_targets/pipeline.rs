@@ -1,8 +1,10 @@
 #![no_main]
 
-use passproof_harness::property::own;
+use libfuzzer_sys::Corpus;
+use passproof_harness::property::own::Pipeline;
 
-mod coverage;
 mod mutator;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| own::pipeline(bytes, coverage::forget));
+libfuzzer_sys::fuzz_target!(|pipeline: Pipeline| -> Corpus {
+    if pipeline.property.fuzz_case(&pipeline.case) { Corpus::Keep } else { Corpus::Reject }
+});

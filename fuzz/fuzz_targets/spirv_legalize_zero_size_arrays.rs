@@ -1,8 +1,6 @@
 #![no_main]
 
-use passproof_harness::property::own;
-
-mod coverage;
 mod mutator;
+mod pass;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| own::pass("spirv-legalize-zero-size-arrays", bytes, coverage::forget));
+pass::target!("spirv-legalize-zero-size-arrays");

@@ -1,8 +1,10 @@
 #![no_main]
 
-use passproof_harness::formats::Format;
-use passproof_harness::property::own;
+use libfuzzer_sys::Corpus;
+use passproof_harness::property::{Case, Spirv, own};
 
 mod mutator;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| own::round_trip(Format::Spirv, bytes));
+libfuzzer_sys::fuzz_target!(|case: Case<Spirv>| -> Corpus {
+    if own::round_trip(case.module.dialect).fuzz_case(&case) { Corpus::Keep } else { Corpus::Reject }
+});

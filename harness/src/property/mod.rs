@@ -1,10 +1,11 @@
 //! The library's front door: "this pass keeps the meaning of every module", as a property for tests and fuzzers.
 
-mod bytes;
+mod case;
 pub mod own;
 
 use std::cell::RefCell;
 use std::fmt;
+use std::thread::LocalKey;
 
 use passproof_generate::{self as generate, Options, Profile};
 use passproof_ir::{Dialect, Module};
@@ -12,12 +13,12 @@ use passproof_passes::Pass;
 use passproof_record::{Finding, markdown};
 use passproof_reduce::Budget;
 
-pub use self::bytes::mutate;
+pub use self::case::{Case, CaseKind, Llvm, Spirv, mutate, unmutated_len};
 use crate::error::Error;
 use crate::failure::Failure;
 use crate::judge::{Judge, Settings};
 use crate::source::dialect_of;
-use crate::subject::{Applied, Made, Subject, format_of};
+use crate::subject::{Subject, format_of};
 use crate::{Conclusion, Verdict, compare, reducing};
 
 /// Checks a pass on generated modules.
@@ -33,7 +34,8 @@ use crate::{Conclusion, Verdict, compare, reducing};
 /// Property::of_function("my-pass", Dialect::Llvm, my_pass).assert_seeds(0..100);
 /// ```
 ///
-/// Under `cargo fuzz`, call [`Property::assert_bytes`] from the target.
+/// Under `cargo fuzz` or bolero, take a [`Case`] as the input and call [`Property::fuzz_case`] or
+/// [`Property::assert_case`].
 #[derive(Clone, Debug)]
 pub struct Property {
     pub subject: Subject,
@@ -49,8 +51,25 @@ pub enum Refutation {
     Error(Error),
 }
 
+/// What came of checking a module that had no fault.
+struct Effort {
+    compared: bool,
+    /// The instructions that were interpreted, over all inputs.
+    executed: u64,
+}
+
+/// How many instructions a case in a fuzzer's corpus may execute, over all inputs, for each one that it has. A
+/// generated case executes about 25.
+const MOST_EXECUTED_PER_INSTRUCTION: u64 = 200;
+
 thread_local! {
     static JUDGE: RefCell<Judge> = RefCell::new(Judge::new(Settings::for_fuzzing(None)));
+    /// One mutant in fifty never ends. Waiting longer to be sure of that would take half of a fuzzer's time.
+    static IMPATIENT_JUDGE: RefCell<Judge> = {
+        let mut settings = Settings::for_fuzzing(None);
+        settings.compare.most_fuel = 0;
+        RefCell::new(Judge::new(settings))
+    };
 }
 
 impl Property {
@@ -70,7 +89,11 @@ impl Property {
 
     /// Checks one valid module. Says whether any values were compared.
     pub fn check_module(&self, module: Module, seed: u64) -> Result<bool, Refutation> {
-        JUDGE.with_borrow_mut(|judge| {
+        self.judge(&JUDGE, module, seed).map(|effort| effort.compared)
+    }
+
+    fn judge(&self, judge: &'static LocalKey<RefCell<Judge>>, module: Module, seed: u64) -> Result<Effort, Refutation> {
+        judge.with_borrow_mut(|judge| {
             let before = module.into();
             let judgement = judge.judge(&self.subject, &before, seed).map_err(Refutation::Error)?;
             let mut compared = false;
@@ -85,7 +108,8 @@ impl Property {
                     )));
                 }
             }
-            let Some(failure) = Failure::of(&self.subject, before, seed, judgement) else { return Ok(compared) };
+            let effort = Effort { compared, executed: judgement.executed };
+            let Some(failure) = Failure::of(&self.subject, before, seed, judgement) else { return Ok(effort) };
             let failure = judge.blame(failure).map_err(Refutation::Error)?;
             let (finding, _) = reducing::finding(failure, &self.subject, judge.settings(), Budget::FINDING)
                 .map_err(Refutation::Error)?;
@@ -102,13 +126,20 @@ impl Property {
         if compared { Ok(()) } else { Err(Refutation::Unchecked("no module could be compared".into())) }
     }
 
-    /// Checks the module that a fuzzer's bytes stand for. Those of a valid file stand for that file's module.
-    pub fn check_bytes(&self, bytes: &[u8]) -> Result<(), Refutation> {
-        self.module_of(bytes).map_or(Ok(()), |module| self.check_module(module, bytes.len() as u64).map(drop))
+    /// Checks one case. It is an error if the subject does not read the case's dialect.
+    pub fn check_case<K>(&self, case: &Case<K>) -> Result<(), Refutation> {
+        self.judge_copy(&case.module, case.seed).map(drop)
     }
 
-    fn module_of(&self, bytes: &[u8]) -> Option<Module> {
-        Some(bytes::module(bytes, &self.options)).filter(|module| self.subject.try_on(module.dialect).is_ok())
+    /// Not generic, or it would be compiled into the fuzz target and instrumented with it.
+    fn judge_copy(&self, module: &Module, seed: u64) -> Result<Effort, Refutation> {
+        self.subject.try_on(module.dialect).map_err(Refutation::Error)?;
+        self.judge(&IMPATIENT_JUDGE, module.clone(), seed)
+    }
+
+    /// Checks the [`Case`] that a fuzzer's bytes stand for under this property's options.
+    pub fn check_bytes(&self, bytes: &[u8]) -> Result<(), Refutation> {
+        self.check_case(&Case::<()>::of_bytes(bytes, &self.options))
     }
 
     /// [`Property::check_seeds`], panicking with the report.
@@ -123,24 +154,33 @@ impl Property {
         assert_holds(self.check_bytes(bytes));
     }
 
-    /// [`Property::assert_bytes`], then `forget_coverage`, and then the subject once more. A fuzzer whose counters that
-    /// clears is guided by the subject alone.
+    /// [`Property::check_case`], panicking with the report.
     #[track_caller]
-    pub fn assert_bytes_guided(&self, bytes: &[u8], forget_coverage: impl FnOnce()) {
-        let Some(module) = self.module_of(bytes) else { return forget_coverage() };
-        assert_holds(self.check_module(module.clone(), bytes.len() as u64).map(drop));
-        forget_coverage();
-        (0..self.subject.stages()).try_fold(module.into(), |input, stage| match self.subject.apply(stage, &input) {
-            Ok(Applied { made: Made::Module(output), .. }) => Some(output),
-            _ => None,
-        });
+    pub fn assert_case<K>(&self, case: &Case<K>) {
+        assert_holds(self.check_case(case));
+    }
+
+    /// [`Property::assert_case`], and then whether a fuzzer should keep the case.
+    ///
+    /// It should not if nothing was compared or if the case runs for long, whatever it covered in the pass. Mutations of
+    /// such a case are mostly like it, and would take up the fuzzer's time.
+    #[track_caller]
+    pub fn fuzz_case<K>(&self, case: &Case<K>) -> bool {
+        self.fuzz_module(&case.module, case.seed)
+    }
+
+    #[track_caller]
+    fn fuzz_module(&self, module: &Module, seed: u64) -> bool {
+        let Effort { compared, executed } = assert_holds(self.judge_copy(module, seed));
+        compared && executed <= MOST_EXECUTED_PER_INSTRUCTION * module.inst_count() as u64
     }
 }
 
 #[track_caller]
-fn assert_holds(checked: Result<(), Refutation>) {
-    if let Err(refutation) = checked {
-        panic!("\n{refutation}");
+fn assert_holds<T>(checked: Result<T, Refutation>) -> T {
+    match checked {
+        Ok(result) => result,
+        Err(refutation) => panic!("\n{refutation}"),
     }
 }
 
