@@ -6,8 +6,10 @@ pub mod llvm;
 pub mod planted;
 pub mod spirv;
 
-use std::env;
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::{env, process};
 
 fn folder(variable: &str, default: &str) -> PathBuf {
     env::var_os(variable).map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join(default), PathBuf::from)
@@ -15,7 +17,24 @@ fn folder(variable: &str, default: &str) -> PathBuf {
 
 /// A file or folder of the test suites.
 pub fn suite(path: &str) -> PathBuf {
-    folder("PASSPROOF_SHARED", "../../shared").join("suites").join(path)
+    let (suites, name) =
+        (folder("PASSPROOF_SHARED", "../../shared").join("suites"), path.split('/').next().unwrap_or(path));
+    require(&suites.join(name), &format!("the suite {name}"));
+    suites.join(path)
+}
+
+/// Lets a test be skipped for want of data that is not in the repository, since Rust's tests cannot skip themselves.
+///
+/// If `path` is missing and `PASSPROOF_LACKING` names a file, `what` is added to that file and the process ends well. So
+/// whoever sets the variable must run each test in a process of its own, as `.ci/run` does. Otherwise the test fails.
+fn require(path: &Path, what: &str) {
+    if let Some(list) = env::var_os("PASSPROOF_LACKING")
+        && !path.exists()
+    {
+        let mut list = File::options().append(true).open(list).expect("PASSPROOF_LACKING names a file");
+        list.write_all(format!("{what}\n").as_bytes()).expect("PASSPROOF_LACKING can be written");
+        process::exit(0);
+    }
 }
 
 /// The files of a suite whose names end in `suffix`, sorted. There is at least one.
@@ -40,7 +59,9 @@ fn peer(path: &str) -> PathBuf {
 
 /// The original LLVM passes, as a plugin for `opt-22`.
 pub fn upstream_plugin() -> PathBuf {
-    peer("upstream.so")
+    let plugin = peer("upstream.so");
+    require(&plugin, "the original passes");
+    plugin
 }
 
 /// A program of the SPIRV-Tools release of `year`: 2023, 2024 or 2026. glslang stands beside the newest.
