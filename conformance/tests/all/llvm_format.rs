@@ -111,7 +111,7 @@ fn opt_prints_the_same_for_random_and_compiled_modules_that_we_wrote_back() {
 
 #[test]
 fn opt_agrees_with_the_unit_tests() {
-    for name in ["instructions.ll", "notes.ll", "foreign.ll", "typed.expected.ll"] {
+    for name in ["instructions.ll", "calls.ll", "notes.ll", "foreign.ll", "typed.expected.ll"] {
         assert_opt_sees_no_change(name, &fixture(name));
     }
     for case in fixture("rejected.cases").split("\n\n").skip(1) {

@@ -56,7 +56,6 @@ pub(super) fn check_call(body: &Body, inst: Inst) -> Checked {
             is_token,
             Problem::Rule("a `convergencectrl` bundle must hold one token from a convergence intrinsic"),
         )?;
-        require(may_be_convergent(body, inst), Problem::Rule("only a convergent call can take a convergence token"))?;
     }
     let Some(own) = own else { return Ok(()) };
     require(
@@ -71,13 +70,4 @@ pub(super) fn check_call(body: &Body, inst: Inst) -> Checked {
 
 fn is_convergent(module: &Module, function: &Function) -> bool {
     module.notes.attributes(function.notes, Place::Function).any(|(attribute, _)| attribute == Attribute::Convergent)
-}
-
-/// LLVM knows the attributes of its intrinsics, so their declarations need not state them.
-fn may_be_convergent(body: &Body, inst: Inst) -> bool {
-    let module = body.module;
-    let mut stated = module.notes.attributes(body.function[inst].notes, Place::Function);
-    stated.any(|(attribute, _)| attribute == Attribute::Convergent)
-        || callee(body, inst)
-            .is_some_and(|callee| is_convergent(module, callee) || module.symbols[callee.name].starts_with("llvm."))
 }
