@@ -10,7 +10,7 @@ use passproof_harness::formats::{Format, ReadOptions};
 use passproof_harness::generate::{Features, Profile};
 use passproof_harness::internal::{Plan, Settings};
 use passproof_harness::{Subject, generate};
-use passproof_record::{CommandLine, Known, SubjectSpec, split_list};
+use passproof_record::{CommandLine, Known, RunFolder, SubjectSpec, split_list};
 
 #[derive(Args)]
 #[command(next_help_heading = "Subject")]
@@ -157,9 +157,25 @@ pub struct ResultArgs {
 }
 
 impl ResultArgs {
+    /// Takes the folder that `--out` names, if it names one.
+    pub fn folder(&self) -> Result<Option<RunFolder>> {
+        Ok(self.out.as_deref().map(RunFolder::open).transpose()?)
+    }
+
     pub fn known(&self) -> Result<Known> {
         Ok(self.known.as_deref().map(Known::load).transpose()?.unwrap_or_default())
     }
+}
+
+/// Does the work of a run whose folder has it on record as started. An error goes on record too.
+pub fn on_record<T>(folder: Option<&RunFolder>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    work().inspect_err(|error| {
+        if let Some(folder) = folder
+            && !matches!(error.downcast_ref(), Some(passproof_harness::Error::Interrupted))
+        {
+            folder.record_error(error);
+        }
+    })
 }
 
 /// Reads `90s`, `1h 30m` or `500ms`. A bare number is seconds.

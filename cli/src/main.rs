@@ -25,10 +25,10 @@ Examples:
   passproof check before.ll after.ll
 
 Exit status:
-  0  everything was proved, bounded or tested
+  0  the run came to its end, did its work, and has no new finding
   1  there is a new finding
-  2  wrong usage, or unreadable input
-  3  no finding, but something is unknown, or nothing that changed was compared";
+  2  wrong usage, unreadable input, or another error
+  3  no new finding, but the run was cut short, compared too little, or has an unknown result";
 
 /// A differential fuzzer and verifier for GPU compiler passes
 #[derive(Parser)]
@@ -45,7 +45,10 @@ fn main() -> ExitCode {
     proof::isolate_linked_solver();
     let status = run(Cli::parse()).unwrap_or_else(|error| {
         terminal::error(&error);
-        Status::Unusable
+        match error.downcast_ref() {
+            Some(passproof_harness::Error::Interrupted) => Status::Inconclusive,
+            _ => Status::Unusable,
+        }
     });
     status.exit_code().into()
 }

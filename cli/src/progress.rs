@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use passproof_harness::internal::Watcher;
-use passproof_record::{Finding, Sighting};
+use passproof_record::{CommandLine, Finding, Sighting};
 
 use crate::terminal;
 
@@ -48,6 +48,10 @@ impl Watcher for Progress {
         self.bar.suspend(|| {
             terminal::note(&format!("{standing}: {signature}\n{detail}    saved in {}\n", folder.display()))
         });
+    }
+
+    fn running(&self, command: &CommandLine, folder: &Path) {
+        self.bar.suspend(|| terminal::note(&format!("running `{command}`, from {}", folder.display())));
     }
 
     fn warn(&self, message: &str) {

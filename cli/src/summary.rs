@@ -15,7 +15,7 @@ use tabled::settings::{Alignment, Style};
 use crate::terminal::{self, indented};
 
 /// Prints a run that has a result for each function, and its errors.
-pub fn results(record: &Record, json: bool) -> Result<Status> {
+pub fn results(record: &Record, json: bool, allow_unknown: bool) -> Result<Status> {
     record.errors.iter().for_each(|error| terminal::error(error));
     if json {
         terminal::print_json(&record.check_summary())?;
@@ -24,14 +24,14 @@ pub fn results(record: &Record, json: bool) -> Result<Status> {
         let lines: String = record.results().map(result).chain(skipped).collect();
         terminal::print(&format!("{lines}\n{}\n{}", verdict_counts(record), remarks(record)))?;
     }
-    Ok(record.status())
+    Ok(conclude(record, allow_unknown))
 }
 
 /// Prints a fuzzing run whose folder is `folder`.
 pub fn campaigns(record: &Record, folder: &Path, json: bool) -> Result<Status> {
     if json {
         terminal::print_json(&record.fuzz_summary(folder))?;
-        return Ok(record.status());
+        return Ok(conclude(record, false));
     }
     let heading = ["subject", "cases", "changed", "compared", "cases/s", "executed/case", "findings"];
     let mut text = table(heading, record.subjects.iter().map(subject_row), 1);
@@ -44,11 +44,31 @@ pub fn campaigns(record: &Record, folder: &Path, json: bool) -> Result<Status> {
         let heading = ["finding", "standing", "instructions", "cases"];
         text += &format!("\n{}", table(heading, record.findings().map(|sighting| finding_row(sighting, folder)), 2));
     }
-    if record.status() == Status::Inconclusive {
-        text += "Nothing was tested: no case was both changed and compared.\n";
+    for sample in record.samples() {
+        let (cases, module) = (HumanCount(sample.count), folder.join(&sample.module));
+        text += &format!("not judged: {cases} like {}\n{}", module.display(), indented(&sample.reason));
     }
     terminal::print(&(text + &remarks(record)))?;
-    Ok(record.status())
+    Ok(conclude(record, false))
+}
+
+/// The run's status. Why it is no pass goes to standard error, so that it is seen with `--json` too.
+fn conclude(record: &Record, allow_unknown: bool) -> Status {
+    let mut gaps = record.gaps();
+    gaps.retain(|gap| !(allow_unknown && gap.is_allowable()));
+    gaps.iter().filter(|gap| !gap.is_allowable()).for_each(|gap| terminal::note(&format!("inconclusive: {gap}")));
+    for subject in &record.subjects {
+        if let Some(reason) = &subject.broken {
+            terminal::note(&format!(
+                "`{}` no longer takes a module that it took before:\n{}",
+                subject.name,
+                indented(reason)
+            ));
+        } else if subject.tested_nothing() && record.complete {
+            terminal::note(&format!("`{}` tested nothing: no case was both changed and compared", subject.name));
+        }
+    }
+    record.status(&gaps)
 }
 
 /// The columns from `first_number` on are aligned to the right.
@@ -63,9 +83,8 @@ pub fn table<const N: usize>(
 }
 
 fn result(result: &CheckResult) -> String {
-    let CheckResult { file, function, verdict, .. } = result;
-    let step =
-        result.step.as_ref().filter(|_| verdict.is_finding()).map(|step| format!(" in {step}")).unwrap_or_default();
+    let (place, verdict) = (result.place(), result.verdict);
+    let step = result.step.as_ref().map(|step| format!(" in {step}")).unwrap_or_default();
     let standing = result.standing.filter(|&standing| standing != Standing::New);
     let standing = standing.map(|standing| format!(" ({standing})")).unwrap_or_default();
     let (reason, detail) =
@@ -76,8 +95,17 @@ fn result(result: &CheckResult) -> String {
     } else {
         format!(" (assuming that {})", result.assumed.join(", and "))
     };
-    let line = format!("{:8} {file}: {function}{step}{standing}: {reason}", verdict.to_string());
-    format!("{}{assumed}\n{}{}", line.trim_end_matches([':', ' ']), indented(detail), indented(&counterexample))
+    let signature = match &result.signature {
+        Some(signature) if verdict.is_finding() => format!("    signature: {signature}\n"),
+        _ => String::new(),
+    };
+    let line = format!("{:8} {place}{step}{standing}: {reason}", verdict.to_string());
+    format!(
+        "{}{assumed}\n{}{}{signature}",
+        line.trim_end_matches([':', ' ']),
+        indented(detail),
+        indented(&counterexample)
+    )
 }
 
 fn verdict_counts(record: &Record) -> String {
@@ -89,7 +117,7 @@ fn verdict_counts(record: &Record) -> String {
 fn remarks(record: &Record) -> String {
     let fixed =
         record.fixed.iter().map(|known| format!("fixed, and can leave the known findings: {}\n", known.signature));
-    fixed.chain((!record.complete).then(|| "The run was interrupted.\n".to_owned())).collect()
+    fixed.collect()
 }
 
 fn subject_row(SubjectRecord { name, seconds, tally, findings, .. }: &SubjectRecord) -> [String; 7] {

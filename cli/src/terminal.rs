@@ -15,7 +15,7 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn print_json(document: &impl Serialize) -> Result<()> {
-    Ok(files::write(Path::new("-"), &files::to_json(document))?)
+    Ok(files::write(Path::new("-"), &files::to_json(files::OUTPUT_VERSION, document))?)
 }
 
 /// Prints one of very many lines, and ends the program once nobody reads them.

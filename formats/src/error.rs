@@ -63,6 +63,11 @@ impl ReadError {
         &self.message
     }
 
+    /// The cause, without the instruction that a SPIR-V message begins with.
+    pub fn problem(&self) -> &str {
+        self.message.rsplit(": ").next().unwrap_or_default()
+    }
+
     pub fn position(&self) -> Option<&Position> {
         self.position.as_ref()
     }

@@ -1,7 +1,8 @@
 //! Fills a [`Tally`] from judgements. It runs for every fuzz case, so it makes no text.
 
+use passproof_formats::Format;
 use passproof_ir::{Module, Op};
-use passproof_record::{Tally, operations};
+use passproof_record::{Tally, Unjudged, operations};
 use rustc_hash::FxHashMap;
 
 use crate::judge::Judgement;
@@ -11,7 +12,7 @@ use crate::{Conclusion, Ruling, Verdict, compare};
 #[derive(Default)]
 pub(crate) struct Counter {
     tally: Tally,
-    operations: FxHashMap<Op, u64>,
+    operations: FxHashMap<(Format, Op), u64>,
 }
 
 impl Counter {
@@ -30,12 +31,22 @@ impl Counter {
         };
         self.module(before, judgement);
         self.case(changed, &judgement.rulings);
+        self.malfunction(judgement);
+        let is_refused = |why| matches!(why, Unjudged::Refused | Unjudged::NoModule);
+        self.tally.refused += u64::from(judgement.unjudged.iter().any(|it| is_refused(it.why)));
+    }
+
+    /// Counts a module on which passproof or a validator failed, if it is one.
+    pub fn malfunction(&mut self, judgement: &Judgement) {
+        let is_ours = |why| matches!(why, Unjudged::OwnFault | Unjudged::ValidatorStopped);
+        self.tally.malfunctions += u64::from(judgement.unjudged.iter().any(|it| is_ours(it.why)));
     }
 
     /// Counts what does not depend on how a module divides into cases.
     pub fn module(&mut self, before: &Module, judgement: &Judgement) {
+        let format = Format::of(before.dialect);
         for function in before.funcs().map(|func| &before[func]) {
-            function.all_insts().for_each(|inst| *self.operations.entry(function[inst].op).or_default() += 1);
+            function.all_insts().for_each(|inst| *self.operations.entry((format, function[inst].op)).or_default() += 1);
         }
         self.tally.executed += judgement.executed;
         judgement.discarded.iter().for_each(|&(halt, count)| self.tally.wasted.add(halt.cause(), count.into()));
@@ -66,9 +77,9 @@ impl Counter {
 
     /// All that was counted since the last call.
     pub fn take(&mut self) -> Tally {
-        for (op, count) in self.operations.drain().filter(|&(op, _)| op != Op::Debug) {
+        for ((format, op), count) in self.operations.drain().filter(|&((_, op), _)| op != Op::Debug) {
             self.tally.instructions += count;
-            self.tally.operations.add(&operations::name(op), count);
+            self.tally.operations.add(&operations::name(format, op), count);
         }
         std::mem::take(&mut self.tally)
     }

@@ -1,18 +1,19 @@
-//! A fault with everything that shows it, narrowed to the step that is to blame.
+//! A fault with everything that shows it.
 
-use passproof_record::{Finding, Snapshot};
+use passproof_record::{Finding, Snapshot, Unjudged};
 
-use crate::error::Result;
-use crate::judge::{Judge, Judgement, Settings};
+use crate::judge::Judgement;
+use crate::settings::Settings;
 use crate::source::Source;
 use crate::subject::{Subject, Tool};
-use crate::{Fault, Ruling, Verdict};
+use crate::{Fault, Ruling, Verdict, signature};
 
+/// A module on which a subject goes wrong, or on which it cannot be judged.
 #[derive(Clone, Debug)]
 pub struct Failure {
     /// As few steps as show the fault: nearly always one.
     pub subject: Subject,
-    /// The step that is to blame, if the subject has steps.
+    /// The step that is to blame, once that is known.
     pub step: Option<String>,
     pub before: Source,
     pub after: Option<Source>,
@@ -20,6 +21,8 @@ pub struct Failure {
     pub malformed: Option<Vec<u8>>,
     pub function: String,
     pub fault: Fault,
+    /// Present if the verdict is `unknown`, or would be but for the baseline.
+    pub unjudged: Option<Unjudged>,
     /// Chooses the inputs.
     pub seed: u64,
     /// What a tool printed.
@@ -29,17 +32,30 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// The worst fault of a judgement, with no step blamed yet.
+    /// The worst fault of a judgement, or else what kept it from a verdict. No step is blamed yet.
     pub fn of(subject: &Subject, before: Source, seed: u64, judgement: Judgement) -> Option<Failure> {
-        let (ruling, fault) = judgement.worst_fault()?;
-        let (function, fault) = (ruling.function.clone(), fault.clone());
+        let worst = judgement.worst_fault().map(|(ruling, fault)| (&ruling.function, fault));
+        let (function, fault) = worst.or(judgement.unjudged.first().map(|it| (&it.function, &it.fault)))?;
+        let (unjudged, function, fault) =
+            (judgement.unjudged(function).map(|it| it.why), function.clone(), fault.clone());
         let Judgement { after, malformed, log, .. } = judgement;
-        let step = <[String; 1]>::try_from(subject.steps()).ok().map(|[step]| step);
-        let subject = subject.clone();
-        Some(Failure { subject, step, before, after, malformed, function, fault, seed, log, already_there: false })
+        let (subject, step) = (subject.clone(), <[String; 1]>::try_from(subject.steps()).ok().map(|[step]| step));
+        Some(Failure {
+            subject,
+            step,
+            before,
+            after,
+            malformed,
+            function,
+            fault,
+            unjudged,
+            seed,
+            log,
+            already_there: false,
+        })
     }
 
-    /// The fault of one of a judgement's rulings.
+    /// The failure in one of a judgement's rulings.
     pub fn at(
         subject: &Subject,
         before: &Source,
@@ -47,21 +63,20 @@ impl Failure {
         judgement: &Judgement,
         ruling: &Ruling,
     ) -> Option<Failure> {
-        Failure::of(subject, before.clone(), seed, Judgement { rulings: vec![ruling.clone()], ..judgement.clone() })
+        let Judgement { after, malformed, log, .. } = judgement;
+        let (after, malformed, log) = (after.clone(), malformed.clone(), log.clone());
+        Failure::of(subject, before.clone(), seed, Judgement { after, malformed, log, ..judgement.only(ruling) })
     }
 
-    /// The failure that `before` is taken to have alone, since it had the fault of `ruling` in company.
-    pub(crate) fn presumed(subject: &Subject, before: Source, seed: u64, ruling: &Ruling) -> Option<Failure> {
-        Failure::of(subject, before, seed, Judgement { rulings: vec![ruling.clone()], ..Judgement::default() })
-    }
-
-    /// An unreduced finding, whose signature is its symptom.
+    /// An unreduced finding.
     pub fn finding(&self, settings: &Settings) -> Finding {
         let malformed = self.malformed.clone().map(|bytes| Snapshot::new(bytes, None));
         let snapshot = |source: &Source| Snapshot::new(source.bytes().into_owned(), Some(&source.module));
-        Finding {
-            signature: self.symptom(),
-            symptom: self.symptom(),
+        let mut finding = Finding {
+            signature: String::new(),
+            cause: String::new(),
+            version_1_signatures: signature::version_1::of_unreduced(self),
+            unjudged: self.unjudged,
             fault: self.fault.clone(),
             function: self.function.clone(),
             step: self.step.clone(),
@@ -78,92 +93,25 @@ impl Failure {
             before: snapshot(&self.before),
             after: self.after.as_ref().map(snapshot).or(malformed),
             log: self.log.clone(),
-        }
+        };
+        finding.cause =
+            signature::of_origin(&self.fault).unwrap_or_else(|| passproof_record::signature::unreduced(&finding));
+        Finding { signature: finding.cause.clone(), ..finding }
     }
 
-    /// What is known of the fault without reducing it. Failures with one cause share it, and others may too.
-    pub fn symptom(&self) -> String {
-        let place = self.step.as_ref().map(|step| format!(" in {step}")).unwrap_or_default();
-        format!("{}{place}: {}", self.fault.verdict, self.fault.kind)
-    }
-}
-
-impl Judge {
-    /// The worst fault of `subject` on `before`, blamed and held against the baseline.
-    pub fn failure(&mut self, subject: &Subject, before: Source, seed: u64) -> Result<Option<Failure>> {
-        self.unblamed(subject, before, seed)?.map(|failure| self.blame(failure)).transpose()
+    /// What is known of the fault without reducing it. Failures with one cause tend to share it, and others may too.
+    /// It groups the failures of one run, and is no signature.
+    pub(crate) fn symptom(&self) -> String {
+        let Fault { verdict, kind, origin, .. } = &self.fault;
+        let step = self.step.as_deref().unwrap_or_default();
+        let symptom = signature::of_origin(&self.fault)
+            .unwrap_or_else(|| format!("{verdict} {step} {} {kind}", origin.text().unwrap_or_default()));
+        // New faults are kept apart from those that the baseline has too.
+        symptom + if self.already_there { " (already there)" } else { "" }
     }
 
-    /// The same failure on another module, as a reducer asks for. A new fault must stay new.
-    pub fn repeat(&mut self, failure: &Failure, before: Source) -> Result<Option<Failure>> {
-        self.repeat_as(failure, before, &[&failure.fault.kind])
-    }
-
-    /// The same, with any of these gists.
-    pub(crate) fn repeat_as(&mut self, failure: &Failure, before: Source, gists: &[&str]) -> Result<Option<Failure>> {
-        let same =
-            |again: &Failure| again.fault.verdict == failure.fault.verdict && gists.contains(&&*again.fault.kind);
-        let Some(again) = self.unblamed(&failure.subject, before, failure.seed)?.filter(same) else { return Ok(None) };
-        let slipped = !failure.already_there && self.baseline_fails(&again)?;
-        Ok((!slipped).then(|| Failure { step: failure.step.clone(), already_there: failure.already_there, ..again }))
-    }
-
-    /// Narrows a failure to one step and that step's input, and asks whether the baseline has it too.
-    pub fn blame(&mut self, failure: Failure) -> Result<Failure> {
-        let failure = self.narrow(failure)?;
-        Ok(Failure { already_there: self.baseline_fails(&failure)?, ..failure })
-    }
-
-    /// The failure in the first step of `whole` that has it alone. Passes share code, such as a constant folder, and a
-    /// fault there is one fault.
-    pub(crate) fn in_first_step(&mut self, whole: &Subject, failure: Failure) -> Result<Failure> {
-        let steps = whole.steps();
-        let own = steps.iter().position(|step| Some(step) == failure.step.as_ref());
-        let earlier = 0..own.filter(|_| failure.fault.verdict != Verdict::Hang).unwrap_or(0);
-        for index in earlier.filter(|&index| !steps[..index].contains(&steps[index])) {
-            let (subject, step) = (whole.part(index..index + 1), Some(steps[index].clone()));
-            if let Some(again) = self.repeat(&Failure { subject, step, ..failure.clone() }, failure.before.clone())? {
-                return Ok(again);
-            }
-        }
-        Ok(failure)
-    }
-
-    /// Bisects for the step before which all is well and after which it is not.
-    pub(crate) fn narrow(&mut self, mut failure: Failure) -> Result<Failure> {
-        // A tool's contract is about all its steps together.
-        if failure.step.is_some() || failure.fault.verdict == Verdict::Contract && failure.subject.tool().is_some() {
-            return Ok(failure);
-        }
-        let (subject, steps, seed) = (failure.subject.clone(), failure.subject.steps(), failure.seed);
-        let (mut sound, mut faulty, mut sound_output) = (0, steps.len(), None);
-        while faulty > sound + 1 {
-            let middle = sound.midpoint(faulty);
-            let prefix = subject.part(0..middle);
-            // Half of these runs would wait out the whole time limit.
-            let tried = if failure.fault.verdict == Verdict::Hang { prefix.hurried() } else { prefix.clone() };
-            let judgement = self.judge(&tried, &failure.before, seed)?;
-            if judgement.worst_fault().is_none() {
-                (sound, sound_output) = (middle, judgement.after);
-            } else if let Some(shorter) = Failure::of(&prefix, failure.before.clone(), seed, judgement) {
-                (faulty, failure) = (middle, shorter);
-            }
-        }
-        // A step may need what earlier ones left in the tool's memory, and then they stay.
-        let alone = sound_output.map(|input| self.unblamed(&subject.part(sound..faulty), input, seed)).transpose()?;
-        Ok(alone.flatten().unwrap_or(Failure { step: steps.get(sound).cloned(), ..failure }))
-    }
-
-    fn unblamed(&mut self, subject: &Subject, before: Source, seed: u64) -> Result<Option<Failure>> {
-        let judgement = self.judge(subject, &before, seed)?;
-        Ok(Failure::of(subject, before, seed, judgement))
-    }
-
-    fn baseline_fails(&mut self, failure: &Failure) -> Result<bool> {
-        let Some(baseline) = failure.subject.baseline() else { return Ok(false) };
-        let judgement = self.judge(&baseline, &failure.before, failure.seed)?;
-        Ok(judgement
-            .faults()
-            .any(|(ruling, fault)| (&ruling.function, fault.verdict) == (&failure.function, failure.fault.verdict)))
+    /// Whether each run that shows it takes a whole time limit.
+    pub(crate) fn takes_the_time_limit(&self) -> bool {
+        self.unjudged.map_or(self.fault.verdict == Verdict::Hang, |why| why == Unjudged::ValidatorStopped)
     }
 }

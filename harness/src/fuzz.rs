@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use passproof_formats::{Format, ReadOptions};
 use passproof_ir::Module;
 use passproof_passes::Pass;
-use passproof_record::Record;
+use passproof_record::{Record, Standing};
 use rayon::prelude::*;
 
 use crate::campaign::{Campaign, Checkpoint, Context, Plan};
 use crate::error::{Error, Result};
 use crate::interrupt;
+use crate::known::replay_known;
 use crate::source::{Source, find_modules};
 use crate::subject::{Subject, format_of};
 use crate::watcher::Watcher;
@@ -39,10 +40,11 @@ pub fn plans(plan: Plan) -> Result<Vec<Plan>> {
         let format = part.format.unwrap_or(Format::Llvm);
         let usable = |module: &&Module| {
             Format::of(module.dialect) == format
-                && part.subject.as_ref().is_some_and(|subject| subject.try_on(module.dialect).is_ok())
+                && part.subject.as_ref().is_some_and(|subject| subject.try_on_module(module).is_ok())
         };
         part.corpus = plan.corpus.iter().filter(usable).cloned().collect();
     }
+    plans.retain(|part| part.cases != Some(0));
     if !plan.corpus.is_empty() && plans.iter().all(|part| part.corpus.is_empty()) {
         return Err(Error::Usage("the corpus has no module that the subject takes".into()));
     }
@@ -77,11 +79,15 @@ pub fn run(plans: Vec<Plan>, time: Option<Duration>, context: Context) -> Result
     }
     let (shard, count) = (plans.first().map(|plan| plan.shard).filter(|shard| shard.count > 1), plans.len() as u32);
     let mut record = Record { shard, ..Record::new() };
+    context.folder.save_record(&record)?;
+    let (known, fixed) = replay_known(context.known, &Vec::from_iter(plans.iter().map(Plan::tested)))?;
+    let (context, searching) = (Context { known: &known, ..context }, Instant::now());
     for (turn, plan) in (1..).zip(plans) {
-        let deadline = time.and_then(|time| started.checked_add(time / count * turn));
+        let deadline = time.and_then(|time| searching.checked_add(time / count * turn));
         let mut campaign = Campaign::new(Plan { max_findings: most_findings, ..plan }, context, Checkpoint::default());
         campaign.cutoff = deadline.map(|deadline| deadline + GRACE);
         record.subjects.push(campaign.record());
+        context.folder.save_record(&record)?;
         let mut save = |campaign: &Campaign, worked: Result<()>| {
             record.subjects[turn as usize - 1] = campaign.record();
             record.seconds = started.elapsed().as_secs_f64();
@@ -96,9 +102,11 @@ pub fn run(plans: Vec<Plan>, time: Option<Duration>, context: Context) -> Result
         }
         let worked = campaign.wind_up();
         save(&campaign, worked)?;
-        most_findings = most_findings.map(|most| most.saturating_sub(campaign.record().findings.len()));
+        most_findings = most_findings.map(|most| {
+            most.saturating_sub(campaign.record().findings.iter().filter(|it| it.standing == Standing::New).count())
+        });
     }
-    record.fixed = crate::replay::fixed(context.known);
+    record.fixed = fixed;
     record.complete = !interrupt::requested();
     context.folder.save_record(&record)?;
     Ok(record)

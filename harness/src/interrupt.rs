@@ -1,30 +1,30 @@
 //! The request to stop at once. It is global because signals are.
 
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::thread;
 use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
-/// `timeout` and job runners send one signal twice in a row, and that is no impatience.
-const ECHO: Duration = Duration::from_millis(500);
+use crate::Status;
 
-static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+/// How long a run gets to save and print what it has.
+const GRACE: Duration = Duration::from_millis(700);
 
-/// From now on SIGINT and SIGTERM kill the running tools, and make runs return what they have. Another one, a second
-/// later, ends the process.
+static REQUESTED: AtomicBool = AtomicBool::new(false);
+
+/// From now on SIGINT and SIGTERM kill the running tools, and make runs return what they have. If that takes too long,
+/// as it can in a proof, the process ends anyway: its findings are on disk, and its record says that it is not complete.
 pub fn catch_signals() -> std::io::Result<()> {
-    let impatient = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&impatient))?;
-        signal_hook::flag::register(signal, Arc::clone(&REQUESTED))?;
-    }
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
     thread::Builder::new().spawn(move || {
-        while !impatient.load(Ordering::Relaxed) {
-            let was_requested = requested();
-            thread::sleep(ECHO);
-            impatient.store(was_requested, Ordering::Relaxed);
+        if signals.forever().next().is_some() {
+            REQUESTED.store(true, Ordering::Relaxed);
+            thread::sleep(GRACE);
+            _ = writeln!(std::io::stderr(), "The run was interrupted.");
+            signal_hook::low_level::exit(Status::Inconclusive.exit_code().into());
         }
     })?;
     Ok(())

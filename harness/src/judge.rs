@@ -1,62 +1,61 @@
 //! The one path on which every command judges a subject: apply it, validate, hold it to its contract, compare.
 
-use passproof_check::Checker;
+use std::fmt::Display;
+
+use passproof_check::{Checker, Origin};
 use passproof_formats::{ErrorKind, Format};
 use passproof_interp::concrete::Halt;
 use passproof_ir::{Invalid, Module, Problem, validate};
 use passproof_passes::{Outcome, Violation};
-use passproof_record::{CommandLine, Finding};
-use serde::{Deserialize, Serialize};
+use passproof_record::Unjudged;
 
 use crate::contract::Contracts;
 use crate::error::Result;
 use crate::process::{self, End};
+use crate::settings::Settings;
 use crate::source::{self, Malformed, Source};
-use crate::subject::{Made, Subject, Tool, said};
-use crate::{Conclusion, Fault, Ruling, Verdict, compare, panic};
+use crate::subject::{Made, Subject, Tool, message_kind, said};
+use crate::{Conclusion, Fault, Ruling, Verdict, panic};
 
-/// The gists of invalid output that many faults have in common.
-pub(crate) const UNDEFINED_NAME: &str = "a name is not defined";
-pub(crate) const ILL_TYPED: &str = "a type does not fit";
-pub(crate) const NOT_DOMINATED: &str = "a definition does not dominate its use";
-
-/// How to judge. A finding stores these, so that it is replayed as it was found.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    pub compare: compare::Options,
-    /// A program that must accept the subject's output too.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub validator: Option<CommandLine>,
-    /// With none, nothing is proved.
-    #[cfg(feature = "prove")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub proof: Option<passproof_check::proof::Options>,
+/// An `unknown` ruling that is not due to what passproof can model.
+#[derive(Clone, Debug)]
+pub struct NoVerdict {
+    pub why: Unjudged,
+    pub function: String,
+    /// Its verdict is `unknown`, or that of a finding if the baseline build has no such trouble.
+    pub fault: Fault,
 }
 
-impl Settings {
-    /// Fuzzing finds more with few inputs on many modules. Beside a tool's own time, more of them cost little.
-    pub fn for_fuzzing(subject: Option<&Subject>) -> Settings {
-        let inputs = if subject.and_then(Subject::tool).is_some() { 32 } else { 16 };
-        // A mutant may never end, and another case is cheaper than finding out.
-        let compare = compare::Options { inputs, most_fuel: 100_000, ..compare::Options::default() };
-        Settings { compare, ..Settings::default() }
+impl NoVerdict {
+    /// One on the whole module. `message` tells it from others of its kind, and is in a tool's words or fixed ones.
+    pub(crate) fn new(why: Unjudged, message: &str, detail: impl Display) -> NoVerdict {
+        let (name, cause) = NoVerdict::words(why);
+        let name = if message.is_empty() { name.to_owned() } else { format!("{name}: {message}") };
+        let origin = if why == Unjudged::RunsOn { Origin::Class(name.clone()) } else { Origin::Site(name.clone()) };
+        let fault = Fault::new(Verdict::Unknown, &name, format!("{cause}: {detail}")).with_origin(origin);
+        NoVerdict { why, function: Ruling::MODULE.to_owned(), fault }
     }
 
-    /// Those that `finding` was judged with, and its failing input as the first to try.
-    pub(crate) fn of_finding(finding: &Finding) -> Settings {
-        let mut settings = Settings::deserialize(&finding.settings).unwrap_or_default();
-        settings.compare.input = finding.fault.counterexample.as_ref().map(|it| it.input.clone());
-        settings
-    }
-
-    /// The settings for looking only at what a ruling on `function` was about.
-    pub fn only(&self, function: &str) -> Settings {
-        let mut settings = self.clone();
-        if ![Ruling::MODULE, compare::GLOBALS].contains(&function) {
-            settings.compare.function = Some(function.to_owned());
+    /// Its fixed name in signatures, and its cause in tallies.
+    fn words(why: Unjudged) -> (&'static str, &'static str) {
+        match why {
+            Unjudged::Refused => ("refused", "the tool declined the input"),
+            Unjudged::NoModule => ("no module", "the output cannot be read"),
+            Unjudged::RunsOn => ("endless output", "the output does not end"),
+            Unjudged::InvalidInput => ("invalid input", "the input is invalid"),
+            Unjudged::ValidatorStopped => ("validator stopped", "the validator gave no answer"),
+            Unjudged::OwnFault => ("passproof", "a fault in passproof"),
         }
-        settings
+    }
+
+    pub(crate) fn ruling(&self) -> Ruling {
+        let conclusion = match self.fault.verdict {
+            Verdict::Unknown => {
+                Conclusion::Unknown { cause: NoVerdict::words(self.why).1, reason: self.fault.reason.clone() }
+            }
+            _ => self.fault.clone().into(),
+        };
+        Ruling { function: self.function.clone(), ..Ruling::on_module(conclusion) }
     }
 }
 
@@ -68,6 +67,8 @@ pub struct Judgement {
     /// The output, if it is not even a module.
     pub malformed: Option<Vec<u8>>,
     pub rulings: Vec<Ruling>,
+    /// More on some of the rulings.
+    pub unjudged: Vec<NoVerdict>,
     /// What built-in passes say that they did.
     pub outcome: Option<Outcome>,
     /// Whether `after` is valid, and was compared with the input.
@@ -89,6 +90,39 @@ impl Judgement {
     pub fn faults(&self) -> impl DoubleEndedIterator<Item = (&Ruling, &Fault)> {
         self.rulings.iter().filter_map(|ruling| Some((ruling, ruling.fault()?)))
     }
+
+    /// Why `function` could not be judged, or could not be but for the baseline.
+    pub fn unjudged(&self, function: &str) -> Option<&NoVerdict> {
+        self.unjudged.iter().find(|no_verdict| no_verdict.function == function)
+    }
+
+    /// A judgement with one of its rulings and nothing else.
+    pub(crate) fn only(&self, ruling: &Ruling) -> Judgement {
+        let unjudged = Vec::from_iter(self.unjudged(&ruling.function).cloned());
+        Judgement { rulings: vec![ruling.clone()], unjudged, ..Judgement::default() }
+    }
+
+    /// Whether `function`, or the whole module, went through the subject with no trouble.
+    fn is_sound(&self, function: &str) -> bool {
+        match self.rulings.iter().find(|ruling| ruling.function == function) {
+            Some(ruling) => ruling.conclusion.verdict() < Verdict::Unknown,
+            None => function == Ruling::MODULE && self.compared,
+        }
+    }
+
+    /// Makes `trouble` the only ruling.
+    fn end_with(&mut self, trouble: Trouble) {
+        (self.rulings, self.unjudged) = match trouble {
+            Trouble::Fault(fault) => (vec![Ruling::on_module(fault)], Vec::new()),
+            Trouble::NoVerdict(no_verdict) => (vec![no_verdict.ruling()], vec![no_verdict]),
+        };
+    }
+}
+
+/// Why there is nothing to compare.
+enum Trouble {
+    Fault(Fault),
+    NoVerdict(NoVerdict),
 }
 
 /// Keeps its buffers from one module to the next, so each thread should keep one.
@@ -99,10 +133,6 @@ pub struct Judge {
 }
 
 impl Judge {
-    /// The causes of `unknown` that mean that something other than the subject is broken.
-    pub const OWN_FAULT: &str = "a fault in passproof";
-    pub const INVALID_INPUT: &str = "the input is invalid";
-
     pub fn new(settings: Settings) -> Judge {
         let checker = Checker::new(settings.compare.clone());
         #[cfg(feature = "prove")]
@@ -124,20 +154,47 @@ impl Judge {
             Ok(result) => result?,
             Err(panic) => {
                 *self = Judge::new(self.settings.clone());
-                judgement.rulings = vec![Ruling::on_module(Conclusion::unknown(Judge::OWN_FAULT, panic))];
+                judgement.compared = false;
+                let place = format!("{}:{}", panic.file, panic.line);
+                judgement.end_with(Trouble::NoVerdict(NoVerdict::new(Unjudged::OwnFault, &place, panic)));
             }
         }
+        self.find_regressions(subject, before, seed, &mut judgement)?;
         if judgement.faults().next().is_some()
-            && let Some(problem) = self.problem_in(before)?
+            && let Some(Trouble::Fault(problem)) = self.problem_in(before, subject)?
         {
-            judgement.rulings = vec![Ruling::on_module(Conclusion::unknown(Judge::INVALID_INPUT, problem.reason))];
+            judgement.compared = false;
+            judgement.end_with(Trouble::NoVerdict(NoVerdict::new(Unjudged::InvalidInput, "", problem.reason)));
         }
         Ok(judgement)
     }
 
+    /// What the baseline build handles and this one does not is a finding.
+    fn find_regressions(
+        &mut self,
+        subject: &Subject,
+        before: &Source,
+        seed: u64,
+        judgement: &mut Judgement,
+    ) -> Result<()> {
+        let may_have_regressed = judgement.unjudged.iter().any(|it| it.why.as_regression().is_some());
+        let Some(baseline) = may_have_regressed.then(|| subject.baseline()).flatten() else { return Ok(()) };
+        let earlier = self.judge(&baseline, before, seed)?;
+        for no_verdict in &mut judgement.unjudged {
+            if let Some(verdict) = no_verdict.why.as_regression()
+                && earlier.is_sound(&no_verdict.function)
+                && let Some(ruling) = judgement.rulings.iter_mut().find(|it| it.function == no_verdict.function)
+            {
+                no_verdict.fault.verdict = verdict;
+                no_verdict.fault.reason.insert_str(0, "the baseline build handles this, and now ");
+                *ruling = no_verdict.ruling();
+            }
+        }
+        Ok(())
+    }
+
     fn try_stages(&mut self, subject: &Subject, before: &Source, seed: u64, judgement: &mut Judgement) -> Result<()> {
-        let mut retargeted = None;
-        let mut broken_contract = None;
+        let (mut retargeted, mut broken_contract, mut undecided) = (None, None, Vec::new());
         for stage in 0..subject.stages() {
             let previous = judgement.after.take();
             let input = previous.as_ref().unwrap_or(before);
@@ -145,29 +202,40 @@ impl Judge {
             judgement.log = applied.log;
             judgement.outcome = joined(judgement.outcome.take(), applied.outcome);
             let trouble = match applied.made {
-                Made::Module(output) => self.problem_in(judgement.after.insert(output))?.map(Conclusion::from),
+                Made::Module(output) => self.problem_in(judgement.after.insert(output), subject)?,
                 Made::Malformed(malformed) => {
-                    let conclusion = self.on_malformed(&malformed, input.format())?;
+                    let trouble = self.on_malformed(&malformed, input.format(), subject)?;
                     judgement.malformed = Some(malformed.bytes);
-                    Some(conclusion)
+                    Some(trouble)
                 }
-                Made::Nothing(conclusion) => Some(conclusion),
+                Made::Fault(fault) => Some(Trouble::Fault(fault)),
+                Made::Nothing(no_verdict) => Some(Trouble::NoVerdict(no_verdict)),
             };
             let (None, Some(output)) = (&trouble, &judgement.after) else {
-                judgement.rulings.extend(trouble.map(Ruling::on_module));
+                trouble.into_iter().for_each(|trouble| judgement.end_with(trouble));
                 return Ok(());
             };
             if judgement.outcome.is_none() {
                 retargeted = before.with_target_of(&output.module);
             }
             if let (None, Some(&pass)) = (&broken_contract, subject.passes().get(stage)) {
-                let input = retargeted.as_ref().unwrap_or(&input.module);
-                broken_contract = self.contracts.check(pass, input, &output.module, seed).err();
+                match self.contracts.check(pass, retargeted.as_ref().unwrap_or(&input.module), &output.module, seed) {
+                    Ok(rulings) => undecided.extend(rulings),
+                    Err(violation) => broken_contract = Some(violation),
+                }
             }
         }
         if let Some(after) = judgement.after.take() {
             self.compare(retargeted.as_ref().unwrap_or(&before.module), &after.module, seed, judgement);
             (judgement.after, judgement.compared) = (Some(after), true);
+        }
+        for unknown in undecided {
+            let passed =
+                |it: &&mut Ruling| it.function == unknown.function && it.conclusion.verdict() < Verdict::Unknown;
+            if let Some(ruling) = judgement.rulings.iter_mut().find(passed) {
+                let reason = unknown.conclusion.reason().unwrap_or_default();
+                ruling.conclusion = Conclusion::unknown("the contract's adversary could not be judged", reason);
+            }
         }
         // `contract` says that behaviour was kept.
         if judgement.faults().next().is_none() {
@@ -182,59 +250,92 @@ impl Judge {
         panic::catch(|| self.contracts.check(pass, before, after, seed)).ok()?.err().as_ref().map(breach)
     }
 
-    /// Rules on each function of two valid modules. This is the only place that calls an engine.
+    /// Rules on each function of two valid modules.
     fn compare(&mut self, before: &Module, after: &Module, seed: u64, judgement: &mut Judgement) {
         let checked = self.checker.check(before, after, seed);
+        for ruling in &checked.rulings {
+            if let Conclusion::Unknown { cause: Conclusion::AFTER_RUNS_ON, reason } = &ruling.conclusion {
+                let function = ruling.function.clone();
+                judgement.unjudged.push(NoVerdict { function, ..NoVerdict::new(Unjudged::RunsOn, "", reason) });
+            }
+        }
         judgement.rulings.extend(checked.rulings);
         (judgement.executed, judgement.discarded) = (checked.executed, checked.discarded);
     }
 
-    fn problem_in(&self, source: &Source) -> Result<Option<Fault>> {
+    fn problem_in(&self, source: &Source, subject: &Subject) -> Result<Option<Trouble>> {
         match validate(&source.module) {
-            Err(problems) => Ok(Some(invalid(&source.module, &problems[0]))),
+            Err(problems) => Ok(Some(Trouble::Fault(invalid(&source.module, &problems[0])))),
             Ok(()) if self.settings.validator.is_none() => Ok(None),
-            Ok(()) => self.ask_validator(&source.bytes(), source.format()),
+            Ok(()) => self.ask_validator(&source.bytes(), source.format(), subject),
         }
     }
 
-    fn on_malformed(&self, Malformed { error, bytes }: &Malformed, format: Format) -> Result<Conclusion> {
+    fn on_malformed(
+        &self,
+        Malformed { error, bytes }: &Malformed,
+        format: Format,
+        subject: &Subject,
+    ) -> Result<Trouble> {
         if error.kind() == ErrorKind::Invalid {
             let rendered = error.render(&format!("after.{}", format.extension()), bytes);
             let reason = rendered.strip_prefix("error: ").unwrap_or(&rendered);
-            // What stands before a colon is the instruction, and any would do.
-            let problem = error.message().rsplit(": ").next().unwrap_or_default();
-            let gist = if problem.contains("not defined") { UNDEFINED_NAME } else { problem };
-            return Ok(Fault::new(Verdict::Invalid, gist, reason).into());
+            let fault = Fault::new(Verdict::Invalid, error.problem(), reason);
+            return Ok(Trouble::Fault(fault.with_origin(Origin::Class("malformed".into()))));
         }
-        let unknown = || Conclusion::unknown("the output cannot be read", error);
-        Ok(self.ask_validator(bytes, format)?.map_or_else(unknown, Conclusion::from))
+        let unreadable = || Trouble::NoVerdict(NoVerdict::new(Unjudged::NoModule, "unreadable", error));
+        Ok(self.ask_validator(bytes, format, subject)?.unwrap_or_else(unreadable))
     }
 
-    fn ask_validator(&self, bytes: &[u8], format: Format) -> Result<Option<Fault>> {
+    fn ask_validator(&self, bytes: &[u8], format: Format, subject: &Subject) -> Result<Option<Trouble>> {
         let Some(validator) = &self.settings.validator else { return Ok(None) };
-        let finished = process::run(&validator.naming_its_input(), bytes, format.extension(), Tool::DEFAULT_TIMEOUT)?;
-        // A validator that was stopped has rejected nothing.
-        if matches!(finished.end, End::Exited(0) | End::TimedOut | End::Flooded) {
-            return Ok(None);
-        }
-        let said = said(&finished);
-        Ok(Some(Fault::new(Verdict::Invalid, &said, format!("the validator says: {said}"))))
+        let timeout = subject.tool().map_or(Tool::DEFAULT_TIMEOUT, |tool| tool.timeout);
+        let finished = process::run(&validator.naming_its_input(), bytes, format.extension(), timeout)?;
+        Ok(match finished.end {
+            End::Exited(0) => None,
+            // It has neither accepted nor rejected the module. A shell exits with these two if it cannot start a program.
+            End::TimedOut | End::Flooded | End::Exited(126 | 127) => {
+                Some(Trouble::NoVerdict(NoVerdict::new(Unjudged::ValidatorStopped, "", said(&finished))))
+            }
+            _ => {
+                let (kind, said) = (message_kind(&finished), said(&finished));
+                let fault = Fault::new(Verdict::Invalid, &said, format!("the validator says: {said}"));
+                Some(Trouble::Fault(fault.with_origin(Origin::Class(kind))))
+            }
+        })
     }
 }
 
 fn breach(violation: &Violation) -> Fault {
-    Fault { kind: violation.rule.to_string(), ..Fault::new(Verdict::Contract, "", violation.to_string()) }
+    let fault = Fault::new(Verdict::Contract, "", violation.to_string());
+    Fault { kind: violation.rule.to_string(), origin: Origin::Class(format!("{:?}", violation.rule)), ..fault }
 }
 
 fn invalid(module: &Module, invalid: &Invalid) -> Fault {
-    // A wrong value breaks a rule at whatever happens to use it, so the gist does not say where.
-    let gist = match invalid.problem {
-        Problem::Dangling(_) => UNDEFINED_NAME.to_owned(),
-        Problem::Operand { .. } | Problem::Result(_) => ILL_TYPED.to_owned(),
-        Problem::NotDominated(_) => NOT_DOMINATED.to_owned(),
+    let class = problem_class(invalid.problem);
+    // A wrong value breaks a rule at whatever happens to use it, so the kind does not say where.
+    let kind = match invalid.problem {
+        Problem::Dangling(_) | Problem::Operand { .. } | Problem::Result(_) | Problem::NotDominated(_) => {
+            class.to_owned()
+        }
         problem => problem.to_string(),
     };
-    Fault::new(Verdict::Invalid, &gist, source::describe(module, invalid))
+    Fault::new(Verdict::Invalid, &kind, source::describe(module, invalid)).with_origin(Origin::Class(class.into()))
+}
+
+/// The fixed name of a kind of problem, for signatures.
+pub(crate) fn problem_class(problem: Problem) -> &'static str {
+    match problem {
+        Problem::Dangling(_) => "dangling",
+        Problem::Operand { .. } | Problem::Result(_) => "type",
+        Problem::NotDominated(_) => "dominance",
+        Problem::OperandCount(_) => "operands",
+        Problem::NoTerminator | Problem::EarlyTerminator => "terminator",
+        Problem::LatePhi => "phi position",
+        Problem::PhiEdges => "phi edges",
+        Problem::EntryPredecessor => "entry block",
+        Problem::Rule(_) => "rule",
+    }
 }
 
 fn joined(earlier: Option<Outcome>, later: Option<Outcome>) -> Option<Outcome> {

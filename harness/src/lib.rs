@@ -3,6 +3,7 @@
 //! To check a pass of your own under `cargo test` or `cargo fuzz`, start at [`Property`]. The crates that a pass is
 //! written against are re-exported here, so this is the only dependency that it needs.
 
+mod blame;
 mod campaign;
 mod check;
 mod contract;
@@ -12,6 +13,7 @@ mod failure;
 mod fuzz;
 mod interrupt;
 mod judge;
+mod known;
 mod lit;
 mod panic;
 mod process;
@@ -20,7 +22,9 @@ mod proof;
 pub mod property;
 mod reducing;
 mod replay;
+mod settings;
 mod shape;
+mod signature;
 mod soak;
 mod source;
 mod subject;
@@ -51,14 +55,20 @@ pub mod internal {
     pub use crate::failure::Failure;
     pub use crate::fuzz::{load_corpus, plans, run as fuzz};
     pub use crate::interrupt::catch_signals;
-    pub use crate::judge::{Judge, Judgement, Settings};
+    pub use crate::judge::{Judge, Judgement};
     pub use crate::lit::run as check_lit;
     #[cfg(feature = "prove")]
     pub use crate::proof::{RewriteTally, prove_rewrite, prove_rewrites, tallies};
-    pub use crate::reducing::{Reduced, Reducer, signature};
+    pub use crate::reducing::{Reduced, Reducer, reduced_signature};
     pub use crate::replay::run as replay;
-    pub use crate::soak::{Config as SoakConfig, run as soak, status as soak_status};
+    pub use crate::settings::Settings;
+    pub use crate::soak::{Config as SoakConfig, run as soak};
     pub use crate::source::{FileKind, Source, dialect_of, find_modules, save};
     pub use crate::transform::apply as apply_passes;
     pub use crate::watcher::Watcher;
+}
+
+/// What our locks guard stays whole if another thread panics, and that panic ends the run.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

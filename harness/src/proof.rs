@@ -10,7 +10,7 @@ use passproof_record::{CheckResult, Record, Standing, SubjectRecord};
 use crate::check::Check;
 use crate::compare::{GLOBALS, Observe};
 use crate::error::Result;
-use crate::judge::Settings;
+use crate::settings::Settings;
 use crate::source::Source;
 use crate::{Fault, Ruling, Subject, Verdict};
 
@@ -22,7 +22,12 @@ pub fn prove_rewrites(check: &Check, passes: &[Pass]) -> Result<Record> {
     let started = Instant::now();
     let templates =
         passes.iter().flat_map(|&pass| pass.templates().into_iter().map(move |template| Ok((pass, template))));
-    check.conclude(check.each(templates.collect(), |(pass, template)| prove_rewrite(check, *pass, template)), started)
+    check.with_known_replayed(&[(None, None)], |check| {
+        Ok(check.conclude(
+            check.each(templates.collect(), |(pass, template)| prove_rewrite(check, *pass, template)),
+            started,
+        ))
+    })
 }
 
 /// The obligations of one template.
@@ -50,6 +55,7 @@ pub fn prove_rewrite(check: &Check, pass: Pass, template: &Template) -> Result<S
             &Subject::given(perturbed),
             &reference.into(),
         )?;
+        record.tally.malfunctions += opposed.tally.malfunctions;
         record.results.extend(opposed.results.into_iter().filter(|result| result.function != GLOBALS));
     }
     Ok(record)

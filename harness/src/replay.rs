@@ -6,18 +6,16 @@ use std::time::Instant;
 
 use passproof_formats::ReadOptions;
 use passproof_passes::Pass;
-use passproof_record::{Finding, Known, KnownFinding, Record, SubjectRecord, files};
+use passproof_record::{CommandLine, Finding, Known, Record, SubjectRecord, files};
 
 use crate::Verdict;
 use crate::check::Check;
 use crate::error::{Error, Result};
-use crate::judge::Settings;
+use crate::known::{FLAKY_TRIES, Reproducer};
+use crate::settings::Settings;
 use crate::source::{FileKind, Source};
 use crate::subject::Subject;
 use crate::watcher::Watcher;
-
-/// How often a flaky finding is tried before it passes.
-const FLAKY_TRIES: usize = 20;
 
 enum Item {
     Finding(PathBuf),
@@ -25,13 +23,19 @@ enum Item {
 }
 
 /// Replays the findings in and under `paths`, and checks each other module there with every built-in pass that takes
-/// it. `subject` stands in for all of those.
-pub fn run(paths: &[PathBuf], subject: Option<&Subject>, watcher: &dyn Watcher) -> Result<Record> {
+/// it. `subject` stands in for all of those, and then no command from a finding is run.
+pub fn run(
+    paths: &[PathBuf],
+    subject: Option<&Subject>,
+    validator: Option<CommandLine>,
+    watcher: &dyn Watcher,
+) -> Result<Record> {
     let (settings, read, known, started) =
-        (Settings::default(), ReadOptions::default(), Known::default(), Instant::now());
-    let check = Check { settings: &settings, read: &read, seed: 0, known: &known, folder: None, watcher };
-    let parts = check.each(paths.iter().flat_map(|path| items(path, subject)).collect(), |item| match item {
-        Item::Finding(folder) => finding(folder, subject),
+        (Settings { validator, ..Settings::default() }, ReadOptions::default(), Known::default(), Instant::now());
+    let check =
+        Check { settings: &settings, read: &read, seed: 0, reduce: false, known: &known, folder: None, watcher };
+    let mut parts = check.each(paths.iter().flat_map(|path| items(path, subject)).collect(), |item| match item {
+        Item::Finding(folder) => finding(&check, folder, subject),
         Item::Module(path, Subject::Passes(passes)) if subject.is_none() => {
             let (source, subject) = (Source::load(path, &read)?, Subject::Passes(passes.clone()));
             let takes_it = subject.try_on(source.module.dialect).is_ok();
@@ -39,7 +43,8 @@ pub fn run(paths: &[PathBuf], subject: Option<&Subject>, watcher: &dyn Watcher) 
         }
         Item::Module(path, subject) => check.file(path, subject),
     });
-    check.conclude(parts, started)
+    parts.retain(|part| !part.as_ref().is_ok_and(|part| part.results.is_empty()));
+    Ok(check.conclude(parts, started))
 }
 
 fn items(path: &Path, subject: Option<&Subject>) -> Vec<Result<Item>> {
@@ -48,8 +53,13 @@ fn items(path: &Path, subject: Option<&Subject>) -> Vec<Result<Item>> {
     }
     let each_pass = || Pass::ALL.iter().map(|&pass| Subject::Passes(vec![pass])).collect();
     let subjects: Vec<_> = subject.map_or_else(each_pass, |subject| vec![subject.clone()]);
+    // The samples of a run are no findings.
+    let is_sample = |file: &Path| {
+        file.ancestors().nth(2).is_some_and(|it| it.ends_with("unknown") && it.with_file_name(Record::FILE).exists())
+    };
     let wanted = |file: &Path| {
-        file.ends_with(Finding::FILE) || FileKind::of_path(file).is_some() && Finding::folder_of(file).is_none()
+        file.ends_with(Finding::FILE) && !is_sample(file)
+            || FileKind::of_path(file).is_some() && Finding::folder_of(file).is_none()
     };
     let mut items = Vec::new();
     for file in files::search(path, wanted) {
@@ -66,33 +76,34 @@ fn items(path: &Path, subject: Option<&Subject>) -> Vec<Result<Item>> {
 }
 
 /// Replays the finding in `folder`, with `subject` in place of its own if there is one.
-pub fn finding(folder: &Path, subject: Option<&Subject>) -> Result<SubjectRecord> {
-    let (finding, read) = (Finding::load(folder)?, ReadOptions::default());
-    let subject = match subject.cloned().or(Subject::of_spec(&finding.subject)?) {
-        Some(subject) => subject,
-        None => Subject::Given(Arc::new(Source::read(&folder.join(finding.after_file()), &read)?)),
+fn finding(check: &Check, folder: &Path, subject: Option<&Subject>) -> Result<SubjectRecord> {
+    let reproducer = Reproducer::load(folder)?;
+    let (Reproducer { finding, before }, mut validator) = (&reproducer, check.settings.validator.clone());
+    let subjects = match subject {
+        Some(subject) => reproducer.parts_of(subject)?,
+        None => {
+            validator = validator.or(Settings::stored_validator(finding));
+            let tools = finding.subject.tool.iter().chain(&finding.subject.baseline_tool);
+            let tools = tools.map(|tool| tool.with_steps(&finding.subject.steps));
+            tools.chain(validator.clone()).for_each(|command| check.watcher.running(&command, folder));
+            let given = || {
+                Ok::<_, Error>(Subject::Given(Arc::new(Source::read(&folder.join(finding.after_file()), check.read)?)))
+            };
+            vec![Subject::of_spec(&finding.subject)?.map_or_else(given, Ok)?]
+        }
     };
-    let path = folder.join(finding.before_file());
-    let before = Source::load(&path, &read)?;
-    subject.try_on(before.module.dialect)?;
-    let (settings, known) = (Settings::of_finding(&finding), Known::default());
-    let check =
-        Check { settings: &settings, read: &read, seed: finding.seed, known: &known, folder: None, watcher: &() };
-    let mut record = check.module(&path, &subject, &before)?;
-    for _ in 1..if finding.flaky { FLAKY_TRIES } else { 1 } {
-        if passed(&record) {
-            record = check.module(&path, &subject, &before)?;
+    let settings = Settings::of_finding(finding, validator.as_ref());
+    let (check, path) =
+        (Check { settings: &settings, seed: finding.seed, ..*check }, folder.join(finding.before_file()));
+    let mut record = SubjectRecord::default();
+    for subject in
+        subjects.iter().flat_map(|subject| std::iter::repeat_n(subject, if finding.flaky { FLAKY_TRIES } else { 1 }))
+    {
+        subject.try_on_module(&before.module)?;
+        record = check.module(&path, subject, before)?;
+        if record.results.iter().any(|result| result.verdict >= Verdict::Unknown) {
+            break;
         }
     }
     Ok(record)
-}
-
-pub(crate) fn passed(record: &SubjectRecord) -> bool {
-    record.results.iter().all(|result| result.verdict < Verdict::Unknown)
-}
-
-/// The entries whose reproducers now pass. One that cannot be replayed here, for want of its tool, is not among them.
-pub(crate) fn fixed(known: &Known) -> Vec<KnownFinding> {
-    let passes = |folder: &PathBuf| finding(folder, None).is_ok_and(|record| passed(&record));
-    known.entries().iter().filter(|entry| entry.reproducer.as_ref().is_some_and(passes)).cloned().collect()
 }

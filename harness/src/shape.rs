@@ -89,7 +89,8 @@ impl<'m> Shapes<'m> {
         }
     }
 
-    fn value(&mut self, value: Value) -> u64 {
+    /// A digest of an operand that is no instruction or block.
+    pub fn value(&mut self, value: Value) -> u64 {
         match value {
             Value::Const(constant) => self.constant(constant),
             Value::Global(global) => {
@@ -129,7 +130,7 @@ impl<'m> Shapes<'m> {
         *self.constants.entry(constant).or_insert(digest)
     }
 
-    fn ty(&mut self, ty: Type) -> u64 {
+    pub fn ty(&mut self, ty: Type) -> u64 {
         if let Some(&known) = self.types.get(&ty) {
             return known;
         }

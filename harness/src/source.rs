@@ -104,7 +104,7 @@ impl Source {
     fn decode(bytes: Vec<u8>, kind: FileKind, options: &ReadOptions) -> Result<Result<Source, Malformed>> {
         let stated_version = if kind == FileKind::SpirvAssembly { stated_version(&bytes) } else { None };
         let bytes = match kind {
-            FileKind::Bitcode => convert(&["llvm-dis", "{in}", "-o", "-"], &bytes, "bc")?,
+            FileKind::Bitcode => convert_with_llvm("llvm-dis", &bytes, "bc")?,
             FileKind::SpirvAssembly => match assemble(&bytes)? {
                 Ok(binary) => binary,
                 Err(malformed) => return Ok(Err(malformed)),
@@ -209,6 +209,22 @@ fn assemble(bytes: &[u8]) -> Result<Result<Vec<u8>, Malformed>> {
     })
 }
 
+/// Debian names LLVM's programs with their version. The newest of those is tried if the plain name fails: an
+/// older LLVM cannot read a newer one's bitcode.
+fn convert_with_llvm(program: &str, input: &[u8], extension: &str) -> Result<Vec<u8>> {
+    let with = |program: &str| convert(&[program, "{in}", "-o", "{out}"], input, extension);
+    let mut converted = with(program);
+    if converted.is_err() {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let files = std::env::split_paths(&path).filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+        let version = |name: &str| name.strip_prefix(program)?.strip_prefix('-')?.parse::<u32>().ok();
+        if let Some(newest) = files.filter_map(|file| version(file.file_name().to_str()?)).max() {
+            converted = with(&format!("{program}-{newest}"));
+        }
+    }
+    converted
+}
+
 fn convert(command: &[&str], input: &[u8], extension: &str) -> Result<Vec<u8>> {
     let finished =
         crate::process::run(&CommandLine::from_words(command.iter().copied()), input, extension, CONVERSION_TIMEOUT)?;
@@ -235,9 +251,7 @@ pub fn save(module: &Module, path: &Path) -> Result<()> {
             return Err(Error::Usage(format!("{}: this module can only be a .{extension} file", path.display())));
         }
         Some(FileKind::SpirvAssembly) => passproof_formats::text(module).into_bytes(),
-        Some(FileKind::Bitcode) => {
-            convert(&["llvm-as", "{in}", "-o", "{out}"], &passproof_formats::write(module), "ll")?
-        }
+        Some(FileKind::Bitcode) => convert_with_llvm("llvm-as", &passproof_formats::write(module), "ll")?,
         _ => passproof_formats::write(module),
     };
     Ok(files::write(path, &bytes)?)

@@ -6,10 +6,11 @@ use passproof_ir::{DataLayout, Dialect, EntryPoint, ExecutionMode, Linkage, Modu
 use spirv::{Capability, ExecutionModel, MemoryModel};
 
 /// One function that does nothing.
-pub(crate) fn module(dialect: Dialect) -> Module {
+pub(crate) fn module(dialect: Dialect, triple: &str) -> Module {
     let is_shader = dialect == Dialect::Spirv;
     let layout = if is_shader { DataLayout::logical() } else { DataLayout::default() };
     let mut module = Module::new(dialect, Arc::new(layout));
+    module.triple = module.symbols.intern(triple);
     let (name, ty) = (module.symbols.intern("main"), module.types.function(Type::VOID, &[], false));
     let func = module.add_func(name, ty, if is_shader { Linkage::Internal } else { Linkage::External });
     let entry = module[func].append_block();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use passproof_record::{Finding, Sighting};
+use passproof_record::{CommandLine, Finding, Sighting};
 
 /// It is called from any thread. `()` ignores everything.
 pub trait Watcher: Sync {
@@ -14,6 +14,9 @@ pub trait Watcher: Sync {
 
     /// A campaign has a finding that it did not have, and saved it in `folder`.
     fn found(&self, _sighting: &Sighting, _finding: &Finding, _folder: &Path) {}
+
+    /// A command that is stored in `folder` is about to be run.
+    fn running(&self, _command: &CommandLine, _folder: &Path) {}
 
     fn warn(&self, _message: &str) {}
 }

@@ -25,6 +25,16 @@ impl CommandLine {
         &self.words
     }
 
+    /// The name of the program without its folder.
+    pub fn program_name(&self) -> &str {
+        self.words.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+    }
+
+    /// The command with one more word at its end.
+    pub fn with_word(&self, word: &str) -> CommandLine {
+        CommandLine::from_words(self.words.iter().map(String::as_str).chain([word]))
+    }
+
     pub fn mentions(&self, placeholder: &str) -> bool {
         self.words.iter().any(|word| word.contains(placeholder))
     }

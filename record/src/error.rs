@@ -29,6 +29,8 @@ pub enum Error {
     Busy(PathBuf),
     #[error("{}: JSON cannot hold a path that is not Unicode", .0.display())]
     NotUnicode(PathBuf),
+    #[error("a secret cannot be taken out of the report: {0}")]
+    Redaction(serde_json::Error),
     #[error("the command is empty")]
     EmptyCommand,
     #[error("cannot split `{text}` into words: {cause}")]

@@ -9,12 +9,14 @@ use passproof_check::compare::{Counterexample, Input};
 use passproof_formats::limits;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{AtPath, Error, Result};
 
-/// The version of findings, run records and checkpoints.
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of the findings, run records and checkpoints that are written. Every earlier one is read too.
+pub const FORMAT_VERSION: u32 = 2;
+/// The version of what `--json` prints. It changes when a field goes or changes its meaning.
+pub const OUTPUT_VERSION: u32 = 1;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -81,8 +83,8 @@ struct Versioned<T> {
 }
 
 /// `contents` as JSON that states its format version.
-pub fn to_json(contents: &impl Serialize) -> Vec<u8> {
-    let versioned = Versioned { format_version: FORMAT_VERSION, contents };
+pub fn to_json(format_version: u32, contents: &impl Serialize) -> Vec<u8> {
+    let versioned = Versioned { format_version, contents };
     let mut json = serde_json::to_vec_pretty(&versioned).expect("what we store has only string keys and text paths");
     json.push(b'\n');
     json
@@ -109,7 +111,7 @@ fn parse_json<T: DeserializeOwned>(path: &Path, json: &[u8]) -> Result<T> {
 }
 
 pub fn check_version(path: &Path, found: u32) -> Result<()> {
-    if found == FORMAT_VERSION {
+    if (1..=FORMAT_VERSION).contains(&found) {
         return Ok(());
     }
     Err(Error::Version { path: path.to_owned(), found, newest: FORMAT_VERSION })
@@ -117,11 +119,19 @@ pub fn check_version(path: &Path, found: u32) -> Result<()> {
 
 /// The files under `folder` that are `wanted`, sorted by name. Hidden ones are left out.
 pub fn search(folder: &Path, wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = Result<PathBuf>> {
+    walk(folder, move |entry| entry.file_type().is_file() && wanted(entry.path()))
+}
+
+/// The same for `folder` and the folders under it.
+pub fn search_folders(folder: &Path, wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = Result<PathBuf>> {
+    walk(folder, move |entry| entry.file_type().is_dir() && wanted(entry.path()))
+}
+
+fn walk(folder: &Path, wanted: impl Fn(&DirEntry) -> bool) -> impl Iterator<Item = Result<PathBuf>> {
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     walk.filter_entry(visible).filter_map(move |entry| match entry {
-        Ok(entry) => (entry.file_type().is_file() && wanted(entry.path())).then(|| Ok(entry.into_path())),
+        Ok(entry) => wanted(&entry).then(|| Ok(entry.into_path())),
         Err(error) => Some(Err(Error::Walk(error))),
     })
 }

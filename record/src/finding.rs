@@ -11,14 +11,21 @@ use passproof_ir::Module;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use crate::{AtPath, Result, SubjectSpec, files, markdown};
+use crate::{AtPath, Redactor, Result, SubjectSpec, Unjudged, files, markdown};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     /// The same for every finding with this cause, on any seed and build of the tool.
     pub signature: String,
-    /// What was known of the fault before it was reduced.
-    pub symptom: String,
+    /// The signature without the file and function that `check` adds. Empty in format version 1.
+    #[serde(default)]
+    pub cause: String,
+    /// What format version 1 could have called it, in the form of [`signature::version_1`](crate::signature::version_1).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub version_1_signatures: Vec<String>,
+    /// For a sample, why it could not be judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unjudged: Option<Unjudged>,
     #[serde(flatten)]
     pub fault: Fault,
     pub function: String,
@@ -88,12 +95,33 @@ impl Finding {
     pub const MARKDOWN_FILE: &str = "finding.md";
     const LOG_FILE: &str = "stderr.txt";
 
+    /// The commands that it names.
+    pub fn commands(&self) -> impl Iterator<Item = String> {
+        self.subject.tool.iter().chain(&self.subject.baseline_tool).map(ToString::to_string)
+    }
+
+    /// The finding as it may be posted.
+    pub fn redacted(&self, redactor: &Redactor) -> serde_json::Result<Finding> {
+        let snapshot = |it: &Snapshot| Snapshot { bytes: Vec::new(), assembly: Some(redactor.text(it.text())) };
+        let (before, after) = (snapshot(&self.before), self.after.as_ref().map(snapshot));
+        Ok(Finding { before, after, log: redactor.text(&self.log), ..redactor.data(self)? })
+    }
+
+    pub fn is_spirv(&self) -> bool {
+        self.format == Format::Spirv.extension()
+    }
+
+    /// A restored folder may say anything, and must not lead to a file elsewhere.
+    fn extension(&self) -> &'static str {
+        if self.is_spirv() { Format::Spirv } else { Format::Llvm }.extension()
+    }
+
     pub fn before_file(&self) -> String {
-        format!("before.{}", self.format)
+        format!("before.{}", self.extension())
     }
 
     pub fn after_file(&self) -> String {
-        format!("after.{}", self.format)
+        format!("after.{}", self.extension())
     }
 
     /// The folder of the finding that `path` is, or is a file of.
@@ -138,7 +166,10 @@ impl Finding {
         if !self.log.is_empty() {
             fs::write(folder.join(Finding::LOG_FILE), &self.log)?;
         }
-        fs::write(folder.join(Finding::MARKDOWN_FILE), markdown::for_tracker(self))?;
-        fs::write(folder.join(Finding::FILE), files::to_json(self))
+        fs::write(
+            folder.join(Finding::MARKDOWN_FILE),
+            markdown::for_tracker(&self.redacted(&Redactor::new(self.commands()))?),
+        )?;
+        fs::write(folder.join(Finding::FILE), files::to_json(files::FORMAT_VERSION, self))
     }
 }

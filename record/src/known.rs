@@ -1,12 +1,10 @@
 //! The findings that a project has already heard of.
 //!
 //! ```toml
-//! format-version = 1
-//!
 //! [[known]]
-//! signature = "crash in scalarizer: SIGSEGV"
+//! signature = "miscompile | gvn | sub -> add"
 //! link = "https://example.com/issues/1"
-//! reproducer = "findings/crash-0123456789ab"
+//! reproducer = "findings/differs-0123456789ab"
 //! ```
 
 use std::path::{Path, PathBuf};
@@ -15,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Standing};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::{Verdict, files, signature};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -32,6 +30,13 @@ pub struct KnownFinding {
     pub link: Option<String>,
     /// A finding's folder or a file in it. In the list, the path starts from the list's folder.
     pub reproducer: Option<PathBuf>,
+    /// The cause that the reproducer showed when this run replayed it. It may be put in other words than the entry's
+    /// signature, which an earlier passproof or another build of the tool gave.
+    #[serde(skip)]
+    pub replayed_cause: Option<String>,
+    /// Whether the entry is about one function of one file.
+    #[serde(skip)]
+    pub has_place: bool,
 }
 
 impl Known {
@@ -52,24 +57,41 @@ impl Known {
         &self.known
     }
 
-    pub fn find(&self, signature: &str) -> Option<&KnownFinding> {
-        self.known.iter().find(|entry| entry.signature == signature)
-    }
-
-    /// The signature and the folder of each entry that has a reproducer.
-    pub fn reproducers(&self) -> impl Iterator<Item = (&str, &Path)> {
-        self.known.iter().filter_map(|entry| Some((entry.signature.as_str(), entry.reproducer.as_deref()?)))
+    pub fn entries_mut(&mut self) -> &mut [KnownFinding] {
+        &mut self.known
     }
 
     /// Whether a finding is news, and where it is tracked if it is not.
     pub fn standing(&self, finding: &Finding) -> (Standing, Option<String>) {
-        self.standing_of(&finding.signature, finding.already_there)
+        let found = self.known.iter().find(|entry| entry.signature == finding.signature);
+        match found.or_else(|| self.known.iter().find(|entry| entry.covers(finding))) {
+            Some(entry) => (Standing::Known, entry.link.clone()),
+            None => (if finding.already_there { Standing::AlreadyThere } else { Standing::New }, None),
+        }
     }
 
-    pub fn standing_of(&self, signature: &str, already_there: bool) -> (Standing, Option<String>) {
-        match self.find(signature) {
-            Some(entry) => (Standing::Known, entry.link.clone()),
-            None => (if already_there { Standing::AlreadyThere } else { Standing::New }, None),
+    /// Whether it lists some fault with this verdict in this step.
+    pub fn has_family(&self, verdict: Verdict, step: Option<&str>) -> bool {
+        let family = signature::family(verdict, step);
+        let older = [format!("{verdict}: "), format!("{verdict} in {}: ", step.unwrap_or_default())];
+        self.known.iter().any(|entry| {
+            let current = entry.replayed_cause.as_ref().unwrap_or(&entry.signature);
+            current.starts_with(&family) || older.iter().any(|start| current.starts_with(start))
+        })
+    }
+}
+
+impl KnownFinding {
+    fn covers(&self, finding: &Finding) -> bool {
+        let as_version_1 =
+            signature::version_1(&self.signature).is_some_and(|it| finding.version_1_signatures.contains(&it));
+        match &self.replayed_cause {
+            _ if self.signature == finding.cause => true,
+            // Version 1 gave several faults one signature, and the reproducer says which of them is meant.
+            Some(cause) if finding.cause != signature::unreduced(finding) => {
+                *cause == finding.cause && (!self.has_place || as_version_1)
+            }
+            _ => as_version_1,
         }
     }
 }

@@ -6,6 +6,7 @@
 //! RUN/run.json                 the Record
 //! RUN/findings/NAME/           one Finding, complete in itself
 //! RUN/pending/NAME/            a Finding that is being reduced
+//! RUN/unknown/NAME/            a sample of the cases on which nothing could be judged, stored as a Finding
 //! ```
 
 mod command;
@@ -14,10 +15,14 @@ pub mod files;
 mod finding;
 mod folder;
 mod known;
+pub mod listing;
 pub mod markdown;
 pub mod operations;
+mod outcome;
+mod redact;
 mod run;
 mod shard;
+pub mod signature;
 mod subject;
 mod tally;
 
@@ -26,9 +31,12 @@ pub use error::{AtPath, Error, Result};
 pub use finding::{Finding, Snapshot};
 pub use folder::{RunFolder, Subfolder};
 pub use known::{Known, KnownFinding};
+pub use outcome::Gap;
 pub use passproof_check::compare::Counterexample;
 pub use passproof_check::{Ruling, Status, Verdict};
-pub use run::{CheckResult, Record, Sighting, Standing, SubjectKind, SubjectRecord};
+pub use passproof_formats::Format as ModuleFormat;
+pub use redact::Redactor;
+pub use run::{CheckResult, Record, Sighting, Standing, SubjectKind, SubjectRecord, Unjudged};
 pub use shard::Shard;
 pub use subject::{SubjectSpec, split_list};
 pub use tally::{Counts, Tally};

@@ -1,10 +1,10 @@
 //! A finding as text for a bug tracker, and the quoting that keeps users' text from becoming markup.
 
 use super::Finding;
-use crate::quoted;
+use crate::{listing, quoted};
 
-/// Trackers take some 65,000 characters, and a finding has up to four long parts.
-const LONGEST_BLOCK: usize = 12_000;
+/// Trackers take some 65,000 characters, and a finding has up to six long parts.
+const LONGEST_BLOCK: usize = 9_000;
 
 /// `text` with each control character but newline and tab spelt out.
 pub fn printable(text: &str) -> String {
@@ -45,7 +45,8 @@ pub fn fenced(language: &str, text: &str) -> String {
 /// The whole finding, ready to paste.
 pub fn for_tracker(finding: &Finding) -> String {
     let (before, after) = (finding.before_file(), finding.after_file());
-    let language = if finding.format == "ll" { "llvm" } else { "text" };
+    let language = if finding.is_spirv() { "text" } else { "llvm" };
+    let (input, output) = (finding.before.text(), finding.after.as_ref().map_or("", |after| after.text()));
     let mut page = format!("# {}\n\n{}", code(&finding.signature), fenced("text", &finding.fault.reason));
     let mut section = |title: &str, language: &str, text: &str| {
         let shown = &text[..text.floor_char_boundary(LONGEST_BLOCK)];
@@ -56,14 +57,20 @@ pub fn for_tracker(finding: &Finding) -> String {
     };
     section("Command", "sh", &command(finding, &before, &after));
     section("Version", "text", finding.tool_version.as_deref().unwrap_or_default());
-    section("Before", language, finding.before.text());
-    section("After", language, finding.after.as_ref().map_or("", |after| after.text()));
+    let instructions = |text| listing::split(text).map_or(text, |(_, code)| code);
+    section("Before", language, instructions(input));
+    section("After", language, instructions(output));
     section(
         "Failing input",
         "text",
         &finding.fault.counterexample.as_ref().map(ToString::to_string).unwrap_or_default(),
     );
     section("Error output", "text", &finding.log);
+    for (title, text) in [("The whole module before", input), ("The whole module after", output)] {
+        if listing::split(text).is_some() {
+            section(title, language, text);
+        }
+    }
     let remarks = [
         (finding.flaky, " It does not happen every time."),
         (finding.already_there, " The baseline build goes wrong in the same way."),

@@ -61,6 +61,10 @@ tally! {
         exercised,
         /// The cases in which every function was proved.
         proved,
+        /// The cases for which the subject gave no module that could be read, without crashing.
+        refused,
+        /// The cases on which passproof panicked, or a validator gave no answer.
+        malfunctions,
         /// The instructions in all cases.
         instructions,
         /// The inputs on which both sides were compared.

@@ -23,7 +23,14 @@ impl InstKinds {
         kinds
     }
 
-    pub fn of_inst(module: &Module, function: &Function, inst: Inst) -> InstKinds {
+    /// Whatever has one of these operations.
+    pub fn of_ops(ops: impl IntoIterator<Item = Op>) -> InstKinds {
+        let mut kinds = InstKinds::default();
+        ops.into_iter().for_each(|op| kinds.add(hash(op)));
+        kinds
+    }
+
+    pub(crate) fn of_inst(module: &Module, function: &Function, inst: Inst) -> InstKinds {
         let mut kinds = InstKinds::default();
         kinds.add_inst(module, function, inst);
         kinds
@@ -73,19 +80,24 @@ impl InstKinds {
         self.insert((hash ^ hash >> 32) as u32);
     }
 
-    pub fn insert(&mut self, number: u32) {
+    fn insert(&mut self, number: u32) {
         self.0.insert(number);
     }
 
-    pub fn numbers(&self) -> impl Iterator<Item = u32> {
-        self.0.iter().copied()
+    /// How many kinds it has.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn extend(&mut self, other: &InstKinds) {
+        self.0.extend(&other.0);
     }
 
     pub fn within(&self, other: &InstKinds) -> bool {
         self.0.is_subset(&other.0)
     }
 
-    pub fn meets(&self, other: &InstKinds) -> bool {
+    pub(crate) fn meets(&self, other: &InstKinds) -> bool {
         !self.0.is_disjoint(&other.0)
     }
 

@@ -69,7 +69,7 @@ pub struct Budget {
 impl Budget {
     pub const UNLIMITED: Budget = Budget { runs: usize::MAX, deadline: None };
     /// Enough for nearly every generated module, and a bound on what one finding can take from a search.
-    pub const FINDING: Budget = Budget { runs: 400, deadline: None };
+    pub const FINDING: Budget = Budget { runs: 1000, deadline: None };
 }
 
 /// The end of a reduction.

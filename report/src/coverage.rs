@@ -1,7 +1,7 @@
 //! Which instructions and rewrites the cases had, and which they never had.
 
 use passproof_passes::Pass;
-use passproof_record::{Counts, Record, SubjectKind, operations};
+use passproof_record::{Counts, ModuleFormat, Record, SubjectKind, operations};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -14,7 +14,11 @@ pub(crate) struct Coverage {
 impl Coverage {
     /// The instructions of all subjects together, then the rewrites of each one that is made of built-in passes.
     pub fn all_of(record: &Record) -> Vec<Coverage> {
-        let mut all = vec![Coverage::new("instructions".into(), record.tally().operations, operations::names())];
+        let counted = record.tally().operations;
+        let formats = [ModuleFormat::Llvm, ModuleFormat::Spirv].map(operations::names).into_iter();
+        let met: Vec<_> =
+            formats.filter(|names| names.iter().any(|name| counted.0.contains_key(name))).flatten().collect();
+        let mut all = vec![Coverage::new("instructions".into(), counted, met.into_iter())];
         for subject in record.subjects.iter().filter(|subject| subject.kind == SubjectKind::BuiltIn) {
             if let Ok(passes) = subject.name.split(',').map(str::parse).collect::<Result<Vec<Pass>, _>>() {
                 let rewrites = passes.into_iter().flat_map(Pass::templates).map(|it| it.rewrite.to_owned());

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use passproof_record::{
-    CheckResult, Counterexample, Finding, Sighting, Standing, SubjectRecord, Verdict, markdown, quoted,
+    CheckResult, Counterexample, Finding, Redactor, Sighting, Standing, SubjectRecord, Verdict, listing, markdown,
+    quoted,
 };
 
 use crate::diff::Diff;
-use crate::wording::count;
+use crate::wording::{count, number};
 
 pub(crate) struct Entry {
     pub subject: String,
@@ -22,6 +23,8 @@ pub(crate) struct Entry {
     pub sighting: Option<Sighting>,
     /// What the sighting's folder holds.
     pub finding: Option<Finding>,
+    /// Its module before and after, with the code first.
+    listings: [String; 2],
 }
 
 impl Entry {
@@ -30,7 +33,7 @@ impl Entry {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for result in &subject.results {
             if let Some(standing) = result.standing.or(result.verdict.is_finding().then_some(Standing::New)) {
-                let signature = result.signature.clone().unwrap_or_else(|| place(result));
+                let signature = result.signature.clone().unwrap_or_else(|| result.place());
                 groups.entry((signature, standing)).or_default().push(result.clone());
             }
         }
@@ -47,6 +50,7 @@ impl Entry {
             results: Vec::new(),
             sighting: Some(sighting.clone()),
             finding: None,
+            listings: Default::default(),
         });
         let of_results = |((signature, standing), results): ((String, Standing), Vec<CheckResult>)| {
             let alike = sightings.get(&signature).filter(|_| standing != Standing::Fixed).into_iter().flatten();
@@ -59,9 +63,26 @@ impl Entry {
                 reason: results[0].reason.clone().unwrap_or_default(),
                 results,
                 finding: None,
+                listings: Default::default(),
             }
         };
         groups.into_iter().map(of_results).chain(fuzzed).collect()
+    }
+
+    /// The entry as it is shown.
+    pub fn redacted(self, redactor: &Redactor) -> serde_json::Result<Entry> {
+        let finding = self.finding.map(|finding| finding.redacted(redactor)).transpose()?;
+        let snapshots = [finding.as_ref().map(|it| &it.before), finding.as_ref().and_then(|it| it.after.as_ref())];
+        Ok(Entry {
+            subject: redactor.text(&self.subject),
+            signature: redactor.text(&self.signature),
+            reason: redactor.text(&self.reason),
+            results: redactor.data(&self.results)?,
+            sighting: redactor.data(&self.sighting)?,
+            listings: snapshots.map(|snapshot| snapshot.map(|it| listing::code_first(it.text())).unwrap_or_default()),
+            finding,
+            ..self
+        })
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -73,7 +94,7 @@ impl Entry {
     }
 
     pub fn places(&self) -> Vec<String> {
-        self.results.iter().map(place).collect()
+        self.results.iter().map(CheckResult::place).collect()
     }
 
     /// How many cases or functions have it.
@@ -91,12 +112,12 @@ impl Entry {
 
     /// If the subject made nothing that can be shown, the whole reproducer counts as kept.
     pub fn diff(&self) -> Option<Diff<'_>> {
-        let before = self.finding.as_ref()?.before.text();
+        let before = self.finding.as_ref().map(|_| &self.listings[0])?;
         Some(Diff::new(before, self.output().unwrap_or(before)))
     }
 
     pub fn output(&self) -> Option<&str> {
-        Some(self.finding.as_ref()?.after.as_ref()?.text()).filter(|text| !text.is_empty())
+        Some(self.listings[1].as_str()).filter(|text| !text.is_empty())
     }
 
     /// What the tool printed.
@@ -111,19 +132,24 @@ impl Entry {
         Some(format!("passproof replay {}\n# The step alone, on the files in that folder:\n{step}", quoted(&[folder])))
     }
 
+    /// The size of its reproducer, for a table.
+    pub fn instructions(&self) -> String {
+        self.sighting.as_ref().map(|sighting| number(sighting.instructions as u64)).unwrap_or_default()
+    }
+
     /// How often it came up and how small it is, in words that hold no user's text.
     pub fn facts(&self) -> String {
         let mut facts = vec![count(self.count(), if self.results.is_empty() { "case" } else { "result" })];
         if let Some(sighting) = &self.sighting {
             let size = count(sighting.instructions as u64, "instruction");
             facts.push(if sighting.reduced { format!("reduced to {size}") } else { format!("{size}, not reduced") });
+            facts.extend(
+                (!sighting.duplicates.is_empty())
+                    .then(|| count(sighting.duplicates.len() as u64, "further reproducer")),
+            );
             facts.extend(sighting.flaky.then(|| "does not happen every time".to_owned()));
             facts.extend(self.finding.is_none().then(|| "its folder cannot be read".to_owned()));
         }
         facts.join("; ")
     }
-}
-
-pub(crate) fn place(result: &CheckResult) -> String {
-    format!("{}: {}", result.file, result.function)
 }

@@ -1,6 +1,6 @@
 //! The report for programs.
 
-use passproof_record::{KnownFinding, Status, SubjectRecord, Tally};
+use passproof_record::{CheckResult, KnownFinding, Status, SubjectRecord, Tally};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -15,6 +15,7 @@ const SCHEMA_VERSION: u32 = 1;
 struct Document<'a> {
     schema_version: u32,
     status: &'a str,
+    complete: bool,
     headline: String,
     warnings: Vec<String>,
     #[serde(flatten)]
@@ -40,6 +41,7 @@ pub(crate) fn render(report: &Report) -> String {
             Status::Unusable => "error",
             Status::Failed => "failed",
         },
+        complete: record.complete,
         headline: report.headline(),
         warnings: report.warnings(),
         tally: record.tally(),
@@ -56,15 +58,17 @@ pub(crate) fn render(report: &Report) -> String {
     serde_json::to_string_pretty(&document).expect("its keys and paths are text") + "\n"
 }
 
-fn subject(SubjectRecord { name, kind, seconds, tally, results, .. }: &SubjectRecord) -> Value {
+fn subject(SubjectRecord { name, kind, seconds, tally, results, samples, broken, .. }: &SubjectRecord) -> Value {
     json!({
         "name": name, "kind": kind, "seconds": seconds, "cases": tally.cases, "changed": tally.changed,
         "compared": tally.compared, "proved": tally.proved, "unknown": tally.unknown, "results": results,
+        "samples": samples, "broken": broken,
     })
 }
 
 fn finding(entry: &Entry) -> Value {
     let sighting = entry.sighting.as_ref();
+    let place = |it: &CheckResult| json!({"file": it.file, "line": it.line, "function": it.function});
     json!({
         "subject": entry.subject,
         "signature": entry.signature,
@@ -72,9 +76,10 @@ fn finding(entry: &Entry) -> Value {
         "verdict": entry.verdict,
         "reason": entry.reason,
         "count": entry.count(),
-        "places": entry.results.iter().map(|it| json!({"file": it.file, "function": it.function})).collect::<Value>(),
+        "places": entry.results.iter().map(place).collect::<Value>(),
         "link": entry.link(),
         "module": sighting.map(|it| it.module.to_string_lossy()),
+        "duplicates": sighting.map_or(&[][..], |it| &it.duplicates),
         "instructions": sighting.map(|it| it.instructions),
         "first_case": sighting.map(|it| it.first_case),
         "first_seconds": sighting.map(|it| it.first_seconds),

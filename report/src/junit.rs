@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use passproof_record::markdown::printable;
-use passproof_record::{CheckResult, Standing, SubjectRecord, Verdict};
+use passproof_record::{CheckResult, Gap, Standing, SubjectRecord, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use crate::Report;
-use crate::entry::{Entry, place};
-use crate::report::Doubt;
+use crate::entry::Entry;
 use crate::wording::{self, count};
 
 const NAME: &str = "passproof";
@@ -22,9 +21,7 @@ pub(crate) fn render(report: &Report) -> String {
         document.add_test_suite(subject_suite(subject, &entries.remove(&subject.name).unwrap_or_default()));
     }
 
-    // The other doubts show in their subjects' suites.
-    let doubts = report.doubts.iter().filter(|it| matches!(it, Doubt::MissingShards { .. } | Doubt::LeftUnchecked));
-    let errors = report.record.errors.iter().cloned().chain(doubts.map(Doubt::to_string));
+    let errors = report.record.errors.iter().cloned().chain(report.gaps.iter().map(Gap::to_string));
     let errors = errors.map(|error| (first_line(&error).to_owned(), failure(NonSuccessKind::Error, &error, &error)));
     let skips = report.record.skipped.iter().map(|line| (line.clone(), skipped(line)));
     let fixed = report.record.fixed.iter().map(|it| (format!("fixed: {}", it.signature), TestCaseStatus::success()));
@@ -39,7 +36,8 @@ fn subject_suite(subject: &SubjectRecord, entries: &[&Entry]) -> TestSuite {
     let mut cases: Vec<_> = entries.iter().map(|entry| finding(entry)).collect();
     let sound = subject.results.iter().filter(|result| result.standing.is_none() && !result.verdict.is_finding());
     cases.extend(sound.map(result));
-    if subject.results.is_empty() {
+    cases.extend(subject.samples.iter().map(|sample| (sample.signature.clone(), skipped(&sample.reason))));
+    if subject.results.is_empty() && !subject.retired {
         let idle = format!("none of {} was changed and compared", count(subject.tally.cases, "case"));
         let idle = subject.tested_nothing().then(|| failure(NonSuccessKind::Error, &idle, &idle));
         cases.push(("cases were changed and compared".to_owned(), idle.unwrap_or_else(TestCaseStatus::success)));
@@ -85,7 +83,7 @@ fn finding(entry: &Entry) -> (String, TestCaseStatus) {
 
 fn result(result: &CheckResult) -> (String, TestCaseStatus) {
     let unknown = (result.verdict == Verdict::Unknown).then(|| skipped(result.reason.as_deref().unwrap_or("unknown")));
-    (place(result), unknown.unwrap_or_else(TestCaseStatus::success))
+    (result.place(), unknown.unwrap_or_else(TestCaseStatus::success))
 }
 
 fn failure(kind: NonSuccessKind, message: &str, description: &str) -> TestCaseStatus {
@@ -97,6 +95,9 @@ fn failure(kind: NonSuccessKind, message: &str, description: &str) -> TestCaseSt
 fn skipped(message: &str) -> TestCaseStatus {
     let mut status = TestCaseStatus::skipped();
     status.set_message(printable(first_line(message)));
+    if message.contains('\n') {
+        status.set_description(printable(message));
+    }
     status
 }
 

@@ -9,8 +9,9 @@ use crate::wording::{self, count, number, shortened};
 
 /// A comment on GitHub has at most 65,536 characters. These are bytes, and leave room to say what was left out.
 const ROOM: usize = 63_000;
-/// How full the page may be after the table, the findings in full, and the rest of the new findings.
-const AFTER_TABLE: usize = 12_000;
+/// How full the page may be after the table of findings, both tables, the findings in full, and the other new ones.
+const AFTER_FINDINGS: usize = 8_000;
+const AFTER_TABLES: usize = 16_000;
 const AFTER_DETAILS: usize = 44_000;
 const AFTER_NEW: usize = 54_000;
 /// Each other list's room, so that a long one does not crowd out those after it.
@@ -19,6 +20,7 @@ const LIST_ROOM: usize = 8_000;
 const LONGEST_SPAN: usize = 300;
 const LONGEST_MESSAGE: usize = 2_000;
 const LONGEST_DIFF: usize = 8_000;
+const MOST_DETAILED: usize = 200;
 const MOST_PLACES: usize = 3;
 
 #[derive(Default)]
@@ -37,13 +39,22 @@ pub(crate) fn render(report: &Report) -> String {
     page.text = format!("## {mark} {}\n", report.headline());
     page.text.extend(report.warnings().iter().map(|warning| format!("\n> ⚠️ Note that {warning}.\n")));
 
+    // The table of findings comes first, and can link only to those that there is room for further down.
+    let new: Vec<_> = report.standing(Standing::New).collect();
+    let sections: Vec<_> =
+        new.iter().zip(1..).take(MOST_DETAILED).map(|(entry, number)| details(entry, number)).collect();
+    let detailed = Page::default().fill("", sections.iter().cloned(), AFTER_DETAILS - AFTER_TABLES);
+    let rows = report.entries.iter().zip(1..).map(|(entry, number)| finding_row(entry, number, number <= detailed));
+    let heading = "\n| | finding | standing | count | instructions |\n| --- | --- | --- | --: | --: |\n";
+    let rows_left_out = report.entries.len() - page.fill(heading, rows, AFTER_FINDINGS);
+    page.text.extend((rows_left_out > 0).then(|| format!("\nAnd {} more.\n", number(rows_left_out as u64))));
+
     let heading = format!("| subject | code checked | {} | unknown |", wording::FIGURES.join(" | "));
     let heading = format!("\n{heading}\n| --- | --- | --: | --: | --: | --: | --- |\n");
-    page.list(&heading, record.subjects.iter().map(subject_row), AFTER_TABLE, "subject");
+    page.list(&heading, record.subjects.iter().map(subject_row), AFTER_TABLES, "subject");
     page.text += &format!("\n{}\n", wording::scope_of_proofs(&record.subjects));
 
-    let new: Vec<_> = report.standing(Standing::New).collect();
-    let detailed = page.fill("\n### New findings\n", new.iter().map(|entry| details(entry)), AFTER_DETAILS);
+    page.fill("\n### New findings\n", sections.into_iter().take(detailed), ROOM);
     if detailed < new.len() {
         page.left_out.push(format!("the details of {}", count((new.len() - detailed) as u64, "new finding")));
         page.list("\n### More new findings\n\n", new[detailed..].iter().map(|it| line(it)), AFTER_NEW, "new finding");
@@ -51,7 +62,9 @@ pub(crate) fn render(report: &Report) -> String {
 
     let item = |text: &String| format!("- {}\n", code(text));
     let lines = |standing| report.standing(standing).map(line);
-    page.section("Inputs that could not be used", "", record.errors.iter().map(item), "error");
+    page.section("Errors", "", record.errors.iter().map(item), "error");
+    page.section("Not judged", wording::SAMPLES, wording::unjudged(&record.subjects).iter().map(item), "sample");
+    page.section("Unreduced", wording::UNREDUCED, lines(Standing::Unreduced), "unreduced finding");
     page.section("Fixed", "", lines(Standing::Fixed), "fixed finding");
     let fixed = record.fixed.iter().map(|it| format!("- {}{}\n", code(&it.signature), link(it.link.as_deref())));
     page.section("Known findings that are fixed", wording::FIXED_KNOWN, fixed, "fixed known finding");
@@ -94,18 +107,31 @@ impl Page {
     }
 }
 
+fn cell(text: &str) -> String {
+    code(text).replace('|', "\\|")
+}
+
+fn finding_row(entry: &Entry, position: usize, is_detailed: bool) -> String {
+    let label = match entry.link() {
+        _ if is_detailed => format!("[{position}](#finding-{position})"),
+        Some(link) if wording::is_web_link(link) => format!("[{position}](<{link}>)"),
+        _ => position.to_string(),
+    };
+    let (signature, cases) = (cell(&entry.signature), number(entry.count()));
+    format!("| {label} | {signature} | {} | {cases} | {} |\n", entry.standing, entry.instructions())
+}
+
 fn subject_row(SubjectRecord { name, kind, tally, .. }: &SubjectRecord) -> String {
-    let cell = |text: &str| code(text).replace('|', "\\|");
     let cause = |(cause, times)| format!("{} {}", number(times), cell(cause));
     let unknown = tally.unknown.most_frequent_first().into_iter().map(cause).collect::<Vec<_>>().join(", ");
     let (figures, unknown) = (wording::figures(tally).join(" | "), if unknown.is_empty() { "0" } else { &unknown });
     format!("| {} | {} | {figures} | {unknown} |\n", cell(name), wording::whose_code(*kind))
 }
 
-fn details(entry: &Entry) -> String {
+fn details(entry: &Entry, position: usize) -> String {
     let block = |language, text: &str, most| format!("\n{}", fenced(language, &shortened(text, most)));
     let mut text = format!(
-        "\n#### {}\n\nIn {}{}: {}.\n",
+        "\n#### Finding {position}\n\n{} in {}{}: {}.\n",
         code(&entry.signature),
         code(&entry.subject),
         places(entry),

@@ -1,8 +1,9 @@
 //! What every format says: the merged record, its findings, and the verdict on it all.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use passproof_record::{Finding, Record, Result, Standing, Status, Verdict};
+use passproof_record::{Error, Finding, Gap, Record, Redactor, Result, Standing, Status};
 use rayon::prelude::*;
 
 use crate::entry::Entry;
@@ -29,46 +30,53 @@ pub struct Report {
     /// The baseline's signatures of which these runs say nothing.
     pub(crate) not_seen_again: Vec<String>,
     /// Why finding nothing would be no pass.
-    pub(crate) doubts: Vec<Doubt>,
-    interrupted: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Doubt {
-    IdleSubjects(u64),
-    MissingShards { here: u64, all: u64 },
-    LeftUnchecked,
-    UnknownResults(u64),
+    pub(crate) gaps: Vec<Gap>,
 }
 
 impl Report {
     /// Merges the runs in and under `folders`. A finding that the runs in `baseline` have too is not new.
+    ///
+    /// Home folders and the secrets of command lines are taken out, since reports get posted.
     pub fn load(folders: &[PathBuf], baseline: &[PathBuf]) -> Result<Report> {
-        let mut runs = Runs::load(folders)?;
-        let not_seen_again = baseline::compare(&mut runs.record, &Runs::load(baseline)?.record);
+        let (mut runs, baseline) = (Runs::load(folders)?, Runs::load(baseline)?);
+        let not_seen_again = baseline::compare(&mut runs.record, &baseline.record);
+        let mut gaps: Vec<_> = runs.missing_shards().map(|(here, all)| Gap::MissingShards { here, all }).collect();
+        gaps.extend(runs.record.gaps());
+
         let mut entries: Vec<_> = runs.record.subjects.iter().flat_map(Entry::all_of).collect();
         entries.sort_by_key(|entry| (entry.standing, std::cmp::Reverse(entry.verdict)));
         // A finding whose folder was lost must still be listed, and its entry says what is missing.
         entries.par_iter_mut().for_each(|entry| entry.finding = entry.folder().and_then(|it| Finding::load(it).ok()));
-        let doubts = doubts(&runs);
-        let Runs { record, commands, interrupted, .. } = runs;
-        Ok(Report { record, commands, entries, not_seen_again, doubts, interrupted })
+
+        let names = runs.record.subjects.iter().chain(&baseline.record.subjects).map(|subject| &subject.name);
+        let stored = entries.iter().filter_map(|entry| entry.finding.as_ref()).flat_map(Finding::commands);
+        let given = runs.commands.iter().chain(&baseline.commands).chain(names).chain(&runs.record.errors);
+        let redactor = Redactor::new(given.cloned().chain(stored).collect::<BTreeSet<_>>());
+        let report = Report { record: runs.record, commands: runs.commands, entries, not_seen_again, gaps };
+        report.redacted(&redactor).map_err(Error::Redaction)
     }
 
-    /// Lets results be `unknown` without casting doubt on the whole.
+    fn redacted(self, redactor: &Redactor) -> serde_json::Result<Report> {
+        Ok(Report {
+            record: redactor.data(&self.record)?,
+            commands: redactor.data(&self.commands)?,
+            entries: self.entries.into_par_iter().map(|entry| entry.redacted(redactor)).collect::<Result<_, _>>()?,
+            not_seen_again: redactor.data(&self.not_seen_again)?,
+            gaps: self.gaps,
+        })
+    }
+
+    /// Lets results be `unknown` without failing the whole.
     pub fn allow_unknown(&mut self) {
-        self.doubts.retain(|doubt| !matches!(doubt, Doubt::UnknownResults(_)));
+        self.gaps.retain(|gap| !gap.is_allowable());
     }
 
+    /// How the runs ended together.
     pub fn status(&self) -> Status {
-        if self.standing(Standing::New).next().is_some() {
-            Status::Failed
-        } else if !self.record.errors.is_empty() {
-            Status::Unusable
-        } else if self.doubts.is_empty() {
-            Status::Passed
-        } else {
-            Status::Inconclusive
+        // A sighting of `check` follows its results, which a baseline may have labelled otherwise.
+        match self.standing(Standing::New).next() {
+            Some(_) => Status::Failed,
+            None => self.record.status_without_findings(&self.gaps),
         }
     }
 
@@ -84,12 +92,17 @@ impl Report {
     /// The verdict in one line. It holds no user's text.
     pub fn headline(&self) -> String {
         let tally = self.record.tally();
-        let verdict = match (self.status(), self.doubts.first()) {
+        let verdict = match (self.status(), self.gaps.first()) {
             (Status::Failed, _) => format!("Failed: {}", count(self.how_many(Standing::New), "new finding")),
             (Status::Unusable, _) => {
-                format!("Error: {} could not be used", count(self.record.errors.len() as u64, "input"))
+                let errors = self.record.errors.len() as u64;
+                if self.record.complete {
+                    format!("Error: {} could not be used", count(errors, "input"))
+                } else {
+                    "Error: a run was ended by an error".to_owned()
+                }
             }
-            (_, Some(doubt)) => format!("Inconclusive: {doubt}"),
+            (_, Some(gap)) => format!("Inconclusive: {gap}"),
             (_, None) => format!("Passed: no new finding in {}", count(tally.cases, "case")),
         };
         let others = [Standing::AlreadyThere, Standing::Known, Standing::Fixed].map(|it| (self.how_many(it), it));
@@ -102,8 +115,10 @@ impl Report {
     /// What a reader must know beside the headline. They hold no user's text.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let in_headline = usize::from(self.status() == Status::Inconclusive);
-        let interrupted = (self.interrupted > 0).then(|| format!("{} ended early", count(self.interrupted, "run")));
-        self.doubts.iter().skip(in_headline).map(Doubt::to_string).chain(interrupted).collect()
+        let unreduced = self.how_many(Standing::Unreduced);
+        let unreduced =
+            (unreduced > 0).then(|| format!("{} may or may not be known", count(unreduced, "unreduced finding")));
+        self.gaps.iter().skip(in_headline).map(Gap::to_string).chain(unreduced).collect()
     }
 
     pub(crate) fn standing(&self, standing: Standing) -> impl Iterator<Item = &Entry> {
@@ -113,29 +128,5 @@ impl Report {
     pub(crate) fn how_many(&self, standing: Standing) -> u64 {
         let listed = if standing == Standing::Fixed { self.record.fixed.len() } else { 0 };
         (self.standing(standing).count() + listed) as u64
-    }
-}
-
-fn doubts(runs: &Runs) -> Vec<Doubt> {
-    let idle = runs.record.subjects.iter().filter(|subject| subject.tested_nothing()).count() as u64;
-    let unknown = runs.record.results().filter(|result| result.verdict == Verdict::Unknown).count() as u64;
-    let mut doubts: Vec<_> = runs.missing_shards().map(|(here, all)| Doubt::MissingShards { here, all }).collect();
-    doubts.extend((idle > 0).then_some(Doubt::IdleSubjects(idle)));
-    let has_nothing = runs.record.subjects.is_empty() && runs.record.errors.is_empty();
-    doubts.extend((runs.left_unchecked || has_nothing).then_some(Doubt::LeftUnchecked));
-    doubts.extend((unknown > 0).then_some(Doubt::UnknownResults(unknown)));
-    doubts
-}
-
-impl std::fmt::Display for Doubt {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match *self {
-            Doubt::IdleSubjects(idle) => {
-                write!(f, "{} had no case that was changed and compared", count(idle, "subject"))
-            }
-            Doubt::MissingShards { here, all } => write!(f, "only {here} of {all} shards reported"),
-            Doubt::LeftUnchecked => f.write_str("some files were not checked"),
-            Doubt::UnknownResults(unknown) => write!(f, "{} unknown", count(unknown, "result")),
-        }
     }
 }

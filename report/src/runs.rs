@@ -3,17 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use passproof_record::{AtPath, Error, Record, Result, files};
+use passproof_record::{AtPath, Error, Record, Result, RunFolder, files};
 
 #[derive(Default)]
 pub(crate) struct Runs {
     /// Its findings' paths start from the working folder, since they come from many runs.
     pub record: Record,
     pub commands: Vec<String>,
-    /// How many of the runs did not come to their end.
-    pub interrupted: u64,
-    /// Whether one of those had a fixed list of things to check.
-    pub left_unchecked: bool,
     /// For each number of shards, those that are here.
     shards: BTreeMap<u64, BTreeSet<u64>>,
 }
@@ -22,6 +18,7 @@ impl Runs {
     /// The runs in and under `paths`. One that is reached twice counts once.
     pub fn load(paths: &[PathBuf]) -> Result<Runs> {
         let (mut runs, mut seen) = (Runs::default(), BTreeSet::new());
+        (runs.record.complete, runs.record.format_version) = (true, files::FORMAT_VERSION);
         for path in paths {
             for folder in run_folders(path)? {
                 if seen.insert(folder.canonicalize().at(&folder)?) {
@@ -33,14 +30,15 @@ impl Runs {
     }
 
     fn add(&mut self, folder: &Path, run: Record) {
-        self.interrupted += u64::from(!run.complete);
-        self.left_unchecked |= !run.complete && run.results().next().is_some();
         self.commands.push(run.command);
         if let Some(shard) = run.shard {
             self.shards.entry(shard.count).or_default().insert(shard.index);
         }
         let merged = &mut self.record;
         merged.seconds += run.seconds;
+        merged.complete &= run.complete;
+        merged.format_version = merged.format_version.min(run.format_version.max(1));
+        merged.unchecked_lines += run.unchecked_lines;
         merged.errors.extend(run.errors);
         merged.skipped.extend(run.skipped);
         for known in run.fixed {
@@ -49,7 +47,9 @@ impl Runs {
             }
         }
         for mut subject in run.subjects {
-            subject.findings.iter_mut().for_each(|sighting| sighting.module = folder.join(&sighting.module));
+            for list in [&mut subject.findings, &mut subject.samples] {
+                *list = list.drain(..).map(|sighting| sighting.under(folder)).collect();
+            }
             merged.add(subject);
         }
     }
@@ -61,9 +61,11 @@ impl Runs {
 }
 
 fn run_folders(path: &Path) -> Result<Vec<PathBuf>> {
-    path.metadata().at(path)?;
-    let records = files::search(path, |file| file.ends_with(Record::FILE));
-    let folders = records.map(|record| Ok(record?.with_file_name(".").components().collect()));
+    if path.metadata().at(path)?.is_file() && path.ends_with(Record::FILE) {
+        return Ok(vec![path.with_file_name(".").components().collect()]);
+    }
+    let is_run = |folder: &Path| [Record::FILE, RunFolder::LOCK].iter().any(|name| folder.join(name).is_file());
+    let folders = files::search_folders(path, is_run).map(|folder| Ok(folder?.components().collect()));
     let folders = folders.collect::<Result<Vec<_>>>()?;
     if folders.is_empty() {
         return Err(Error::NoRun(path.to_owned()));

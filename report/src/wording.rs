@@ -1,11 +1,28 @@
 //! Numbers and sentences that the formats share.
 
 use indicatif::HumanCount;
-use passproof_record::{SubjectKind, SubjectRecord, Tally};
+use passproof_record::{Sighting, SubjectKind, SubjectRecord, Tally};
 
 pub(crate) const NOT_SEEN_AGAIN: &str = "The baseline has these, and these runs did not meet them. That does not show \
     that they are fixed; replaying them does.";
 pub(crate) const FIXED_KNOWN: &str = "Their reproducers were replayed and now pass, so they can leave the list.";
+
+pub(crate) const UNREDUCED: &str = "The run ended before these were reduced, and their step has a known fault with the \
+    same verdict. `passproof reduce` tells which they are, as the next night of a soak does.";
+pub(crate) const SAMPLES: &str = "Nothing could be compared for these. Of fuzzed cases, one is kept for each message.";
+
+/// A line for each tool that stopped working, for each sample, and for each file that could not be judged.
+pub(crate) fn unjudged(subjects: &[SubjectRecord]) -> Vec<String> {
+    let of_subject = |subject: &SubjectRecord| {
+        let broken = subject.broken.iter().map(|reason| format!("{} stopped working: {reason}", subject.name));
+        let sample =
+            |it: &Sighting| format!("{}, such as {}: {}", count(it.count, "case"), it.module.display(), it.reason);
+        let results = subject.results.iter().filter(|it| it.unjudged.is_some() && !it.verdict.is_finding());
+        let results = results.map(|it| format!("{}: {}", it.place(), it.reason.as_deref().unwrap_or_default()));
+        broken.chain(subject.samples.iter().map(sample)).chain(results).collect::<Vec<_>>()
+    };
+    subjects.iter().flat_map(of_subject).collect()
+}
 
 pub(crate) const FIGURES: [&str; 4] = ["cases", "changed", "compared", "proved"];
 

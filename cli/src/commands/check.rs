@@ -7,7 +7,7 @@ use passproof_harness::internal;
 use passproof_harness::internal::Settings;
 use passproof_record::RunFolder;
 
-use crate::args::{JudgeArgs, ReadArgs, ResultArgs, SubjectArgs};
+use crate::args::{JudgeArgs, ReadArgs, ResultArgs, SubjectArgs, on_record};
 use crate::progress::Progress;
 use crate::proving::{Engine, ProofArgs};
 use crate::summary;
@@ -38,6 +38,9 @@ pub struct Check {
     /// Exit with 0 even if some result is unknown
     #[arg(long)]
     allow_unknown: bool,
+    /// Do not reduce faults. It is quicker, and their signatures are then those of the whole function
+    #[arg(long)]
+    no_reduce: bool,
     /// Chooses the inputs
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -58,26 +61,25 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<Status> {
+        internal::catch_signals()?;
+        let folder = self.results.folder()?;
+        on_record(folder.as_ref(), || self.run_in(folder.as_ref()))
+    }
+
+    fn run_in(self, folder: Option<&RunFolder>) -> Result<Status> {
         let mut settings = self.judge.settings(Settings::default());
         settings.proof = self.proof.options(self.engine, None)?;
         settings.compare.function = self.function.map(|name| name.strip_prefix('@').unwrap_or(&name).to_owned());
         let (subject, known) = (self.subject.subject()?, self.results.known()?);
-        // With no tool to kill and nothing to save, a signal may as well end the process.
-        if self.results.out.is_some() || subject.as_ref().is_some_and(|subject| subject.tool().is_some()) {
-            internal::catch_signals()?;
-        }
-        let folder = self.results.out.as_deref().map(RunFolder::open).transpose()?;
-        let (settings, read, known, folder) = (&settings, &self.read.into(), &known, folder.as_ref());
+        let (settings, read, known, reduce) = (&settings, &self.read.into(), &known, !self.no_reduce);
         let record = {
-            let check = internal::Check { settings, read, seed: self.seed, known, folder, watcher: &Progress::new() };
+            let check =
+                internal::Check { settings, read, seed: self.seed, reduce, known, folder, watcher: &Progress::new() };
             match self.lit.zip(self.bin) {
                 Some((tests, build)) => internal::check_lit(&check, &tests, &build)?,
                 None => check.run(&self.paths, subject.as_ref())?,
             }
         };
-        Ok(match summary::results(&record, self.results.json)? {
-            Status::Inconclusive if self.allow_unknown && record.complete => Status::Passed,
-            status => status,
-        })
+        summary::results(&record, self.results.json, self.allow_unknown)
     }
 }

@@ -9,7 +9,7 @@ use passproof_harness::internal;
 use passproof_harness::internal::{Context, Plan, Settings};
 use passproof_record::{RunFolder, Shard};
 
-use crate::args::{GenerateArgs, JudgeArgs, ResultArgs, SubjectArgs, duration};
+use crate::args::{GenerateArgs, JudgeArgs, ResultArgs, SubjectArgs, duration, on_record};
 use crate::progress::Progress;
 use crate::proving::{Engine, ProofArgs};
 use crate::summary;
@@ -68,6 +68,11 @@ pub struct Fuzz {
 impl Fuzz {
     pub fn run(self) -> Result<Status> {
         internal::catch_signals()?;
+        let folder = self.results.folder()?.map_or_else(RunFolder::open_default, Ok)?;
+        on_record(Some(&folder), || self.run_in(&folder))
+    }
+
+    fn run_in(self, folder: &RunFolder) -> Result<Status> {
         let (subject, progress) = (self.subject.subject()?, Progress::new());
         let proof = self.proof.options(if self.prove { Engine::Auto } else { Engine::Test }, Some(PROOF_TIME))?;
         let plans = internal::plans(Plan {
@@ -86,9 +91,8 @@ impl Fuzz {
             subject,
         })?;
         let known = self.results.known()?;
-        let folder = self.results.out.as_deref().map_or_else(RunFolder::open_default, RunFolder::open)?;
         let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));
-        let record = internal::fuzz(plans, time, Context { folder: &folder, known: &known, watcher: &progress })?;
+        let record = internal::fuzz(plans, time, Context { folder, known: &known, watcher: &progress })?;
         drop(progress);
         summary::campaigns(&record, folder.path(), self.results.json)
     }

@@ -7,7 +7,7 @@ use passproof_harness::passes::Pass;
 use passproof_harness::{Verdict, internal};
 use passproof_record::RunFolder;
 
-use crate::args::ResultArgs;
+use crate::args::{ResultArgs, on_record};
 use crate::progress::Progress;
 use crate::proving::{Engine, ProofArgs};
 use crate::{summary, terminal};
@@ -26,15 +26,21 @@ pub struct Prove {
 impl Prove {
     pub fn run(self) -> Result<Status> {
         internal::catch_signals()?;
+        let folder = self.results.folder()?;
+        on_record(folder.as_ref(), || self.run_in(folder.as_ref()))
+    }
+
+    fn run_in(self, folder: Option<&RunFolder>) -> Result<Status> {
         let proof = self.proof.options(Engine::Prove, None)?;
         let solver = proof.as_ref().map(|proof| proof.solver.clone()).unwrap_or_default();
         let settings = Settings { proof, ..Settings::default() };
-        let (known, folder) = (self.results.known()?, self.results.out.as_deref().map(RunFolder::open).transpose()?);
-        let (settings, read, known, folder) = (&settings, &ReadOptions::default(), &known, folder.as_ref());
+        let (settings, read, known) = (&settings, &ReadOptions::default(), &self.results.known()?);
         let passes = if self.pass.is_empty() { Pass::ALL } else { &self.pass };
-        let mut record =
-            prove_rewrites(&Check { settings, read, seed: 0, known, folder, watcher: &Progress::new() }, passes)?;
-        let (tallies, status) = (tallies(&record), record.status());
+        let mut record = prove_rewrites(
+            &Check { settings, read, seed: 0, reduce: false, known, folder, watcher: &Progress::new() },
+            passes,
+        )?;
+        let (tallies, status) = (tallies(&record), record.status(&record.gaps()));
         let is_open = tallies.values().any(|tally| tally.open > 0);
         if !self.results.json {
             let rows = tallies.iter().map(|([pass, rewrite], tally)| {
@@ -55,7 +61,10 @@ impl Prove {
                 .iter_mut()
                 .for_each(|subject| subject.results.retain(|result| result.verdict != Verdict::Proved));
         }
-        summary::results(&record, self.results.json)?;
+        if self.results.json || !record.complete || record.results().next().is_some() {
+            record.subjects.retain(|subject| !subject.results.is_empty());
+            summary::results(&record, self.results.json, false)?;
+        }
         Ok(status.max(if is_open { Status::Inconclusive } else { Status::Passed }))
     }
 }

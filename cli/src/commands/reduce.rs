@@ -89,13 +89,14 @@ fn reduce_failure(
     settings: &Settings,
     seed: u64,
 ) -> Result<(Module, usize, String)> {
-    subject.try_on(source.module.dialect)?;
+    subject.try_on_module(&source.module)?;
     let failure = Judge::new(settings.clone()).failure(subject, source, seed)?;
     let failure =
         failure.ok_or_else(|| anyhow!("`{subject}` shows no fault on this module, so there is nothing to reduce"))?;
     let internal::Reduced { best, runs, flaky, .. } = reducer.failure(failure, settings)?;
     let detail = best.fault.counterexample.as_ref().map_or_else(|| best.fault.reason.clone(), ToString::to_string);
-    let (signature, flaky) = (internal::signature(&best), if flaky { " (flaky)" } else { "" });
+    let (signature, flaky) =
+        (internal::reduced_signature(&best, subject, settings)?, if flaky { " (flaky)" } else { "" });
     let about = format!("{signature}{flaky}\n{}    with {}", terminal::indented(&detail), best.subject);
     Ok((best.before.into_module(), runs, about))
 }

@@ -9,9 +9,9 @@ use passproof_harness::internal;
 use passproof_harness::internal::{Context, SoakConfig};
 use passproof_record::{RunFolder, Shard};
 
-use crate::args::{ResultArgs, duration};
+use crate::args::{ResultArgs, duration, on_record};
 use crate::progress::Progress;
-use crate::{summary, terminal};
+use crate::summary;
 
 const DEFAULT_FOLDER: &str = "passproof-soak";
 const EXAMPLES: &str = "\
@@ -58,6 +58,11 @@ pub struct Soak {
 impl Soak {
     pub fn run(self) -> Result<Status> {
         internal::catch_signals()?;
+        let folder = RunFolder::open(self.results.out.as_deref().unwrap_or(DEFAULT_FOLDER.as_ref()))?;
+        on_record(Some(&folder), || self.run_in(&folder))
+    }
+
+    fn run_in(self, folder: &RunFolder) -> Result<Status> {
         let path = self.config.as_deref().or(Some(Path::new(SoakConfig::FILE)).filter(|usual| usual.exists()));
         let mut config = path.map(SoakConfig::load).transpose()?.unwrap_or_default();
         config.time = self.time.or(config.time);
@@ -66,12 +71,7 @@ impl Soak {
         config.shard = self.shard.unwrap_or(config.shard);
         config.feedback &= !self.no_feedback;
         let known = if self.results.known.is_some() { self.results.known()? } else { config.known()? };
-        let folder = RunFolder::open(self.results.out.as_deref().unwrap_or(DEFAULT_FOLDER.as_ref()))?;
-        let record = internal::soak(&config, Context { folder: &folder, known: &known, watcher: &Progress::new() })?;
-        summary::campaigns(&record, folder.path(), self.results.json)?;
-        for subject in record.subjects.iter().filter(|subject| subject.tested_nothing()) {
-            terminal::note(&format!("`{}` tested nothing: no case was both changed and compared", subject.name));
-        }
-        Ok(internal::soak_status(&record))
+        let record = internal::soak(&config, Context { folder, known: &known, watcher: &Progress::new() })?;
+        summary::campaigns(&record, folder.path(), self.results.json)
     }
 }

@@ -8,7 +8,7 @@ pub const RARE: &str = "define i1 @src(i32 noundef %x) {\n  ret i1 false\n}\n\
     define i1 @tgt(i32 noundef %x) {\n  %y = mul i32 %x, %x\n  %z = add i32 %y, %x\n  %r = icmp eq i32 %z, 123456790\n  ret i1 %r\n}\n";
 
 /// Right, since the number is prime, but beyond any solver.
-const FACTORING: &str = "define i1 @src(i64 noundef %x, i64 noundef %y) {\n  ret i1 false\n}\n\
+pub const FACTORING: &str = "define i1 @src(i64 noundef %x, i64 noundef %y) {\n  ret i1 false\n}\n\
     define i1 @tgt(i64 noundef %x, i64 noundef %y) {\n  %a = zext i64 %x to i128\n  %b = zext i64 %y to i128\n  \
     %p = mul i128 %a, %b\n  %r = icmp eq i128 %p, 170141183460469231731687303715884105727\n  ret i1 %r\n}\n";
 

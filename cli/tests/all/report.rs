@@ -88,6 +88,7 @@ fn users_text_stays_text_in_every_format() {
     let (mut spans, mut cells) = (0, 0);
     for event in Parser::new_ext(&markdown, Options::ENABLE_TABLES) {
         match event {
+            Event::Start(Tag::Link { dest_url, .. }) if dest_url.starts_with("#finding-") => {}
             Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Link { .. } | Tag::Emphasis) => {
                 panic!("{markdown}")
             }
@@ -96,10 +97,10 @@ fn users_text_stays_text_in_every_format() {
             _ => {}
         }
     }
-    assert!(spans >= 5 && cells == 14, "{markdown}");
+    assert!(spans >= 5 && cells == 14 + 15, "{markdown}");
 
     assert!(html.contains("&lt;script&gt;a|b``` ]]&gt;*c*[d](e)&amp;amp;\\u{1b}"));
-    assert!(!html.contains("<script") && !html.contains("href="));
+    assert!(!html.contains("<script") && html.matches("href=").count() == html.matches("href=\"#finding-").count());
 
     let document = roxmltree::Document::parse(&junit).unwrap();
     let failures: Vec<_> = document.descendants().filter(|node| node.has_tag_name("failure")).collect();
@@ -129,7 +130,7 @@ fn a_thousand_findings_fit_a_comment_that_says_what_it_left_out() {
     fs::write(sandbox.path("run/run.json"), record.to_string()).unwrap();
 
     let page = sandbox.run("report run").stdout;
-    let listed = page.matches('é').count() / 100;
+    let listed = page.split_once("### New findings").unwrap().1.matches('é').count() / 100;
     assert!(page.len() <= 65_536 && page.starts_with("## ❌ Failed: 1,000 new findings"));
     assert!(listed > 50 && page.contains(&format!(", {} new findings. ", 1000 - listed)), "{page}");
     sandbox.run("report run -o all.html");
@@ -149,4 +150,39 @@ fn a_folder_that_is_no_run_is_refused() {
 #[test]
 fn shells_can_complete_its_flags() {
     assert!(Sandbox::with(&[]).run("completions bash").stdout.contains("--baseline"));
+}
+
+#[test]
+fn a_table_of_findings_comes_first_and_links_to_each() {
+    let sandbox = Sandbox::with(&[("f.ll", SUBTRACT)]);
+    sandbox.run("check f.ll --tool 'sed s/sub/add/' --out run");
+    let [markdown, html, ..] = sandbox.assert_reports("run", 1);
+    let in_order = |page: &str, parts: [&str; 3]| parts.map(|part| page.find(part).unwrap()).is_sorted();
+    assert!(in_order(&markdown, ["| [1](#finding-1) | `miscompile \\| sub -> add", "| subject |", "#### Finding 1\n"]));
+    assert!(in_order(&html, ["href=\"#finding-1\"", "<h2>Subjects", "id=\"finding-1\""]));
+}
+
+#[test]
+fn a_shader_is_shown_with_its_instructions_first_and_in_its_own_words() {
+    let shader = |operation: &str| {
+        format!(
+            "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint Vertex %main \"main\" %in %out
+            OpDecorate %in Location 0   OpDecorate %out Location 0
+            %void = OpTypeVoid   %fn = OpTypeFunction %void   %float = OpTypeFloat 32   %pair = OpTypeVector %float 2
+            %to_in = OpTypePointer Input %pair   %to_out = OpTypePointer Output %pair   %one = OpConstant %float 1
+            %in = OpVariable %to_in Input   %out = OpVariable %to_out Output
+            %main = OpFunction %void None %fn   %entry = OpLabel
+            %v = OpLoad %pair %in   %w = {operation}   OpStore %out %w   OpReturn OpFunctionEnd"
+        )
+    };
+    let [before, after] = ["OpCompositeInsert %pair %one %v 0", "OpFNegate %pair %v"].map(shader);
+    let sandbox = Sandbox::with(&[("before.spvasm", &before), ("after.spvasm", &after)]);
+    let ran = sandbox.run_expecting("check before.spvasm after.spvasm", 1);
+    assert!(ran.stdout.contains("miscompile | OpCompositeInsert -> OpFNegate"), "{}", ran.stdout);
+    let folder = sandbox.path("run/findings").read_dir().unwrap().next().unwrap().unwrap().path();
+    let reports = sandbox.assert_reports("run", 1);
+    for page in reports[..3].iter().chain([&fs::read_to_string(folder.join("finding.md")).unwrap()]) {
+        assert!(page.find("OpFunctionEnd").unwrap() < page.find("OpCapability").unwrap(), "{page}");
+    }
+    assert!(reports.iter().all(|page| !page.contains("insertvalue")));
 }

@@ -1,28 +1,22 @@
 //! `soak`: its file, its nights, and what it survives.
 
 use std::fs;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
 use passproof_record::{Record, RunFolder};
 use serde_json::Value;
 
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{Ran, SOUND, Sandbox};
 
-/// What a tool's script ends with: a change that is right, so that cases count as tested.
-const SOUND: &str = r"sed -E 's/= add i32 ([^,]*), ([^,]*)$/= add i32 \2, \1/' $1";
-/// What it can begin with.
+/// What a tool's script can begin with.
 const CRASHING: &str = r"grep -Eq 'main\.(37|300)\(' $1 && kill -SEGV $$;";
 const WRONG: &str = "grep -qF 'main.0(' $1 || sed -i 's/= sub /= add /' $1;";
 const TOOL: &str = "[[subject]]\ntool = 'sh tool {in}'\nsize = 30\n";
 
 fn with_tool(start: &str) -> Sandbox {
     Sandbox::with(&[("tool", &format!("{start} {SOUND}")), ("passproof.toml", TOOL)])
-}
-
-fn start(sandbox: &Sandbox, line: &str) -> Child {
-    sandbox.command(line).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
 }
 
 /// All that does not depend on the clock or the folder.
@@ -81,7 +75,7 @@ fn killed_twenty_times_it_ends_as_if_left_alone() {
     // The moments are spread over what a run takes on this machine. No outcome depends on where they fall.
     let whole = Duration::from_secs_f64(alone.json()["seconds"].as_f64().unwrap());
     for kill in 0..20 {
-        let mut child = start(&sandbox, "soak --cases 800 --out killed");
+        let mut child = sandbox.start("soak --cases 800 --out killed");
         sleep(whole * (kill * 7 % 20) / 100);
         child.kill().unwrap();
         child.wait().unwrap();
@@ -94,7 +88,7 @@ fn a_signal_ends_it_with_a_whole_report_and_it_resumes() {
     let sandbox = Sandbox::with(&[]);
     let cases = || Record::load(&sandbox.path("passproof-soak")).map_or(0, |record| record.tally().cases);
     for signal in ["-INT", "-TERM"] {
-        let (before, child) = (cases(), start(&sandbox, "soak --json"));
+        let (before, child) = (cases(), sandbox.start("soak --json"));
         while cases() <= before {
             sleep(Duration::from_millis(10));
         }
@@ -102,20 +96,20 @@ fn a_signal_ends_it_with_a_whole_report_and_it_resumes() {
         let summary: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
         assert!(summary["cases"] == cases() && cases() > before);
     }
-    assert!(sandbox.run("report passproof-soak").stdout.contains("1 run ended early"));
+    assert!(sandbox.run("report passproof-soak").stdout.contains("a run did not come to its end"));
 }
 
 #[test]
-fn a_write_that_fails_damages_nothing() {
+fn a_write_that_fails_damages_nothing_and_is_no_pass() {
     let sandbox = with_tool(CRASHING);
-    let (first, record) = (sandbox.run("soak --cases 64 --json"), sandbox.read("passproof-soak/run.json"));
+    let first = sandbox.run("soak --cases 64 --json");
     // No file may grow past one block, as on a disk that has filled up.
     let mut limited = Command::new("sh");
     limited.args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$0\" soak --cases 64", env!("CARGO_BIN_EXE_passproof")]);
     let output = limited.current_dir(sandbox.path("")).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("File too large"));
-    assert_eq!(sandbox.read("passproof-soak/run.json"), record);
+    sandbox.assert_reports("passproof-soak", 2);
     assert_eq!(outcome(&sandbox.run("soak --cases 64 --json")), outcome(&first));
 }
 
@@ -167,7 +161,7 @@ fn the_next_night_has_other_seeds_and_the_same_corpus() {
     let sandbox = with_tool(&format!(r"grep -o 'main\.[0-9]*(' $1 >> seen; {negating}"));
     let kept = || {
         let state: Value = serde_json::from_str(&sandbox.read("passproof-soak/soak.json")).unwrap();
-        state["campaigns"][0]["checkpoint"]["guide"]["kept"].as_array().unwrap().clone()
+        state["campaigns"][0]["checkpoint"]["feedback"]["kept"].as_array().unwrap().clone()
     };
     // The corpus grows at the end of a round, and how soon that comes depends on the machine.
     let night = |doublings: u32| sandbox.run(&format!("soak --time {}ms", 200 << doublings));
@@ -194,4 +188,48 @@ fn the_file_names_the_known_findings() {
     fs::write(sandbox.path("tool"), SOUND).unwrap();
     assert_eq!(sandbox.run("soak --cases 64 --json").each("fixed", "signature"), std::slice::from_ref(signature));
     assert!(sandbox.run("report passproof-soak").stdout.lines().next().unwrap().ends_with("(1 fixed)"));
+}
+
+#[test]
+fn a_file_without_a_subject_is_refused() {
+    for file in ["", "time = '1h'\n# [[subject]]\n"] {
+        Sandbox::with(&[("passproof.toml", file)])
+            .run_expecting("soak --cases 64", 2)
+            .assert_refused("no `[[subject]]`");
+    }
+}
+
+#[test]
+fn one_that_cannot_start_does_not_show_the_last_nights_pass() {
+    let sandbox = with_tool("");
+    sandbox.run_expecting("soak --cases 64", 0);
+    sandbox.write("passproof.toml", "[[subject]]\ntool = './missing'");
+    sandbox.run_expecting("soak --cases 64", 2);
+}
+
+/// The first case alone does not meet the fault again.
+#[test]
+fn a_finding_outlives_a_change_of_the_command_and_damage_to_its_folder() {
+    let sandbox = with_tool(WRONG);
+    let signatures = sandbox.run_expecting("soak --cases 16", 1).each("findings", "signature");
+    fs::create_dir(sandbox.path("2031-01-02")).unwrap();
+    fs::rename(sandbox.path("tool"), sandbox.path("2031-01-02/tool")).unwrap();
+    let mut module = Value::Null;
+    for command in ["sh 2031-01-02/tool {in}", "sh 2031-01-02/tool {in} --verbose"] {
+        sandbox.write("passproof.toml", &TOOL.replace("sh tool {in}", command));
+        let night = sandbox.run_expecting("soak --cases 1", 1);
+        assert_eq!(night.each("findings", "signature"), signatures);
+        module = night.each("findings", "module").remove(0);
+    }
+    let saved = sandbox.path(module.as_str().unwrap()).with_file_name("finding.json");
+    let whole = fs::read(&saved).unwrap();
+    fs::write(&saved, "{").unwrap();
+    assert_eq!(sandbox.run_expecting("soak --cases 1", 1).each("findings", "signature"), signatures);
+
+    fs::write(&saved, whole).unwrap();
+    sandbox.write("passproof.toml", "[[subject]]\npass = 'ispc-scalarize'");
+    sandbox.run_expecting("soak --cases 16", 1);
+    sandbox.write("passproof.toml", TOOL);
+    sandbox.write("tool", SOUND);
+    assert_eq!(sandbox.run_expecting("soak --cases 16", 0).each("findings", "standing"), ["fixed"]);
 }

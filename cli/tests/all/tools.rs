@@ -83,3 +83,48 @@ fn a_validator_judges_the_output_only_if_it_accepts_the_input() {
     assert_eq!(with("%r"), (1, "invalid".to_owned()));
     assert_eq!(with("absent"), (3, "unknown".to_owned()));
 }
+
+#[test]
+fn a_refusal_shows_its_cause_and_may_quote_any_words() {
+    let message = "reading a.ll\nerror: cannot lower the module:\n  \"Assertion failed\" is no known name";
+    let (sandbox, ran) = tool_that(&format!("echo '{message}' >&2; exit 1"), "--out run");
+    assert_eq!(ran.verdict(), (3, "unknown".to_owned()));
+    assert!(ran.stdout.contains("is no known name"), "{}", ran.stdout);
+    assert!(sandbox.assert_reports("run", 3).iter().all(|page| page.contains("is no known name")));
+}
+
+#[test]
+fn bitcode_is_read_by_an_llvm_dis_with_a_version_in_its_name() {
+    let newest = format!("#!/bin/sh\necho '{SUBTRACT}' > $3");
+    let sandbox = Sandbox::with(&[("a.bc", ""), ("bin/llvm-dis-9", "#!/bin/sh\nexit 1"), ("bin/llvm-dis-22", &newest)]);
+    ["bin/llvm-dis-9", "bin/llvm-dis-22"].iter().for_each(|name| sandbox.make_executable(name));
+    let output = sandbox.command("check a.bc a.bc --engine test --out run").env("PATH", sandbox.path("bin")).output();
+    assert!(output.unwrap().status.success());
+    sandbox.assert_reports("run", 0);
+}
+
+/// Stands for `opt`, with a pipeline whose third pass is wrong. With `together`, only in the pipeline itself.
+fn opt_script(together: bool) -> String {
+    format!(
+        r#"limit=9; passes=$1
+        for word; do case $word in
+          -print-pipeline-passes) echo 'first,function<eager>(second,third<x=1>),fourth'; exit ;;
+          -opt-bisect-limit=*) limit=${{word#*=}} ;;
+        esac; done
+        n=0; for pass in first second third fourth; do
+          n=$((n + 1)); [ $n -le $limit ] && echo "BISECT: running pass ($n) $pass on f" >&2
+        done
+        case $passes,{together} in -O3,*|*third*,false) [ $limit -ge 3 ] && exec sed s/sub/add/ ;; esac
+        cat"#
+    )
+}
+
+#[test]
+fn a_tool_that_can_list_or_limit_its_steps_needs_none_named() {
+    for together in [false, true] {
+        let sandbox = Sandbox::with(&[("a.ll", SUBTRACT), ("opt", &opt_script(together))]);
+        let ran = sandbox.run_expecting("check a.ll --tool 'sh opt -O3'", 1);
+        assert_eq!(ran.each("results", "signature"), ["miscompile | third | sub -> add | a.ll: f"]);
+        assert_eq!(sandbox.run("report run").stdout.contains("sh opt '-passes=function(third<x=1>)'"), !together);
+    }
+}

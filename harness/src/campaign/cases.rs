@@ -1,4 +1,4 @@
-//! The modules of one lot. Each follows from the plan, the guide and its number, so any can be made again.
+//! The modules of one chunk. Each follows from the plan, the feedback and its number, so any can be made again.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use super::guide::Guide;
+use super::feedback::Feedback;
 use super::plan::Plan;
 use crate::subject::Subject;
 
@@ -37,32 +37,32 @@ enum Origin {
     Corpus(usize),
 }
 
-pub(super) struct Lot<'a> {
+pub(super) struct Chunk<'a> {
     plan: &'a Plan,
-    guide: &'a Guide,
+    feedback: &'a Feedback,
     pub subject: Subject,
     options: generate::Options,
     /// The cases from here on are mutants.
     first_mutant: u64,
 }
 
-impl<'a> Lot<'a> {
-    /// The lot that holds `case`.
-    pub fn of(case: u64, plan: &'a Plan, guide: &'a Guide) -> Lot<'a> {
-        let mut rng = plan.lot_rng(case);
+impl<'a> Chunk<'a> {
+    /// The chunk that holds `case`.
+    pub fn of(case: u64, plan: &'a Plan, feedback: &'a Feedback) -> Chunk<'a> {
+        let mut rng = plan.chunk_rng(case);
         let (subject, mut options) = plan.draw(&mut rng);
-        options.disabled |= guide.avoided(&mut rng);
-        options.size = guide.size(options.size, &mut rng);
+        options.disabled |= feedback.avoided(&mut rng);
+        options.size = feedback.size(options.size, &mut rng);
         // Mutants cannot share a module, so each costs a tool's start, and they are a smaller share where that is slow.
-        let one_in = match (plan.corpus.is_empty(), guide.kept().is_empty(), options.dialect) {
+        let one_in = match (plan.corpus.is_empty(), feedback.kept().is_empty(), options.dialect) {
             (true, true, _) => u64::MAX,
             (false, ..) if !plan.runs_a_tool() => 2,
             (false, ..) | (.., passproof_ir::Dialect::Spirv) => 4,
             _ => 2 * generate::BATCH,
         };
-        let size = plan.lot_size();
+        let size = plan.chunk_size();
         let mutants = size / one_in + u64::from(rng.random_range(0..one_in) < size % one_in);
-        Lot { plan, guide, subject, options, first_mutant: case - case % size + size - mutants }
+        Chunk { plan, feedback, subject, options, first_mutant: case - case % size + size - mutants }
     }
 
     /// The cases at the start of `cases` that go into one module.
@@ -87,13 +87,13 @@ impl<'a> Lot<'a> {
                 seed,
                 &generate::Options { disabled: Features::from_bits_truncate(disabled), size, ..self.options },
             ),
-            // A guide can outlive the corpus that it learnt from.
+            // A feedback can outlive the corpus that it learnt from.
             Origin::Corpus(index) => match self.plan.corpus.get(index) {
                 Some(module) => module.clone(),
                 None => generate::from_seed(index as u64, &self.options),
             },
         };
-        // The guide's changing advice must not change what a kept recipe makes.
+        // The feedback's changing advice must not change what a kept recipe makes.
         let options = generate::Options { disabled: self.plan.disabled, size: self.plan.size, ..self.options };
         mutations.into_iter().for_each(|seed| _ = generate::mutate_from_seed(&mut module, seed, &options));
         module
@@ -108,7 +108,7 @@ impl<'a> Lot<'a> {
         if case < self.first_mutant {
             return generated;
         }
-        let (mut rng, corpus, kept) = (SmallRng::seed_from_u64(seed), &self.plan.corpus, self.guide.kept());
+        let (mut rng, corpus, kept) = (SmallRng::seed_from_u64(seed), &self.plan.corpus, self.feedback.kept());
         let mut recipe = if corpus.is_empty() || !kept.is_empty() && rng.random() {
             kept[rng.random_range(0..kept.len())].clone()
         } else {
@@ -127,7 +127,7 @@ impl<'a> Lot<'a> {
 
 impl Recipe {
     /// Whether mutating it further would make its descendants slow to rebuild.
-    pub fn is_worn(&self) -> bool {
+    pub fn is_long(&self) -> bool {
         self.mutations.len() > 8 * MOST_MUTATIONS
     }
 }

@@ -1,44 +1,44 @@
 //! Fuzzes one subject, in a way that can be paused, saved and resumed.
 //!
-//! Cases are numbered, and come in lots. A round searches some lots on all threads, then turns their failures into
-//! findings, and then lets the guide learn. Within a round nothing depends on the order in which lots finish, so a
+//! Cases are numbered, and come in chunks. A round searches some chunks on all threads, then turns their failures into
+//! findings, and then lets the feedback learn. Within a round nothing depends on the order in which chunks finish, so a
 //! campaign runs the same cases and has the same findings with any number of threads and any pauses.
 
 mod cases;
-mod guide;
-mod ledger;
+mod confirm;
+mod feedback;
 mod plan;
 mod search;
-mod settle;
+mod triage;
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use passproof_formats::ReadOptions;
-use passproof_record::{AtPath, Finding, Known, RunFolder, Sighting, Subfolder, SubjectRecord, Tally};
-use passproof_reduce::InstKinds;
+use passproof_record::{AtPath, Finding, Known, RunFolder, Sighting, Standing, Subfolder, SubjectRecord, Tally};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::guide::{FeatureCounts, Guide, Novelty};
-use self::ledger::{Ledger, Suspect};
+use self::confirm::{Confirmed, confirm, with_symptom};
+use self::feedback::{Feedback, NewBehaviour};
 pub use self::plan::{Plan, format_for};
-use self::search::{Harvest, Search, Searcher};
-use self::settle::{Settled, settle};
+use self::search::{Results, Search, Searcher};
+use self::triage::{FailingCase, Needs, Triage};
 use crate::error::{Error, Result};
-use crate::interrupt;
-use crate::judge::{Judge, Settings};
-use crate::source::Source;
+use crate::judge::Judge;
+use crate::known::{Replayed, Reproducer};
+use crate::settings::Settings;
 use crate::watcher::Watcher;
+use crate::{interrupt, lock};
 
-/// Rounds start short, so that the guide learns early, and grow, so that threads seldom wait for each other.
-const FIRST_ROUND_LOTS: u64 = 4;
-const MOST_LOTS: u64 = 512;
-/// Once there are findings, rounds hold suspects in memory and have more to learn.
-const MOST_LOTS_WITH_FINDINGS: u64 = 64;
+/// Rounds start short, so that the feedback learns early, and grow, so that threads seldom wait for each other.
+const FIRST_ROUND_CHUNKS: u64 = 4;
+const MOST_CHUNKS: u64 = 512;
+/// Once there are findings, rounds hold failing in memory and have more to learn.
+const MOST_CHUNKS_WITH_FINDINGS: u64 = 64;
 
 /// Where a campaign's results go.
 #[derive(Clone, Copy)]
@@ -48,27 +48,37 @@ pub struct Context<'a> {
     pub watcher: &'a dyn Watcher,
 }
 
+impl Context<'_> {
+    /// The first sighting of `finding`. One that should have been reduced and was not may be a known one, or may not.
+    fn sighting(&self, plan: &Plan, finding: &Finding, folder: &Path, failed: &FailingCase) -> Sighting {
+        let sighting = Sighting::new(finding, folder, self.known, failed.case, failed.seconds);
+        let cut_short = plan.reduce && !finding.reduced && !finding.flaky && !finding.fault.origin.is_cause();
+        let may_be_known = cut_short && self.known.has_family(sighting.verdict, finding.step.as_deref());
+        let standing =
+            if may_be_known && sighting.standing == Standing::New { Standing::Unreduced } else { sighting.standing };
+        Sighting { standing, cut_short, ..sighting }
+    }
+}
+
 /// All that a campaign has done. With the same plan and folder, it goes on from here.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Checkpoint {
-    /// How many lots have been part of a round.
-    lots: u64,
+    /// How many chunks have been part of a round.
+    chunks: u64,
     /// The cases of the open round that are still to run, if one is open.
     round: Option<VecDeque<Range<u64>>>,
-    /// How many cases the closed rounds had.
-    settled_cases: u64,
     seconds: f64,
     tally: Tally,
-    ledger: Ledger,
-    guide: Guide,
-    novelties: Vec<Novelty>,
-    declined: FeatureCounts,
+    triage: Triage,
+    feedback: Feedback,
+    new_behaviours: Vec<NewBehaviour>,
 }
 
 impl Checkpoint {
     /// The start of a later campaign, which keeps only what this one has learnt.
     pub fn sequel(self) -> Checkpoint {
-        Checkpoint { guide: self.guide, ..Checkpoint::default() }
+        Checkpoint { feedback: self.feedback, ..Checkpoint::default() }
     }
 }
 
@@ -90,23 +100,25 @@ impl<'a> Campaign<'a> {
         &self.state
     }
 
-    /// Whether it has run all its cases, or has as many findings as were asked for.
+    /// Whether it has run all its cases, has as many findings as were asked for, or has a tool that stopped working.
     pub fn is_done(&self) -> bool {
-        let failing = self.state.ledger.failing(self.state.ledger.pending.values());
+        let failing = self.state.triage.new_findings(self.state.triage.pending.values());
         self.plan.max_findings.is_some_and(|most| failing >= most)
-            || self.state.round.is_none() && self.plan.lot(self.state.lots).is_none()
+            || self.plan.broken().is_some()
+            || self.state.round.is_none() && self.plan.chunk(self.state.chunks).is_none()
     }
 
     pub fn record(&self) -> SubjectRecord {
-        let (seconds, tally, findings) = (self.state.seconds, self.state.tally.clone(), self.state.ledger.sightings());
-        SubjectRecord { seconds, tally, findings, ..self.plan.empty_record() }
+        let (seconds, tally) = (self.state.seconds, self.state.tally.clone());
+        let (findings, samples) = self.state.triage.sightings().into_iter().partition(|it| it.verdict.is_finding());
+        SubjectRecord { seconds, tally, findings, samples, ..self.plan.empty_record() }
     }
 
     /// Works until the end of a round, until `deadline`, or until it is interrupted. After an error, too, the checkpoint
     /// and the record are whole.
     pub fn advance(&mut self, deadline: Option<Instant>) -> Result<()> {
         self.timed(|campaign| {
-            if campaign.state.lots == 0 {
+            if campaign.state.chunks == 0 {
                 campaign.expect_known()?;
             }
             campaign.open_round();
@@ -120,7 +132,8 @@ impl<'a> Campaign<'a> {
 
     /// Makes findings of the failures of an unfinished round, until [`Campaign::cutoff`]. For the end of a run.
     pub fn wind_up(&mut self) -> Result<()> {
-        self.state.ledger.forfeit_credit();
+        self.state.triage.forfeit_credit();
+        self.plan.subject.as_ref().map(|subject| subject.health()).transpose()?;
         self.timed(|campaign| campaign.triage(campaign.cutoff).map(drop))
     }
 
@@ -133,24 +146,25 @@ impl<'a> Campaign<'a> {
 
     /// Enters the known findings that this subject still has, so that their cases are counted and not reduced again.
     fn expect_known(&mut self) -> Result<()> {
-        let Some(subject) = &self.plan.subject else { return Ok(()) };
-        let known = self.context.known;
-        let mut sightings = Vec::new();
-        for (signature, folder) in known.reproducers() {
-            let finding = Finding { signature: signature.to_owned(), ..Finding::load(folder)? };
-            let before = Source::load(&folder.join(finding.before_file()), &ReadOptions::default())?;
-            if self.plan.format == Some(before.format())
-                && let Some(failure) =
-                    Judge::new(Settings::of_finding(&finding)).failure(subject, before, finding.seed)?
-                && failure.symptom() == finding.symptom
+        let (Some(subject), validator) = self.plan.tested() else { return Ok(()) };
+        let (known, mut expected) = (self.context.known, Vec::new());
+        for entry in known.entries().iter().filter(|entry| !entry.has_place) {
+            let (Some(folder), Some(cause)) = (&entry.reproducer, &entry.replayed_cause) else { continue };
+            let reproducer = Reproducer::load(folder)?;
+            if self.plan.format == Some(reproducer.before.format())
+                && let Replayed::Fails(failure) = reproducer.replay(subject, validator)?
+                && reproducer.is_shown_by(&failure)
             {
+                let failure =
+                    with_symptom(&mut Judge::new(Settings::of_finding(&reproducer.finding, validator)), failure)?;
+                let signature = if self.plan.reduce { cause } else { &entry.signature }.clone();
+                let finding = Finding { signature, cause: cause.clone(), ..reproducer.finding };
                 let folder = std::path::absolute(folder).at(folder)?;
-                sightings.push((Sighting::new(&finding, &folder, known, u64::MAX, f64::MAX), failure));
+                expected.push((Sighting::new(&finding, &folder, known, u64::MAX, f64::MAX), failure));
             }
         }
-        for (sighting, failure) in sightings {
-            let needs = InstKinds::of_module(&failure.before.module);
-            self.state.ledger.expect(sighting, &Suspect::symptom_of(&failure), needs);
+        for (sighting, failure) in expected {
+            self.state.triage.expect(sighting, &failure.symptom(), Needs::of(&failure));
         }
         Ok(())
     }
@@ -158,28 +172,27 @@ impl<'a> Campaign<'a> {
     fn open_round(&mut self) {
         let state = &mut self.state;
         if state.round.is_none() {
-            let most = if state.ledger.is_empty() { MOST_LOTS } else { MOST_LOTS_WITH_FINDINGS };
-            let numbers = state.lots..state.lots + (state.lots / 2).clamp(FIRST_ROUND_LOTS, most);
-            let lots: VecDeque<_> = numbers.map_while(|number| self.plan.lot(number)).collect();
-            state.lots += lots.len() as u64;
-            state.round = Some(lots);
+            let most = if state.triage.is_empty() { MOST_CHUNKS } else { MOST_CHUNKS_WITH_FINDINGS };
+            let numbers = state.chunks..state.chunks + (state.chunks / 2).clamp(FIRST_ROUND_CHUNKS, most);
+            let chunks: VecDeque<_> = numbers.map_while(|number| self.plan.chunk(number)).collect();
+            state.chunks += chunks.len() as u64;
+            state.round = Some(chunks);
         }
     }
 
     fn search(&mut self, deadline: Option<Instant>) -> Result<()> {
-        let Checkpoint { round, settled_cases, seconds, tally, ledger, guide, novelties, declined, .. } =
-            &mut self.state;
-        let (now, pending) = (Instant::now(), Mutex::new(std::mem::take(&mut ledger.pending)));
+        let Checkpoint { round, seconds, tally, triage, feedback, new_behaviours, .. } = &mut self.state;
+        let (now, pending) = (Instant::now(), Mutex::new(std::mem::take(&mut triage.pending)));
         let origin = now.checked_sub(Duration::from_secs_f64(*seconds)).unwrap_or(now);
         let (plan, context, stopped) = (&self.plan, self.context, AtomicBool::new(false));
-        let search = Search { plan, context, guide, ledger, cases: *settled_cases, deadline, origin, pending, stopped };
-        let (todo, total) = (Mutex::new(round.get_or_insert_default()), Mutex::new(Harvest::default()));
-        let results = rayon::broadcast(|_| {
+        let search = Search { plan, context, feedback, triage, deadline, origin, pending, stopped };
+        let (todo, total) = (Mutex::new(round.get_or_insert_default()), Mutex::new(Results::default()));
+        let outcomes = rayon::broadcast(|_| {
             let (mut searcher, next) = (Searcher::new(&search), || lock(&todo).pop_front());
             while let Some(cases) = (!search.is_over()).then(next).flatten() {
-                let (harvest, left, result) = searcher.run(cases);
-                context.watcher.advance(harvest.tally.cases);
-                lock(&total).merge(harvest);
+                let (results, left, result) = searcher.run(cases);
+                context.watcher.advance(results.tally.cases);
+                lock(&total).merge(results);
                 if !left.is_empty() {
                     lock(&todo).push_front(left);
                 }
@@ -187,69 +200,69 @@ impl<'a> Campaign<'a> {
             }
             Ok(())
         });
-        let (pending, harvest) = (std::mem::take(&mut *lock(&search.pending)), std::mem::take(&mut *lock(&total)));
-        ledger.pending = pending;
-        ledger.earn(&harvest.tally);
-        ledger.suspects.extend(harvest.suspects);
-        tally.merge(&harvest.tally);
-        novelties.extend(harvest.novelties);
-        harvest.declined.into_iter().for_each(|features| declined.add(features));
-        results.into_iter().collect()
+        let (pending, results) = (std::mem::take(&mut *lock(&search.pending)), std::mem::take(&mut *lock(&total)));
+        triage.pending = pending;
+        triage.earn(&results.tally);
+        triage.failing.extend(results.failing);
+        tally.merge(&results.tally);
+        new_behaviours.extend(results.new_behaviours);
+        outcomes.into_iter().collect()
     }
 
-    /// Reduces suspects in waves, each chosen knowing what the last one found. Says whether it came to the end.
+    /// Reduces failing in waves, each chosen knowing what the last one found. Says whether it came to the end.
     fn triage(&mut self, deadline: Option<Instant>) -> Result<bool> {
         loop {
-            let wave = self.state.ledger.choose(&self.plan);
-            if wave.is_empty() || interrupt::requested() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            let wave = self.state.triage.choose(&self.plan);
+            if wave.is_empty()
+                || interrupt::requested()
+                || self.plan.broken().is_some()
+                || deadline.is_some_and(|deadline| Instant::now() >= deadline)
             {
                 return Ok(wave.is_empty());
             }
-            let one = |suspect| settle(suspect, &self.plan, &self.state.guide, self.context, self.cutoff);
-            let settled: Vec<_> = wave.par_iter().with_max_len(1).map(one).collect::<Result<_>>()?;
-            wave.iter().zip(settled).try_for_each(|(suspect, settled)| self.enter(suspect, settled))?;
+            let one = |failed| {
+                confirm(failed, &self.plan, &self.state.feedback, &self.state.triage, self.context, self.cutoff)
+            };
+            let confirmed: Vec<_> = wave.par_iter().with_max_len(1).map(one).collect::<Result<_>>()?;
+            wave.iter().zip(confirmed).try_for_each(|(failed, confirmed)| self.enter(failed, confirmed))?;
         }
     }
 
-    fn enter(&mut self, suspect: &Suspect, settled: Option<Settled>) -> Result<()> {
-        let (Context { folder, known, watcher }, ledger) = (self.context, &mut self.state.ledger);
-        let own_pending = settled.as_ref().map(|settled| settled.pending.clone());
+    fn enter(&mut self, failed: &FailingCase, confirmed: Option<Confirmed>) -> Result<()> {
+        let (Context { folder, watcher, .. }, triage) = (self.context, &mut self.state.triage);
+        let own_pending = confirmed.as_ref().map(|confirmed| confirmed.pending.clone());
         // A run that was killed may have removed a folder that its last checkpoint names.
-        let first = ledger.pending.get(&suspect.symptom).map(|first| folder.path().join(first.folder()));
-        let found = match (settled, first.filter(|first| first.exists())) {
-            (Some(Settled { finding, traits, .. }), _) => Some((finding, traits)),
+        let first = triage.pending.get(&failed.symptom).map(|first| folder.path().join(first.folder()));
+        let found = match (confirmed, first.filter(|first| first.exists())) {
+            (Some(Confirmed { finding, needs, .. }), _) => Some((finding, needs)),
             // All that is left of it is what was saved when it failed.
-            (None, Some(first)) => Some((Finding { flaky: true, ..Finding::load(&first)? }, InstKinds::default())),
+            (None, Some(first)) => Some((Finding { flaky: true, ..Finding::load(&first)? }, Needs::default())),
             (None, None) => None,
         };
         let mut entered = None;
-        if let Some((finding, traits)) = found {
-            let sighting_in =
-                |saved: &std::path::Path| Sighting::new(&finding, saved, known, suspect.case, suspect.seconds);
-            let mut sighting = sighting_in("".as_ref());
-            if !ledger.has(&sighting) {
-                sighting = sighting_in(&folder.add(Subfolder::Findings, &finding)?);
-                watcher.found(&sighting, &finding, &folder.path().join(sighting.folder()));
+        if let Some((finding, needs)) = found {
+            let saved = folder.add(Subfolder::for_keeping(&finding), &finding)?;
+            let sighting = self.context.sighting(&self.plan, &finding, &saved, failed);
+            if !triage.has(&sighting) {
+                folder.announce(self.plan.empty_record(), &sighting)?;
+                if sighting.verdict.is_finding() {
+                    watcher.found(&sighting, &finding, &folder.path().join(saved));
+                }
             }
-            entered = Some((sighting, traits));
+            entered = Some((sighting, needs));
         }
-        let replaced = ledger.enter(&self.plan, suspect, entered);
+        let replaced = triage.enter(&self.plan, failed, entered);
         own_pending.iter().chain(&replaced).for_each(|pending| folder.discard(pending));
         Ok(())
     }
 
     fn close_round(&mut self) {
-        let Checkpoint { round, settled_cases, tally, ledger, guide, novelties, declined, .. } = &mut self.state;
-        (*round, *settled_cases) = (None, tally.cases);
-        ledger.count_the_rest();
+        let Checkpoint { round, tally, triage, feedback, new_behaviours, .. } = &mut self.state;
+        *round = None;
+        triage.count_the_rest();
         if self.plan.feedback {
-            guide.keep(std::mem::take(novelties));
-            guide.steer(ledger.feature_counts().chain([&*declined]), tally.cases, &self.plan);
+            feedback.keep(std::mem::take(new_behaviours));
+            feedback.steer(triage.feature_counts(), tally.cases, &self.plan);
         }
     }
-}
-
-/// What these locks guard stays whole if another thread panics, and that panic ends the run.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -13,14 +13,15 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 use crate::error::{Error, Result};
-use crate::judge::Settings;
+use crate::known::Tested;
+use crate::settings::Settings;
 use crate::source::dialect_of;
 use crate::subject::{Subject, format_of};
 
-/// A lot is what one thread takes at a time and what shards divide. In process it lasts some milliseconds.
-const LOT_IN_PROCESS: u64 = 4 * generate::BATCH;
-/// Short runs have smaller lots, so that every thread and shard gets some.
-const FEWEST_LOTS: u64 = 16;
+/// A chunk is what one thread takes at a time and what shards divide. In process it lasts some milliseconds.
+const CHUNK_IN_PROCESS: u64 = 4 * generate::BATCH;
+/// Short runs have smaller chunks, so that every thread and shard gets some.
+const FEWEST_CHUNKS: u64 = 16;
 /// The limits that random pipelines give to the passes that take one.
 const LIMITS: [u32; 6] = [0, 1, 2, 4, 16, 100];
 
@@ -103,25 +104,35 @@ impl Plan {
         self.subject.as_ref().map_or_else(pipelines, Subject::empty_record)
     }
 
-    /// To within a lot.
+    /// To within a chunk.
     pub fn cases_in_shard(&self) -> Option<u64> {
         Some(self.cases?.div_ceil(self.shard.count))
+    }
+
+    /// Its subject with its validator.
+    pub(crate) fn tested(&self) -> Tested<'_> {
+        (self.subject.as_ref(), self.settings.validator.as_ref())
+    }
+
+    /// What its tool says, if that has stopped working.
+    pub(super) fn broken(&self) -> Option<&str> {
+        self.subject.as_ref()?.tool()?.broken()
     }
 
     pub(super) fn runs_a_tool(&self) -> bool {
         self.subject.as_ref().is_some_and(|subject| subject.tool().is_some())
     }
 
-    /// A power of two, so that a tool's lot lies within one of the generator's batches.
-    pub(super) fn lot_size(&self) -> u64 {
-        let usual = if self.runs_a_tool() { generate::BATCH } else { LOT_IN_PROCESS };
-        self.cases.map_or(usual, |cases| usual.min((cases / FEWEST_LOTS).next_power_of_two()))
+    /// A power of two, so that a tool's chunk lies within one of the generator's batches.
+    pub(super) fn chunk_size(&self) -> u64 {
+        let usual = if self.runs_a_tool() { generate::BATCH } else { CHUNK_IN_PROCESS };
+        self.cases.map_or(usual, |cases| usual.min((cases / FEWEST_CHUNKS).next_power_of_two()))
     }
 
-    /// The cases of this shard's lot `number`; `None` past the end.
-    pub(super) fn lot(&self, number: u64) -> Option<Range<u64>> {
-        let start = (number * self.shard.count + self.shard.index) * self.lot_size();
-        let end = self.cases.unwrap_or(u64::MAX).min(start + self.lot_size());
+    /// The cases of this shard's chunk `number`; `None` past the end.
+    pub(super) fn chunk(&self, number: u64) -> Option<Range<u64>> {
+        let start = (number * self.shard.count + self.shard.index) * self.chunk_size();
+        let end = self.cases.unwrap_or(u64::MAX).min(start + self.chunk_size());
         (start < end).then_some(start..end)
     }
 
@@ -135,12 +146,12 @@ impl Plan {
         self.seed_of(if self.runs_a_tool() { case - case % generate::BATCH } else { case })
     }
 
-    /// The random choices of the lot that holds `case`.
-    pub(super) fn lot_rng(&self, case: u64) -> SmallRng {
-        SmallRng::seed_from_u64(!self.seed_of(case - case % self.lot_size()))
+    /// The random choices of the chunk that holds `case`.
+    pub(super) fn chunk_rng(&self, case: u64) -> SmallRng {
+        SmallRng::seed_from_u64(!self.seed_of(case - case % self.chunk_size()))
     }
 
-    /// The subject of one lot, and what to generate for it.
+    /// The subject of one chunk, and what to generate for it.
     pub(crate) fn draw(&self, rng: &mut SmallRng) -> (Subject, generate::Options) {
         let subject = self.subject.clone().unwrap_or_else(|| Subject::Passes(self.pipeline(rng)));
         let own_profile = subject.passes().choose(rng).and_then(|pass| pass.name().parse().ok());

@@ -6,63 +6,58 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use passproof_generate::{self as generate, Features};
+use passproof_generate as generate;
 use passproof_ir::{Dialect, Func, Module};
-use passproof_record::{Sighting, Subfolder, Tally};
-use passproof_reduce::{InstKinds, omission};
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
+use passproof_record::{Sighting, Subfolder, Tally, Unjudged};
+use passproof_reduce::InstKinds;
 use rustc_hash::FxHashMap;
 
-use super::cases::Lot;
-use super::guide::{Guide, Novelty};
-use super::ledger::{Ledger, Suspect};
+use super::cases::Chunk;
+use super::confirm::with_symptom;
+use super::feedback::{Feedback, NewBehaviour};
+use super::triage::{FailingCase, Triage};
 use super::{Context, Plan};
 use crate::counter::Counter;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::{Judge, Judgement};
 use crate::shape::{Shape, Shapes};
+use crate::signature::Changes;
 use crate::source::Source;
 use crate::{Ruling, Verdict, interrupt};
 
 /// Into four, a group with one bad case takes as many runs as halving does, and one with many takes fewer.
 const PARTS: u64 = 4;
-/// At most one case in this many is run again for each symptom. Past that, new cases are the better use of a run.
-const PROBED_ONE_IN: u64 = 16;
+/// So many ways in which cases cannot be judged get a sample. Others are only counted.
+const MOST_SAMPLES: usize = 24;
 
 /// What the threads of one search share.
 pub(super) struct Search<'a> {
     pub plan: &'a Plan,
     pub context: Context<'a>,
-    pub guide: &'a Guide,
-    pub ledger: &'a Ledger,
-    /// How many cases the earlier rounds had.
-    pub cases: u64,
+    pub feedback: &'a Feedback,
+    pub triage: &'a Triage,
     pub deadline: Option<Instant>,
     /// When the campaign would have started, had it never paused.
     pub origin: Instant,
-    /// The first failure with each symptom that the ledger has no finding for.
+    /// The first failure with each symptom that the triage has no finding for.
     pub pending: Mutex<BTreeMap<String, Sighting>>,
     pub stopped: AtomicBool,
 }
 
 /// What some cases gave.
 #[derive(Default)]
-pub(super) struct Harvest {
+pub(super) struct Results {
     pub tally: Tally,
-    pub suspects: Vec<Suspect>,
-    pub novelties: Vec<Novelty>,
-    /// The features of each case that the tool declined.
-    pub declined: Vec<Features>,
+    pub failing: Vec<FailingCase>,
+    pub new_behaviours: Vec<NewBehaviour>,
 }
 
-impl Harvest {
-    pub fn merge(&mut self, other: Harvest) {
+impl Results {
+    pub fn merge(&mut self, other: Results) {
         self.tally.merge(&other.tally);
-        self.suspects.extend(other.suspects);
-        self.novelties.extend(other.novelties);
-        self.declined.extend(other.declined);
+        self.failing.extend(other.failing);
+        self.new_behaviours.extend(other.new_behaviours);
     }
 }
 
@@ -70,8 +65,8 @@ pub(super) struct Searcher<'a> {
     search: &'a Search<'a>,
     judge: Judge,
     counter: Counter,
-    harvest: Harvest,
-    /// The cases of the lot that are still to do. They are done in order.
+    results: Results,
+    /// The cases of the chunk that are still to do. They are done in order.
     left: Range<u64>,
     first: u64,
 }
@@ -80,61 +75,47 @@ impl Search<'_> {
     pub fn is_over(&self) -> bool {
         self.stopped.load(Ordering::Relaxed)
             || interrupt::requested()
+            || self.plan.broken().is_some()
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// Nearly every case has all that a frequent fault needs, so only a run without that tells if it has a rare one.
-    fn look_past_known_causes(&self, failure: &Failure, suspect: &mut Suspect, judge: &Judge) -> Result<()> {
-        if suspect.telling || !self.plan.feedback || !self.plan.reduce || self.ledger.causes(suspect).next().is_none() {
-            return Ok(());
+    /// Saves `failure` at once if nothing like it is on disk. Says whether something like it is now.
+    fn save_first(&self, failure: &Failure, failed: &FailingCase) -> Result<bool> {
+        if self.triage.knows(&failed.symptom) {
+            return Ok(true);
         }
-        let mut rng = SmallRng::seed_from_u64(self.plan.seed_of(suspect.case));
-        let is_worth_a_run = rng.random_range(0..=self.ledger.count_of(&suspect.symptom)) <= self.cases / PROBED_ONE_IN;
-        if is_worth_a_run
-            && let Some(omitted) =
-                omission::choose(&failure.before.module, self.ledger.causes(suspect), self.ledger.needs(), &mut rng)
-            && let Some(other) = crate::reducing::without(failure, &omitted, judge.settings())?
-        {
-            (suspect.omitted, suspect.traits) = (Some(omitted), InstKinds::of_module(&other.before.module));
-        }
-        Ok(())
-    }
-
-    /// Saves `failure` at once if nothing like it is on disk.
-    fn secure(&self, failure: &Failure, suspect: &Suspect, judge: &Judge) -> Result<()> {
-        if self.ledger.knows(&suspect.symptom) {
-            return Ok(());
-        }
-        let mut pending = super::lock(&self.pending);
-        if !pending.contains_key(&suspect.symptom) {
-            let finding = failure.finding(judge.settings());
+        let mut pending = crate::lock(&self.pending);
+        let has_room = failure.fault.verdict.is_finding() || self.triage.samples(pending.values()) < MOST_SAMPLES;
+        if has_room && !pending.contains_key(&failed.symptom) {
+            let finding = failure.finding(&failed.settings(self.plan));
             let folder = self.context.folder.add(Subfolder::Pending, &finding)?;
-            let sighting = Sighting::new(&finding, &folder, self.context.known, suspect.case, suspect.seconds);
-            pending.insert(suspect.symptom.clone(), sighting);
-            if self.plan.max_findings.is_some_and(|most| self.ledger.failing(pending.values()) >= most) {
+            let sighting = self.context.sighting(self.plan, &finding, &folder, failed);
+            self.context.folder.announce(self.plan.empty_record(), &sighting)?;
+            pending.insert(failed.symptom.clone(), sighting);
+            if self.plan.max_findings.is_some_and(|most| self.triage.new_findings(pending.values()) >= most) {
                 self.stopped.store(true, Ordering::Relaxed);
             }
         }
-        Ok(())
+        Ok(pending.contains_key(&failed.symptom))
     }
 }
 
 impl<'a> Searcher<'a> {
     pub fn new(search: &'a Search<'a>) -> Searcher<'a> {
         let (judge, counter) = (Judge::new(search.plan.settings.clone()), Counter::default());
-        Searcher { search, judge, counter, harvest: Harvest::default(), left: 0..0, first: 0 }
+        Searcher { search, judge, counter, results: Results::default(), left: 0..0, first: 0 }
     }
 
-    /// Runs cases of one lot until the search is over. Gives what they gave, those that are left, and any error.
-    pub fn run(&mut self, cases: Range<u64>) -> (Harvest, Range<u64>, Result<()>) {
-        let lot = Lot::of(cases.start, self.search.plan, self.search.guide);
+    /// Runs cases of one chunk until the search is over. Gives what they gave, those that are left, and any error.
+    pub fn run(&mut self, cases: Range<u64>) -> (Results, Range<u64>, Result<()>) {
+        let chunk = Chunk::of(cases.start, self.search.plan, self.search.feedback);
         (self.first, self.left) = (cases.start, cases);
         let mut result = Ok(());
         while result.is_ok() && !self.left.is_empty() && !self.must_pause() {
-            result = self.examine(&lot, lot.next_group(&self.left)).map(drop);
+            result = self.examine(&chunk, chunk.next_group(&self.left)).map(drop);
         }
         let result = if matches!(result, Err(Error::Interrupted)) { Ok(()) } else { result };
-        (Harvest { tally: self.counter.take(), ..std::mem::take(&mut self.harvest) }, self.left.clone(), result)
+        (Results { tally: self.counter.take(), ..std::mem::take(&mut self.results) }, self.left.clone(), result)
     }
 
     /// At least one case is finished, or a slow tool would make no headway in short turns.
@@ -143,25 +124,25 @@ impl<'a> Searcher<'a> {
     }
 
     /// Says whether any of the cases failed.
-    fn examine(&mut self, lot: &Lot, cases: Range<u64>) -> Result<bool> {
-        let (before, seed) = (Source::from(lot.module(&cases)), self.search.plan.input_seed(cases.start));
-        let mut judgement = self.judge.judge(&lot.subject, &before, seed)?;
+    fn examine(&mut self, chunk: &Chunk, cases: Range<u64>) -> Result<bool> {
+        let (before, seed) = (Source::from(chunk.module(&cases)), self.search.plan.input_seed(cases.start));
+        let mut judgement = self.judge.judge(&chunk.subject, &before, seed)?;
         self.counter.run();
         if cases.end - cases.start == 1 {
-            return self.conclude_single(lot, cases.start, before, judgement);
+            return self.conclude_single(chunk, cases.start, before, judgement);
         }
-        self.assign_breaches(lot, &cases, &before.module, &mut judgement);
+        self.assign_breaches(chunk, &cases, &before.module, &mut judgement);
         let shared_fault = judgement.faults().any(|(ruling, _)| generate::seed_of(&ruling.function).is_none());
         match &judgement.after {
             Some(after) if judgement.compared && !shared_fault => {
-                self.conclude_group(lot, cases, &before, after, &judgement)
+                self.conclude_group(chunk, cases, &before, after, &judgement)
             }
-            _ => self.split(lot, cases, before, judgement),
+            _ => self.split(chunk, cases, before, judgement),
         }
     }
 
     /// A broken contract is a ruling on the whole module. Finding its cases here saves running the tool on the parts.
-    fn assign_breaches(&mut self, lot: &Lot, cases: &Range<u64>, before: &Module, judgement: &mut Judgement) {
+    fn assign_breaches(&mut self, chunk: &Chunk, cases: &Range<u64>, before: &Module, judgement: &mut Judgement) {
         let is_breach = |ruling: &Ruling| ruling.conclusion.verdict() == Verdict::Contract;
         // SPIR-V's helpers and variables have no names that tell whose they are.
         let is_wanted = before.dialect != Dialect::Spirv && judgement.rulings.iter().any(is_breach);
@@ -171,7 +152,7 @@ impl<'a> Searcher<'a> {
             let seed = plan.seed_of(case);
             let owner = judgement.rulings.iter().find(|ruling| generate::seed_of(&ruling.function) == Some(seed))?;
             let (before, after) = (generate::case_in(before, seed), generate::case_in(&after.module, seed));
-            let fault = self.judge.breach(&lot.subject, &before, &after, plan.input_seed(case))?;
+            let fault = self.judge.breach(&chunk.subject, &before, &after, plan.input_seed(case))?;
             Some(Ruling { conclusion: fault.into(), ..owner.clone() })
         };
         let breaches: Vec<Ruling> = cases.clone().filter_map(breach).collect();
@@ -181,19 +162,16 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    fn conclude_single(&mut self, lot: &Lot, case: u64, before: Source, judgement: Judgement) -> Result<bool> {
-        let failed = judgement.worst_fault().is_some();
+    fn conclude_single(&mut self, chunk: &Chunk, case: u64, before: Source, judgement: Judgement) -> Result<bool> {
+        let failed = judgement.worst_fault().is_some() || !judgement.unjudged.is_empty();
         if failed {
             let failure =
-                Failure::of(&lot.subject, before.clone(), self.search.plan.input_seed(case), judgement.clone());
-            self.suspect(lot, case, case..case + 1, failure)?;
-        } else if self.learns() {
-            match judgement.after.as_ref().filter(|_| judgement.compared) {
-                Some(after) => {
-                    self.learn(lot, case, &Shapes::of_module(&before.module), &Shapes::of_module(&after.module))
-                }
-                None => self.harvest.declined.extend(lot.features(case)),
-            }
+                Failure::of(&chunk.subject, before.clone(), self.search.plan.input_seed(case), judgement.clone());
+            self.note_failure(chunk, case, case..case + 1, failure)?;
+        } else if self.learns()
+            && let Some(after) = &judgement.after
+        {
+            self.learn(chunk, case, &Shapes::of_module(&before.module), &Shapes::of_module(&after.module));
         }
         self.counter.single(&before.module, &judgement);
         self.left.start = case + 1;
@@ -202,7 +180,7 @@ impl<'a> Searcher<'a> {
 
     fn conclude_group(
         &mut self,
-        lot: &Lot,
+        chunk: &Chunk,
         cases: Range<u64>,
         before: &Source,
         after: &Source,
@@ -219,21 +197,27 @@ impl<'a> Searcher<'a> {
             let seed = self.search.plan.seed_of(case);
             let rulings = rulings.remove(&Some(seed)).unwrap_or_default();
             let (old, new) = (shapes_before(seed), shapes_after(seed));
-            if let Some(ruling) = rulings.iter().find(|ruling| ruling.fault().is_some()) {
-                match self.alone(lot, case, ruling)? {
-                    Some(failure) => self.suspect(lot, case, case..case + 1, Some(failure))?,
+            if let Some(ruling) =
+                rulings.iter().find(|ruling| ruling.fault().is_some() || judgement.unjudged(&ruling.function).is_some())
+            {
+                match self.alone(chunk, case, judgement.only(ruling))? {
+                    Some(failure) if failure.after.is_none() && failure.function == ruling.function => {
+                        let changes = Changes::in_company(&failure, &before.module, &after.module);
+                        self.enter(chunk, case, case..case + 1, &failure, changes)?;
+                    }
+                    Some(failure) => self.note_failure(chunk, case, case..case + 1, Some(failure))?,
                     None => {
                         let seed = self.search.plan.input_seed(cases.start);
-                        self.suspect(
-                            lot,
+                        self.note_failure(
+                            chunk,
                             case,
                             cases.clone(),
-                            Failure::at(&lot.subject, before, seed, judgement, ruling),
+                            Failure::at(&chunk.subject, before, seed, judgement, ruling),
                         )?;
                     }
                 }
             } else if self.learns() {
-                self.learn(lot, case, &old, &new);
+                self.learn(chunk, case, &old, &new);
             }
             self.counter.case(old.digest != new.digest, rulings);
             self.left.start = case + 1;
@@ -245,64 +229,80 @@ impl<'a> Searcher<'a> {
     }
 
     /// The failure of one case in a module of its own. A known symptom is taken on trust until the case is reduced.
-    fn alone(&mut self, lot: &Lot, case: u64, in_company: &Ruling) -> Result<Option<Failure>> {
-        let (before, seed) = (Source::from(lot.module(&(case..case + 1))), self.search.plan.input_seed(case));
-        let is_known = |failure: &Failure| self.search.ledger.knows(&Suspect::symptom_of(failure));
+    fn alone(&mut self, chunk: &Chunk, case: u64, in_company: Judgement) -> Result<Option<Failure>> {
+        let (before, seed) = (Source::from(chunk.module(&(case..case + 1))), self.search.plan.input_seed(case));
+        let is_known = |failure: &Failure| self.search.triage.knows(&failure.symptom());
         if self.search.plan.feedback
-            && lot.subject.steps().len() <= 1
-            && let Some(failure) = Failure::presumed(&lot.subject, before.clone(), seed, in_company).filter(is_known)
+            && chunk.subject.baseline().is_none()
+            && chunk.subject.stepwise(before.format())?.is_none_or(|subject| subject.steps().len() == 1)
+            && let Some(failure) = Failure::of(&chunk.subject, before.clone(), seed, in_company)
+            && let Some(failure) = Some(with_symptom(&mut self.judge, failure)?).filter(is_known)
         {
             return Ok(Some(failure));
         }
-        let judgement = self.judge.judge(&lot.subject, &before, seed)?;
+        let judgement = self.judge.judge(&chunk.subject, &before, seed)?;
         self.counter.run();
-        Ok(Failure::of(&lot.subject, before, seed, judgement))
+        Ok(Failure::of(&chunk.subject, before, seed, judgement))
     }
 
     /// Runs the parts of a group that failed or was declined as a whole.
-    fn split(&mut self, lot: &Lot, cases: Range<u64>, before: Source, judgement: Judgement) -> Result<bool> {
+    fn split(&mut self, chunk: &Chunk, cases: Range<u64>, before: Source, judgement: Judgement) -> Result<bool> {
         // Every part with the case that hangs would take the whole time limit again.
-        let hung = judgement.worst_fault().is_some_and(|(_, fault)| fault.verdict == Verdict::Hang);
+        let hung = judgement.worst_fault().is_some_and(|(_, fault)| fault.verdict == Verdict::Hang)
+            || judgement.unjudged.iter().any(|it| it.why == Unjudged::ValidatorStopped);
         let size = if hung { 1 } else { (cases.end - cases.start).div_ceil(PARTS) };
         let mut explained = false;
         for start in cases.clone().step_by(size as usize) {
             if self.must_pause() {
                 return Ok(true);
             }
-            explained |= self.examine(lot, start..cases.end.min(start + size))?;
+            explained |= self.examine(chunk, start..cases.end.min(start + size))?;
         }
         // A group may be too slow only because it is large. Any other fault that needs company is a finding too.
         if explained || hung || self.left.start < cases.end {
             return Ok(explained);
         }
-        let failure = Failure::of(&lot.subject, before, self.search.plan.input_seed(cases.start), judgement);
+        self.counter.malfunction(&judgement);
+        let failure = Failure::of(&chunk.subject, before, self.search.plan.input_seed(cases.start), judgement);
         let failed = failure.is_some();
-        self.suspect(lot, cases.start, cases, failure).map(|()| failed)
+        self.note_failure(chunk, cases.start, cases, failure).map(|()| failed)
     }
 
     /// Notes that `case` failed in the module of `cases`.
-    fn suspect(&mut self, lot: &Lot, case: u64, cases: Range<u64>, failure: Option<Failure>) -> Result<()> {
+    fn note_failure(&mut self, chunk: &Chunk, case: u64, cases: Range<u64>, failure: Option<Failure>) -> Result<()> {
         let Some(failure) = failure else { return Ok(()) };
-        let seconds = self.search.origin.elapsed().as_secs_f64();
-        let only = (cases.end - cases.start > 1).then(|| failure.function.clone());
-        let mut own_judge = only.as_ref().map(|function| Judge::new(self.search.plan.settings.only(function)));
-        let judge = own_judge.as_mut().unwrap_or(&mut self.judge);
-        let failure = judge.blame(failure)?;
-        let mut suspect = Suspect {
+        let mut own_judge =
+            (cases.end - cases.start > 1).then(|| Judge::new(self.search.plan.settings.only(&failure.function)));
+        let failure = with_symptom(own_judge.as_mut().unwrap_or(&mut self.judge), failure)?;
+        let changes = if self.search.plan.feedback { Changes::of(&failure) } else { Changes::default() };
+        self.enter(chunk, case, cases, &failure, changes)
+    }
+
+    /// The same for a failure whose symptom is complete.
+    fn enter(
+        &mut self,
+        chunk: &Chunk,
+        case: u64,
+        cases: Range<u64>,
+        failure: &Failure,
+        changes: Changes,
+    ) -> Result<()> {
+        let failed = FailingCase {
             case,
+            only: (cases.end - cases.start > 1).then(|| failure.function.clone()),
             cases,
-            only,
             seed: failure.seed,
-            seconds,
-            symptom: Suspect::symptom_of(&failure),
-            telling: failure.fault.origin.is_cause(),
-            omitted: None,
-            traits: InstKinds::of_module(&failure.before.module),
-            features: lot.features(case).map(|features| features.bits()),
+            seconds: self.search.origin.elapsed().as_secs_f64(),
+            symptom: failure.symptom(),
+            names_cause: failure.fault.origin.is_cause(),
+            kinds: InstKinds::of_module(&failure.before.module),
+            changes,
+            aim: None,
+            features: chunk.features(case).map(|features| features.bits()),
         };
-        self.search.secure(&failure, &suspect, judge)?;
-        self.search.look_past_known_causes(&failure, &mut suspect, judge)?;
-        self.harvest.suspects.push(suspect);
+        if self.search.save_first(failure, &failed)? {
+            self.results.failing.push(failed);
+        }
         Ok(())
     }
 
@@ -311,10 +311,10 @@ impl<'a> Searcher<'a> {
         self.search.plan.feedback && self.search.plan.runs_a_tool()
     }
 
-    fn learn(&mut self, lot: &Lot, case: u64, before: &Shape, after: &Shape) {
-        let behaviours = self.search.guide.unseen(before, after);
+    fn learn(&mut self, chunk: &Chunk, case: u64, before: &Shape, after: &Shape) {
+        let behaviours = self.search.feedback.unseen(before, after);
         if !behaviours.is_empty() {
-            self.harvest.novelties.push(Novelty { case, recipe: lot.recipe(case), behaviours });
+            self.results.new_behaviours.push(NewBehaviour { case, recipe: chunk.recipe(case), behaviours });
         }
     }
 }

@@ -9,9 +9,10 @@ use std::time::Instant;
 
 use passproof_record::{AtPath, CommandLine, Record, files};
 
-use self::script::Invocation;
+use self::script::{Invocation, Skip};
 use crate::check::Check;
 use crate::error::{Error, Result};
+use crate::known::Tested;
 use crate::source::{FileKind, Source};
 use crate::subject::{Subject, Tool};
 
@@ -26,7 +27,7 @@ struct Item {
 /// What is not checked is in the record's `skipped`, with the reason.
 pub fn run(check: &Check, tests: &Path, build: &Path) -> Result<Record> {
     let (started, opt) = (Instant::now(), opt_in(build)?);
-    let (mut items, mut skipped) = (Vec::new(), Vec::new());
+    let (mut items, mut skipped, mut without_opt) = (Vec::new(), Vec::new(), 0);
     // Tests with the same command share a subject, which is then tried out only once.
     let mut subjects = HashMap::new();
     for path in files::search(tests, |file| FileKind::of_path(file) == Some(FileKind::LlvmText)) {
@@ -38,39 +39,42 @@ pub fn run(check: &Check, tests: &Path, build: &Path) -> Result<Record> {
                     let subject = subjects.entry(flags).or_insert_with_key(|flags| subject(&opt, flags)).clone();
                     items.push(Ok(Item { path: path.clone(), line, subject }));
                 }
-                Err(reason) => skipped.push((path.clone(), line, reason.to_string())),
+                Err(reason) => {
+                    without_opt += usize::from(reason == Skip::NoOpt);
+                    skipped.push((path.clone(), line, reason.to_string()));
+                }
             }
         }
     }
 
-    let places: Vec<_> = items.iter().flatten().map(|item| (item.path.clone(), item.line)).collect();
-    let parts = check.each(items, |Item { path, subject, .. }| {
-        let before = Source::load(path, check.read)?;
-        subject.try_on(before.module.dialect)?;
-        check.module(path, subject, &before)
-    });
-    let mut checked = Vec::new();
-    for (part, (path, line)) in parts.into_iter().zip(places) {
-        match part {
-            // Some tests are invalid on purpose, and some need a flag or target that this build lacks.
-            Err(Error::Unreadable(reason) | Error::Trial { reason, .. }) => skipped.push((path, line, reason)),
-            Err(error @ Error::Start { .. }) => return Err(error),
-            part => checked.push(part),
+    let tested: Vec<Tested> = subjects.values().map(|it| (Some(it), check.settings.validator.as_ref())).collect();
+    check.with_known_replayed(&tested, |check| {
+        let places: Vec<_> = items.iter().flatten().map(|item| (item.path.clone(), item.line)).collect();
+        let parts = check.each(items, |Item { path, line, subject }| {
+            check.module_if_taken(path, subject, &Source::load(path, check.read)?, Some(*line))
+        });
+        let mut checked = Vec::new();
+        for (part, (path, line)) in parts.into_iter().zip(places) {
+            match part {
+                // Some tests are invalid on purpose, and some need a flag or target that this build lacks.
+                Err(Error::Unreadable(reason)) => {
+                    skipped.push((path, line, reason.lines().next().unwrap_or_default().into()))
+                }
+                Err(Error::Trial { reason, .. }) => skipped.push((path, line, reason.replace('\n', " "))),
+                Err(error @ Error::Start { .. }) => return Err(error),
+                part => checked.push(part),
+            }
         }
-    }
-
-    skipped.sort();
-    let in_words = |(path, line, reason): &(PathBuf, usize, String)| {
-        format!("{}:{line}: {}", path.display(), reason.lines().next().unwrap_or_default())
-    };
-    let skipped: Vec<_> = skipped.iter().map(in_words).collect();
-    if checked.is_empty() {
-        let reasons: String = skipped.iter().flat_map(|line| ["\n  ", line]).collect();
-        return Err(Error::Usage(format!("{}: it has no RUN line that can be checked{reasons}", tests.display())));
-    }
-    let record = Record { skipped, ..Check { folder: None, ..*check }.conclude(checked, started)? };
-    check.folder.map_or(Ok(()), |folder| folder.save_record(&record))?;
-    Ok(record)
+        skipped.sort();
+        let unchecked_lines = (skipped.len() - without_opt) as u64;
+        let skipped: Vec<_> =
+            skipped.iter().map(|(path, line, reason)| format!("{}:{line}: {reason}", path.display())).collect();
+        if checked.is_empty() {
+            let reasons: String = skipped.iter().flat_map(|line| ["\n  ", line]).collect();
+            return Err(Error::Usage(format!("{}: it has no RUN line that can be checked{reasons}", tests.display())));
+        }
+        Ok(Record { skipped, unchecked_lines, ..check.conclude(checked, started) })
+    })
 }
 
 /// `build` is LLVM's build folder, or the `bin` in it.

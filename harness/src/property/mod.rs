@@ -16,10 +16,11 @@ use passproof_reduce::Budget;
 pub use self::case::{Case, CaseKind, Llvm, Spirv, mutate, unmutated_len};
 use crate::error::Error;
 use crate::failure::Failure;
-use crate::judge::{Judge, Settings};
+use crate::judge::Judge;
+use crate::settings::Settings;
 use crate::source::dialect_of;
 use crate::subject::{Subject, format_of};
-use crate::{Conclusion, Verdict, compare, reducing};
+use crate::{Verdict, compare, reducing};
 
 /// Checks a pass on generated modules.
 ///
@@ -46,7 +47,7 @@ pub struct Property {
 /// Why a property does not hold. It prints as a report with the reduced module before and after.
 pub enum Refutation {
     Finding(Box<Finding>),
-    /// No module was well defined on any input, or passproof itself is at fault.
+    /// Fewer than half of the modules could be compared, or passproof itself is at fault.
     Unchecked(String),
     Error(Error),
 }
@@ -96,20 +97,16 @@ impl Property {
         judge.with_borrow_mut(|judge| {
             let before = module.into();
             let judgement = judge.judge(&self.subject, &before, seed).map_err(Refutation::Error)?;
-            let mut compared = false;
-            for ruling in judgement.rulings.iter().filter(|ruling| ruling.function != compare::GLOBALS) {
-                compared |= ruling.conclusion.verdict() < Verdict::Unknown;
-                if let Conclusion::Unknown { cause: Judge::OWN_FAULT | Judge::INVALID_INPUT, reason } =
-                    &ruling.conclusion
-                {
-                    return Err(Refutation::Unchecked(format!(
-                        "{reason}\n{}",
-                        passproof_formats::text(&before.module)
-                    )));
-                }
+            if let Some(no_verdict) = judgement.unjudged.iter().find(|it| it.why.as_regression().is_none()) {
+                let module = passproof_formats::text(&before.module);
+                return Err(Refutation::Unchecked(format!("{}\n{module}", no_verdict.fault.reason)));
             }
+            let mut on_code = judgement.rulings.iter().filter(|ruling| ruling.function != compare::GLOBALS);
+            let compared = on_code.any(|ruling| ruling.conclusion.verdict() < Verdict::Unknown);
             let effort = Effort { compared, executed: judgement.executed };
-            let Some(failure) = Failure::of(&self.subject, before, seed, judgement) else { return Ok(effort) };
+            let failure =
+                Failure::of(&self.subject, before, seed, judgement).filter(|it| it.fault.verdict.is_finding());
+            let Some(failure) = failure else { return Ok(effort) };
             let failure = judge.blame(failure).map_err(Refutation::Error)?;
             let (finding, _) = reducing::finding(failure, &self.subject, judge.settings(), Budget::FINDING)
                 .map_err(Refutation::Error)?;
@@ -117,13 +114,18 @@ impl Property {
         })
     }
 
-    /// Checks the module of each seed.
+    /// Checks the module of each seed. At least half of them must be compared, or a pass that wrecks nearly all
+    /// modules in a way that cannot be judged would pass.
     pub fn check_seeds(&self, seeds: impl IntoIterator<Item = u64>) -> Result<(), Refutation> {
-        let mut compared = false;
+        let (mut compared, mut all) = (0_u64, 0_u64);
         for seed in seeds {
-            compared |= self.check_module(generate::from_seed(seed, &self.options), seed)?;
+            compared += u64::from(self.check_module(generate::from_seed(seed, &self.options), seed)?);
+            all += 1;
         }
-        if compared { Ok(()) } else { Err(Refutation::Unchecked("no module could be compared".into())) }
+        if compared == 0 || compared < all.div_ceil(2) {
+            return Err(Refutation::Unchecked(format!("only {compared} of {all} modules could be compared")));
+        }
+        Ok(())
     }
 
     /// Checks one case. It is an error if the subject does not read the case's dialect.

@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use passproof_ir::Module;
-use passproof_record::CommandLine;
+use passproof_record::{CommandLine, Unjudged};
 use passproof_reduce::{Case, Definedness, Goal};
 
 use super::Keep;
-use crate::compare::{Counterexample, Input};
+use crate::compare::Input;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
-use crate::judge::{Judge, Settings};
+use crate::judge::Judge;
+use crate::settings::Settings;
+use crate::signature::{Changes, Rewrite};
 use crate::source::Source;
 use crate::subject::said;
-use crate::{Verdict, interrupt, process};
+use crate::{Ruling, Verdict, interrupt, process};
 
 /// A subject goes wrong as it did.
 pub(super) struct SameFailure<'a> {
@@ -21,21 +23,34 @@ pub(super) struct SameFailure<'a> {
     settings: &'a Settings,
     /// The failure to ask for during the search, where waiting out each hang would take too long.
     hurried: Option<Failure>,
-    gists: Vec<&'a str>,
+    /// Whether a difference may show in another way, as a wrong value in place of undefined behaviour.
+    any_kind: bool,
+    /// The rewrite that the subject must still make.
+    rewrite: Option<Rewrite>,
+    /// One of the [`Changes`] that it must still make.
+    change: Option<u32>,
     keep: Keep<'a>,
 }
 
 impl<'a> SameFailure<'a> {
     pub fn new(failure: &'a Failure, settings: &'a Settings, keep: Keep<'a>) -> SameFailure<'a> {
         let hurry = || Failure { subject: failure.subject.hurried(), ..failure.clone() };
-        let hurried = (failure.fault.verdict == Verdict::Hang).then(hurry);
-        SameFailure { failure, settings, hurried, keep, gists: vec![&failure.fault.kind] }
+        let hurried = failure.takes_the_time_limit().then(hurry);
+        SameFailure { failure, settings, hurried, any_kind: false, rewrite: None, change: None, keep }
     }
 
-    /// Takes a wrong value or poison too, which are the plainest ways for a fault to show.
-    pub fn or_wrong_value(mut self) -> SameFailure<'a> {
-        self.gists.extend(Counterexample::OF_VALUES);
-        self
+    pub fn of_any_kind(self) -> SameFailure<'a> {
+        SameFailure { any_kind: true, ..self }
+    }
+
+    /// For a module that has only one cause left: it is the rewrite that must stay, however that shows.
+    pub fn by_the_same_rewrite(self) -> SameFailure<'a> {
+        let rewrite = (!self.failure.fault.origin.is_cause()).then(|| Rewrite::of(self.failure));
+        SameFailure { rewrite, ..self.of_any_kind() }
+    }
+
+    pub fn with_change(self, change: u32) -> SameFailure<'a> {
+        SameFailure { change: Some(change), ..self.of_any_kind() }
     }
 
     pub fn is_hurried(&self) -> bool {
@@ -44,16 +59,17 @@ impl<'a> SameFailure<'a> {
 
     /// The failure on `case` with the whole time limit, and with its explanation.
     pub fn confirm(&self, case: &Case) -> Result<Option<Failure>> {
-        Judge::new(self.settings_for(case)).repeat_as(self.failure, Source::of_case(case), &self.gists)
+        Judge::new(self.settings_for(case)).repeat(self.failure, Source::of_case(case), self.any_kind)
     }
 
     fn settings_for(&self, case: &Case) -> Settings {
         let mut settings = self.settings.clone();
-        match self.failure.fault.verdict {
-            Verdict::Differs => settings.compare.input.clone_from(&case.input),
-            Verdict::Contract => {}
+        if self.failure.function != Ruling::MODULE {
+            settings.compare.input.clone_from(&case.input);
+        } else if self.failure.fault.verdict != Verdict::Contract && self.failure.unjudged != Some(Unjudged::OwnFault) {
             // These show before anything is compared.
-            _ => settings.compare.inputs = 0,
+            settings = settings.quick();
+            settings.compare.inputs = 0;
         }
         settings
     }
@@ -67,14 +83,16 @@ impl Goal for SameFailure<'_> {
     }
 
     fn is_cancelled(&self) -> bool {
-        interrupt::requested()
+        interrupt::requested() || self.failure.subject.tool().is_some_and(|tool| tool.broken().is_some())
     }
 
     fn holds(&self, case: &mut Case) -> Result<bool> {
         let mut settings = self.settings_for(case);
         settings.compare.explain = false;
         let failure = self.hurried.as_ref().unwrap_or(self.failure);
-        let again = Judge::new(settings).repeat_as(failure, Source::of_case(case), &self.gists)?;
+        let mut again = Judge::new(settings).repeat(failure, Source::of_case(case), self.any_kind)?;
+        again.take_if(|again| self.rewrite.as_ref().is_some_and(|rewrite| !rewrite.is_kept_by(&Rewrite::of(again))));
+        again.take_if(|again| self.change.is_some_and(|change| !Changes::of(again).0.contains(&change)));
         if let Some(input) = again.as_ref().and_then(input_of) {
             case.input = Some(input);
         }

@@ -1,24 +1,21 @@
-//! Reduces failures, and names their causes.
+//! Reduces failures until only their cause is left.
 
-mod contents;
 mod goal;
-mod signature;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use passproof_ir::Module;
-use passproof_record::{CommandLine, Finding};
+use passproof_record::{CommandLine, Finding, Unjudged};
 use passproof_reduce::{Budget, InstKinds, Purpose, Reduction, omission, reduce};
 
 use self::goal::{Accepted, SameFailure};
-pub use self::signature::signature;
-use crate::compare::Counterexample;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
-use crate::judge::{Judge, Settings};
+use crate::judge::Judge;
+use crate::settings::Settings;
+use crate::signature::{self, version_1};
 use crate::source::Source;
 use crate::subject::Subject;
-use crate::{Fault, Verdict};
 
 /// How often a reduced module is tried before its failure counts as gone.
 const CONFIRMATIONS: usize = 4;
@@ -87,46 +84,92 @@ impl Reducer<'_> {
 }
 
 /// Reduces `failure`, which `whole` or some of its steps had, and gives it its signature. What is not fully reduced says
-/// nothing of the cause, and is signed with its symptom.
+/// little of its cause, and is signed as unreduced.
 pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: Budget) -> Result<(Finding, Failure)> {
-    if matches!(failure.subject, Subject::Given(_)) {
+    if matches!(failure.subject, Subject::Given(_)) || failure.unjudged == Some(Unjudged::ValidatorStopped) {
         return Ok((failure.finding(settings), failure));
     }
-    let reducer = Reducer::within(budget);
-    let reduce = |failure: &Failure| {
-        reducer.toward(failure, &SameFailure::new(failure, settings, reducer.keep), Purpose::Signature)
+    let (reducer, settings) = (Reducer::within(budget), &cheapest(&failure, settings)?);
+    let isolate = |failure: &Failure| {
+        reducer.toward(failure, &SameFailure::new(failure, settings, reducer.keep), Purpose::Isolate)
     };
-    let mut reduced = reduce(&failure)?;
-    let judge_for = |failure: &Failure| {
-        let mut settings = settings.clone();
-        settings.compare.input = goal::input_of(failure);
-        Judge::new(settings)
-    };
+    let mut reduced = isolate(&failure)?;
     // A fault that took several steps to show may need only one in the smaller module.
-    if reduced.thorough && reduced.best.subject.steps().len() > 1 {
-        let blamed = judge_for(&reduced.best).blame(Failure { step: None, ..reduced.best.clone() })?;
-        if blamed.subject.steps().len() < reduced.best.subject.steps().len() {
-            reduced = reduce(&blamed)?;
+    if reduced.thorough && (reduced.best.subject.steps().len() > 1 || reduced.best.step.is_none()) {
+        let blamed = judge_for(&reduced.best, settings).blame(Failure { step: None, ..reduced.best.clone() })?;
+        if blamed.subject.steps().len() == 1 && blamed.subject.to_string() != reduced.best.subject.to_string() {
+            reduced = isolate(&blamed)?;
         }
     }
-    // Now that the module has only one cause, the code that made a wrong value show in another way can go.
-    let Fault { verdict, kind: gist, .. } = &reduced.best.fault;
-    if reduced.thorough && *verdict == Verdict::Differs && gist != Counterexample::OF_VALUES[0] {
-        let goal = SameFailure::new(&reduced.best, settings, reducer.keep).or_wrong_value();
-        let plainer = reducer.toward(&reduced.best, &goal, Purpose::Signature)?;
-        reduced = if plainer.thorough { plainer } else { reduced };
+    let Reduced { mut best, flaky, thorough, .. } = reduced;
+    if !thorough {
+        return Ok((Finding { flaky, ..best.finding(settings) }, best));
     }
-    let Reduced { best, flaky, thorough, .. } = reduced;
-    let best = if thorough { judge_for(&best).in_first_step(whole, best)? } else { best };
-    let signature = if thorough { signature(&best) } else { best.symptom() };
-    Ok((Finding { signature, reduced: thorough, flaky, ..best.finding(settings) }, best))
+    let mut older_names = version_1::of_reduced(&best);
+    best = judge_for(&best, settings).in_first_step(whole, best)?;
+    let goal = SameFailure::new(&best, settings, reducer.keep).by_the_same_rewrite();
+    let plainer = reducer.toward(&best, &goal, Purpose::Normalise)?;
+    if !plainer.thorough && budget.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        return Ok((Finding { flaky, ..best.finding(settings) }, best));
+    }
+    if plainer.thorough && plainer.best.before.bytes() != best.before.bytes() {
+        best = judge_for(&plainer.best, settings).in_first_step(whole, plainer.best)?;
+    }
+    best.already_there = best.already_there || judge_for(&best, settings).baseline_has_cause(&best)?;
+    older_names.extend(version_1::of_reduced(&best));
+    older_names.sort();
+    older_names.dedup();
+    let (signature, cause) = (signature::of(&best), signature::of(&best));
+    let finding =
+        Finding { signature, cause, version_1_signatures: older_names, reduced: true, flaky, ..best.finding(settings) };
+    Ok((finding, best))
 }
 
-/// The same failure, on the module without the instructions that are of any of `kinds`.
+/// The failure with as few instructions of the `known` kinds as can be, in which the subject still makes `change`. If
+/// that change is itself a fault, a reduction from there cannot slip to a known one.
+pub(crate) fn toward_change(
+    failure: Failure,
+    change: u32,
+    known: &InstKinds,
+    settings: &Settings,
+    budget: Budget,
+) -> Result<Failure> {
+    let settings = cheapest(&failure, settings)?;
+    let goal = SameFailure::new(&failure, &settings, &|_| Ok(())).with_change(change);
+    let fewest = omission::with_fewest(&failure.before.module, known, &goal, budget)?;
+    let confirmed = fewest.map(|fewest| goal.confirm(&fewest.best)).transpose()?;
+    Ok(confirmed.flatten().unwrap_or(failure))
+}
+
+/// The signature that `fuzz` would give a failure of `whole`.
+pub fn reduced_signature(failure: &Failure, whole: &Subject, settings: &Settings) -> Result<String> {
+    match finding(failure.clone(), whole, settings, Budget::FINDING) {
+        Err(Error::Interrupted) => Ok(failure.finding(settings).signature),
+        found => Ok(found?.0.signature),
+    }
+}
+
+/// `settings` without the prover, unless the failure needs it. Each candidate of a reduction would wait for a proof.
+fn cheapest(failure: &Failure, settings: &Settings) -> Result<Settings> {
+    let quick = settings.quick();
+    let is_enough = !settings.proves()
+        || failure.takes_the_time_limit()
+        || judge_for(failure, &quick).repeat(failure, failure.before.clone(), false)?.is_some();
+    Ok(if is_enough { quick } else { settings.clone() })
+}
+
+/// A judge that tries the input of `failure` first.
+fn judge_for(failure: &Failure, settings: &Settings) -> Judge {
+    let mut settings = settings.clone();
+    settings.compare.input = goal::input_of(failure);
+    Judge::new(settings)
+}
+
+/// The failure that is left once the instructions of any of `kinds` are cut out of the module.
 pub(crate) fn without(failure: &Failure, kinds: &InstKinds, settings: &Settings) -> Result<Option<Failure>> {
-    if failure.fault.verdict == Verdict::Hang {
+    if failure.takes_the_time_limit() {
         return Ok(None);
     }
-    let goal = SameFailure::new(failure, settings, &|_| Ok(()));
+    let goal = SameFailure::new(failure, settings, &|_| Ok(())).of_any_kind();
     omission::without(&failure.before.module, kinds, &goal).map_or(Ok(None), |case| goal.confirm(&case))
 }

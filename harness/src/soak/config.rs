@@ -19,7 +19,7 @@ use toml::Spanned;
 use crate::campaign::Plan;
 use crate::compare::Floats;
 use crate::error::{Error, Result};
-use crate::judge::Settings;
+use crate::settings::Settings;
 use crate::watcher::Watcher;
 use crate::{Subject, fuzz};
 
@@ -137,6 +137,11 @@ impl Config {
 
     /// The campaigns, each of which has been tried. There is at least one.
     pub(super) fn jobs(&self, watcher: &dyn Watcher) -> Result<Vec<Job>> {
+        // A file that lost its contents must not turn the soak of a compiler into a pass of something else.
+        if self.subject.is_empty() && self.path != Path::new("") {
+            let hint = "an empty `[[subject]]` stands for the built-in passes";
+            return Err(Error::Usage(format!("{}: it has no `[[subject]]`; {hint}", self.path.display())));
+        }
         let built_in = [Spanned::new(0..0, Table::default())];
         let mut jobs = Vec::new();
         for table in if self.subject.is_empty() { &built_in[..] } else { &self.subject } {
@@ -152,6 +157,7 @@ impl Config {
             cases_left = cases_left.zip(plan.cases).map(|(left, taken)| left - taken);
             shares_left -= *share;
         }
+        jobs.retain(|job| job.plan.cases != Some(0));
         Ok(jobs)
     }
 

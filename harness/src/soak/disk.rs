@@ -13,11 +13,10 @@ use crate::error::{Error, Result};
 pub(super) fn bound(limit: ByteSize, earlier: &mut Earlier, record: &Record, context: Context) -> Result<()> {
     let root = context.folder.path();
     let is_needed = |spent: &Sighting| {
-        let listed = context.known.find(&spent.signature).and_then(|known| known.reproducer.as_ref());
-        record.findings().any(|sighting| sighting.module == spent.module)
-            || listed.is_some_and(|reproducer| {
-                reproducer.canonicalize().ok() == root.join(spent.folder()).canonicalize().ok()
-            })
+        let folder = root.join(spent.folder()).canonicalize().ok();
+        let mut listed = context.known.entries().iter().filter_map(|entry| entry.reproducer.as_ref());
+        record.subjects.iter().flat_map(|subject| subject.sightings()).any(|sighting| sighting.module == spent.module)
+            || listed.any(|reproducer| reproducer.canonicalize().ok() == folder)
     };
     let mut used = size(root);
     while used > limit.as_u64() {

@@ -11,16 +11,17 @@ mod state;
 
 use std::time::{Duration, Instant};
 
-use passproof_record::{Record, Shard, SubjectRecord};
+use passproof_record::{Record, Shard};
 
 pub use self::config::Config;
 use self::config::Job;
 use self::schedule::Schedule;
 use self::state::State;
 use crate::campaign::{Campaign, Context};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fuzz::GRACE;
-use crate::{Status, interrupt};
+use crate::interrupt;
+use crate::known::replay_known;
 
 const LONGEST_TURN: Duration = Duration::from_secs(2);
 /// In a short soak, turns are so short that each campaign gets this many.
@@ -39,21 +40,22 @@ struct Soak<'a> {
 /// Goes on from what is in the context's folder, until the time or the cases are used up or it is interrupted.
 pub fn run(config: &Config, context: Context) -> Result<Record> {
     let (started, jobs) = (Instant::now(), config.jobs(context.watcher)?);
+    let tested = Vec::from_iter(jobs.iter().map(|job| job.plan.tested()));
+    let (known, fixed) = replay_known(context.known, &tested)?;
+    let context = Context { known: &known, ..context };
     let state = State::open(&jobs, context)?;
     let campaigns = state.campaigns(&jobs, context);
     let shard = Some(config.shard).filter(|&shard| shard != Shard::WHOLE);
-    let outline = Record { shard, fixed: crate::replay::fixed(context.known), ..Record::new() };
+    let outline = Record { shard, fixed, ..Record::new() };
     let mut soak = Soak { config, context, campaigns, state, outline, last_saved: started };
-    soak.state.earlier.replay(context);
+    soak.save()?;
+    match soak.state.earlier.replay(&jobs, context) {
+        Err(Error::Interrupted) => return soak.save(),
+        replayed => replayed?,
+    }
     soak.save()?;
     soak.take_turns(&jobs, config.time())?;
     soak.save()
-}
-
-/// As for any run, but a subject that tested nothing fails a soak even if the others did.
-pub fn status(record: &Record) -> Status {
-    let idle = record.subjects.iter().any(SubjectRecord::tested_nothing);
-    record.status().max(if idle { Status::Inconclusive } else { Status::Passed })
 }
 
 impl Soak<'_> {
@@ -76,6 +78,9 @@ impl Soak<'_> {
             disk::bound(self.config.max_disk, &mut self.state.earlier, &worked.and(saved)?, self.context)?;
         }
         if is_counted {
+            jobs.iter()
+                .filter_map(|job| job.plan.subject.as_ref())
+                .try_for_each(|subject| subject.health().map(drop))?;
             self.state.complete = self.campaigns.iter().all(Campaign::is_done);
         } else {
             self.campaigns.iter_mut().try_for_each(Campaign::wind_up)?;

@@ -1,10 +1,12 @@
 //! What a soak keeps in its folder, to resume a night and to begin the next.
 
 use std::hash::BuildHasher;
+use std::path::Path;
 
 use passproof_record::{SubjectRecord, files};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::config::Job;
 use super::earlier::Earlier;
@@ -48,7 +50,7 @@ impl State {
         if !path.exists() {
             return Ok(State { campaigns, ..State::default() });
         }
-        let mut last: State = files::load_json(&path)?;
+        let mut last = State::load(&path)?;
         if !last.complete {
             let identity = |saved: &Saved| (saved.plan, saved.seed);
             if last.campaigns.iter().map(identity).eq(campaigns.iter().map(identity)) {
@@ -61,11 +63,26 @@ impl State {
         last.earlier.end_night(last.campaigns.iter().map(|saved| &saved.record));
         // A fixed number of cases stands for the same cases every time.
         for (campaign, _) in campaigns.iter_mut().zip(jobs).filter(|(_, job)| job.plan.cases.is_none()) {
-            if let Some(saved) = last.campaigns.iter_mut().find(|saved| saved.plan == campaign.plan) {
-                campaign.checkpoint = std::mem::take(&mut saved.checkpoint).sequel();
+            // Settings may have changed, and what a tool does with which cases has not.
+            let same_plan = last.campaigns.iter().position(|saved| saved.plan == campaign.plan);
+            let namesake = || last.campaigns.iter().position(|saved| saved.record.name == campaign.record.name);
+            if let Some(index) = same_plan.or_else(namesake) {
+                campaign.checkpoint = last.campaigns[index].checkpoint.clone().sequel();
             }
         }
         Ok(State { night: last.night + 1, campaigns, earlier: last.earlier, ..State::default() })
+    }
+
+    /// Of a checkpoint in format version 1 only the corpus goes on, and its findings are in the record beside it.
+    fn load(path: &Path) -> Result<State> {
+        let mut json: Value = files::load_json(path)?;
+        if json["format_version"] == 1 {
+            for saved in json["campaigns"].as_array_mut().into_iter().flatten().filter(|saved| saved.is_object()) {
+                saved["checkpoint"] = json!({"feedback": saved["checkpoint"]["guide"]});
+            }
+        }
+        Ok(serde_json::from_value(json)
+            .map_err(|cause| passproof_record::Error::Json { path: path.to_owned(), cause })?)
     }
 
     pub fn campaigns<'a>(&self, jobs: &[Job], context: Context<'a>) -> Vec<Campaign<'a>> {

@@ -1,23 +1,29 @@
 //! The transformation under test.
 
 mod diagnosis;
+mod pipeline;
 mod spec;
+mod stack;
 mod tool;
 
 use std::fmt;
 use std::sync::Arc;
 
+use passproof_check::Origin;
 use passproof_formats::Format;
 use passproof_ir::{Dialect, Module};
 use passproof_passes::{Outcome, Pass};
 
-pub(crate) use self::diagnosis::{is_stack_trace, said};
+pub(crate) use self::diagnosis::{last_words, message_kind, said};
+pub(crate) use self::stack::printed as printed_frames;
 pub use self::tool::Tool;
 use crate::error::{Error, Result};
+use crate::judge::NoVerdict;
 use crate::panic::{self, Panic};
 use crate::source::{Malformed, Source};
-use crate::{Conclusion, Fault, Verdict};
+use crate::{Fault, Verdict};
 
+/// The transformation under test.
 #[derive(Clone)]
 pub enum Subject {
     /// Built-in passes, in order. There is at least one.
@@ -41,12 +47,12 @@ pub(crate) struct Applied {
     pub log: String,
 }
 
-#[expect(clippy::large_enum_variant, reason = "boxing the common case would allocate for every fuzz case")]
 pub(crate) enum Made {
     Module(Source),
     Malformed(Malformed),
-    /// The stage crashed, hung or declined.
-    Nothing(Conclusion),
+    /// The stage crashed or hung.
+    Fault(Fault),
+    Nothing(NoVerdict),
 }
 
 impl From<Result<Source, Malformed>> for Made {
@@ -68,7 +74,7 @@ impl Subject {
     pub fn steps(&self) -> Vec<String> {
         match self {
             Subject::Passes(passes) => passes.iter().map(Pass::to_string).collect(),
-            Subject::Tool(tool) => tool.steps.clone(),
+            Subject::Tool(tool) => tool.step_names(),
             Subject::Function { name, .. } => vec![name.clone()],
             Subject::Given(_) => Vec::new(),
         }
@@ -106,8 +112,35 @@ impl Subject {
         }
     }
 
+    /// The same subject with steps, if it has any or can list them for modules of `format`.
+    pub(crate) fn stepwise(&self, format: Format) -> Result<Option<Subject>> {
+        match self {
+            Subject::Tool(tool) => Ok(tool.stepwise(format)?.map(Subject::Tool)),
+            Subject::Given(_) => Ok(None),
+            _ => Ok(Some(self.clone())),
+        }
+    }
+
+    /// The subject with only the step that `step` names, if it has that.
+    pub(crate) fn only_step(&self, step: &str, format: Format) -> Result<Option<Subject>> {
+        let Some(stepwise) = self.stepwise(format)? else { return Ok(None) };
+        let wanted = stepwise.tool().map_or(step, |tool| tool.step_name(step));
+        let exact = stepwise.tool().and_then(|tool| tool.steps.iter().position(|own| own == step));
+        let index = exact.or_else(|| stepwise.steps().iter().position(|own| own == wanted));
+        Ok(index.map(|index| stepwise.part(index..index + 1)))
+    }
+
     /// Fails if the subject cannot work on modules of this dialect. A tool is tried out, once for each format.
     pub fn try_on(&self, dialect: Dialect) -> Result<()> {
+        self.try_on_target(dialect, "")
+    }
+
+    /// The same for modules like `module`. Some tools take only those of their own target.
+    pub fn try_on_module(&self, module: &Module) -> Result<()> {
+        self.try_on_target(module.dialect, &module.symbols[module.triple])
+    }
+
+    fn try_on_target(&self, dialect: Dialect, triple: &str) -> Result<()> {
         if let Some(pass) = self.passes().iter().find(|pass| !pass.accepts(dialect)) {
             let language = match dialect {
                 Dialect::Llvm => "LLVM IR",
@@ -116,7 +149,7 @@ impl Subject {
             };
             return Err(Error::Usage(format!("`{pass}` does not run on {language}")));
         }
-        self.tool().map_or(Ok(()), |tool| tool.try_on(Format::of(dialect)))
+        self.tool().map_or(Ok(()), |tool| tool.try_on(Format::of(dialect), triple))
     }
 
     /// The format to fuzz it in, if none is named: the first that it takes, and for a tool the first that it also survives.
@@ -133,6 +166,15 @@ impl Subject {
                 Err(Error::Trial { command, reason: format!("\n  as LLVM IR, {reason}\n  as SPIR-V, {other}") })
             }
             (Err(error), _) => Err(error),
+        }
+    }
+
+    /// What a tool says to a module that it took earlier, if it has stopped working. For the end of a run.
+    pub(crate) fn health(&self) -> Result<Option<String>> {
+        let Some(tool) = self.tool() else { return Ok(None) };
+        match tool.check_health() {
+            Ok(()) | Err(Error::Interrupted) => Ok(tool.broken().map(str::to_owned)),
+            Err(error) => Err(error),
         }
     }
 
@@ -162,15 +204,15 @@ fn in_process(input: &Source, run: impl FnOnce(&mut Module) -> Option<Outcome>) 
     let mut module = input.module.clone();
     match panic::catch(|| run(&mut module)) {
         Ok(outcome) => Applied { made: Made::Module(module.into()), outcome, log: String::new() },
-        Err(panic) => Applied { made: Made::Nothing(crash(&panic).into()), outcome: None, log: panic.to_string() },
+        Err(panic) => Applied { made: Made::Fault(crash(&panic)), outcome: None, log: panic.to_string() },
     }
 }
 
 fn crash(panic: &Panic) -> Fault {
     // Line numbers and folders change from one build to the next.
     let file = panic.file.rsplit('/').next().unwrap_or_default();
-    Fault::new(Verdict::Crash, &format!("panic in {file}: {}", panic.message), panic.to_string())
-        .with_origin(passproof_check::Origin::Site(String::new()))
+    let origin = Origin::Site(format!("panic in {file}: {}", diagnosis::stable_message(&panic.message)));
+    Fault::new(Verdict::Crash, &format!("panic in {file}: {}", panic.message), panic.to_string()).with_origin(origin)
 }
 
 impl fmt::Display for Subject {

@@ -40,7 +40,8 @@ impl Subject {
             Subject::Function { .. } => SubjectKind::Function,
             Subject::Given(_) => SubjectKind::Given,
         };
-        SubjectRecord { name: self.to_string(), kind, ..SubjectRecord::default() }
+        let broken = self.tool().and_then(Tool::broken).map(str::to_owned);
+        SubjectRecord { name: self.to_string(), kind, broken, ..SubjectRecord::default() }
     }
 
     /// Empty for the subjects that no flag can name.

@@ -128,5 +128,25 @@ fn a_frequent_fault_does_not_hide_a_rare_one() {
     });
     let record = run(&Plan { cases: Some(3000), size: 60, ..plan(subject) }, 2, false);
     let signatures: Vec<&str> = record.findings.iter().map(|finding| finding.signature.as_str()).collect();
-    assert!(signatures.iter().any(|signature| signature.ends_with("[srem]")), "{signatures:#?}");
+    assert!(signatures.iter().any(|signature| signature.ends_with("srem -> urem")), "{signatures:#?}");
+}
+
+#[test]
+fn a_property_does_not_hold_on_the_strength_of_a_few_modules() {
+    let picky = passproof_harness::Tool::new("sh -c 'grep -q \"main.1(\" $0 && cat $0' {in}".parse().unwrap());
+    let property = Property { subject: Subject::Tool(picky), options: Default::default() };
+    assert!(property.check_seeds(1..2).is_ok());
+    assert_eq!(property.check_seeds(0..10).unwrap_err().to_string(), "only 1 of 10 modules could be compared");
+}
+
+#[test]
+fn a_panic_in_passproof_is_no_pass() {
+    // A type of another module is past the end of this one's, and no validator expects that.
+    let mut other = passproof_harness::generate::from_seed(0, &Default::default());
+    let foreign = (1..1000).map(|length| other.types.array(passproof_harness::ir::Type::BOOL, length)).last().unwrap();
+    let subject = Subject::function("corrupts", move |module| {
+        module.funcs().collect::<Vec<_>>().into_iter().for_each(|func| module[func].ty = foreign);
+    });
+    let record = run(&Plan { cases: Some(8), ..plan(subject) }, 1, false);
+    assert_eq!((record.tally.malfunctions, record.samples.len()), (8, 1));
 }

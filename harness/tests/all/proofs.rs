@@ -127,6 +127,7 @@ fn checking<T>(work: impl FnOnce(&Check) -> T) -> T {
         settings,
         read: &ReadOptions::default(),
         seed: 0,
+        reduce: false,
         known: &Known::default(),
         folder: None,
         watcher: &(),

@@ -82,8 +82,11 @@ fn a_wrong_value_shrinks_to_its_instruction_and_has_one_signature() {
         let mut sizes: Vec<_> = best.iter().map(|failure| failure.before.module.inst_count()).collect();
         sizes.sort_unstable();
         assert!(sizes[4] <= most, "{dialect:?}: {sizes:?}");
-        let signatures: std::collections::BTreeSet<_> = best.iter().map(internal::signature).collect();
-        assert!(signatures.len() <= 2, "{signatures:?}");
+        let signatures: std::collections::BTreeSet<_> = best
+            .iter()
+            .map(|it| internal::reduced_signature(it, &miscompiles(), &Settings::default()).unwrap())
+            .collect();
+        assert!(signatures.len() == 1, "{signatures:?}");
     }
 }
 

@@ -9,7 +9,6 @@ mod splitting;
 #[cfg(feature = "prove")]
 mod templates;
 
-use passproof_check::Conclusion;
 use passproof_formats::{Format, ReadOptions, read, text};
 use passproof_harness::Subject;
 use passproof_harness::internal::{Judge, Judgement, Source};
@@ -27,8 +26,7 @@ fn parse(text: &str) -> Module {
 fn judged(judge: &mut Judge, pass: Pass, before: &Source, seed: u64) -> Judgement {
     let judgement = judge.judge(&Subject::Passes(vec![pass]), before, seed).unwrap();
     for ruling in &judgement.rulings {
-        let is_ours =
-            matches!(ruling.conclusion, Conclusion::Unknown { cause: Judge::OWN_FAULT | Judge::INVALID_INPUT, .. });
+        let is_ours = judgement.unjudged(&ruling.function).is_some_and(|it| it.why.as_regression().is_none());
         assert!(ruling.fault().is_none() && !is_ours, "{pass}, seed {seed}: {ruling:?}\n{}", text(&before.module));
     }
     judgement

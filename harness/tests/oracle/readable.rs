@@ -60,7 +60,7 @@ fn precise_values_stay_so_whatever_outside_functions_do() {
         outside().for_each(|func| after[func].order.clear());
         pass.run(&mut after);
         outside().for_each(|func| after[func] = before[func].clone());
-        assert_eq!(contracts.check(pass, &before, &after, 0), Ok(()), "{}", path.display());
+        assert_eq!(contracts.check(pass, &before, &after, 0).err(), None, "{}", path.display());
     }
 }
 

@@ -16,7 +16,7 @@ fn prove(name: &str, templates: usize) {
     let lacks_solver = proof.solver.name().is_err();
     let settings = &Settings { proof: Some(proof), ..Settings::default() };
     let (read, known) = (&ReadOptions::default(), &Known::default());
-    let check = Check { settings, read, seed: 0, known, folder: None, watcher: &() };
+    let check = Check { settings, read, seed: 0, reduce: false, known, folder: None, watcher: &() };
     let (pass, mut names) = (name.parse().unwrap(), HashSet::new());
     for template in passproof_passes::Pass::templates(pass) {
         let name = format!("{}: {}", template.rewrite, template.instance);

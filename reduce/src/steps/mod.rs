@@ -48,8 +48,10 @@ pub(super) trait Step: Hash + Sync {
 /// What a reduced module is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// Nothing is brought in that would pass for a part of the cause.
-    Signature,
+    /// No operation becomes another, so the module cannot slip to a fault in that other one.
+    Isolate,
+    /// Operations also become plainer ones. Nothing is brought in that would pass for a part of the cause.
+    Normalise,
     /// As few instructions as can be.
     Size,
 }
@@ -64,7 +66,7 @@ pub(super) fn all<G: Goal>(search: &mut Search<G>, purpose: Purpose) -> Result<(
     loop {
         while code(search)? {}
         let weight = search.best().weight;
-        details(search)?;
+        details(search, purpose)?;
         // Simpler types and constants can free more code.
         if search.best().weight == weight {
             break;
@@ -77,6 +79,12 @@ pub(super) fn all<G: Goal>(search: &mut Search<G>, purpose: Purpose) -> Result<(
     search.pass(Target)?;
     search.pass(Capabilities)?;
     search.pass(Names).map(drop)
+}
+
+/// Takes out conditional branches. What they decided stays in view.
+pub(crate) fn straighten<G: Goal>(search: &mut Search<G>) -> Result<(), G::Error> {
+    search.pass(Unloop(Orphans::Keep))?;
+    fold(search, Orphans::Keep)
 }
 
 /// Says whether it made the code lighter.
@@ -97,7 +105,7 @@ fn fold<G: Goal>(search: &mut Search<G>, orphans: Orphans) -> Result<(), G::Erro
     (0..2).try_for_each(|choice| search.pass(Fold { choice, orphans }).map(drop))
 }
 
-fn details<G: Goal>(search: &mut Search<G>) -> Result<(), G::Error> {
+fn details<G: Goal>(search: &mut Search<G>, purpose: Purpose) -> Result<(), G::Error> {
     search.pass(Remove(Orphans::Drop))?;
     search.pass(Remove(Orphans::Keep))?;
     search.pass(Unloop(Orphans::Keep))?;
@@ -118,6 +126,8 @@ fn details<G: Goal>(search: &mut Search<G>) -> Result<(), G::Error> {
     search.pass(PlainOperations)?;
     while search.pass(Unwrap)? | search.pass(Parts)? {}
     search.pass(Scalars)?;
-    search.pass(Generalise)?;
+    if purpose != Purpose::Isolate {
+        search.pass(Generalise)?;
+    }
     [Constants::Zero, Constants::One, Constants::Ordinary].into_iter().try_for_each(|it| search.pass(it).map(drop))
 }

@@ -5,19 +5,37 @@ use passproof_record::{Counterexample, Standing};
 
 use crate::diff::{Diff, Run};
 use crate::entry::Entry;
-use crate::wording::{self, count, shortened};
+use crate::wording::{self, count, number, shortened};
 
 /// The finding's folder has the rest.
 const LONGEST_LINE: usize = 1_000;
 const LONGEST_LOG: usize = 4_000;
 
-pub(super) fn card(entry: &Entry, unfolded: bool) -> Markup {
+/// Each row links to its card. A browser unfolds a card to show a target inside it.
+pub(super) fn table(entries: &[Entry]) -> Markup {
+    html! { @if !entries.is_empty() { section {
+        h2 { "Findings" }
+        table.subjects {
+            thead { tr { th { "finding" } th { "standing" } th.number { "count" } th.number { "instructions" } } }
+            tbody { @for (entry, position) in entries.iter().zip(1..) {
+                tr {
+                    td.name { a href={ "#finding-" (position) } { code { (entry.signature) } } }
+                    td { span class={ "label " (mood(entry.standing)) } { (entry.standing) } }
+                    td.number data-label="count" { (number(entry.count())) }
+                    td.number data-label="instructions" { (entry.instructions()) }
+                }
+            } }
+        }
+    } } }
+}
+
+pub(super) fn card(entry: &Entry, position: usize, unfolded: bool) -> Markup {
     html! { details.card open[unfolded] {
         summary {
             span class={ "badge " (mood(entry.standing)) } { (entry.standing) }
             code.title { (entry.signature) }
         }
-        div.body {
+        div.body id={ "finding-" (position) } {
             p.muted { "In " code { (entry.subject) } ": " (entry.facts()) ". " (link(entry.link())) }
             @if !entry.results.is_empty() { ul { @for place in entry.places() { li { code { (place) } } } } }
             @match entry.counterexample() {
@@ -43,7 +61,7 @@ pub(super) fn card(entry: &Entry, unfolded: bool) -> Markup {
 fn mood(standing: Standing) -> &'static str {
     match standing {
         Standing::New => "bad",
-        Standing::AlreadyThere | Standing::Known => "doubtful",
+        Standing::Unreduced | Standing::AlreadyThere | Standing::Known => "doubtful",
         Standing::Fixed => "good",
     }
 }

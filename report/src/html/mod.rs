@@ -18,8 +18,12 @@ const UNFOLDED: usize = 3;
 pub(crate) fn render(report: &Report) -> String {
     let record = &report.record;
     let unfolded = UNFOLDED.min(report.how_many(Standing::New) as usize);
-    let findings: Vec<_> =
-        report.entries.par_iter().enumerate().map(|(index, entry)| finding::card(entry, index < unfolded)).collect();
+    let findings: Vec<_> = report
+        .entries
+        .par_iter()
+        .enumerate()
+        .map(|(index, entry)| finding::card(entry, index + 1, index < unfolded))
+        .collect();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -32,11 +36,13 @@ pub(crate) fn render(report: &Report) -> String {
             }
             body { main {
                 (summary(report))
+                (finding::table(&report.entries))
                 (subjects(&record.subjects))
-                (list("Inputs that could not be used", "", &record.errors))
+                (list("Errors", "", &record.errors))
+                (list("Not judged", wording::SAMPLES, &wording::unjudged(&record.subjects)))
                 (timeline::chart(report))
                 @if !findings.is_empty() {
-                    section { h2 { "Findings" } @for card in findings { (card) } }
+                    section { h2 { "The findings in full" } @for card in findings { (card) } }
                 }
                 @if !record.fixed.is_empty() {
                     section {

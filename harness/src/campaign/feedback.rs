@@ -24,11 +24,11 @@ const FREQUENT_ONE_IN: u64 = 250;
 /// A feature is suspected if nearly all the troubled cases have it.
 const SUSPECT_SHARE: f64 = 0.85;
 const MOST_SUSPECTS: usize = 3;
-/// The rest of the lots keep the features, since another fault may need them too.
+/// The rest of the chunks keep the features, since another fault may need them too.
 const AVOIDING_SHARE: f64 = 0.8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Guide {
+pub(super) struct Feedback {
     /// For each frequent trouble, the features that it seems to need.
     causes: Vec<Vec<u64>>,
     /// The set of behaviours that the tool has shown.
@@ -36,9 +36,9 @@ pub(super) struct Guide {
     kept: VecDeque<Recipe>,
 }
 
-/// A case on which the tool did something that the guide had not seen.
+/// A case on which the tool did something that the feedback had not seen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Novelty {
+pub(super) struct NewBehaviour {
     pub case: u64,
     pub recipe: Recipe,
     pub behaviours: Vec<u32>,
@@ -76,15 +76,15 @@ impl FeatureCounts {
     }
 }
 
-impl Guide {
-    /// The features that one lot goes without. Which one of a cause's is dropped varies, so that each still meets the rest.
+impl Feedback {
+    /// The features that one chunk goes without. Which one of a cause's is dropped varies, so that each still meets the rest.
     pub fn avoided(&self, rng: &mut SmallRng) -> Features {
         let mut choose =
-            |suspects: &Vec<u64>| suspects.choose(rng).copied().filter(|_| rng.random_bool(AVOIDING_SHARE));
+            |suspects: &Vec<u64>| if rng.random_bool(AVOIDING_SHARE) { suspects.choose(rng).copied() } else { None };
         self.causes.iter().filter_map(&mut choose).map(Features::from_bits_truncate).collect()
     }
 
-    /// The size of one lot's cases. A small case seldom has two faults, so a frequent one hides less there.
+    /// The size of one chunk's cases. A small case seldom has two faults, so a frequent one hides less there.
     pub fn size(&self, usual: usize, rng: &mut SmallRng) -> usize {
         if !self.causes.is_empty() && rng.random() { usual.div_ceil(3) } else { usual }
     }
@@ -107,10 +107,10 @@ impl Guide {
     }
 
     /// Keeps the cases of a round that were the first to show some behaviour.
-    pub fn keep(&mut self, mut novelties: Vec<Novelty>) {
-        novelties.sort_by_key(|novelty| novelty.case);
-        for Novelty { recipe, behaviours, .. } in novelties {
-            if !recipe.is_worn() && behaviours.iter().any(|&behaviour| !self.has_seen(behaviour)) {
+    pub fn keep(&mut self, mut new_behaviours: Vec<NewBehaviour>) {
+        new_behaviours.sort_by_key(|found| found.case);
+        for NewBehaviour { recipe, behaviours, .. } in new_behaviours {
+            if !recipe.is_long() && behaviours.iter().any(|&behaviour| !self.has_seen(behaviour)) {
                 self.kept.push_back(recipe);
             }
             self.seen.resize(SEEN_WORDS, 0);
@@ -131,7 +131,7 @@ impl Guide {
 fn usual_features(plan: &Plan) -> FeatureCounts {
     let mut counts = FeatureCounts::default();
     for seed in 0..256 {
-        let (_, options) = plan.draw(&mut plan.lot_rng(seed * plan.lot_size()));
+        let (_, options) = plan.draw(&mut plan.chunk_rng(seed * plan.chunk_size()));
         counts.add(generate::features_of(seed, &options));
     }
     counts

@@ -1,35 +1,37 @@
 //! Checks modules in files: pairs that were given, or what a subject makes of each.
 
+mod findings;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
 use passproof_formats::{ErrorKind, ReadOptions};
 use passproof_ir::Module;
-use passproof_record::{
-    CheckResult, Finding, Known, Record, RunFolder, Sighting, Standing, Subfolder, SubjectRecord, files,
-};
+use passproof_record::{CheckResult, Known, Record, RunFolder, Standing, SubjectRecord, Unjudged, files};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use self::findings::Faulty;
 use crate::counter::Counter;
 use crate::error::{Error, Result};
-use crate::failure::Failure;
-use crate::judge::{Judge, Judgement, Settings};
+use crate::judge::{Judge, Judgement};
+use crate::known::{Tested, replay_known};
+use crate::settings::Settings;
 use crate::source::{Source, find_modules};
 use crate::subject::Subject;
 use crate::watcher::Watcher;
 use crate::{Conclusion, Ruling, Verdict, compare, interrupt};
 
-/// Each of these copies the whole file, so further faults in one file are only reported.
-const MOST_BLAMED: usize = 16;
-
+/// How files are checked, and where the results go.
 #[derive(Clone, Copy)]
 pub struct Check<'a> {
     pub settings: &'a Settings,
     pub read: &'a ReadOptions,
     /// Chooses the inputs.
     pub seed: u64,
+    /// Whether faults are reduced, which their signatures need to name their causes.
+    pub reduce: bool,
     pub known: &'a Known,
     /// Where findings and the record are saved.
     pub folder: Option<&'a RunFolder>,
@@ -41,21 +43,43 @@ impl Check<'_> {
     /// its own pairs of functions.
     pub fn run(&self, paths: &[PathBuf], subject: Option<&Subject>) -> Result<Record> {
         let started = Instant::now();
-        let parts = match (paths, subject) {
-            ([before, after], None) if !before.is_dir() && !after.is_dir() => vec![self.pair(before, after)],
-            _ => self.each(find_modules(paths), |path| match subject {
-                Some(subject) => self.file(path, subject),
-                None => self.pairs_within(path),
-            }),
-        };
-        require_some_use(&parts)?;
-        let record = self.conclude(parts, started)?;
-        match &self.settings.compare.function {
-            Some(name) if record.errors.is_empty() && record.results().all(|it| it.function == compare::GLOBALS) => {
-                Err(Error::Usage(format!("there is no function or entry point `{name}` to check")))
+        let tested = subject.map(|subject| (Some(subject), self.settings.validator.as_ref()));
+        self.with_known_replayed(tested.as_slice(), |check| {
+            let parts = match (paths, subject) {
+                ([before, after], None) if !before.is_dir() && !after.is_dir() => vec![check.pair(before, after)],
+                _ => check.each(find_modules(paths), |path| match subject {
+                    Some(subject) => check.file(path, subject),
+                    None => check.pairs_within(path),
+                }),
+            };
+            let mut record = check.conclude(parts, started);
+            if let Some((subject, checked)) = subject.zip(record.subjects.first_mut()) {
+                require_some_use(checked)?;
+                checked.broken = subject.health()?;
             }
-            _ => Ok(record),
-        }
+            match &self.settings.compare.function {
+                Some(name)
+                    if record.complete
+                        && record.errors.is_empty()
+                        && record.results().all(|it| it.function == compare::GLOBALS) =>
+                {
+                    Err(Error::Usage(format!("there is no function or entry point `{name}` to check")))
+                }
+                _ => Ok(record),
+            }
+        })
+    }
+
+    /// Does `work` once the known findings were replayed with `subjects`, and saves its record.
+    pub(crate) fn with_known_replayed(
+        &self,
+        subjects: &[Tested],
+        work: impl FnOnce(&Check) -> Result<Record>,
+    ) -> Result<Record> {
+        let (known, fixed) = replay_known(self.known, subjects)?;
+        let record = Record { fixed, ..work(&Check { known: &known, ..*self })? };
+        self.folder.map_or(Ok(()), |folder| folder.save_record(&record))?;
+        Ok(record)
     }
 
     /// Does `work` for each of `items` on all threads, and gives the results in order.
@@ -78,8 +102,8 @@ impl Check<'_> {
         }
     }
 
-    /// Joins the parts of a run into its record, and saves that. A file that cannot be used does not stop the rest.
-    pub fn conclude(&self, parts: Vec<Result<SubjectRecord>>, started: Instant) -> Result<Record> {
+    /// Joins the parts of a run into its record. A file that cannot be used does not stop the rest.
+    pub fn conclude(&self, parts: Vec<Result<SubjectRecord>>, started: Instant) -> Record {
         let mut record = Record { complete: true, ..Record::new() };
         for (index, part) in (0..).zip(parts) {
             match part {
@@ -93,10 +117,8 @@ impl Check<'_> {
         }
         // A tool that cannot start says so for each file.
         record.errors.dedup();
-        record.fixed = crate::replay::fixed(self.known);
         record.seconds = started.elapsed().as_secs_f64();
-        self.folder.map_or(Ok(()), |folder| folder.save_record(&record))?;
-        Ok(record)
+        record
     }
 
     /// Applies `subject` to the module in one file.
@@ -105,15 +127,38 @@ impl Check<'_> {
             Ok(before) => before,
             Err(unknown) => return Ok(unchecked(path, subject.empty_record(), unknown)),
         };
-        match subject.try_on(before.module.dialect) {
-            Ok(()) => self.module(path, subject, &before),
-            Err(refusal @ (Error::Usage(_) | Error::Trial { .. })) => Ok(unchecked(
-                path,
-                subject.empty_record(),
-                Conclusion::Unknown { cause: REFUSED, reason: refusal.to_string() },
-            )),
-            Err(error) => Err(error),
+        match self.module_if_taken(path, subject, &before, None) {
+            Err(refusal @ (Error::Usage(_) | Error::Trial { .. })) => {
+                let unknown =
+                    Conclusion::Unknown { cause: "the subject does not take this format", reason: refusal.to_string() };
+                let mut record = unchecked(path, subject.empty_record(), unknown);
+                record.tally.refused = 1;
+                Ok(record)
+            }
+            checked => checked,
         }
+    }
+
+    /// Fails if the subject refuses both the module and a trivial one like it.
+    pub(crate) fn module_if_taken(
+        &self,
+        path: &Path,
+        subject: &Subject,
+        before: &Source,
+        line: Option<usize>,
+    ) -> Result<SubjectRecord> {
+        let trial = subject.try_on_module(&before.module);
+        // A pass may need more of a module than its target, and a baseline that refuses everything is misspelt.
+        let may_take_it = matches!(trial, Err(Error::Trial { .. })) && subject.baseline().is_none();
+        if trial.is_ok() || may_take_it {
+            let record = self.module_at(path, line, subject, before)?;
+            if trial.is_ok()
+                || record.results.iter().all(|it| !matches!(it.unjudged, Some(Unjudged::Refused | Unjudged::NoModule)))
+            {
+                return Ok(record);
+            }
+        }
+        trial.map(|()| subject.empty_record())
     }
 
     fn pair(&self, before_path: &Path, after_path: &Path) -> Result<SubjectRecord> {
@@ -172,6 +217,11 @@ impl Check<'_> {
 
     /// Applies `subject` to a valid module, which results will call `path`.
     pub fn module(&self, path: &Path, subject: &Subject, before: &Source) -> Result<SubjectRecord> {
+        self.module_at(path, None, subject, before)
+    }
+
+    /// `line` is the RUN line that the subject is from.
+    fn module_at(&self, path: &Path, line: Option<usize>, subject: &Subject, before: &Source) -> Result<SubjectRecord> {
         let (started, mut judge) = (Instant::now(), Judge::new(self.settings.clone()));
         let judgement = judge.judge(subject, before, self.seed)?;
         let baseline = subject.baseline().map(|baseline| judge.judge(&baseline, before, self.seed)).transpose()?;
@@ -180,29 +230,31 @@ impl Check<'_> {
         counter.single(&before.module, &judgement);
 
         let mut record = SubjectRecord { tally: counter.take(), ..subject.empty_record() };
-        let (mut faults, spared_undef) = (0, self.spared_undef(&before.module));
+        let mut faulty = Faulty {
+            check: self,
+            path,
+            subject,
+            before,
+            judgement: &judgement,
+            baseline: baseline.as_ref(),
+            faults: 0,
+        };
+        let spared_undef = self.spared_undef(&before.module);
         for ruling in &judgement.rulings {
-            let mut result = CheckResult::new(path, ruling);
-            if result.verdict < Verdict::Unknown && spared_undef.contains(ruling.function.as_str()) {
-                result.assumed.push("arguments are not undef".to_owned());
-            }
-            result.standing = baseline.as_ref().and_then(|baseline| standing(ruling, &judgement, baseline));
-            if let Some(fault) = ruling.fault() {
-                faults += 1;
-                let failure =
-                    (faults <= MOST_BLAMED).then(|| Failure::at(subject, before, self.seed, &judgement, ruling));
-                match failure.flatten() {
-                    Some(failure) => record.findings.extend(self.report(failure, &mut result)?),
-                    None => {
-                        _ = self.sign(
-                            format!("{}: {}", fault.verdict, fault.kind),
-                            fault.origin.is_cause(),
-                            &mut result,
-                        )
-                    }
+            let unjudged = judgement.unjudged(&ruling.function).map(|it| it.why);
+            let mut result = CheckResult { line, unjudged, ..CheckResult::new(path, ruling) };
+            if result.verdict < Verdict::Unknown {
+                if spared_undef.contains(ruling.function.as_str()) {
+                    result.assumed.push("arguments are not undef".to_owned());
                 }
+                let is_fixed = baseline.as_ref().is_some_and(|baseline| is_fixed(ruling, &judgement, baseline));
+                result.standing = is_fixed.then_some(Standing::Fixed);
             }
-            record.results.push(result);
+            if ruling.fault().is_some() {
+                faulty.enter(ruling, result, &mut record)?
+            } else {
+                record.results.push(result)
+            }
         }
         Ok(SubjectRecord { seconds: started.elapsed().as_secs_f64(), ..record })
     }
@@ -214,29 +266,7 @@ impl Check<'_> {
             module.funcs().map(|func| &module[func]).filter(|function| spared && !function.params.is_empty());
         functions.map(|function| &module.symbols[function.name]).collect()
     }
-
-    /// Blames a step for `failure`, completes `result`, and saves the finding if there is a folder for it.
-    fn report(&self, failure: Failure, result: &mut CheckResult) -> Result<Option<Sighting>> {
-        let already_there = result.standing == Some(Standing::AlreadyThere);
-        let settings = self.settings.only(&failure.function);
-        let failure = Failure { already_there, ..Judge::new(settings.clone()).narrow(failure)? };
-        result.step.clone_from(&failure.step);
-        let signature = self.sign(failure.symptom(), failure.fault.origin.is_cause(), result);
-        let Some(folder) = self.folder else { return Ok(None) };
-        let finding = Finding { signature, ..failure.finding(&settings) };
-        Ok(Some(Sighting::new(&finding, &folder.add(Subfolder::Findings, &finding)?, self.known, 0, 0.0)))
-    }
-
-    /// Files are not reduced, so where the symptom does not tell faults apart, the place must.
-    fn sign(&self, symptom: String, telling: bool, result: &mut CheckResult) -> String {
-        let file = Path::new(&result.file).file_name().unwrap_or_default().to_string_lossy();
-        let signature = if telling { symptom } else { format!("{symptom} [{file}, {}]", result.function) };
-        result.standing = Some(self.known.standing_of(&signature, result.standing == Some(Standing::AlreadyThere)).0);
-        result.signature.insert(signature).clone()
-    }
 }
-
-const REFUSED: &str = "the subject does not take this format";
 
 fn unchecked(path: &Path, empty: SubjectRecord, unknown: Conclusion) -> SubjectRecord {
     let (ruling, mut counter) = (Ruling::on_module(unknown), Counter::default());
@@ -244,34 +274,23 @@ fn unchecked(path: &Path, empty: SubjectRecord, unknown: Conclusion) -> SubjectR
     SubjectRecord { tally: counter.take(), results: vec![CheckResult::new(path, &ruling)], ..empty }
 }
 
-/// A subject that refuses some files leaves those `unknown`. One that refuses all was misspelt.
-fn require_some_use(parts: &[Result<SubjectRecord>]) -> Result<()> {
-    let mut read = parts.iter().flatten();
-    let refused = |part: &SubjectRecord| part.tally.unknown.0.contains_key(REFUSED);
-    match read.next() {
-        Some(first) if refused(first) && read.all(refused) => {
-            Err(Error::Usage(first.results[0].reason.clone().unwrap_or_default()))
+/// A subject that refuses some files leaves those `unknown`. One that refuses all, and trivial ones too, was misspelt.
+fn require_some_use(checked: &SubjectRecord) -> Result<()> {
+    // Only a file that got past the trial counts as a run.
+    match checked.results.first() {
+        Some(first) if checked.tally.runs == 0 && checked.tally.refused == checked.tally.cases => {
+            Err(Error::Usage(first.reason.clone().unwrap_or_default()))
         }
         _ => Ok(()),
     }
 }
 
-/// How `ruling`, which is one of `judgement`'s, compares with what the baseline tool did.
-fn standing(ruling: &Ruling, judgement: &Judgement, baseline: &Judgement) -> Option<Standing> {
-    let verdict = ruling.conclusion.verdict();
-    let earlier = baseline.faults().find(|(earlier, _)| earlier.function == ruling.function);
-    let earlier = earlier.map(|(_, fault)| fault.verdict);
+/// Whether the baseline tool has a fault where `ruling`, which is one of `judgement`'s, passes.
+fn is_fixed(ruling: &Ruling, judgement: &Judgement, baseline: &Judgement) -> bool {
+    let had_fault = |function: &str| baseline.faults().any(|(earlier, _)| earlier.function == function);
     // A fault in the whole module is fixed once, not in each function.
-    let whole_is_fixed = std::ptr::eq(ruling, &judgement.rulings[0])
-        && judgement.faults().next().is_none()
-        && baseline.faults().any(|(earlier, _)| earlier.function == Ruling::MODULE);
-    match verdict {
-        Verdict::Unknown => None,
-        _ if verdict.is_finding() => {
-            Some(if earlier == Some(verdict) { Standing::AlreadyThere } else { Standing::New })
-        }
-        _ => (earlier.is_some() || whole_is_fixed).then_some(Standing::Fixed),
-    }
+    let stands_for_module = std::ptr::eq(ruling, &judgement.rulings[0]) && judgement.faults().next().is_none();
+    had_fault(&ruling.function) || stands_for_module && had_fault(Ruling::MODULE)
 }
 
 /// The module in which each `src…` and its `tgt…` have changed names, and the names of those sources.

@@ -1,4 +1,4 @@
-//! What a reduced module has, in words that do not depend on its names, numbers or types.
+//! The words in which format version 1 said what a reduced module has. They are stored data.
 
 use std::collections::BTreeSet;
 
@@ -29,7 +29,7 @@ pub(super) const DYNAMIC: &str = "dynamic address";
 pub(super) const UNSIGNED: &str = "unsigned icmp";
 
 /// What a module has, from the rarest to the commonest.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Contains {
     /// Types that do not lie in memory as their parts would in an array.
     pub layouts: Words,
@@ -42,6 +42,8 @@ pub(super) struct Contains {
     pub expressions: Words,
     /// The operations that carry values from one place to another.
     pub glue: Words,
+    /// Whether it has a call or a volatile access.
+    pub has_events: bool,
 }
 
 impl Contains {
@@ -118,6 +120,7 @@ impl Contains {
 
     fn instruction(&mut self, module: &Module, function: &Function, inst: Inst) {
         let (data, operands) = (&function[inst], function.operands(inst));
+        self.has_events |= data.op == Op::Call || data.flags.contains(Flags::VOLATILE);
         let decorations = Flags::PRECISE | Flags::NSW | Flags::NUW | Flags::RELAXED_PRECISION;
         self.oddity(module.dialect == Dialect::Spirv && data.flags.intersects(decorations), DECORATED);
         match data.op {
@@ -195,11 +198,11 @@ fn family(op: Op) -> Option<(String, bool)> {
         | Op::Cast(_)
         | Op::Select
         | Op::Copy => {
-            return Some((operations::name(op), true));
+            return Some((operations::llvm_name(op), true));
         }
-        Op::Construct | Op::Extract | Op::Insert | Op::Shuffle => return Some((operations::name(op), true)),
+        Op::Construct | Op::Extract | Op::Insert | Op::Shuffle => return Some((operations::llvm_name(op), true)),
         Op::Foreign(opcode) => return Some((format!("opcode {opcode}"), false)),
-        _ => return Some((operations::name(op), false)),
+        _ => return Some((operations::llvm_name(op), false)),
     };
     Some((word.to_owned(), is_glue))
 }

@@ -1,0 +1,36 @@
+//! One name for all failures with one cause.
+//!
+//! A crash is its assertion and its innermost frames. Any other fault is the step that is to blame and the `rewrite`
+//! that it made of the reduced module. Where that says little, as when an instruction is folded away, the module's
+//! `conditions` are added: the reducer tried to make all of them ordinary, so the fault needs those that are left.
+
+mod code;
+mod conditions;
+mod operands;
+mod rewrite;
+pub(crate) mod version_1;
+mod version_1_words;
+
+use passproof_record::signature::join;
+
+pub(crate) use self::rewrite::{Changes, Rewrite};
+use crate::failure::Failure;
+use crate::{Fault, Verdict};
+
+/// The signature of a fault that names its own cause. It holds no step, since passes share code.
+pub(crate) fn of_origin(fault: &Fault) -> Option<String> {
+    fault.origin.is_cause().then(|| join(fault.verdict, None, fault.origin.text()))
+}
+
+/// The signature of a failure that is reduced as far as it goes.
+pub fn of(failure: &Failure) -> String {
+    of_origin(&failure.fault).unwrap_or_else(|| {
+        let (rewrite, verdict) = (Rewrite::of(failure), failure.fault.verdict);
+        let [what, conditions] = rewrite.fields();
+        // Whether a wrong rewrite gives a wrong value, invalid code or an endless loop is up to the code around it.
+        if rewrite.is_plain_to_see() && verdict.is_finding() {
+            return join(Verdict::Differs, failure.step.as_deref(), [what.as_str()]);
+        }
+        join(verdict, failure.step.as_deref(), [failure.fault.origin.text().unwrap_or_default(), &what, &conditions])
+    })
+}

@@ -1,0 +1,244 @@
+//! The smallest change between a module and what a subject made of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+use passproof_check::Checker;
+use passproof_ir::{Flags, FloatOp, IntOp, IntPredicate, Module, Op, validate};
+use regex_lite::Regex;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::code::{Code, Operation, Role};
+use super::conditions::{self, Condition};
+use super::operands;
+use crate::failure::Failure;
+use crate::settings::Settings;
+use crate::{Verdict, compare};
+
+/// So many names are spelt out on each side. More are left only in a module that is not reduced.
+const MOST_NAMES: usize = 6;
+
+type Names = BTreeSet<String>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rewrite {
+    change: Change,
+    conditions: BTreeSet<Condition>,
+    /// The operations of the original that were removed or altered.
+    pub touched: Vec<Op>,
+}
+
+/// From the most to the least that can be said.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Change {
+    /// Operations went, and others may have come.
+    Operations { removed: Names, added: Names },
+    /// Blocks or edges came or went. The operations that the fault needs are named, since those that are copied or
+    /// dropped with their blocks say nothing.
+    Flow { needs: Names },
+    /// The same operations are there, with other operands.
+    Operands(Names),
+    /// The code is the same, and words of its declarations went or came.
+    Declarations { removed: Names, added: Names },
+    /// There is no output to compare with. These are the operations that the fault needs.
+    Unknown { needs: Names },
+}
+
+impl Rewrite {
+    pub fn of(failure: &Failure) -> Rewrite {
+        let before = Code::of(&failure.before.module, &failure.function);
+        let conditions = conditions::of(&before);
+        let Some(after) = output(failure) else {
+            return Rewrite { change: Change::Unknown { needs: needs(&before) }, conditions, touched: Vec::new() };
+        };
+        let culprit = culprit(failure, &before, &after);
+        let after = culprit.as_ref().map_or(after, |module| Code::of(module, &failure.function));
+        let (change, touched) = change(&before, &after);
+        Rewrite { change, conditions, touched }
+    }
+
+    /// What changed, and under which conditions where that adds to it.
+    pub fn fields(&self) -> [String; 2] {
+        let arrow = |removed, added| format!("{} -> {}", list(removed, "nothing"), list(added, "nothing"));
+        let what = match &self.change {
+            Change::Operations { removed, added } | Change::Declarations { removed, added } => arrow(removed, added),
+            Change::Flow { needs } if needs.is_empty() => "control flow".to_owned(),
+            Change::Flow { needs } => format!("control flow with {}", list(needs, "")),
+            Change::Operands(changes) => list(changes, ""),
+            Change::Unknown { needs } => list(needs, "any code"),
+        };
+        let conditions = self.conditions.iter().filter(|_| !self.is_plain_to_see()).map(|condition| condition.name());
+        [what, Vec::from_iter(conditions).join(", ")]
+    }
+
+    /// Whether one thing became another, which names a fault by itself.
+    pub fn is_plain_to_see(&self) -> bool {
+        match &self.change {
+            Change::Operations { removed, added } => removed.len() == 1 && added.len() == 1,
+            Change::Operands(_) | Change::Declarations { .. } => true,
+            Change::Flow { .. } | Change::Unknown { .. } => false,
+        }
+    }
+
+    /// Whether a module with `plainer`, in which operations were made plainer, still has this fault and not another.
+    pub fn is_kept_by(&self, plainer: &Rewrite) -> bool {
+        match (&self.change, &plainer.change) {
+            // With a condition, it may well be that and not the operation which a folder gets wrong.
+            (Change::Operations { added, .. }, Change::Operations { added: new_added, .. })
+                if added.is_empty() && new_added.is_empty() && !plainer.conditions.is_empty() =>
+            {
+                true
+            }
+            (Change::Operations { removed, added }, Change::Operations { removed: new_removed, added: new_added }) => {
+                new_removed.is_subset(removed) && new_added.is_subset(added)
+            }
+            (Change::Flow { .. }, _) | (Change::Unknown { .. }, Change::Unknown { .. }) => true,
+            (Change::Operands(changes), Change::Operands(new_changes)) => new_changes.is_subset(changes),
+            (change, new_change) => change == new_change,
+        }
+    }
+}
+
+fn list(names: &Names, none: &str) -> String {
+    let more = (names.len() > MOST_NAMES).then(|| format!("{} more", names.len() - MOST_NAMES));
+    let shown: Vec<_> = names.iter().take(MOST_NAMES).cloned().chain(more).collect();
+    if shown.is_empty() { none.to_owned() } else { shown.join(", ") }
+}
+
+/// The code that a failure's input can be compared with.
+fn output(failure: &Failure) -> Option<Code<'_>> {
+    // A broken contract is what a subject did not do. A pass in this process may leave handles that lead nowhere.
+    let (after, verdict) = (&failure.after.as_ref()?.module, failure.fault.verdict);
+    let can_be_walked = verdict != Verdict::Invalid || failure.subject.tool().is_some() || validate(after).is_ok();
+    (verdict != Verdict::Contract && can_be_walked).then(|| Code::of(after, &failure.function))
+}
+
+/// The module with just one of the subject's changes, if that is wrong by itself. The fault may need instructions
+/// that the subject changes too, rightly or with another fault.
+fn culprit(failure: &Failure, before: &Code, after: &Code) -> Option<Module> {
+    let input = Some(failure.fault.counterexample.as_ref()?.input.clone());
+    let options = compare::Options {
+        input,
+        inputs: 0,
+        explain: false,
+        ..Settings::for_fuzzing(None).only(&failure.function).compare
+    };
+    let is_wrong = |module: &Module| {
+        let rulings = Checker::new(options.clone()).check(before.module, module, failure.seed).rulings;
+        rulings.iter().any(|ruling| ruling.fault().is_some())
+    };
+    operands::single_changes(before, after).into_iter().find(is_wrong)
+}
+
+fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
+    let steering = |code| names(code, |it| it.role == Role::Steers);
+    if steering(before) != steering(after) {
+        return (Change::Flow { needs: unusual(before) }, Vec::new());
+    }
+    for also_dead in [false, true] {
+        let [old, new] = [before, after].map(|code| names(code, |it| it.is_live || also_dead));
+        let (mut removed, mut added) = (surplus(&old, &new), surplus(&new, &old));
+        // What only carried the operands goes with them, and says something only if nothing else changed.
+        let computing =
+            |code, changed: &Names| &names(code, |it| it.role == Role::Computes).into_keys().collect() & changed;
+        let (removed_code, added_code) = (computing(before, &removed), computing(after, &added));
+        if !removed_code.is_empty() || !added_code.is_empty() {
+            added.retain(|name| added_code.contains(name) || removed_code.iter().any(|old| old.starts_with(name)));
+            removed.retain(|name| removed_code.contains(name) || added_code.iter().any(|new| new.starts_with(name)));
+        }
+        if !removed.is_empty() || !added.is_empty() {
+            let touched =
+                before.operations.iter().filter(|it| removed.contains(&before.full_name(it))).map(|it| it.op).collect();
+            return (Change::Operations { removed, added }, touched);
+        }
+    }
+    if let Some((moved, _)) = before.operations.iter().zip(&after.operations).find(|(old, new)| old.name != new.name) {
+        return (Change::Operands(Names::from([format!("{}: moved", moved.name)])), vec![moved.op]);
+    }
+    let altered = operands::altered(before, after);
+    if !altered.is_empty() {
+        let touched = altered.iter().map(|(operation, _)| operation.op).collect();
+        let in_words =
+            |(it, how): (&Operation, BTreeSet<_>)| format!("{}: {}", it.name, Vec::from_iter(how).join(" and "));
+        return (Change::Operands(altered.into_iter().map(in_words).collect()), touched);
+    }
+    let (old, new) = (keywords(before), keywords(after));
+    (Change::Declarations { removed: surplus(&old, &new), added: surplus(&new, &old) }, Vec::new())
+}
+
+/// The operations of reduced code, but for those that only bring values in and out.
+fn needs(code: &Code) -> Names {
+    names(code, |it| it.role == Role::Computes || it.op == Op::Switch).into_keys().collect()
+}
+
+/// The same without what any loop or branch has: a counter, a condition, and some value to show that it ran.
+fn unusual(code: &Code) -> Names {
+    use IntPredicate::{Uge, Ugt, Ule, Ult};
+    let name = |it: &Operation| match it.op {
+        _ if it.role == Role::Carries || it.role == Role::Steers && it.op != Op::Switch => None,
+        _ if it.flags.contains(Flags::VOLATILE) => Some(code.full_name(it)),
+        Op::ICmp(Ugt | Uge | Ult | Ule) => Some("unsigned comparison".to_owned()),
+        Op::Int(IntOp::Add | IntOp::Sub) | Op::Float(FloatOp::Add) | Op::ICmp(_) | Op::Select | Op::Cast(_) => None,
+        Op::Load | Op::Store | Op::Gep | Op::AccessChain | Op::Copy | Op::CopyLogical | Op::Construct | Op::Extract => {
+            None
+        }
+        _ => Some(it.name.clone()),
+    };
+    code.operations.iter().filter_map(name).collect()
+}
+
+/// How often code has each of the operations that are `wanted`.
+fn names(code: &Code, wanted: impl Fn(&Operation) -> bool) -> BTreeMap<String, usize> {
+    counts(code.operations.iter().filter(|it| wanted(it)).map(|it| code.full_name(it)))
+}
+
+fn counts(names: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    counts
+}
+
+fn surplus(these: &BTreeMap<String, usize>, those: &BTreeMap<String, usize>) -> Names {
+    these.iter().filter(|&(name, count)| those.get(name) < Some(count)).map(|(name, _)| name.clone()).collect()
+}
+
+/// How often the module's text has each word that is no name, number or comment.
+fn keywords(code: &Code) -> BTreeMap<String, usize> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#";.*|source_filename.*|[%@]"[^"]*"|[%@\d][\w.$-]*|\S+:\s|(!?[A-Za-z][\w.-]*)"#)
+            .expect("it is valid")
+    });
+    let text = passproof_formats::text(code.module);
+    counts(WORD.captures_iter(&text).filter_map(|groups| Some(groups.get(1)?.as_str().to_owned())))
+}
+
+/// Each single thing that a subject did to a module, which need not be reduced: an operation that it made rarer, or a
+/// way in which it altered one. They are hashes, and good for one campaign.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Changes(pub BTreeSet<u32>);
+
+impl Changes {
+    pub fn of(failure: &Failure) -> Changes {
+        let Some(after) = output(failure) else { return Changes::default() };
+        Changes::in_code(failure, Code::of(&failure.before.module, &failure.function), after)
+    }
+
+    /// For a failure that was seen in a module of many cases, of which the subject made `after`.
+    pub fn in_company(failure: &Failure, before: &Module, after: &Module) -> Changes {
+        Changes::in_code(failure, Code::of(before, &failure.function), Code::of(after, &failure.function))
+    }
+
+    fn in_code(failure: &Failure, before: Code, after: Code) -> Changes {
+        let computing = |code: &Code| {
+            counts(
+                code.operations.iter().filter(|it| it.is_live && it.role == Role::Computes).map(|it| it.name.clone()),
+            )
+        };
+        let removed = surplus(&computing(&before), &computing(&after)).into_iter().map(|name| (name, ""));
+        let altered = operands::altered(&before, &after).into_iter().filter(|(it, _)| it.role != Role::Carries);
+        let altered = altered.flat_map(|(it, how)| how.into_iter().map(|how| (it.name.clone(), how)));
+        Changes(removed.chain(altered).map(|change| FxBuildHasher.hash_one((&failure.step, change)) as u32).collect())
+    }
+}
