@@ -154,7 +154,7 @@ impl Judge {
             Ok(result) => result?,
             Err(panic) => {
                 *self = Judge::new(self.settings.clone());
-                judgement.compared = false;
+                (judgement.after, judgement.compared) = (None, false);
                 let place = format!("{}:{}", panic.file, panic.line);
                 judgement.end_with(Trouble::NoVerdict(NoVerdict::new(Unjudged::OwnFault, &place, panic)));
             }

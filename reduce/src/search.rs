@@ -148,7 +148,7 @@ impl<'a, G: Goal> Search<'a, G> {
             let mut case = draft.finish(step.orphans())?;
             // New outputs can undo a removal, and then nothing is gained.
             let most = self.best().weight.saturating_sub(u64::from(step.orphans() == Orphans::Show));
-            (case.weight <= most && self.standard.is_met_by(&mut case)).then_some(case)
+            ((case.weight <= most || step.adds_inputs()) && self.standard.is_met_by(&mut case)).then_some(case)
         };
         // A fault of ours must not cost the finding that is being reduced.
         catch_unwind(AssertUnwindSafe(make)).inspect_err(|_| debug_assert!(false, "a step panicked")).ok()?

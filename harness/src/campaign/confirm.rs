@@ -40,7 +40,8 @@ pub(super) fn confirm(
     };
     let finding = Finding { flaky, ..failure.finding(judge.settings()) };
     let pending = context.folder.add(Subfolder::Pending, &finding)?;
-    context.folder.announce(plan.empty_record(), &context.sighting(plan, &finding, &pending, failed))?;
+    let sighting = context.sighting(plan, &finding, &pending, failed);
+    context.folder.announce(plan.empty_record(), &sighting)?;
     let budget = Budget { deadline, ..Budget::FINDING };
     let (finding, failure) = if plan.reduce {
         let failure = match failed.aim {

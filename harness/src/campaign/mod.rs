@@ -132,7 +132,7 @@ impl<'a> Campaign<'a> {
 
     /// Makes findings of the failures of an unfinished round, until [`Campaign::cutoff`]. For the end of a run.
     pub fn wind_up(&mut self) -> Result<()> {
-        self.state.triage.forfeit_credit();
+        self.state.triage.hurry();
         self.plan.subject.as_ref().map(|subject| subject.health()).transpose()?;
         self.timed(|campaign| campaign.triage(campaign.cutoff).map(drop))
     }
@@ -243,7 +243,7 @@ impl<'a> Campaign<'a> {
         if let Some((finding, needs)) = found {
             let saved = folder.add(Subfolder::for_keeping(&finding), &finding)?;
             let sighting = self.context.sighting(&self.plan, &finding, &saved, failed);
-            if !triage.has(&sighting) {
+            if !triage.has(failed, &sighting) {
                 folder.announce(self.plan.empty_record(), &sighting)?;
                 if sighting.verdict.is_finding() {
                     watcher.found(&sighting, &finding, &folder.path().join(saved));

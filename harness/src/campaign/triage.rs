@@ -114,6 +114,8 @@ pub(super) struct Triage {
     aimed: BTreeMap<u32, u32>,
     /// The operations that the findings are about.
     touched: InstKinds,
+    #[serde(skip)]
+    is_ending: bool,
 }
 
 impl Entry {
@@ -168,8 +170,11 @@ impl Triage {
         self.entries.iter().any(|entry| entry.symptoms.contains(symptom))
     }
 
-    pub fn has(&self, sighting: &Sighting) -> bool {
-        self.entries.iter().any(|entry| entry.sighting.is_same(sighting))
+    /// Whether the finding of `failed` will be counted with one that is there. One whose reduction was cut short is no
+    /// more news than the cases that are not reduced at all.
+    pub fn has(&self, failed: &FailingCase, sighting: &Sighting) -> bool {
+        sighting.cut_short && self.knows(&failed.symptom)
+            || self.entries.iter().any(|entry| entry.sighting.is_same(sighting))
     }
 
     /// How many of its entries and of `others` are samples.
@@ -196,8 +201,8 @@ impl Triage {
     }
 
     /// From now on only what may be news is reduced.
-    pub fn forfeit_credit(&mut self) {
-        self.credit = self.credit.min(0);
+    pub fn hurry(&mut self) {
+        self.is_ending = true;
     }
 
     /// The failing to reduce next, at most one for each symptom. None means that the rest should only be counted.
@@ -251,6 +256,7 @@ impl Triage {
             _ if !self.knows(&failed.symptom) || is_exhaustive(plan, failed) => Some((0, i64::MIN)),
             _ if failed.names_cause || !plan.reduce => None,
             Prospect::Unexplained => Some((price, -2 * OVERDRAFT * price)),
+            _ if self.is_ending => None,
             // It may overdraw only for as long as the symptom keeps giving news.
             Prospect::OtherChange { .. } if fruitless < PATIENCE => Some((price, i64::MIN)),
             Prospect::OtherChange { .. } => Some((price, -OVERDRAFT * price)),
@@ -264,6 +270,10 @@ impl Triage {
         let (price, _) = self.terms(plan, failed, self.prospect(failed)).unwrap_or_default();
         failed.aim.into_iter().for_each(|change| *self.aimed.entry(change).or_default() += 1);
         let index = found.map(|(sighting, needs)| {
+            if let Some(index) = self.likeliest(failed).filter(|_| sighting.cut_short) {
+                self.entries[index].sighting.add_duplicate(sighting.folder());
+                return index;
+            }
             let index =
                 self.entries.iter().position(|entry| entry.sighting.is_same(&sighting)).unwrap_or(self.entries.len());
             // Reducing brings in kinds of its own.
@@ -304,11 +314,15 @@ impl Triage {
     }
 
     fn count(&mut self, failed: &FailingCase, entry: Option<usize>) {
-        let likeliest = || self.entries.iter().position(|entry| entry.explains(failed));
-        let alike = || self.entries.iter().position(|entry| entry.symptoms.contains(&failed.symptom));
-        if let Some(index) = entry.or_else(likeliest).or_else(alike) {
+        if let Some(index) = entry.or_else(|| self.likeliest(failed)) {
             self.entries[index].count(failed);
         }
+    }
+
+    /// The entry that a case which is not reduced is counted with.
+    fn likeliest(&self, failed: &FailingCase) -> Option<usize> {
+        let alike = || self.entries.iter().position(|entry| entry.symptoms.contains(&failed.symptom));
+        self.entries.iter().position(|entry| entry.explains(failed)).or_else(alike)
     }
 
     /// Every finding so far, the pending ones too.

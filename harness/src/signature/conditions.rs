@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use passproof_ir::analysis::{Cfg, Loops};
-use passproof_ir::{AddrSpace, ConstKind, Contents, Dialect, Function, Inst, IntOp, Module, Op, Type, TypeKind, Value};
+use passproof_ir::{
+    AddrSpace, Const, ConstKind, Contents, Dialect, Function, Inst, IntOp, Intrinsic, Module, Op, Type, TypeKind, Value,
+};
 use passproof_reduce::constants_in;
 
 use super::code::Code;
@@ -12,9 +14,14 @@ use super::code::Code;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Condition {
     NullConstant,
+    /// One that is part of another constant.
+    NullPart,
     UndefinedConstant,
     SpecialisationConstant,
+    /// An operand's type is not that of the result.
     MixedSignedness,
+    /// A signed minimum, maximum or clamp of unsigned types, or the other way round.
+    OppositeSignedness,
     AddressSpace,
     CountedAlloca,
     EmptyArray,
@@ -24,8 +31,6 @@ pub(super) enum Condition {
     LaneOutOfRange,
     UnreachableCode,
     IrreducibleLoop,
-    NestedLoop,
-    Loop,
 }
 
 impl Condition {
@@ -33,6 +38,8 @@ impl Condition {
     pub fn name(self) -> &'static str {
         match self {
             Condition::NullConstant => "null constant",
+            Condition::NullPart => "null part of a constant",
+            Condition::OppositeSignedness => "opposite signedness",
             Condition::UndefinedConstant => "undefined constant",
             Condition::SpecialisationConstant => "specialisation constant",
             Condition::MixedSignedness => "mixed signedness",
@@ -45,8 +52,6 @@ impl Condition {
             Condition::LaneOutOfRange => "lane out of range",
             Condition::UnreachableCode => "unreachable code",
             Condition::IrreducibleLoop => "irreducible loop",
-            Condition::NestedLoop => "nested loop",
-            Condition::Loop => "loop",
         }
     }
 }
@@ -72,11 +77,31 @@ pub(super) fn of(code: &Code) -> BTreeSet<Condition> {
         match module.consts[constant].kind {
             ConstKind::Undef | ConstKind::Poison => found.add(Condition::UndefinedConstant, true),
             ConstKind::Zero => found.add(Condition::NullConstant, is_spirv),
+            ConstKind::Aggregate { .. } => found.add(Condition::NullPart, is_with_null_part(module, constant)),
             ConstKind::Specialised(_) => found.add(Condition::SpecialisationConstant, true),
             _ => {}
         }
     }
     found.0
+}
+
+/// Whether any constant of `module` has a null part.
+pub(super) fn has_null_part(module: &Module) -> bool {
+    module.consts.iter().any(|constant| is_with_null_part(module, constant))
+}
+
+fn is_with_null_part(module: &Module, constant: Const) -> bool {
+    let is_null = |&part: &Value| module.const_kind(part) == Some(ConstKind::Zero);
+    module.dialect == Dialect::Spirv && module.consts.operands(constant).iter().any(is_null)
+}
+
+/// For the minimum, maximum or clamp of integers, whether it takes them as signed.
+pub(super) fn orders_as_signed(op: Op) -> Option<bool> {
+    match op {
+        Op::Intrinsic(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::SClamp) => Some(true),
+        Op::Intrinsic(Intrinsic::UMin | Intrinsic::UMax | Intrinsic::UClamp) => Some(false),
+        _ => None,
+    }
 }
 
 #[derive(Default)]
@@ -89,11 +114,7 @@ impl Found {
 
     fn in_flow(&mut self, function: &Function) {
         let cfg = Cfg::new(function);
-        let loops = Loops::new(&cfg);
-        let is_nested = loops.all.iter().any(|it| it.parent.is_some());
-        self.add(Condition::IrreducibleLoop, loops.irreducible);
-        self.add(Condition::NestedLoop, is_nested);
-        self.add(Condition::Loop, !loops.all.is_empty() && !is_nested);
+        self.add(Condition::IrreducibleLoop, Loops::new(&cfg).irreducible);
         let is_dead_code = |&block| !cfg.is_reachable(block) && function.first(block) != function.last(block);
         self.add(Condition::UnreachableCode, function.order.iter().any(is_dead_code));
     }
@@ -121,6 +142,13 @@ impl Found {
             Op::Int(op) => {
                 let same_sort = if matches!(op, IntOp::Shl | IntOp::LShr | IntOp::AShr) { 1 } else { 2 };
                 self.add(Condition::MixedSignedness, operands.iter().take(same_sort).any(|it| type_of(it) != data.ty));
+            }
+            op if module.dialect == Dialect::Spirv
+                && let Some(is_signed) = orders_as_signed(op) =>
+            {
+                let is_opposite =
+                    |ty| !matches!(types.kind(types.scalar(ty)), TypeKind::Int { signed, .. } if signed == is_signed);
+                self.add(Condition::OppositeSignedness, operands.iter().map(type_of).chain([data.ty]).any(is_opposite));
             }
             Op::Neg | Op::Not => self.add(Condition::MixedSignedness, type_of(&operands[0]) != data.ty),
             _ => {}

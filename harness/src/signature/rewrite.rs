@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use passproof_check::Checker;
-use passproof_ir::{Flags, FloatOp, IntOp, IntPredicate, Module, Op, validate};
+use passproof_ir::{Flags, FloatOp, Func, Inst, IntOp, IntPredicate, Module, Op, Site, validate};
 use regex_lite::Regex;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -42,20 +42,54 @@ enum Change {
     Operands(Names),
     /// The code is the same, and words of its declarations went or came.
     Declarations { removed: Names, added: Names },
-    /// There is no output to compare with. These are the operations that the fault needs.
+    /// There is no output, or its code is not where the fault lies. These are the operations that the fault needs.
     Unknown { needs: Names },
+    /// Operations were folded wrongly because of how a constant is spelt, which any operation would have been.
+    Misread,
 }
 
 impl Rewrite {
     pub fn of(failure: &Failure) -> Rewrite {
-        let before = Code::of(&failure.before.module, &failure.function);
-        let conditions = conditions::of(&before);
-        let Some(after) = output(failure) else {
-            return Rewrite { change: Change::Unknown { needs: needs(&before) }, conditions, touched: Vec::new() };
+        let (before, is_invalid) =
+            (Code::of(&failure.before.module, &failure.function), failure.fault.verdict == Verdict::Invalid);
+        let mut conditions = conditions::of(&before);
+        let (mut change, touched) = match output(failure) {
+            Some(after) if !is_invalid || is_invalid_in_code(after.module) => {
+                let culprit = culprit(failure, &before, &after);
+                change(&before, &culprit.as_ref().map_or(after, |module| Code::of(module, &failure.function)))
+            }
+            _ => (Change::Unknown { needs: needs(&before, is_invalid) }, Vec::new()),
         };
-        let culprit = culprit(failure, &before, &after);
-        let after = culprit.as_ref().map_or(after, |module| Code::of(module, &failure.function));
-        let (change, touched) = change(&before, &after);
+        let is_fold = matches!(&change, Change::Operations { removed, added } if added.len() < removed.len());
+        // The subject may make such a constant itself, in a fold that is right.
+        let makes_null_part = || {
+            conditions.contains(&Condition::NullConstant)
+                && failure.after.as_ref().is_some_and(|it| conditions::has_null_part(&it.module))
+        };
+        if is_fold && !is_invalid && (conditions.contains(&Condition::NullPart) || makes_null_part()) {
+            (change, conditions) = (Change::Misread, BTreeSet::from([Condition::NullPart]));
+        }
+        // Minimum, maximum and clamp share one comparison, and a folder may take its signedness from the type.
+        let orders = |name: &String| {
+            before.operations.iter().any(|it| it.name == *name && conditions::orders_as_signed(it.op).is_some())
+        };
+        let is_unknown = matches!(change, Change::Unknown { .. });
+        match &mut change {
+            Change::Operations { removed: names, .. } | Change::Unknown { needs: names }
+                if (is_fold || is_unknown)
+                    && conditions.contains(&Condition::OppositeSignedness)
+                    && names.iter().all(orders) =>
+            {
+                *names = Names::from(["min, max or clamp".to_owned()]);
+            }
+            _ => _ = conditions.remove(&Condition::OppositeSignedness),
+        }
+        // Types and constants are made plain only all together, so these may be left where no fault needs them.
+        conditions.retain(|condition| match condition {
+            Condition::MixedSignedness => is_invalid && !is_unknown,
+            Condition::SpecialisationConstant | Condition::NullConstant | Condition::NullPart => !is_invalid,
+            _ => true,
+        });
         Rewrite { change, conditions, touched }
     }
 
@@ -68,6 +102,7 @@ impl Rewrite {
             Change::Flow { needs } => format!("control flow with {}", list(needs, "")),
             Change::Operands(changes) => list(changes, ""),
             Change::Unknown { needs } => list(needs, "any code"),
+            Change::Misread => "any fold".to_owned(),
         };
         let conditions = self.conditions.iter().filter(|_| !self.is_plain_to_see()).map(|condition| condition.name());
         [what, Vec::from_iter(conditions).join(", ")]
@@ -78,7 +113,7 @@ impl Rewrite {
         match &self.change {
             Change::Operations { removed, added } => removed.len() == 1 && added.len() == 1,
             Change::Operands(_) | Change::Declarations { .. } => true,
-            Change::Flow { .. } | Change::Unknown { .. } => false,
+            Change::Flow { .. } | Change::Unknown { .. } | Change::Misread => false,
         }
     }
 
@@ -132,10 +167,19 @@ fn culprit(failure: &Failure, before: &Code, after: &Code) -> Option<Module> {
     operands::single_changes(before, after).into_iter().find(is_wrong)
 }
 
+/// Whether what is wrong with an invalid module is in its functions, and not in a constant or a type.
+fn is_invalid_in_code(module: &Module) -> bool {
+    validate(module).err().is_none_or(|problems| !matches!(problems[0].site, Site::Const(_) | Site::Type(_)))
+}
+
 fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
     let steering = |code| names(code, |it| it.role == Role::Steers);
     if steering(before) != steering(after) {
-        return (Change::Flow { needs: unusual(before) }, Vec::new());
+        let mut needs = unusual(before);
+        // A switch that stays is only one more way to branch.
+        let switches = |code| names(code, |it| it.op == Op::Switch);
+        needs.extend(surplus(&switches(before), &switches(after)));
+        return (Change::Flow { needs }, Vec::new());
     }
     for also_dead in [false, true] {
         let [old, new] = [before, after].map(|code| names(code, |it| it.is_live || also_dead));
@@ -168,22 +212,45 @@ fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
     (Change::Declarations { removed: surplus(&old, &new), added: surplus(&new, &old) }, Vec::new())
 }
 
-/// The operations of reduced code, but for those that only bring values in and out.
-fn needs(code: &Code) -> Names {
-    names(code, |it| it.role == Role::Computes || it.op == Op::Switch).into_keys().collect()
+/// The operations of reduced code, but for those that only bring values in and out. With `last_only`, also without
+/// those that feed another: a bad constant is made for the last one.
+fn needs(code: &Code, last_only: bool) -> Names {
+    if code.operations.iter().any(|it| it.role == Role::Steers) {
+        let mut needs = unusual(code);
+        needs.extend(names(code, |it| it.op == Op::Switch).into_keys().chain(["control flow".to_owned()]));
+        return needs;
+    }
+    let computing = || code.operations.iter().filter(|it| it.role == Role::Computes);
+    let feeds = |(func, inst): (Func, Inst)| {
+        computing()
+            .filter_map(|it| it.place)
+            .any(|user| user.0 == func && code.module[func].operands(user.1).contains(&inst.into()))
+    };
+    let is_small = code.operations.len() <= 4 * MOST_NAMES;
+    computing()
+        .filter(|it| !(last_only && is_small && it.place.is_some_and(feeds)))
+        .map(|it| code.full_name(it))
+        .collect()
 }
 
 /// The same without what any loop or branch has: a counter, a condition, and some value to show that it ran.
 fn unusual(code: &Code) -> Names {
     use IntPredicate::{Uge, Ugt, Ule, Ult};
     let name = |it: &Operation| match it.op {
-        _ if it.role == Role::Carries || it.role == Role::Steers && it.op != Op::Switch => None,
+        _ if it.role != Role::Computes => None,
         _ if it.flags.contains(Flags::VOLATILE) => Some(code.full_name(it)),
         Op::ICmp(Ugt | Uge | Ult | Ule) => Some("unsigned comparison".to_owned()),
         Op::Int(IntOp::Add | IntOp::Sub) | Op::Float(FloatOp::Add) | Op::ICmp(_) | Op::Select | Op::Cast(_) => None,
-        Op::Load | Op::Store | Op::Gep | Op::AccessChain | Op::Copy | Op::CopyLogical | Op::Construct | Op::Extract => {
-            None
-        }
+        Op::Load
+        | Op::Store
+        | Op::Gep
+        | Op::AccessChain
+        | Op::Copy
+        | Op::CopyLogical
+        | Op::Construct
+        | Op::Extract
+        | Op::Insert
+        | Op::Variable => None,
         _ => Some(it.name.clone()),
     };
     code.operations.iter().filter_map(name).collect()

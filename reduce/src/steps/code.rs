@@ -106,7 +106,10 @@ impl Step for Evaluate {
 
 /// Makes an operation an addition, or a comparison signed. What resists this is part of the cause.
 #[derive(Hash)]
-pub(super) struct Generalise;
+pub(super) struct Generalise {
+    /// A constant operand that also becomes an input, since a sum of two constants is folded by other code.
+    pub opening: Option<usize>,
+}
 
 impl Generalise {
     fn plain(module: &Module, function: &Function, inst: Inst) -> Option<Op> {
@@ -133,7 +136,12 @@ impl Step for Generalise {
     type Site = (Func, Inst);
 
     fn sites(&self, base: &Base) -> Vec<Self::Site> {
-        base.insts(|func, inst| Generalise::plain(base.module(), &base.module()[func], inst).is_some())
+        let module = base.module();
+        base.insts(|func, inst| {
+            let is_constant = |operand: &Value| operand.constant().is_some();
+            Generalise::plain(module, &module[func], inst).is_some()
+                && (self.opening.is_none() || module[func].operands(inst)[..2].iter().all(is_constant))
+        })
     }
 
     fn apply(&self, draft: &mut Draft, sites: &[Self::Site]) {
@@ -143,6 +151,15 @@ impl Step for Generalise {
             let op = Generalise::plain(module, old, inst).unwrap_or(old[inst].op);
             function[inst] = InstData { name: old[inst].name, ..InstData::new(op, old[inst].ty) };
             function.set_operands(inst, &old.operands(inst)[..2]);
+            if let Some(index) = self.opening {
+                // An operand that stands in no block gets an input in its place.
+                let ty = module.type_of(old, old.operands(inst)[index]);
+                function.operands_mut(inst)[index] = function.new_inst(InstData::new(Op::Copy, ty), &[]).into();
+            }
         }
+    }
+
+    fn adds_inputs(&self) -> bool {
+        self.opening.is_some()
     }
 }

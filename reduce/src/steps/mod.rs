@@ -43,6 +43,11 @@ pub(super) trait Step: Hash + Sync {
     fn orphans(&self) -> Orphans {
         Orphans::Drop
     }
+
+    /// Whether it may make the module heavier by new inputs. It must then leave no site behind.
+    fn adds_inputs(&self) -> bool {
+        false
+    }
 }
 
 /// What a reduced module is for.
@@ -127,7 +132,9 @@ fn details<G: Goal>(search: &mut Search<G>, purpose: Purpose) -> Result<(), G::E
     while search.pass(Unwrap)? | search.pass(Parts)? {}
     search.pass(Scalars)?;
     if purpose != Purpose::Isolate {
-        search.pass(Generalise)?;
+        for opening in [None, Some(0), Some(1)] {
+            search.pass(Generalise { opening })?;
+        }
     }
     [Constants::Zero, Constants::One, Constants::Ordinary].into_iter().try_for_each(|it| search.pass(it).map(drop))
 }
