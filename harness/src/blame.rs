@@ -94,10 +94,12 @@ impl Judge {
             }
         }
         let step = Some(steps[sound].clone());
-        if let Some(alone) = self.unblamed(&subject.part(sound..faulty), sound_output, failure.seed)?
+        let part = subject.part(sound..faulty);
+        let tried = if failure.takes_the_time_limit() { part.hurried() } else { part.clone() };
+        if let Some(alone) = self.unblamed(&tried, sound_output, failure.seed)?
             && alone.fault.verdict.is_finding() == failure.fault.verdict.is_finding()
         {
-            return Ok(alone);
+            return Ok(Failure { subject: part, ..alone });
         }
         match shortest {
             // A step may need what earlier ones left in the tool's memory, and then they stay.

@@ -295,6 +295,7 @@ impl<'a> Searcher<'a> {
             seconds: self.search.origin.elapsed().as_secs_f64(),
             symptom: failure.symptom(),
             names_cause: failure.fault.origin.is_cause(),
+            is_slow: failure.takes_the_time_limit(),
             kinds: InstKinds::of_module(&failure.before.module),
             changes,
             aim: None,

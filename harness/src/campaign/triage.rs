@@ -48,6 +48,8 @@ pub(super) struct FailingCase {
     pub symptom: String,
     /// Whether the symptom alone is the cause, as the frames of a crash are.
     pub names_cause: bool,
+    /// Whether each run that shows it takes a time limit.
+    pub is_slow: bool,
     pub kinds: InstKinds,
     /// What the subject did to it.
     pub changes: Changes,
@@ -224,7 +226,8 @@ impl Triage {
             }
         }
         let mut chosen: Vec<_> = chosen.into_values().collect();
-        chosen.sort_by_key(|failed| failed.case);
+        // If the time runs out, it should do so on a hang.
+        chosen.sort_by_key(|failed| (failed.is_slow, failed.case));
         chosen
     }
 

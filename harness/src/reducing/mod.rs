@@ -107,13 +107,16 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
     }
     let mut older_names = version_1::of_reduced(&best);
     best = judge_for(&best, settings).in_first_step(whole, best)?;
-    let goal = SameFailure::new(&best, settings, reducer.keep).by_the_same_rewrite();
-    let plainer = reducer.toward(&best, &goal, Purpose::Normalise)?;
-    if !plainer.thorough && budget.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-        return Ok((Finding { flaky, ..best.finding(settings) }, best));
-    }
-    if plainer.thorough && plainer.best.before.bytes() != best.before.bytes() {
-        best = judge_for(&plainer.best, settings).in_first_step(whole, plainer.best)?;
+    // Each further confirmation of a hang would take the whole time limit.
+    if !best.takes_the_time_limit() {
+        let goal = SameFailure::new(&best, settings, reducer.keep).by_the_same_rewrite();
+        let plainer = reducer.toward(&best, &goal, Purpose::Normalise)?;
+        if !plainer.thorough && budget.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Ok((Finding { flaky, ..best.finding(settings) }, best));
+        }
+        if plainer.thorough && plainer.best.before.bytes() != best.before.bytes() {
+            best = judge_for(&plainer.best, settings).in_first_step(whole, plainer.best)?;
+        }
     }
     best.already_there = best.already_there || judge_for(&best, settings).baseline_has_cause(&best)?;
     older_names.extend(version_1::of_reduced(&best));

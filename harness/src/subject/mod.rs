@@ -98,7 +98,7 @@ impl Subject {
         self.tool()?.baseline().map(Subject::Tool)
     }
 
-    /// The subject with a tenth of its time limit, for searches in which many runs hang.
+    /// The subject with at most a tenth of its time limit, for searches in which many runs hang.
     pub fn hurried(&self) -> Subject {
         self.tool().map_or_else(|| self.clone(), |tool| Subject::Tool(tool.hurried()))
     }

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use passproof_formats::{ErrorKind, Format};
 use passproof_passes::Pass;
@@ -21,6 +21,8 @@ use crate::{lock, trivial};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(2);
 const VERSION_LINES: usize = 4;
+/// In a search for a hang, a run counts as one once it takes so many times as long as usual, or at least this long.
+const HURRIED_FACTOR: u32 = 20;
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(250);
 /// After so many refusals in a row, and at each doubling of that, the tool is asked for a module that it took before.
 const SUSPICIOUS_REFUSALS: u64 = 4;
@@ -50,6 +52,8 @@ struct Learnt {
     trials: Mutex<HashMap<(Format, String), Trial>>,
     listings: Mutex<HashMap<Format, Option<Listing>>>,
     last_taken: Mutex<Option<(CommandLine, Format, Vec<u8>)>>,
+    /// How long it took for that module.
+    last_micros: AtomicU64,
     refusals_in_a_row: AtomicU64,
     broken: OnceLock<String>,
 }
@@ -177,11 +181,14 @@ impl Tool {
     }
 
     pub(super) fn hurried(&self) -> Tool {
-        Tool { timeout: (self.timeout / 10).max(SHORTEST_TIMEOUT).min(self.timeout), ..self.clone() }
+        let usual = Duration::from_micros(self.learnt.last_micros.load(Ordering::Relaxed));
+        let timeout = (usual * HURRIED_FACTOR).min(self.timeout / 10).max(SHORTEST_TIMEOUT).min(self.timeout);
+        Tool { timeout, ..self.clone() }
     }
 
     pub(super) fn apply(&self, input: &Source) -> Result<Applied> {
         let (command, format, bytes) = (self.command_line(), input.format(), input.bytes());
+        let started = Instant::now();
         let applied = self.run(&command, format, &bytes)?;
         if refusal(&applied.made).is_some() {
             let refusals = self.learnt.refusals_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;
@@ -190,6 +197,7 @@ impl Tool {
             }
         } else if let Made::Module(_) = applied.made {
             self.learnt.refusals_in_a_row.store(0, Ordering::Relaxed);
+            self.learnt.last_micros.store(started.elapsed().as_micros() as u64, Ordering::Relaxed);
             *lock(&self.learnt.last_taken) = Some((command, format, bytes.into_owned()));
         }
         Ok(applied)
