@@ -1,5 +1,7 @@
 //! Fuzzing catches each planted rewrite soon. The limit is in cases, which do not depend on the machine.
 
+use std::collections::BTreeSet;
+
 use passproof_conformance::cli::passproof;
 use passproof_conformance::planted::{LLVM, SPIRV};
 
@@ -18,6 +20,46 @@ fn assert_all_caught<'a>(format: &str, rewrites: impl Iterator<Item = &'a str>) 
     };
     let missed: Vec<_> = rewrites.filter(|rewrite| !caught(rewrite)).collect();
     assert!(missed.is_empty(), "{missed:?}");
+}
+
+/// Close kin are among them: a minimum and a maximum, two faults in switches, and two in divisions.
+const TWENTY: &str = "unsigned-division unsigned-remainder logical-shift zero-extension unsigned-comparison \
+    unsigned-conversion maximum-for-minimum minimum-for-maximum ordered-comparison added-nsw added-exact \
+    wrong-lane-read wrong-shuffle-mask dropped-volatile dropped-switch-case swapped-switch-targets \
+    swapped-subtraction swapped-select swapped-branch float-subtraction";
+
+/// The signatures of the new findings of a tool with all twenty.
+fn new_among_twenty(flags: &[&str]) -> BTreeSet<String> {
+    let tool = format!("'{}' {TWENTY}", env!("CARGO_BIN_EXE_plant"));
+    let ran = passproof([&["fuzz", "--format", "ll", "--tool", &tool], flags].concat());
+    let new = ran.findings().iter().filter(|finding| finding["standing"] == "new");
+    new.map(|finding| finding["signature"].to_string()).collect()
+}
+
+fn signatures_of_five_seeds() -> BTreeSet<String> {
+    ["1", "2", "3", "4", "5"]
+        .into_iter()
+        .flat_map(|seed| new_among_twenty(&["--seed", seed, "--cases", CASES]))
+        .collect()
+}
+
+#[test]
+fn twenty_faults_have_twenty_signatures() {
+    let signatures = signatures_of_five_seeds();
+    assert_eq!(signatures.len(), 20, "{signatures:#?}");
+}
+
+#[test]
+#[ignore = "it takes a quarter of an hour"]
+fn nineteen_known_faults_do_not_hide_the_twentieth() {
+    let (signatures, list) = (signatures_of_five_seeds(), tempfile::NamedTempFile::new().unwrap());
+    for twentieth in &signatures {
+        let others = signatures.iter().filter(|&it| it != twentieth).map(|it| format!("[[known]]\nsignature = {it}\n"));
+        std::fs::write(&list, String::from_iter(others)).unwrap();
+        let flags =
+            ["--seed", "6", "--cases", "100000", "--max-findings", "1", "--known", list.path().to_str().unwrap()];
+        assert_eq!(Vec::from_iter(&new_among_twenty(&flags)), [twentieth]);
+    }
 }
 
 #[test]

@@ -53,3 +53,21 @@ fn run_lines_are_checked_with_a_real_opt() {
     assert_eq!((ran.status, ran.json["skipped"].as_array().unwrap().len()), (0, files.len()), "{}", ran.json);
     assert!(ran.with_verdict(&["tested"]).len() >= files.len());
 }
+
+#[test]
+fn real_tools_name_the_guilty_step_and_the_frames_of_a_crash() {
+    let (llvm, spirv) = ("opt-22 -O3 -S {in} -o {out}".to_owned(), spirv_opt(2026, "-O"));
+    let cases = [
+        ("o3-negation-lends-flags.ll", &llvm, "miscompile | instcombine | "),
+        ("unroll-phi-in-merge-block.spvasm", &spirv, "invalid | --loop-unroll | "),
+        ("insert-into-null-array.spvasm", &spirv, "crash | SIGSEGV in spvtools::opt::FoldInsertWithConstants from "),
+    ];
+    for (file, tool, start) in cases {
+        let ran = check(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus/bugs").join(file), &["--tool", tool]);
+        assert!(
+            ran.results().iter().any(|it| it["signature"].as_str().is_some_and(|it| it.starts_with(start))),
+            "{}",
+            ran.json
+        );
+    }
+}

@@ -294,7 +294,7 @@ impl<'a> Searcher<'a> {
             seed: failure.seed,
             seconds: self.search.origin.elapsed().as_secs_f64(),
             symptom: failure.symptom(),
-            names_cause: failure.fault.origin.is_cause(),
+            needs_one_only: failure.fault.origin.is_cause() || !failure.fault.verdict.is_finding(),
             is_slow: failure.takes_the_time_limit(),
             kinds: InstKinds::of_module(&failure.before.module),
             changes,

@@ -31,8 +31,10 @@ const PATIENCE: u64 = 3;
 const MOST_DOUBLINGS: u64 = 4;
 /// Past this, the ways in which one finding shows are merged, and it explains more cases.
 const MOST_WAYS: usize = 6;
-/// A change that so many reductions kept without it proving to be a fault is taken to be harmless.
+/// A change that so many reductions kept without it proving to be a fault is probably harmless, and waits for credit.
 const MOST_AIMS: u32 = 6;
+/// Stands for the number of reductions that were aimed at a change, once it is part of a finding.
+const ACCOUNTED_FOR: u32 = u32::MAX;
 
 /// A failing case that no finding accounts for yet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,8 +48,8 @@ pub(super) struct FailingCase {
     pub seed: u64,
     pub seconds: f64,
     pub symptom: String,
-    /// Whether the symptom alone is the cause, as the frames of a crash are.
-    pub names_cause: bool,
+    /// Whether one reduction is enough: the symptom is the cause, as the frames of a crash are, or only a sample is kept.
+    pub needs_one_only: bool,
     /// Whether each run that shows it takes a time limit.
     pub is_slow: bool,
     pub kinds: InstKinds,
@@ -112,7 +114,7 @@ pub(super) struct Triage {
     credit: i64,
     /// For each symptom, the reductions since one gave a new finding.
     fruitless: Counts,
-    /// For each change, how often a reduction was aimed at it. One that some finding makes has had all its turns.
+    /// For each change, how often a reduction was aimed at it.
     aimed: BTreeMap<u32, u32>,
     /// The operations that the findings are about.
     touched: InstKinds,
@@ -160,7 +162,7 @@ impl Triage {
     }
 
     fn learn(&mut self, needs: &Needs) {
-        self.aimed.extend(needs.changes.0.iter().map(|&change| (change, MOST_AIMS)));
+        self.aimed.extend(needs.changes.0.iter().map(|&change| (change, ACCOUNTED_FOR)));
         self.touched.extend(&needs.touched);
     }
 
@@ -240,7 +242,7 @@ impl Triage {
     fn aim(&self, failed: &FailingCase) -> Option<u32> {
         let open = failed.changes.0.iter().map(|&change| (self.aimed.get(&change).copied().unwrap_or(0), change));
         let (tries, change) = open.min()?;
-        (tries < MOST_AIMS && self.is_explained(failed)).then_some(change)
+        (tries < ACCOUNTED_FOR && self.is_explained(failed)).then_some(change)
     }
 
     fn prospect(&self, failed: &FailingCase) -> Prospect {
@@ -257,9 +259,10 @@ impl Triage {
         let fruitless = self.fruitless.0.get(&failed.symptom).copied().unwrap_or(0);
         match prospect {
             _ if !self.knows(&failed.symptom) || is_exhaustive(plan, failed) => Some((0, i64::MIN)),
-            _ if failed.names_cause || !plan.reduce => None,
+            _ if failed.needs_one_only || !plan.reduce => None,
             Prospect::Unexplained => Some((price, -2 * OVERDRAFT * price)),
             _ if self.is_ending => None,
+            Prospect::OtherChange { tries } if tries >= MOST_AIMS => Some((price, 0)),
             // It may overdraw only for as long as the symptom keeps giving news.
             Prospect::OtherChange { .. } if fruitless < PATIENCE => Some((price, i64::MIN)),
             Prospect::OtherChange { .. } => Some((price, -OVERDRAFT * price)),
@@ -271,7 +274,9 @@ impl Triage {
     /// Gives the folder of the pending finding that this replaces.
     pub fn enter(&mut self, plan: &Plan, failed: &FailingCase, found: Option<(Sighting, Needs)>) -> Option<PathBuf> {
         let (price, _) = self.terms(plan, failed, self.prospect(failed)).unwrap_or_default();
-        failed.aim.into_iter().for_each(|change| *self.aimed.entry(change).or_default() += 1);
+        if let Some(tries) = failed.aim.map(|change| self.aimed.entry(change).or_default()) {
+            *tries = tries.saturating_add(1);
+        }
         let index = found.map(|(sighting, needs)| {
             if let Some(index) = self.likeliest(failed).filter(|_| sighting.cut_short) {
                 self.entries[index].sighting.add_duplicate(sighting.folder());
@@ -345,5 +350,5 @@ impl Triage {
 /// With a fixed number of cases and no feedback, shards must find together what one run finds. So what is reduced may
 /// depend only on the chunk: the first case with each symptom in it.
 fn is_exhaustive(plan: &Plan, failed: &FailingCase) -> bool {
-    plan.cases.is_some() && !plan.feedback && plan.reduce && !failed.names_cause
+    plan.cases.is_some() && !plan.feedback && plan.reduce && !failed.needs_one_only
 }

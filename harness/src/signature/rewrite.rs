@@ -38,6 +38,8 @@ enum Change {
     /// Blocks or edges came or went. The operations that the fault needs are named, since those that are copied or
     /// dropped with their blocks say nothing.
     Flow { needs: Names },
+    /// Several operations came in the place of these.
+    Expanded { needs: Names },
     /// The same operations are there, with other operands.
     Operands(Names),
     /// The code is the same, and words of its declarations went or came.
@@ -68,6 +70,13 @@ impl Rewrite {
         };
         if is_fold && !is_invalid && (conditions.contains(&Condition::NullPart) || makes_null_part()) {
             (change, conditions) = (Change::Misread, BTreeSet::from([Condition::NullPart]));
+        }
+        // What an operation is expanded to depends on its types, which the reducer cannot always make plain.
+        if let Change::Operations { removed, added } = &change
+            && added.len() > 1
+            && (removed.is_empty() || !conditions.is_empty())
+        {
+            change = Change::Expanded { needs: needs(&before, false) };
         }
         // Minimum, maximum and clamp share one comparison, and a folder may take its signedness from the type.
         let orders = |name: &String| {
@@ -102,6 +111,7 @@ impl Rewrite {
             Change::Flow { needs } => format!("control flow with {}", list(needs, "")),
             Change::Operands(changes) => list(changes, ""),
             Change::Unknown { needs } => list(needs, "any code"),
+            Change::Expanded { needs } => format!("{} -> several", list(needs, "nothing")),
             Change::Misread => "any fold".to_owned(),
         };
         let conditions = self.conditions.iter().filter(|_| !self.is_plain_to_see()).map(|condition| condition.name());
@@ -113,7 +123,7 @@ impl Rewrite {
         match &self.change {
             Change::Operations { removed, added } => removed.len() == 1 && added.len() == 1,
             Change::Operands(_) | Change::Declarations { .. } => true,
-            Change::Flow { .. } | Change::Unknown { .. } | Change::Misread => false,
+            _ => false,
         }
     }
 
@@ -129,6 +139,7 @@ impl Rewrite {
             (Change::Operations { removed, added }, Change::Operations { removed: new_removed, added: new_added }) => {
                 new_removed.is_subset(removed) && new_added.is_subset(added)
             }
+            (Change::Expanded { needs }, Change::Expanded { needs: new_needs }) => new_needs.is_subset(needs),
             (Change::Flow { .. }, _) | (Change::Unknown { .. }, Change::Unknown { .. }) => true,
             (Change::Operands(changes), Change::Operands(new_changes)) => new_changes.is_subset(changes),
             (change, new_change) => change == new_change,

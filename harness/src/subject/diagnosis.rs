@@ -92,10 +92,11 @@ fn printed(finished: &Finished) -> std::borrow::Cow<'_, str> {
 
 /// The lines of a log without its warnings, and without the chatter before its first error.
 fn relevant_lines(log: &str) -> Vec<&str> {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)\berror\b").expect("the pattern is valid"));
     let has = |line: &str, word| line.to_lowercase().contains(word);
     let mut lines: Vec<_> =
         log.lines().map(str::trim).filter(|line| !line.is_empty() && !has(line, "warning")).collect();
-    let is_error = |line: &&str| has(line, "error") && !OWN_VERIFIER.iter().any(|words| line.contains(words));
+    let is_error = |line: &&str| ERROR.is_match(line) && !OWN_VERIFIER.iter().any(|words| line.contains(words));
     lines.drain(..lines.iter().position(is_error).unwrap_or(0));
     lines
 }
@@ -170,7 +171,7 @@ mod tests {
         let cases = [
             (
                 abort,
-                "PHI nodes not grouped!\n  %k = phi\nLLVM ERROR: Broken module found",
+                "PHI nodes not grouped!\n  %k = phi\nLLVM ERROR: Broken module found\n3 lib 0x1 report_fatal_error()",
                 Verdict::Invalid,
                 "PHI nodes not grouped!",
             ),

@@ -70,10 +70,14 @@ pub(crate) fn origin(frames: &[Frame]) -> Origin {
             Vec::from_iter(cycle.into_iter().take(NAMED)).join(" and ")
         ));
     }
-    let names: Vec<_> = own.iter().take(NAMED).map_while(|(_, name)| name.as_deref()).collect();
+    // Functions that a library does not export may have no names.
+    let names: Vec<_> = own.iter().filter_map(|(_, name)| name.as_deref()).take(NAMED).collect();
     match own.first() {
         Some((_, Some(_))) => Origin::Site(names.join(" from ")),
-        Some((Frame { file, offset: Some(offset), .. }, None)) => Origin::Address(format!("{file}+{offset:#x}")),
+        Some((Frame { file, offset: Some(offset), .. }, None)) => {
+            let caller = names.first().map(|name| format!(" from {name}")).unwrap_or_default();
+            Origin::Address(format!("{file}+{offset:#x}{caller}"))
+        }
         _ => Origin::Unknown,
     }
 }
