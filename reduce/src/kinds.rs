@@ -48,7 +48,7 @@ impl InstKinds {
         };
         oddity(!data.flags.is_empty(), hash("flags"));
         let mut of_type = |position: usize, ty: Type| {
-            let space = types.space(ty).filter(|_| module.dialect != Dialect::Spirv);
+            let space = if module.dialect == Dialect::Spirv { None } else { types.space(ty) };
             oddity(space.is_some_and(|space| space != AddrSpace(0)), hash("address space"));
             let width = types.int_bits(ty).or(types.float_bits(ty)).unwrap_or(32);
             oddity(width != 32, hash((position, width < 8, width < 32)));

@@ -89,7 +89,7 @@ impl<'a, G: Goal> Search<'a, G> {
         let (settled, fresh_runs) = (AtomicBool::new(false), AtomicUsize::new(0));
         let goes_on = || !settled.load(Ordering::Relaxed) && self.may_run(fresh_runs.load(Ordering::Relaxed));
         let cursors = std::iter::successors(Some(cursor), |cursor| cursor.group().map(|_| cursor.after_failure()));
-        let groups = cursors.map_while(|cursor| Some((cursor, cursor.group().filter(|_| goes_on())?)));
+        let groups = cursors.map_while(|cursor| if goes_on() { Some((cursor, cursor.group()?)) } else { None });
         // Neighbouring groups often give the same file, and only the first of them is asked about.
         let first_turns = Mutex::new(FxHashMap::default());
         let attempt = |(turn, (cursor, group)): (usize, (Cursor, Range<usize>))| {

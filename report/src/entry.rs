@@ -53,7 +53,8 @@ impl Entry {
             listings: Default::default(),
         });
         let of_results = |((signature, standing), results): ((String, Standing), Vec<CheckResult>)| {
-            let alike = sightings.get(&signature).filter(|_| standing != Standing::Fixed).into_iter().flatten();
+            let alike =
+                if standing == Standing::Fixed { None } else { sightings.get(&signature) }.into_iter().flatten();
             Entry {
                 subject: subject.name.clone(),
                 sighting: alike.max_by_key(|sighting| sighting.standing == standing).map(|&it| it.clone()),
@@ -99,8 +100,10 @@ impl Entry {
 
     /// How many cases or functions have it.
     pub fn count(&self) -> u64 {
-        let fuzzed = self.sighting.as_ref().filter(|_| self.results.is_empty());
-        fuzzed.map_or(self.results.len() as u64, |sighting| sighting.count)
+        match &self.sighting {
+            Some(sighting) if self.results.is_empty() => sighting.count,
+            _ => self.results.len() as u64,
+        }
     }
 
     pub fn counterexample(&self) -> Option<&Counterexample> {

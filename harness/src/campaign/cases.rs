@@ -87,13 +87,13 @@ impl<'a> Chunk<'a> {
                 seed,
                 &generate::Options { disabled: Features::from_bits_truncate(disabled), size, ..self.options },
             ),
-            // A feedback can outlive the corpus that it learnt from.
+            // A kept recipe can outlive the corpus that it was made from.
             Origin::Corpus(index) => match self.plan.corpus.get(index) {
                 Some(module) => module.clone(),
                 None => generate::from_seed(index as u64, &self.options),
             },
         };
-        // The feedback's changing advice must not change what a kept recipe makes.
+        // Later steering must not change what a kept recipe makes.
         let options = generate::Options { disabled: self.plan.disabled, size: self.plan.size, ..self.options };
         mutations.into_iter().for_each(|seed| _ = generate::mutate_from_seed(&mut module, seed, &options));
         module

@@ -56,7 +56,7 @@ pub(super) fn confirm(
     Ok(Some(Confirmed { finding, needs: Needs::of(&failure), pending }))
 }
 
-/// The failed's failure, and whether it took more than one try.
+/// The case's failure, and whether it took more than one try.
 fn reproduce(failed: &FailingCase, chunk: &Chunk, judge: &mut Judge) -> Result<Option<(Failure, bool)>> {
     for attempt in 0..TRIES {
         let failure = judge.unblamed(&chunk.subject, chunk.module(&failed.cases).into(), failed.seed)?;

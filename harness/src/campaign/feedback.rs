@@ -36,7 +36,7 @@ pub(super) struct Feedback {
     kept: VecDeque<Recipe>,
 }
 
-/// A case on which the tool did something that the feedback had not seen.
+/// A case on which the tool did something that it had not done before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct NewBehaviour {
     pub case: u64,

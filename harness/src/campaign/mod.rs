@@ -1,7 +1,7 @@
 //! Fuzzes one subject, in a way that can be paused, saved and resumed.
 //!
 //! Cases are numbered, and come in chunks. A round searches some chunks on all threads, then turns their failures into
-//! findings, and then lets the feedback learn. Within a round nothing depends on the order in which chunks finish, so a
+//! findings, and then updates the feedback. Within a round nothing depends on the order in which chunks finish, so a
 //! campaign runs the same cases and has the same findings with any number of threads and any pauses.
 
 mod cases;
@@ -34,10 +34,10 @@ use crate::settings::Settings;
 use crate::watcher::Watcher;
 use crate::{interrupt, lock};
 
-/// Rounds start short, so that the feedback learns early, and grow, so that threads seldom wait for each other.
+/// Rounds start short, so that feedback comes early, and grow, so that threads seldom wait for each other.
 const FIRST_ROUND_CHUNKS: u64 = 4;
 const MOST_CHUNKS: u64 = 512;
-/// Once there are findings, rounds hold failing in memory and have more to learn.
+/// Once there are findings, rounds hold failing cases in memory and have more to learn.
 const MOST_CHUNKS_WITH_FINDINGS: u64 = 64;
 
 /// Where a campaign's results go.
@@ -209,7 +209,7 @@ impl<'a> Campaign<'a> {
         outcomes.into_iter().collect()
     }
 
-    /// Reduces failing in waves, each chosen knowing what the last one found. Says whether it came to the end.
+    /// Reduces failing cases in waves, each chosen knowing what the last one found. Says whether it came to the end.
     fn triage(&mut self, deadline: Option<Instant>) -> Result<bool> {
         loop {
             let wave = self.state.triage.choose(&self.plan);

@@ -146,7 +146,7 @@ impl<'a> Searcher<'a> {
         let is_breach = |ruling: &Ruling| ruling.conclusion.verdict() == Verdict::Contract;
         // SPIR-V's helpers and variables have no names that tell whose they are.
         let is_wanted = before.dialect != Dialect::Spirv && judgement.rulings.iter().any(is_breach);
-        let Some(after) = judgement.after.as_ref().filter(|_| is_wanted) else { return };
+        let (true, Some(after)) = (is_wanted, &judgement.after) else { return };
         let plan = self.search.plan;
         let breach = |case| {
             let seed = plan.seed_of(case);

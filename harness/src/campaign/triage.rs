@@ -1,8 +1,8 @@
 //! Turns failing cases into findings, one for each cause.
 //!
-//! Only reducing a case shows its cause, and that costs as much as thousands of cases. So the triage reduces those that
+//! Only reducing a case shows its cause, and that costs as much as thousands of cases. So triage reduces those that
 //! are likeliest to be news, spends on it about what the search spends, and counts the rest with the finding that
-//! explains them. Nothing here depends on the clock or on threads.
+//! explains them. The spending is kept as credit, in units that stand for runs of the subject. Nothing here depends on the clock or on threads.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -209,7 +209,7 @@ impl Triage {
         self.is_ending = true;
     }
 
-    /// The failing to reduce next, at most one for each symptom. None means that the rest should only be counted.
+    /// The cases to reduce next, at most one for each symptom. None means that the rest should only be counted.
     pub fn choose(&mut self, plan: &Plan) -> Vec<FailingCase> {
         // A symptom that keeps giving known findings must not take the credit from the others.
         self.failing.sort_by_key(|it| (self.fruitless.0.get(&it.symptom).copied(), it.case, it.cases.end));
@@ -270,7 +270,7 @@ impl Triage {
         }
     }
 
-    /// Enters what became of a chosen failed: its finding and the kinds of that, or nothing if it did not fail again.
+    /// Enters what became of a chosen case: its finding and what that needs, or nothing if it did not fail again.
     /// Gives the folder of the pending finding that this replaces.
     pub fn enter(&mut self, plan: &Plan, failed: &FailingCase, found: Option<(Sighting, Needs)>) -> Option<PathBuf> {
         let (price, _) = self.terms(plan, failed, self.prospect(failed)).unwrap_or_default();
@@ -278,7 +278,9 @@ impl Triage {
             *tries = tries.saturating_add(1);
         }
         let index = found.map(|(sighting, needs)| {
-            if let Some(index) = self.likeliest(failed).filter(|_| sighting.cut_short) {
+            if sighting.cut_short
+                && let Some(index) = self.likeliest(failed)
+            {
                 self.entries[index].sighting.add_duplicate(sighting.folder());
                 return index;
             }
@@ -314,7 +316,7 @@ impl Triage {
         self.pending.remove(&failed.symptom).map(|sighting| sighting.folder().to_owned())
     }
 
-    /// Counts the failing that will not be reduced.
+    /// Counts the cases that will not be reduced.
     pub fn count_the_rest(&mut self) {
         for failed in std::mem::take(&mut self.failing) {
             self.count(&failed, None);

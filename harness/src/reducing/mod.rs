@@ -107,25 +107,40 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
     }
     let mut older_names = version_1::of_reduced(&best);
     best = judge_for(&best, settings).in_first_step(whole, best)?;
-    // Each further confirmation of a hang would take the whole time limit.
-    if !best.takes_the_time_limit() {
-        let goal = SameFailure::new(&best, settings, reducer.keep).by_the_same_rewrite();
-        let plainer = reducer.toward(&best, &goal, Purpose::Normalise)?;
-        if !plainer.thorough && budget.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            return Ok((Finding { flaky, ..best.finding(settings) }, best));
-        }
-        if plainer.thorough && plainer.best.before.bytes() != best.before.bytes() {
-            best = judge_for(&plainer.best, settings).in_first_step(whole, plainer.best)?;
-        }
-    }
     best.already_there = best.already_there || judge_for(&best, settings).baseline_has_cause(&best)?;
-    older_names.extend(version_1::of_reduced(&best));
+    let Some(plainest) = normalised(&best, whole, settings, &reducer)? else {
+        return Ok((Finding { flaky, ..best.finding(settings) }, best));
+    };
+    let cause = signature::of(&plainest);
+    older_names.extend(version_1::of_reduced(&plainest));
     older_names.sort();
     older_names.dedup();
-    let (signature, cause) = (signature::of(&best), signature::of(&best));
-    let finding =
-        Finding { signature, cause, version_1_signatures: older_names, reduced: true, flaky, ..best.finding(settings) };
-    Ok((finding, best))
+    // The reproducer of a new fault must be one that the baseline handles.
+    let plainest = judge_for(&plainest, settings).against_baseline(plainest)?;
+    if best.already_there || !plainest.already_there {
+        best = Failure { already_there: best.already_there, ..plainest };
+    }
+    let finding = Finding { version_1_signatures: older_names, reduced: true, flaky, ..best.finding(settings) };
+    Ok((Finding { signature: cause.clone(), cause, ..finding }, best))
+}
+
+/// The plainest form of a reduced failure in which the subject makes the same rewrite. It does not depend on the
+/// baseline, so that a run without one gives the same signature. `None` if the time ran out.
+fn normalised(reduced: &Failure, whole: &Subject, settings: &Settings, reducer: &Reducer) -> Result<Option<Failure>> {
+    let any = Failure { already_there: true, ..reduced.clone() };
+    // Each further confirmation of a hang would take the whole time limit.
+    if any.takes_the_time_limit() {
+        return Ok(Some(any));
+    }
+    let goal = SameFailure::new(&any, settings, reducer.keep).by_the_same_rewrite();
+    let Reduced { best, thorough, .. } = reducer.toward(&any, &goal, Purpose::Normalise)?;
+    if !thorough && reducer.budget.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        Ok(None)
+    } else if thorough && best.before.bytes() != any.before.bytes() {
+        judge_for(&best, settings).in_first_step(whole, best).map(Some)
+    } else {
+        Ok(Some(any))
+    }
 }
 
 /// The failure with as few instructions of the `known` kinds as can be, in which the subject still makes `change`. If

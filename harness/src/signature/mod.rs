@@ -4,6 +4,7 @@
 //! that it made of the reduced module. Where that says little, as when an instruction is folded away, the module's
 //! `conditions` are added: the reducer tried to make all of them ordinary, so the fault needs those that are left.
 
+mod changes;
 mod code;
 mod conditions;
 mod operands;
@@ -13,7 +14,8 @@ mod version_1_words;
 
 use passproof_record::signature::join;
 
-pub(crate) use self::rewrite::{Changes, Rewrite};
+pub(crate) use self::changes::Changes;
+pub(crate) use self::rewrite::Rewrite;
 use crate::failure::Failure;
 use crate::{Fault, Verdict};
 

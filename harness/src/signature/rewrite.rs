@@ -1,14 +1,11 @@
 //! The smallest change between a module and what a subject made of it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use passproof_check::Checker;
 use passproof_ir::{Flags, FloatOp, Func, Inst, IntOp, IntPredicate, Module, Op, Site, validate};
 use regex_lite::Regex;
-use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
 use super::code::{Code, Operation, Role};
 use super::conditions::{self, Condition};
@@ -22,6 +19,7 @@ const MOST_NAMES: usize = 6;
 
 type Names = BTreeSet<String>;
 
+/// What a signature says of a failure that does not name its own cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Rewrite {
     change: Change,
@@ -114,8 +112,10 @@ impl Rewrite {
             Change::Expanded { needs } => format!("{} -> several", list(needs, "nothing")),
             Change::Misread => "any fold".to_owned(),
         };
-        let conditions = self.conditions.iter().filter(|_| !self.is_plain_to_see()).map(|condition| condition.name());
-        [what, Vec::from_iter(conditions).join(", ")]
+        if self.is_plain_to_see() {
+            return [what, String::new()];
+        }
+        [what, Vec::from_iter(self.conditions.iter().map(|condition| condition.name())).join(", ")]
     }
 
     /// Whether one thing became another, which names a fault by itself.
@@ -154,7 +154,7 @@ fn list(names: &Names, none: &str) -> String {
 }
 
 /// The code that a failure's input can be compared with.
-fn output(failure: &Failure) -> Option<Code<'_>> {
+pub(super) fn output(failure: &Failure) -> Option<Code<'_>> {
     // A broken contract is what a subject did not do. A pass in this process may leave handles that lead nowhere.
     let (after, verdict) = (&failure.after.as_ref()?.module, failure.fault.verdict);
     let can_be_walked = verdict != Verdict::Invalid || failure.subject.tool().is_some() || validate(after).is_ok();
@@ -187,9 +187,9 @@ fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
     let steering = |code| names(code, |it| it.role == Role::Steers);
     if steering(before) != steering(after) {
         let mut needs = unusual(before);
-        // A switch that stays is only one more way to branch.
-        let switches = |code| names(code, |it| it.op == Op::Switch);
-        needs.extend(surplus(&switches(before), &switches(after)));
+        // While these stay, a switch is only one more way to branch, and a volatile access one more way to be seen.
+        let notable = |code| names(code, |it| it.op == Op::Switch || it.flags.contains(Flags::VOLATILE));
+        needs.extend(surplus(&notable(before), &notable(after)));
         return (Change::Flow { needs }, Vec::new());
     }
     for also_dead in [false, true] {
@@ -226,7 +226,7 @@ fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
 /// The operations of reduced code, but for those that only bring values in and out. With `last_only`, also without
 /// those that feed another: a bad constant is made for the last one.
 fn needs(code: &Code, last_only: bool) -> Names {
-    if code.operations.iter().any(|it| it.role == Role::Steers) {
+    if code.operations.iter().any(|it| matches!(it.op, Op::Branch | Op::Switch | Op::LoopMerge)) {
         let mut needs = unusual(code);
         needs.extend(names(code, |it| it.op == Op::Switch).into_keys().chain(["control flow".to_owned()]));
         return needs;
@@ -249,7 +249,6 @@ fn unusual(code: &Code) -> Names {
     use IntPredicate::{Uge, Ugt, Ule, Ult};
     let name = |it: &Operation| match it.op {
         _ if it.role != Role::Computes => None,
-        _ if it.flags.contains(Flags::VOLATILE) => Some(code.full_name(it)),
         Op::ICmp(Ugt | Uge | Ult | Ule) => Some("unsigned comparison".to_owned()),
         Op::Int(IntOp::Add | IntOp::Sub) | Op::Float(FloatOp::Add) | Op::ICmp(_) | Op::Select | Op::Cast(_) => None,
         Op::Load
@@ -272,13 +271,14 @@ fn names(code: &Code, wanted: impl Fn(&Operation) -> bool) -> BTreeMap<String, u
     counts(code.operations.iter().filter(|it| wanted(it)).map(|it| code.full_name(it)))
 }
 
-fn counts(names: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
+pub(super) fn counts(names: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
     names.for_each(|name| *counts.entry(name).or_default() += 1);
     counts
 }
 
-fn surplus(these: &BTreeMap<String, usize>, those: &BTreeMap<String, usize>) -> Names {
+/// The names that `these` have more often.
+pub(super) fn surplus(these: &BTreeMap<String, usize>, those: &BTreeMap<String, usize>) -> Names {
     these.iter().filter(|&(name, count)| those.get(name) < Some(count)).map(|(name, _)| name.clone()).collect()
 }
 
@@ -290,33 +290,4 @@ fn keywords(code: &Code) -> BTreeMap<String, usize> {
     });
     let text = passproof_formats::text(code.module);
     counts(WORD.captures_iter(&text).filter_map(|groups| Some(groups.get(1)?.as_str().to_owned())))
-}
-
-/// Each single thing that a subject did to a module, which need not be reduced: an operation that it made rarer, or a
-/// way in which it altered one. They are hashes, and good for one campaign.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Changes(pub BTreeSet<u32>);
-
-impl Changes {
-    pub fn of(failure: &Failure) -> Changes {
-        let Some(after) = output(failure) else { return Changes::default() };
-        Changes::in_code(failure, Code::of(&failure.before.module, &failure.function), after)
-    }
-
-    /// For a failure that was seen in a module of many cases, of which the subject made `after`.
-    pub fn in_company(failure: &Failure, before: &Module, after: &Module) -> Changes {
-        Changes::in_code(failure, Code::of(before, &failure.function), Code::of(after, &failure.function))
-    }
-
-    fn in_code(failure: &Failure, before: Code, after: Code) -> Changes {
-        let computing = |code: &Code| {
-            counts(
-                code.operations.iter().filter(|it| it.is_live && it.role == Role::Computes).map(|it| it.name.clone()),
-            )
-        };
-        let removed = surplus(&computing(&before), &computing(&after)).into_iter().map(|name| (name, ""));
-        let altered = operands::altered(&before, &after).into_iter().filter(|(it, _)| it.role != Role::Carries);
-        let altered = altered.flat_map(|(it, how)| how.into_iter().map(|how| (it.name.clone(), how)));
-        Changes(removed.chain(altered).map(|change| FxBuildHasher.hash_one((&failure.step, change)) as u32).collect())
-    }
 }

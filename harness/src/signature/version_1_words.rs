@@ -167,8 +167,11 @@ impl Contains {
                 ConstKind::Specialised(_) => self.oddity(true, SPECIALISED),
                 ConstKind::Expr { op, .. } if is_spirv => {
                     self.oddity(true, SPECIALISED);
-                    self.expressions
-                        .extend(family(op).map(|(word, _)| word).filter(|_| matches!(op, Op::Cast(_) | Op::Select)));
+                    self.expressions.extend(if matches!(op, Op::Cast(_) | Op::Select) {
+                        family(op).map(|(word, _)| word)
+                    } else {
+                        None
+                    });
                 }
                 _ => {}
             }

@@ -97,7 +97,11 @@ impl Tool {
             let command = CommandLine::from_words([self.command.words().first()?.as_str(), "--version"]);
             let finished =
                 process::run(&command, &[], "txt", VERSION_TIMEOUT).ok().filter(|finished| finished.succeeded())?;
-            let text = String::from_utf8_lossy(&finished.output);
+            let text = if finished.output.is_empty() {
+                finished.log.into()
+            } else {
+                String::from_utf8_lossy(&finished.output)
+            };
             let lines: Vec<_> =
                 text.lines().map(str::trim).take_while(|line| !line.is_empty()).take(VERSION_LINES).collect();
             (!lines.is_empty()).then(|| lines.join("\n"))
@@ -108,7 +112,7 @@ impl Tool {
     /// The tool with only some of its steps.
     pub(super) fn part(&self, steps: Range<usize>) -> Tool {
         // A contract is about all the steps together.
-        let contract = self.contract.filter(|_| steps.len() == self.steps.len());
+        let contract = if steps.len() == self.steps.len() { self.contract } else { None };
         let mut part = Tool { steps: self.steps[steps].to_vec(), contract, ..self.clone() };
         // A step that the baseline does not run cannot have been at fault there.
         let listings = lock(&self.learnt.listings);

@@ -84,7 +84,8 @@ impl Draft<'_> {
         };
         let (mut needed, mut shown) = (Needed(vec![false; function.inst_bound()]), Vec::new());
         code.iter().filter(|&&inst| is_wanted(inst) && is_root(inst)).for_each(|&inst| needed.add(function, inst));
-        for &inst in code.iter().rev().filter(|_| orphans == Orphans::Show) {
+        let candidates = if orphans == Orphans::Show { code } else { &[] };
+        for &inst in candidates.iter().rev() {
             if !needed.has(inst) && is_wanted(inst) && !is_plumbing(module, function, inst) && self.can_show(func, inst)
             {
                 needed.add(function, inst);
@@ -99,7 +100,7 @@ impl Draft<'_> {
         for &user in code {
             for index in 0..self.module[func].operands(user).len() {
                 let operand = self.module[func].operands(user)[index];
-                let Some(lost) = operand.inst().filter(|_| is_gone(&self.module[func], operand)) else { continue };
+                let (Some(lost), true) = (operand.inst(), is_gone(&self.module[func], operand)) else { continue };
                 self.module[func].operands_mut(user)[index] = match self.module[func][user].op {
                     Op::Return => self.constant_for(func, lost),
                     _ => *stand_ins.entry(lost).or_insert_with(|| self.input_for(func, lost)),

@@ -102,7 +102,10 @@ impl Draft<'_> {
 
     fn bits_of(&self, func: Func, inst: Inst) -> Option<Vec<u128>> {
         let ty = self.module[func][inst].ty;
-        let bits: Vec<u128> = self.base.witness().bits(func, inst).filter(|_| self.is_numbers(ty))?.collect();
+        if !self.is_numbers(ty) {
+            return None;
+        }
+        let bits: Vec<u128> = self.base.witness().bits(func, inst)?.collect();
         (bits.len() as u64 == self.module.types.leaf_count(ty)).then_some(bits)
     }
 

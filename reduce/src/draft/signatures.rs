@@ -64,7 +64,9 @@ impl Draft<'_> {
                 function.remove(inst);
             }
         }
-        if let Some(input) = self.input.as_mut().filter(|_| !self.base.is_mentioned(func)) {
+        if !self.base.is_mentioned(func)
+            && let Some(input) = &mut self.input
+        {
             let value =
                 |value: &Json| value.as_str().map_or(Some(value.clone()), |text| Some(renamed(text, moved)?.into()));
             input.sizes = input.sizes.iter().filter_map(|(name, &size)| Some((renamed(name, moved)?, size))).collect();

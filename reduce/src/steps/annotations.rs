@@ -195,7 +195,9 @@ impl Step for PlainOperations {
         let module = &mut draft.module;
         for &(func, inst, flag) in sites {
             module[func][inst].flags -= flag;
-            if let Some(operands) = plain_operands(module, func, inst).filter(|_| flag.is_empty()) {
+            if flag.is_empty()
+                && let Some(operands) = plain_operands(module, func, inst)
+            {
                 module[func].set_operands(inst, &operands);
                 module[func][inst].ordering = None;
                 if module.dialect == Dialect::Spirv {

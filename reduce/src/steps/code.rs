@@ -63,7 +63,7 @@ impl Forward {
         let is_computed = |value| matches!(module.const_kind(value), None | Some(ConstKind::Expr { .. }));
         sources.retain(|&value| is_computed(value) || matches!(function[inst].op, Op::Phi | Op::Load));
         sources.dedup();
-        sources.get(self.choice).copied().filter(|_| function[inst].ty != Type::VOID)
+        if function[inst].ty == Type::VOID { None } else { sources.get(self.choice).copied() }
     }
 }
 

@@ -133,9 +133,11 @@ impl<'r> Reshaper<'r, '_> {
             TypeKind::Matrix { column, columns } => {
                 TypeKind::Matrix { column: self.ty(column), columns: count(columns.into()) as u32 }
             }
-            TypeKind::Array { element, len, length } => {
-                TypeKind::Array { element: self.ty(element), len: count(len), length: length.filter(|_| cut.is_none()) }
-            }
+            TypeKind::Array { element, len, length } => TypeKind::Array {
+                element: self.ty(element),
+                len: count(len),
+                length: if cut.is_none() { length } else { None },
+            },
             TypeKind::RuntimeArray { element } => TypeKind::RuntimeArray { element: self.ty(element) },
             TypeKind::Pointer { space, pointee } => TypeKind::Pointer { space, pointee: pointee.map(|it| self.ty(it)) },
             TypeKind::Function { result, variadic } => TypeKind::Function { result: self.ty(result), variadic },
@@ -256,7 +258,8 @@ impl<'r> Reshaper<'r, '_> {
     fn shuffle(&self, ty: Type, mut operands: Vec<Value>, sources: [Type; 2]) -> Rewritten {
         let (old_len, first_cut) = (self.old.types.leaf_count(sources[0]), self.cut(sources[0]));
         let new_len = first_cut.map_or(old_len, |cut| cut.kept().len() as u64);
-        let moved = |lane: &Value| match index_of(self.old, *lane).filter(|_| *lane != Value::NO_LANE) {
+        let moved = |lane: &Value| match index_of(self.old, *lane) {
+            _ if *lane == Value::NO_LANE => *lane,
             Some(lane) if lane < old_len => Value::Literal(first_cut.map_or(lane, |cut| cut.position(lane)) as u32),
             Some(lane) => {
                 let lane = lane - old_len;

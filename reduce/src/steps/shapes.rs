@@ -153,7 +153,7 @@ impl InUse {
     fn of(module: &Module) -> InUse {
         let (mut in_use, mut used, mut fixed, mut constants) = (InUse::default(), Vec::new(), Vec::new(), Vec::new());
         for global in module.globals().map(|global| &module[global]) {
-            let class = global.space.storage_class().filter(|_| module.dialect == Dialect::Spirv);
+            let class = if module.dialect == Dialect::Spirv { global.space.storage_class() } else { None };
             let is_fixed =
                 matches!(class, Some(StorageClass::Input | StorageClass::Output | StorageClass::UniformConstant));
             if is_fixed { &mut fixed } else { &mut used }.extend([global.ty, global.pointer]);
