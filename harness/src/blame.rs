@@ -36,7 +36,12 @@ impl Judge {
         };
         let Some(again) = self.unblamed(&failure.subject, before, failure.seed)?.filter(same) else { return Ok(None) };
         let slipped = !failure.already_there && self.is_in_baseline(&again)?;
-        Ok((!slipped).then(|| Failure { step: failure.step.clone(), already_there: failure.already_there, ..again }))
+        Ok((!slipped).then(|| Failure {
+            step: failure.step.clone(),
+            already_there: failure.already_there,
+            focus: failure.focus,
+            ..again
+        }))
     }
 
     /// Narrows a failure to one step and that step's input, and asks whether the baseline has it too.

@@ -29,6 +29,8 @@ pub struct Failure {
     pub log: String,
     /// Whether the baseline tool goes wrong in the same way.
     pub already_there: bool,
+    /// The one of the subject's [`Changes`](signature::Changes) that it is about, if it has several faults.
+    pub focus: Option<u32>,
 }
 
 impl Failure {
@@ -52,6 +54,7 @@ impl Failure {
             seed,
             log,
             already_there: false,
+            focus: None,
         })
     }
 

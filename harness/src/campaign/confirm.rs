@@ -13,7 +13,7 @@ use super::{Context, Plan};
 use crate::error::Result;
 use crate::failure::Failure;
 use crate::judge::Judge;
-use crate::reducing;
+use crate::{Verdict, reducing};
 
 /// How often a case is run before it counts as having failed only once.
 const TRIES: usize = 4;
@@ -61,7 +61,10 @@ fn reproduce(failed: &FailingCase, chunk: &Chunk, judge: &mut Judge) -> Result<O
     for attempt in 0..TRIES {
         let failure = judge.unblamed(&chunk.subject, chunk.module(&failed.cases).into(), failed.seed)?;
         let failure = failure.map(|failure| with_symptom(judge, failure)).transpose()?;
-        if let Some(failure) = failure.filter(|failure| failure.symptom() == failed.symptom) {
+        // A case with several faults may show another one alone than it did in a module of many.
+        if let Some(failure) =
+            failure.filter(|failure| failure.symptom() == failed.symptom || failure.fault.verdict == Verdict::Differs)
+        {
             let failure = if failure.fault.origin.is_cause() { judge.blame(failure)? } else { failure };
             return Ok(Some((failure, attempt > 0)));
         }

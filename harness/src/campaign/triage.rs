@@ -90,7 +90,11 @@ pub(super) struct Needs {
 impl Needs {
     pub fn of(failure: &Failure) -> Needs {
         let touched = InstKinds::of_ops(Rewrite::of(failure).touched);
-        Needs { touched, kinds: InstKinds::of_module(&failure.before.module), changes: Changes::of(failure) }
+        Needs {
+            touched,
+            kinds: InstKinds::of_module(&failure.before.module),
+            changes: failure.focus.map_or_else(|| Changes::of(failure), |focus| Changes([focus].into())),
+        }
     }
 }
 

@@ -57,9 +57,10 @@ impl<'a> SameFailure<'a> {
         self.hurried.is_some()
     }
 
-    /// The failure on `case` with the whole time limit, and with its explanation.
+    /// The failure on `case` with the whole time limit, and with its explanation. A simpler input may show a difference in
+    /// another way.
     pub fn confirm(&self, case: &Case) -> Result<Option<Failure>> {
-        Judge::new(self.settings_for(case)).repeat(self.failure, Source::of_case(case), self.any_kind)
+        Judge::new(self.settings_for(case)).repeat(self.failure, Source::of_case(case), true)
     }
 
     fn settings_for(&self, case: &Case) -> Settings {
@@ -93,6 +94,7 @@ impl Goal for SameFailure<'_> {
         let mut again = Judge::new(settings).repeat(failure, Source::of_case(case), self.any_kind)?;
         again.take_if(|again| self.rewrite.as_ref().is_some_and(|rewrite| !rewrite.is_kept_by(&Rewrite::of(again))));
         again.take_if(|again| self.change.is_some_and(|change| !Changes::of(again).0.contains(&change)));
+        again.take_if(|again| again.focus.is_some_and(|focus| !Changes::is_wrong_alone(again, focus)));
         if let Some(input) = again.as_ref().and_then(input_of) {
             case.input = Some(input);
         }

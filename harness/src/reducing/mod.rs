@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::Judge;
 use crate::settings::Settings;
-use crate::signature::{self, version_1};
+use crate::signature::{self, Changes, version_1};
 use crate::source::Source;
 use crate::subject::Subject;
 
@@ -152,6 +152,10 @@ pub(crate) fn toward_change(
     settings: &Settings,
     budget: Budget,
 ) -> Result<Failure> {
+    // Where the change can be made alone, that keeps to it even if a known fault is in the same instruction.
+    if Changes::is_wrong_alone(&failure, change) {
+        return Ok(Failure { focus: Some(change), ..failure });
+    }
     let settings = cheapest(&failure, settings)?;
     let goal = SameFailure::new(&failure, &settings, &|_| Ok(())).with_change(change);
     let fewest = omission::with_fewest(&failure.before.module, known, &goal, budget)?;

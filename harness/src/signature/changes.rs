@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
+use passproof_check::Checker;
 use passproof_ir::Module;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,12 @@ use serde::{Deserialize, Serialize};
 use super::code::{Code, Role};
 use super::operands;
 use super::rewrite::{counts, output, surplus};
+use crate::compare;
 use crate::failure::Failure;
+use crate::settings::Settings;
+
+/// So many single changes of one module are tried.
+const MOST_TRIED: usize = 6;
 
 /// Each single thing that a subject did to a module, which need not be reduced: an operation that it made rarer, or a
 /// way in which it altered one. They are hashes, and good for one campaign.
@@ -28,6 +34,12 @@ impl Changes {
         Changes::in_code(failure, Code::of(before, &failure.function), Code::of(after, &failure.function))
     }
 
+    /// Whether `change` is wrong even if the subject had made no other.
+    pub fn is_wrong_alone(failure: &Failure, change: u32) -> bool {
+        let before = Code::of(&failure.before.module, &failure.function);
+        output(failure).is_some_and(|after| wrong_alone(failure, &before, &after, Some(change)).is_some())
+    }
+
     fn in_code(failure: &Failure, before: Code, after: Code) -> Changes {
         let computing = |code: &Code| {
             counts(
@@ -37,6 +49,24 @@ impl Changes {
         let removed = surplus(&computing(&before), &computing(&after)).into_iter().map(|name| (name, ""));
         let altered = operands::altered(&before, &after).into_iter().filter(|(it, _)| it.role != Role::Carries);
         let altered = altered.flat_map(|(it, how)| how.into_iter().map(|how| (it.name.clone(), how)));
-        Changes(removed.chain(altered).map(|change| FxBuildHasher.hash_one((&failure.step, change)) as u32).collect())
+        Changes(removed.chain(altered).map(|change| hash(failure, &change.0, change.1)).collect())
     }
+}
+
+fn hash(failure: &Failure, name: &str, how: &str) -> u32 {
+    FxBuildHasher.hash_one((&failure.step, name, how)) as u32
+}
+
+/// The module with just one of the subject's changes, which is wrong by itself, and is `wanted` if that is given. A
+/// fault may need instructions that the subject changes too, rightly or with another fault.
+pub(super) fn wrong_alone(failure: &Failure, before: &Code, after: &Code, wanted: Option<u32>) -> Option<Module> {
+    let input = Some(failure.fault.counterexample.as_ref()?.input.clone());
+    let usual = Settings::for_fuzzing(Some(&failure.subject)).only(&failure.function).compare;
+    let options = compare::Options { input, explain: false, ..usual };
+    let is_wrong = |module: &Module| {
+        let rulings = Checker::new(options.clone()).check(before.module, module, failure.seed).rulings;
+        rulings.iter().any(|ruling| ruling.fault().is_some())
+    };
+    let is_wanted = |name: &str, how: &str| wanted.is_none_or(|wanted| hash(failure, name, how) == wanted);
+    operands::single_changes(before, after, is_wanted).take(MOST_TRIED).find(is_wrong)
 }

@@ -44,6 +44,7 @@ pub(super) struct Operation {
     pub op: Op,
     pub flags: Flags,
     pub role: Role,
+    pub has_effects: bool,
     /// Whether anything depends on it. A pass may leave behind what it has folded.
     pub is_live: bool,
     pub place: Option<(Func, Inst)>,
@@ -76,6 +77,7 @@ impl<'m> Code<'m> {
                     op: data.op,
                     flags: data.flags,
                     role,
+                    has_effects: data.has_effects(),
                     is_live: live.contains(&inst),
                     place,
                 });
@@ -86,7 +88,15 @@ impl<'m> Code<'m> {
         for data in constants.into_iter().map(|constant| module.consts[constant]) {
             if let ConstKind::Expr { op, flags, .. } = data.kind {
                 let name = format!("constant {}", op_name(module, op, data.ty));
-                operations.push(Operation { name, op, flags, role: Role::Computes, is_live: true, place: None });
+                operations.push(Operation {
+                    name,
+                    op,
+                    flags,
+                    role: Role::Computes,
+                    has_effects: false,
+                    is_live: true,
+                    place: None,
+                });
             }
         }
         Code { module, funcs, operations }

@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use passproof_check::Checker;
 use passproof_ir::{Flags, FloatOp, Func, Inst, IntOp, IntPredicate, Module, Op, Site, validate};
 use regex_lite::Regex;
 
 use super::code::{Code, Operation, Role};
 use super::conditions::{self, Condition};
-use super::operands;
+use super::{changes, operands};
+use crate::Verdict;
 use crate::failure::Failure;
-use crate::settings::Settings;
-use crate::{Verdict, compare};
 
 /// So many names are spelt out on each side. More are left only in a module that is not reduced.
 const MOST_NAMES: usize = 6;
@@ -55,7 +53,7 @@ impl Rewrite {
         let mut conditions = conditions::of(&before);
         let (mut change, touched) = match output(failure) {
             Some(after) if !is_invalid || is_invalid_in_code(after.module) => {
-                let culprit = culprit(failure, &before, &after);
+                let culprit = changes::wrong_alone(failure, &before, &after, failure.focus);
                 change(&before, &culprit.as_ref().map_or(after, |module| Code::of(module, &failure.function)))
             }
             _ => (Change::Unknown { needs: needs(&before, is_invalid) }, Vec::new()),
@@ -161,23 +159,6 @@ pub(super) fn output(failure: &Failure) -> Option<Code<'_>> {
     (verdict != Verdict::Contract && can_be_walked).then(|| Code::of(after, &failure.function))
 }
 
-/// The module with just one of the subject's changes, if that is wrong by itself. The fault may need instructions
-/// that the subject changes too, rightly or with another fault.
-fn culprit(failure: &Failure, before: &Code, after: &Code) -> Option<Module> {
-    let input = Some(failure.fault.counterexample.as_ref()?.input.clone());
-    let options = compare::Options {
-        input,
-        inputs: 0,
-        explain: false,
-        ..Settings::for_fuzzing(None).only(&failure.function).compare
-    };
-    let is_wrong = |module: &Module| {
-        let rulings = Checker::new(options.clone()).check(before.module, module, failure.seed).rulings;
-        rulings.iter().any(|ruling| ruling.fault().is_some())
-    };
-    operands::single_changes(before, after).into_iter().find(is_wrong)
-}
-
 /// Whether what is wrong with an invalid module is in its functions, and not in a constant or a type.
 fn is_invalid_in_code(module: &Module) -> bool {
     validate(module).err().is_none_or(|problems| !matches!(problems[0].site, Site::Const(_) | Site::Type(_)))
@@ -186,10 +167,17 @@ fn is_invalid_in_code(module: &Module) -> bool {
 fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
     let steering = |code| names(code, |it| it.role == Role::Steers);
     if steering(before) != steering(after) {
+        // While these stay, a switch is only one more way to branch, and an effect one more way to see that a block ran.
+        let is_notable = |it: &Operation| {
+            it.op == Op::Switch
+                || it.has_effects
+                    && (it.op != Op::Store || it.flags.contains(Flags::VOLATILE))
+                    && it.role == Role::Computes
+        };
+        let (old, new) = (names(before, is_notable), names(after, is_notable));
         let mut needs = unusual(before);
-        // While these stay, a switch is only one more way to branch, and a volatile access one more way to be seen.
-        let notable = |code| names(code, |it| it.op == Op::Switch || it.flags.contains(Flags::VOLATILE));
-        needs.extend(surplus(&notable(before), &notable(after)));
+        needs.retain(|name| !before.operations.iter().any(|it| it.name == *name && is_notable(it)));
+        needs.extend(surplus(&old, &new));
         return (Change::Flow { needs }, Vec::new());
     }
     for also_dead in [false, true] {
