@@ -135,3 +135,17 @@ fn a_crash_is_known_by_its_own_frames_and_a_panic_by_its_message() {
         assert_eq!(sandbox.run_expecting(&format!("check in --tool {tool}"), 1).each("results", "signature"), expected);
     }
 }
+
+#[test]
+fn a_file_with_many_faults_has_each_held_against_the_baseline() {
+    let module = String::from_iter((0..20).map(|number| SUBTRACT.replace("@f", &format!("@f{number}"))));
+    let sandbox = Sandbox::with(&[
+        ("a.ll", &module),
+        ("old", "sed s/sub/add/ $1"),
+        ("tool", "sed '/@f19/,$s/sub/or/;s/sub/add/' $1"),
+    ]);
+    let standings = sandbox
+        .run_expecting(&format!("{CHECK} --engine test --baseline-tool 'sh old {{in}}'"), 1)
+        .each("results", "standing");
+    assert_eq!(standings, [vec!["already-there"; 19], vec!["new"]].concat());
+}

@@ -36,6 +36,9 @@ fn a_run_that_is_killed_with_a_pending_finding_has_failed() {
         let waits =
             "if ls run/pending/*/finding.json && grep -q '\"verdict\"' run/run.json; then touch now; sleep 60; fi >&2";
         let sandbox = with_tool(&format!("{waits}; sed -i 's/= sub /= add /' $1"));
+        assert_eq!(stopped_by("TERM", &sandbox, line), Some(1));
+        sandbox.assert_reports("run", 1);
+        ["now", "run/run.json"].iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
         assert_eq!(stopped_by("KILL", &sandbox, line), None);
         sandbox.assert_reports("run", 1);
         // It may as well have died before it could list the finding, or write any record.

@@ -59,7 +59,7 @@ fn real_tools_name_the_guilty_step_and_the_frames_of_a_crash() {
     let (llvm, spirv) = ("opt-22 -O3 -S {in} -o {out}".to_owned(), spirv_opt(2026, "-O"));
     let cases = [
         ("o3-negation-lends-flags.ll", &llvm, "miscompile | instcombine | "),
-        ("unroll-phi-in-merge-block.spvasm", &spirv, "invalid | --loop-unroll | "),
+        ("null-lane.spvasm", &spirv, "miscompile | --ccp | "),
         ("insert-into-null-array.spvasm", &spirv, "crash | SIGSEGV in spvtools::opt::FoldInsertWithConstants from "),
     ];
     for (file, tool, start) in cases {

@@ -10,16 +10,17 @@ use passproof_record::{CheckResult, Finding, Redactor, Sighting, Standing, Subfo
 use passproof_reduce::{Budget, InstKinds};
 
 use super::Check;
-use crate::error::Result;
+use crate::blame::shows_alike;
+use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::{Judge, Judgement};
 use crate::settings::Settings;
 use crate::signature::{self, Rewrite, version_1};
 use crate::source::Source;
 use crate::subject::Subject;
-use crate::{Ruling, Verdict, reducing};
+use crate::{Fault, Ruling, Verdict, interrupt, reducing, trivial};
 
-/// Each of these copies the whole file, so further faults in one file are only reported.
+/// Each of these is reduced from a copy of the whole file, so further faults in one file are only reported.
 const MOST_SAVED: usize = 16;
 /// How many different faults are looked for in one function.
 const MOST_IN_FUNCTION: usize = 4;
@@ -39,29 +40,33 @@ pub(super) struct Faulty<'a> {
 impl Faulty<'_> {
     /// Adds to `record` a result for each fault in the function of `ruling`, and saves their findings.
     pub fn enter(&mut self, ruling: &Ruling, mut result: CheckResult, record: &mut SubjectRecord) -> Result<()> {
+        let earlier =
+            self.baseline.and_then(|baseline| baseline.faults().find(|(it, _)| it.function == ruling.function));
+        let earlier = earlier.map(|(_, fault)| fault).filter(|fault| fault.verdict == result.verdict);
         let (settings, mut signatures) = (self.check.settings.only(&ruling.function), Vec::new());
-        let is_alike = |(earlier, fault): (&Ruling, &crate::Fault)| {
-            earlier.function == ruling.function && fault.verdict == result.verdict
-        };
-        let baseline_fails = self.baseline.is_some_and(|baseline| baseline.faults().any(is_alike));
+        if self.faults >= MOST_SAVED {
+            record.results.push(self.only_reported(ruling, earlier, &settings, result));
+            return Ok(());
+        }
         let mut next = Failure::at(self.subject, self.before, self.check.seed, self.judgement, ruling);
         while let Some(failure) = next.take() {
             self.faults += 1;
-            let (mut finding, reduced, pending) = self.identify(&failure, &settings, result.line.is_some())?;
-            finding.already_there &= baseline_fails;
+            let Identified { mut finding, reduced, pending } =
+                self.identify(&failure, &settings, result.line.is_some())?;
+            finding.already_there &= earlier.is_some();
             if !signatures.contains(&finding.signature) {
                 signatures.push(finding.signature.clone());
+                let standing = self.standing(&finding, reduced.is_none() && interrupt::requested());
                 (result.step, result.signature) = (finding.step.clone(), Some(finding.signature.clone()));
-                result.standing = Some(self.check.known.standing(&finding).0);
-                record.results.push(result.clone());
-                record.findings.extend(self.save(&finding)?);
+                record.results.push(CheckResult { standing: Some(standing), ..result.clone() });
+                record.findings.extend(self.save(Subfolder::Findings, &finding, standing)?);
                 if let Some(reduced) = reduced
                     && signatures.len() < MOST_IN_FUNCTION
                 {
-                    next = further(&failure, &reduced, &settings)?;
+                    next = unless_interrupted(further(&failure, &reduced, &settings))?.flatten();
                 }
             }
-            self.check.folder.zip(pending).into_iter().for_each(|(folder, pending)| folder.discard(&pending));
+            self.check.folder.zip(pending).into_iter().for_each(|(folder, pending)| folder.discard(pending.folder()));
             let further_reason =
                 |next: &Failure| format!("{}, also with the code of the fault before this cut out", next.fault.reason);
             (result.reason, result.counterexample) = (next.as_ref().map(further_reason), None);
@@ -69,42 +74,56 @@ impl Faulty<'_> {
         Ok(())
     }
 
-    /// The finding, the reduced failure if there is one, and the folder in which it waited meanwhile.
-    fn identify(
-        &self,
-        failure: &Failure,
-        settings: &Settings,
-        keeps_reduced: bool,
-    ) -> Result<(Finding, Option<Failure>, Option<PathBuf>)> {
-        let mut judge = Judge::new(settings.clone());
-        let blamed = judge.blame(failure.clone())?;
-        let mut finding = Finding { cause: signature::of(&blamed), ..blamed.finding(settings) };
+    /// With `keeps_reduced`, the finding has the reduced module.
+    fn identify(&self, failure: &Failure, settings: &Settings, keeps_reduced: bool) -> Result<Identified> {
+        let blamed =
+            unless_interrupted(Judge::new(settings.clone()).blame(failure.clone()))?.unwrap_or_else(|| failure.clone());
+        let placed = |finding| self.placed(finding, failure, &blamed);
+        let finding = placed(Finding { cause: signature::of(&blamed), ..blamed.finding(settings) });
         let says_enough = blamed.fault.origin.is_cause() || blamed.takes_the_time_limit();
-        let is_given = matches!(self.subject, Subject::Given(_));
-        let (mut reduced, mut pending) = (None, None);
-        if self.check.reduce && !is_given && (keeps_reduced || !says_enough) {
-            if let Some(folder) = self.check.folder
-                && self.faults <= MOST_SAVED
-            {
-                let placed = self.placed(finding.clone(), failure, &blamed);
-                let saved = pending.insert(folder.add(Subfolder::Pending, &placed)?);
-                let sighting = Sighting::new(&placed, saved, self.check.known, 0, 0.0);
-                let may_be_known = self.check.known.has_family(sighting.verdict, placed.step.as_deref());
-                let standing = if may_be_known && sighting.standing == Standing::New {
-                    Standing::Unreduced
-                } else {
-                    sighting.standing
-                };
-                folder.announce(self.subject.empty_record(), &Sighting { standing, ..sighting })?;
-            }
-            let (small, failure) = reducing::finding(blamed.clone(), self.subject, settings, Budget::FINDING)?;
-            if small.reduced {
-                let (cause, already_there) = (small.cause.clone(), small.already_there);
-                finding = if keeps_reduced { small } else { Finding { cause, already_there, ..finding } };
-                reduced = Some(failure);
-            }
+        if !self.check.reduce || matches!(self.subject, Subject::Given(_)) || says_enough && !keeps_reduced {
+            return Ok(Identified { finding, reduced: None, pending: None });
         }
-        Ok((self.placed(finding, failure, &blamed), reduced, pending))
+        let pending = self.save(Subfolder::Pending, &finding, self.standing(&finding, true))?;
+        Ok(match unless_interrupted(reducing::finding(blamed.clone(), self.subject, settings, Budget::FINDING))? {
+            Some((small, reduced)) if small.reduced => {
+                let (cause, already_there) = (small.cause.clone(), small.already_there);
+                let finding = placed(if keeps_reduced { small } else { Finding { cause, already_there, ..finding } });
+                Identified { finding, reduced: Some(reduced), pending }
+            }
+            _ => Identified { finding, reduced: None, pending },
+        })
+    }
+
+    /// The result for a fault that is not looked into. `earlier` is the baseline's fault in the same function.
+    fn only_reported(
+        &self,
+        ruling: &Ruling,
+        earlier: Option<&Fault>,
+        settings: &Settings,
+        result: CheckResult,
+    ) -> CheckResult {
+        let stand_in = trivial::module(self.before.module.dialect, "").into();
+        let Some(failure) = Failure::of(self.subject, stand_in, self.check.seed, self.judgement.only(ruling)) else {
+            return result;
+        };
+        let digest =
+            |judgement: &Judgement| Some(signature::digest(&judgement.after.as_ref()?.module, &ruling.function));
+        let already_there = earlier.is_some_and(|earlier| shows_alike(earlier, &failure.fault))
+            && self.baseline.and_then(digest) == digest(self.judgement);
+        let finding = self.placed(Finding { already_there, ..failure.finding(settings) }, &failure, &failure);
+        CheckResult { standing: Some(self.standing(&finding, false)), signature: Some(finding.signature), ..result }
+    }
+
+    /// With `cut_short`, the finding was not reduced as it should have been, and so may be a known one.
+    fn standing(&self, finding: &Finding, cut_short: bool) -> Standing {
+        let may_be_known = cut_short
+            && !finding.fault.origin.is_cause()
+            && self.check.known.has_family(finding.fault.verdict, finding.step.as_deref());
+        match self.check.known.standing(finding).0 {
+            Standing::New if may_be_known => Standing::Unreduced,
+            standing => standing,
+        }
     }
 
     /// Gives `finding` the signature of its cause in this file, so that listing it excuses no other file.
@@ -120,11 +139,27 @@ impl Faulty<'_> {
         Finding { signature, version_1_signatures, ..finding }
     }
 
-    fn save(&self, finding: &Finding) -> Result<Option<Sighting>> {
-        let (Some(folder), true) = (self.check.folder, self.faults <= MOST_SAVED) else { return Ok(None) };
-        let sighting = Sighting::new(finding, &folder.add(Subfolder::Findings, finding)?, self.check.known, 0, 0.0);
+    fn save(&self, subfolder: Subfolder, finding: &Finding, standing: Standing) -> Result<Option<Sighting>> {
+        let Some(folder) = self.check.folder else { return Ok(None) };
+        let sighting =
+            Sighting { standing, ..Sighting::new(finding, &folder.add(subfolder, finding)?, self.check.known, 0, 0.0) };
         folder.announce(self.subject.empty_record(), &sighting)?;
         Ok(Some(sighting))
+    }
+}
+
+struct Identified {
+    finding: Finding,
+    reduced: Option<Failure>,
+    /// Where it waited while it was reduced.
+    pending: Option<Sighting>,
+}
+
+/// A fault that was seen is reported also if there is no time to look into it.
+fn unless_interrupted<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::Interrupted) => Ok(None),
+        result => result.map(Some),
     }
 }
 

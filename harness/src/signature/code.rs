@@ -112,7 +112,7 @@ impl<'m> Code<'m> {
     }
 }
 
-fn reached(module: &Module, name: &str) -> Vec<Func> {
+pub(super) fn reached(module: &Module, name: &str) -> Vec<Func> {
     let entry_point = module.shader.entry_points.iter().find(|entry| &module.symbols[entry.name] == name);
     let Some(root) = entry_point.map(|entry| entry.func).or_else(|| module.find_func(name)) else {
         return module.funcs().collect();

@@ -12,11 +12,13 @@ mod rewrite;
 pub(crate) mod version_1;
 mod version_1_words;
 
+use passproof_ir::Module;
 use passproof_record::signature::join;
 
 pub(crate) use self::changes::Changes;
 pub(crate) use self::rewrite::Rewrite;
 use crate::failure::Failure;
+use crate::shape::Shapes;
 use crate::{Fault, Verdict};
 
 /// The signature of a fault that names its own cause. It holds no step, since passes share code.
@@ -35,4 +37,9 @@ pub fn of(failure: &Failure) -> String {
         }
         join(verdict, failure.step.as_deref(), [failure.fault.origin.text().unwrap_or_default(), &what, &conditions])
     })
+}
+
+/// A hash of the code that the function or entry point `name` reaches. It ignores names and numbering.
+pub(crate) fn digest(module: &Module, name: &str) -> u64 {
+    Shapes::new(module).reached_from(code::reached(module, name)).digest
 }
