@@ -11,7 +11,7 @@ mod spirv;
 pub use error::{ErrorKind, Position, ReadError};
 use passproof_ir::{Dialect, Func, Inst, Module, Op};
 
-pub use self::spirv::assemble;
+pub use self::spirv::{assemble, disassemble};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {

@@ -68,8 +68,11 @@ pub struct Snapshot {
 impl Snapshot {
     /// The file `bytes`, which holds `module` unless it is malformed.
     pub fn new(bytes: Vec<u8>, module: Option<&Module>) -> Snapshot {
-        let binary = module.filter(|module| Format::of(module.dialect) == Format::Spirv);
-        Snapshot { bytes, assembly: binary.map(passproof_formats::text) }
+        // A tool keeps the ids of what it leaves alone, and with those the two sides differ only where it changed them.
+        let assembly =
+            |module| passproof_formats::disassemble(&bytes).unwrap_or_else(|_| passproof_formats::text(module));
+        let assembly = module.filter(|module| Format::of(module.dialect) == Format::Spirv).map(assembly);
+        Snapshot { bytes, assembly }
     }
 
     /// The module for people to read. Empty for a binary that is no module.

@@ -45,6 +45,12 @@ pub(crate) fn text(module: &Module) -> String {
     Disassembler::new(&write::write(module, None).0.concat()).module()
 }
 
+/// The assembly of a binary that can be read, with the binary's own ids. Those of [`crate::text`] are numbered afresh.
+pub fn disassemble(binary: &[u8]) -> Result<String, crate::ReadError> {
+    read(binary)?;
+    Ok(Disassembler::new(&binary::words(binary)?).module())
+}
+
 pub(crate) fn inst_text(module: &Module, func: Func, inst: Inst) -> String {
     let (runs, place) = write::write(module, Some((func, inst)));
     place.map_or_else(String::new, |place| Disassembler::new(&runs.concat()).instruction(place))

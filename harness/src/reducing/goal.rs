@@ -60,7 +60,15 @@ impl<'a> SameFailure<'a> {
     /// The failure on `case` with the whole time limit, and with its explanation. A simpler input may show a difference in
     /// another way.
     pub fn confirm(&self, case: &Case) -> Result<Option<Failure>> {
-        Judge::new(self.settings_for(case)).repeat(self.failure, Source::of_case(case), true)
+        let (mut judge, as_tried) = (Judge::new(self.settings_for(case)), Source::of_case(case));
+        // Written once more, SPIR-V has the ids that our messages show.
+        let renumbered = Source::from(case.reread.clone());
+        if renumbered.bytes() != as_tried.bytes()
+            && let Some(failure) = judge.repeat(self.failure, renumbered, true)?
+        {
+            return Ok(Some(failure));
+        }
+        judge.repeat(self.failure, as_tried, true)
     }
 
     fn settings_for(&self, case: &Case) -> Settings {
