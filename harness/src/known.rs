@@ -6,6 +6,7 @@ use std::path::Path;
 
 use passproof_check::Origin;
 use passproof_formats::ReadOptions;
+use passproof_record::signature::is_version_1_of;
 use passproof_record::{CommandLine, Finding, Known, KnownFinding};
 use passproof_reduce::Budget;
 use rayon::prelude::*;
@@ -120,10 +121,7 @@ impl Reproducer {
             .and_then(|after| Source::from_output(after.bytes.clone(), self.before.format()).ok()?.ok());
         let is_same_rewrite =
             || Rewrite::of(&Failure { after: saved_after, ..failure.clone() }) == Rewrite::of(failure);
-        let had_this_name = || {
-            let name = passproof_record::signature::version_1(&saved.signature);
-            name.is_some_and(|name| saved.reduced && version_1::of_reduced(failure).contains(&name))
-        };
+        let had_this_name = || saved.reduced && is_version_1_of(&saved.signature, &version_1::of_reduced(failure));
         saved.fault.verdict == failure.fault.verdict
             && match failure.fault.verdict {
                 Verdict::Crash => shows_alike(&saved.fault, &failure.fault) || had_this_name(),

@@ -83,8 +83,7 @@ impl Known {
 
 impl KnownFinding {
     fn covers(&self, finding: &Finding) -> bool {
-        let as_version_1 =
-            signature::version_1(&self.signature).is_some_and(|it| finding.version_1_signatures.contains(&it));
+        let as_version_1 = signature::is_version_1_of(&self.signature, &finding.version_1_signatures);
         match &self.replayed_cause {
             _ if self.signature == finding.cause => true,
             // Version 1 gave several faults one signature, and the reproducer says which of them is meant.

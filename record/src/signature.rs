@@ -50,6 +50,25 @@ pub fn version_1(signature: &str) -> Option<String> {
     Some(format!("{head}:{}", rest.find(" [").map_or("", |words| &rest[words..])))
 }
 
+/// Whether `old` is a signature of format version 1 for the fault that has these `names` in that form.
+///
+/// Version 1 reduced a module under the whole pipeline, which left more in it. So where the kind of failure is known,
+/// `old` may have words beside those of a name.
+pub fn is_version_1_of(old: &str, names: &[String]) -> bool {
+    fn parts(signature: &str) -> Option<(&str, Vec<&str>)> {
+        let (start, words) = signature.strip_suffix(']')?.rsplit_once(" [")?;
+        Some((start, words.split(", ").collect()))
+    }
+    let Some(old) = version_1(old) else { return false };
+    let has_its_words = |name: &String| match (parts(&old), parts(name)) {
+        (Some((old_start, old_words)), Some((start, words))) => {
+            old_start == start && !start.starts_with("differs") && words.iter().all(|word| old_words.contains(word))
+        }
+        _ => false,
+    };
+    names.contains(&old) || names.iter().any(has_its_words)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,5 +83,16 @@ mod tests {
             "differs in gvn: [loop]"
         );
         assert_eq!(version_1("crash: Assertion `a | b' failed.").unwrap(), "crash: Assertion `a | b' failed.");
+    }
+
+    #[test]
+    fn an_old_crash_may_have_had_more_left_in_its_module() {
+        let names = ["crash: SIGSEGV [insertvalue]", "differs: [sdiv]"].map(str::to_owned);
+        assert!(is_version_1_of("crash: SIGSEGV [extractvalue, insertvalue]", &names));
+        assert!(is_version_1_of("differs: poison [sdiv]", &names));
+        assert!(
+            !is_version_1_of("crash: SIGSEGV [fdiv]", &names)
+                && !is_version_1_of("differs: poison [neg, sdiv]", &names)
+        );
     }
 }

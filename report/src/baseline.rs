@@ -38,15 +38,14 @@ pub(crate) fn compare(record: &mut Record, baseline: &Record) -> Vec<String> {
     let sighted = record.findings().map(|sighting| &sighting.signature);
     let ruled = record.results().filter_map(|result| result.signature.as_ref());
     let mut settled: HashSet<_> = sighted.chain(ruled).chain(record.fixed.iter().map(|it| &it.signature)).collect();
-    let was_met =
-        |name: &str| signature::version_1(name).is_some_and(|name| older.values().any(|it| it.contains(&name)));
+    let was_met = |name: &str| older.values().any(|names| signature::is_version_1_of(name, names));
     let open = baseline.findings().filter(|it| it.standing != Standing::Fixed && !was_met(&it.signature));
     open.filter(|it| settled.insert(&it.signature)).map(|sighting| sighting.signature.clone()).collect()
 }
 
 /// Whether `old`, which may be of format version 1, names the fault that `new` does.
 fn is_same(old: &str, new: &str, older: &OlderNames) -> bool {
-    old == new || older.get(new).is_some_and(|names| signature::version_1(old).is_some_and(|old| names.contains(&old)))
+    old == new || older.get(new).is_some_and(|names| signature::is_version_1_of(old, names))
 }
 
 impl<'a> Earlier<'a> {

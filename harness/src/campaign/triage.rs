@@ -162,7 +162,13 @@ impl Triage {
     /// Enters a finding before any case is counted with it.
     pub fn expect(&mut self, sighting: Sighting, symptom: &str, needs: Needs) {
         self.learn(&needs);
-        self.entries.push(Entry::new(sighting, symptom, needs.kinds));
+        match self.entries.iter_mut().find(|entry| entry.sighting.is_same(&sighting)) {
+            Some(entry) => {
+                entry.symptoms.insert(symptom.to_owned());
+                entry.add_way(needs.kinds);
+            }
+            None => self.entries.push(Entry::new(sighting, symptom, needs.kinds)),
+        }
     }
 
     fn learn(&mut self, needs: &Needs) {

@@ -191,6 +191,11 @@ fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
             added.retain(|name| added_code.contains(name) || removed_code.iter().any(|old| old.starts_with(name)));
             removed.retain(|name| removed_code.contains(name) || added_code.iter().any(|new| new.starts_with(name)));
         }
+        // A volatile access that is dropped is the fault, and what used its value merely went too.
+        let volatile = names(before, |it| it.flags.contains(Flags::VOLATILE));
+        if added.is_empty() && removed.iter().any(|name| volatile.contains_key(name)) {
+            removed.retain(|name| volatile.contains_key(name));
+        }
         if !removed.is_empty() || !added.is_empty() {
             let touched =
                 before.operations.iter().filter(|it| removed.contains(&before.full_name(it))).map(|it| it.op).collect();
