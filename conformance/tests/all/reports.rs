@@ -57,10 +57,11 @@ fn run_lines_are_checked_with_a_real_opt() {
 #[test]
 fn real_tools_name_the_guilty_step_and_the_frames_of_a_crash() {
     let (llvm, spirv) = ("opt-22 -O3 -S {in} -o {out}".to_owned(), spirv_opt(2026, "-O"));
+    let ccp = spirv_opt(2026, "--ccp");
     let cases = [
         ("o3-negation-lends-flags.ll", &llvm, "miscompile | instcombine | "),
         ("null-lane.spvasm", &spirv, "miscompile | --ccp | "),
-        ("insert-into-null-array.spvasm", &spirv, "crash | SIGSEGV in spvtools::opt::FoldInsertWithConstants from "),
+        ("insert-into-null-array.spvasm", &ccp, "crash | SIGSEGV in spvtools::opt::FoldInsertWithConstants from "),
     ];
     for (file, tool, start) in cases {
         let ran = check(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus/bugs").join(file), &["--tool", tool]);
