@@ -60,7 +60,7 @@ fn real_tools_name_the_guilty_step_and_the_frames_of_a_crash() {
     let ccp = spirv_opt(2026, "--ccp");
     let cases = [
         ("o3-negation-lends-flags.ll", &llvm, "miscompile | instcombine | "),
-        ("null-lane.spvasm", &spirv, "miscompile | --ccp | "),
+        ("signed-to-float-of-unsigned.spvasm", &spirv, "miscompile | --ccp | "),
         ("insert-into-null-array.spvasm", &ccp, "crash | SIGSEGV in spvtools::opt::FoldInsertWithConstants from "),
     ];
     for (file, tool, start) in cases {
@@ -70,5 +70,26 @@ fn real_tools_name_the_guilty_step_and_the_frames_of_a_crash() {
             "{}",
             ran.json
         );
+    }
+}
+
+#[test]
+fn a_fault_reached_by_a_detour_has_its_usual_signature() {
+    let cases = [
+        ("null-lane-from-a-difference", "--ccp", "miscompile | any fold | null part of a constant"),
+        ("null-lane-in-a-divisor", "--ccp", "miscompile | any fold | null part of a constant"),
+        ("long-switch-seen-through-a-select", "--ccp", "miscompile | --ccp | OpPhi -> nothing"),
+        (
+            "dead-insert-over-undef",
+            "--eliminate-dead-inserts",
+            "miscompile | --eliminate-dead-inserts | OpCompositeInsert -> nothing",
+        ),
+        ("unroll-with-a-bystander", "--loop-unroll", "invalid | --loop-unroll | dominance | control flow"),
+    ];
+    for (name, step, signature) in cases {
+        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/detours/{name}.spvasm"));
+        let ran = check(&file, &["--tool", &spirv_opt(2026, step)]);
+        let found = ran.results()[0]["signature"].as_str().unwrap_or_default();
+        assert!(found.starts_with(&format!("{signature} | {}", text(&file))), "{}", ran.json);
     }
 }

@@ -1,7 +1,7 @@
 //! The instructions of a module, each under the name that its format has for it.
 
 use passproof_formats::spirv_name;
-use passproof_ir::{ConstKind, Dialect, EntityRef, Flags, Func, Function, Inst, Module, Op, Type, Value};
+use passproof_ir::{ConstKind, Dialect, EntityRef, Flags, Func, Function, Inst, InstData, Module, Op, Type, Value};
 use passproof_record::operations::llvm_name;
 use passproof_reduce::{constants_in, is_plumbing};
 use rustc_hash::FxHashSet;
@@ -47,6 +47,8 @@ pub(super) struct Operation {
     pub has_effects: bool,
     /// Whether anything depends on it. A pass may leave behind what it has folded.
     pub is_live: bool,
+    /// Whether a branch depends on it.
+    pub decides: bool,
     pub place: Option<(Func, Inst)>,
 }
 
@@ -63,7 +65,9 @@ impl<'m> Code<'m> {
         let funcs = reached(module, name);
         let (mut operations, mut used) = (Vec::new(), Vec::new());
         for &func in &funcs {
-            let (function, live) = (&module[func], live(&module[func]));
+            let function = &module[func];
+            let live = needed_by(function, |it| it.op != Op::Debug && it.has_effects());
+            let deciding = needed_by(function, |it| matches!(it.op, Op::Branch | Op::Switch));
             for inst in function.all_insts().filter(|&inst| function[inst].op != Op::Debug) {
                 let (data, operands) = (&function[inst], function.operands(inst));
                 used.extend(operands);
@@ -79,6 +83,7 @@ impl<'m> Code<'m> {
                     role,
                     has_effects: data.has_effects(),
                     is_live: live.contains(&inst),
+                    decides: deciding.contains(&inst),
                     place,
                 });
             }
@@ -95,6 +100,7 @@ impl<'m> Code<'m> {
                     role: Role::Computes,
                     has_effects: false,
                     is_live: true,
+                    decides: true,
                     place: None,
                 });
             }
@@ -129,10 +135,10 @@ pub(super) fn reached(module: &Module, name: &str) -> Vec<Func> {
     module.funcs().filter(|func| seen.contains(func)).collect()
 }
 
-fn live(function: &Function) -> FxHashSet<Inst> {
-    let has_effects = |&inst: &Inst| function[inst].op != Op::Debug && function[inst].has_effects();
-    let (mut pending, mut live): (Vec<_>, _) =
-        (function.all_insts().filter(has_effects).collect(), FxHashSet::default());
+/// The roots, and all that they are computed from.
+fn needed_by(function: &Function, is_root: impl Fn(&InstData) -> bool) -> FxHashSet<Inst> {
+    let mut pending: Vec<_> = function.all_insts().filter(|&inst| is_root(&function[inst])).collect();
+    let mut live = FxHashSet::default();
     while let Some(inst) = pending.pop() {
         if function.block_of(inst).is_some() && live.insert(inst) {
             pending.extend(function.operands(inst).iter().filter_map(|operand| operand.inst()));

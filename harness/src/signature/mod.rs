@@ -35,7 +35,8 @@ pub fn of(failure: &Failure) -> String {
         if rewrite.is_plain_to_see() && verdict.is_finding() {
             return join(Verdict::Differs, failure.step.as_deref(), [what.as_str()]);
         }
-        join(verdict, failure.step.as_deref(), [failure.fault.origin.text().unwrap_or_default(), &what, &conditions])
+        let step = failure.step.as_deref().filter(|_| !rewrite.is_shared());
+        join(verdict, step, [failure.fault.origin.text().unwrap_or_default(), &what, &conditions])
     })
 }
 

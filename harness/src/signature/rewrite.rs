@@ -56,6 +56,10 @@ impl Rewrite {
                 let culprit = changes::wrong_alone(failure, &before, &after, failure.focus);
                 change(&before, &culprit.as_ref().map_or(after, |module| Code::of(module, &failure.function)))
             }
+            // Each run of a hang takes a time limit, so its loop is rarely reduced far enough to say more.
+            _ if failure.fault.verdict == Verdict::Hang && branches(&before) => {
+                (Change::Flow { needs: Names::new() }, Vec::new())
+            }
             _ => (Change::Unknown { needs: needs(&before, is_invalid) }, Vec::new()),
         };
         let is_fold = matches!(&change, Change::Operations { removed, added } if added.len() < removed.len());
@@ -64,7 +68,8 @@ impl Rewrite {
             conditions.contains(&Condition::NullConstant)
                 && failure.after.as_ref().is_some_and(|it| conditions::has_null_part(&it.module))
         };
-        if is_fold && !is_invalid && (conditions.contains(&Condition::NullPart) || makes_null_part()) {
+        let may_misread = is_fold || matches!(change, Change::Operands(_));
+        if may_misread && !is_invalid && (conditions.contains(&Condition::NullPart) || makes_null_part()) {
             (change, conditions) = (Change::Misread, BTreeSet::from([Condition::NullPart]));
         }
         // What an operation is expanded to depends on its types, which the reducer cannot always make plain.
@@ -125,6 +130,11 @@ impl Rewrite {
         }
     }
 
+    /// Whether the fault is in code that passes share, so that the step which met it first says nothing.
+    pub fn is_shared(&self) -> bool {
+        self.change == Change::Misread
+    }
+
     /// Whether a module with `plainer`, in which operations were made plainer, still has this fault and not another.
     pub fn is_kept_by(&self, plainer: &Rewrite) -> bool {
         match (&self.change, &plainer.change) {
@@ -176,13 +186,23 @@ fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
         };
         let (old, new) = (names(before, is_notable), names(after, is_notable));
         let mut needs = unusual(before);
-        needs.retain(|name| !before.operations.iter().any(|it| it.name == *name && is_notable(it)));
+        // What was only moved or copied, and decides no branch, is one more value to show that a block ran.
+        let is_bystander = |it: &Operation| !it.decides && after.operations.iter().any(|new| new.name == it.name);
+        needs.retain(|name| {
+            let named = Vec::from_iter(before.operations.iter().filter(|it| it.name == *name));
+            named.is_empty() || !named.iter().any(|it| is_notable(it)) && !named.iter().all(|it| is_bystander(it))
+        });
         needs.extend(surplus(&old, &new));
         return (Change::Flow { needs }, Vec::new());
     }
     for also_dead in [false, true] {
         let [old, new] = [before, after].map(|code| names(code, |it| it.is_live || also_dead));
         let (mut removed, mut added) = (surplus(&old, &new), surplus(&new, &old));
+        // Where a phi is folded away, what used it merely follows.
+        let phis = names(before, |it| it.op == Op::Phi);
+        if added.is_empty() && removed.iter().any(|name| phis.contains_key(name)) {
+            removed.retain(|name| phis.contains_key(name));
+        }
         // What only carried the operands goes with them, and says something only if nothing else changed.
         let computing =
             |code, changed: &Names| &names(code, |it| it.role == Role::Computes).into_keys().collect() & changed;
@@ -219,7 +239,7 @@ fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
 /// The operations of reduced code, but for those that only bring values in and out. With `last_only`, also without
 /// those that feed another: a bad constant is made for the last one.
 fn needs(code: &Code, last_only: bool) -> Names {
-    if code.operations.iter().any(|it| matches!(it.op, Op::Branch | Op::Switch | Op::LoopMerge)) {
+    if branches(code) {
         let mut needs = unusual(code);
         needs.extend(names(code, |it| it.op == Op::Switch).into_keys().chain(["control flow".to_owned()]));
         return needs;
@@ -235,6 +255,10 @@ fn needs(code: &Code, last_only: bool) -> Names {
         .filter(|it| !(last_only && is_small && it.place.is_some_and(feeds)))
         .map(|it| code.full_name(it))
         .collect()
+}
+
+fn branches(code: &Code) -> bool {
+    code.operations.iter().any(|it| matches!(it.op, Op::Branch | Op::Switch | Op::LoopMerge))
 }
 
 /// The same without what any loop or branch has: a counter, a condition, and some value to show that it ran.

@@ -2,10 +2,11 @@
 
 use passproof_ir::analysis::Uses;
 use passproof_ir::{
-    ConstKind, Contents, FloatOp, Func, Function, Inst, InstData, IntOp, IntPredicate, Module, Op, Type, Value,
+    ConstKind, Contents, Dialect, FloatOp, Func, Function, Inst, InstData, IntOp, IntPredicate, Module, Op, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
+use super::constants::plain_zero;
 use super::{Base, Draft, Orphans, Step};
 use crate::weight::is_plumbing;
 
@@ -84,7 +85,11 @@ impl Step for Forward {
 
 /// Replaces an instruction by the value that it had, for faults in folding.
 #[derive(Hash)]
-pub(super) struct Evaluate;
+pub(super) enum Evaluate {
+    Plainly,
+    /// Only zeros, and as SPIR-V's null, which is what a folder makes of `x - x`.
+    ToNull,
+}
 
 impl Step for Evaluate {
     type Site = (Func, Inst);
@@ -93,12 +98,23 @@ impl Step for Evaluate {
         let module = base.module();
         let is_numbers =
             |ty| ty != Type::VOID && !module.types.contents(ty).intersects(Contents::POINTER | Contents::OPAQUE);
-        base.insts(|func, inst| is_numbers(module[func][inst].ty))
+        let applies = |function: &Function, inst: Inst| match self {
+            Evaluate::Plainly => true,
+            Evaluate::ToNull => module.dialect == Dialect::Spirv && matches!(function[inst].op, Op::Int(_) | Op::Neg),
+        };
+        base.insts(|func, inst| is_numbers(module[func][inst].ty) && applies(&module[func], inst))
     }
 
     fn apply(&self, draft: &mut Draft, sites: &[Self::Site]) {
         for &(func, inst) in sites {
-            let constant = draft.constant_for(func, inst);
+            let (constant, ty) = (draft.constant_for(func, inst), draft.module[func][inst].ty);
+            let constant = match self {
+                Evaluate::Plainly => constant,
+                Evaluate::ToNull if constant == plain_zero(&mut draft.module, ty) => {
+                    draft.module.consts.intern(ty, ConstKind::Zero, &[]).into()
+                }
+                Evaluate::ToNull => continue,
+            };
             draft.replace(func, inst, constant);
         }
     }

@@ -14,6 +14,8 @@ pub(super) enum Constants {
     One,
     /// Only its undefined parts, and SPIR-V's null ones, become zeros.
     Ordinary,
+    /// The same, but undefined parts become ones, for a fault that a zero would hide.
+    Defined,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +39,8 @@ impl Constants {
             }
             (Constants::Zero, _) => zero,
             (Constants::One, _) => one?,
-            (Constants::Ordinary, _) => ordinary(module, old),
+            (Constants::Ordinary, _) => ordinary(module, old, false),
+            (Constants::Defined, _) => ordinary(module, old, true),
         };
         (new != old).then_some(new)
     }
@@ -46,7 +49,7 @@ impl Constants {
 /// Zero, spelt without SPIR-V's null.
 pub(super) fn plain_zero(module: &mut Module, ty: Type) -> Value {
     let null = module.zero(ty);
-    ordinary(module, null)
+    ordinary(module, null, false)
 }
 
 fn one(module: &mut Module, ty: Type) -> Option<Value> {
@@ -54,9 +57,10 @@ fn one(module: &mut Module, ty: Type) -> Option<Value> {
     int.or_else(|| module.types.float_bits(ty).map(|_| module.float(ty, 1.0)))
 }
 
-fn ordinary(module: &mut Module, value: Value) -> Value {
+fn ordinary(module: &mut Module, value: Value, with_ones: bool) -> Value {
     let ty = module.constant_type(value);
     let whole = match module.const_kind(value) {
+        Some(ConstKind::Undef | ConstKind::Poison) if with_ones && let Some(one) = one(module, ty) => one,
         Some(ConstKind::Undef | ConstKind::Poison | ConstKind::Zero) => module.zero(ty),
         _ => value,
     };
@@ -66,7 +70,7 @@ fn ordinary(module: &mut Module, value: Value) -> Value {
     let parts =
         count.and_then(|count| (0..count).map(|index| module.part_of(whole, index)).collect::<Option<Vec<_>>>());
     let Some(parts) = parts else { return whole };
-    let new: Vec<Value> = parts.iter().map(|&part| ordinary(module, part)).collect();
+    let new: Vec<Value> = parts.iter().map(|&part| ordinary(module, part, with_ones)).collect();
     if new == parts && module.const_kind(whole) != Some(ConstKind::Zero) { whole } else { module.aggregate(ty, &new) }
 }
 

@@ -119,7 +119,8 @@ fn details<G: Goal>(search: &mut Search<G>, purpose: Purpose) -> Result<(), G::E
     for choice in 0..3 {
         search.pass(Forward { choice })?;
     }
-    search.pass(Evaluate)?;
+    search.pass(Evaluate::Plainly)?;
+    search.pass(Evaluate::ToNull)?;
     while search.pass(Expressions::Operand(0))? | search.pass(Expressions::Operand(1))? {}
     while search.pass(Expressions::Frozen)? {}
     search.pass(Expressions::Zero)?;
@@ -136,5 +137,7 @@ fn details<G: Goal>(search: &mut Search<G>, purpose: Purpose) -> Result<(), G::E
             search.pass(Generalise { opening })?;
         }
     }
-    [Constants::Zero, Constants::One, Constants::Ordinary].into_iter().try_for_each(|it| search.pass(it).map(drop))
+    [Constants::Zero, Constants::One, Constants::Ordinary, Constants::Defined]
+        .into_iter()
+        .try_for_each(|it| search.pass(it).map(drop))
 }
