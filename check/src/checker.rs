@@ -44,6 +44,16 @@ impl Checker {
     /// Whether `after` refines `before`. Both must be valid. `seed` chooses the inputs.
     pub fn check(&mut self, before: &Module, after: &Module, seed: u64) -> Checked {
         let mut checked = Checked::default();
+        let modules = match self.comparer.prepare([before, after]) {
+            Ok(modules) => modules,
+            Err(error) => {
+                return Checked {
+                    rulings: vec![Ruling::on_module(Conclusion::unknown("bad input", error))],
+                    ..checked
+                };
+            }
+        };
+        let (before, after) = (&*modules[0], &*modules[1]);
         let mut rule = |comparison: Comparison| {
             checked.executed += comparison.executed;
             checked.discarded.extend(&comparison.discarded);
@@ -62,7 +72,7 @@ impl Checker {
 
 fn ruling(comparison: Comparison) -> Ruling {
     let conclusion = match comparison.outcome {
-        compare::Outcome::Tested { inputs } => Conclusion::Tested { inputs, note: None },
+        compare::Outcome::Tested { inputs, evidence } => Conclusion::Tested { inputs, evidence, note: None },
         compare::Outcome::Unknown(reason) => Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() },
         compare::Outcome::Differs(counterexample) => {
             let fault = Fault::new(Verdict::Differs, &counterexample.gist(), counterexample.gist());

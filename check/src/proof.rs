@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use passproof_interp::{Entry, Matched, match_entries};
+use passproof_interp::program::Stage;
+use passproof_interp::{Entry, Matched};
 use passproof_ir::Module;
 pub use passproof_verify::{Bound, Method, Obstacle, Solver, SolverError, isolate_linked_solver};
 use passproof_verify::{Claim, Prover, Verdict};
@@ -44,6 +45,8 @@ impl Default for Options {
 pub enum Proof {
     Complete(Method),
     Bounded(Bound),
+    /// BEFORE is an entry point that has undefined behaviour on every input.
+    Vacuous,
     /// It says nothing; with no obstacle, because the comparison has settled the matter.
     Lacking(Option<Obstacle>),
     /// It says nothing, and no inputs were tried.
@@ -54,6 +57,9 @@ impl Proof {
     /// The ruling, given the one on the comparison alone.
     pub fn strengthen(self, compared: Ruling) -> Ruling {
         let conclusion = match (self, compared.conclusion) {
+            (Proof::Vacuous, _) => {
+                Conclusion::unknown("undefined on every input", "an entry point that can never run shows nothing")
+            }
             (Proof::Complete(method), _) => {
                 let note = match method {
                     Method::AllPaths => None,
@@ -63,8 +69,8 @@ impl Proof {
                 Conclusion::Proved { note: note.map(str::to_owned) }
             }
             (Proof::Bounded(bound), _) => Conclusion::Bounded { note: bound.to_string() },
-            (Proof::Lacking(Some(obstacle)), Conclusion::Tested { inputs, .. }) => {
-                Conclusion::Tested { inputs, note: Some(format!("not proved: {obstacle}")) }
+            (Proof::Lacking(Some(obstacle)), Conclusion::Tested { inputs, evidence, .. }) => {
+                Conclusion::Tested { inputs, evidence, note: Some(format!("not proved: {obstacle}")) }
             }
             (Proof::Lacking(Some(obstacle)), Conclusion::Unknown { cause, reason })
                 if !matches!(obstacle, Obstacle::Lowering(_)) =>
@@ -109,9 +115,11 @@ impl Verifier {
         after: &Module,
         seed: u64,
     ) -> Vec<(Comparison, Proof)> {
-        let mut entries = match_entries(before, after);
-        entries.retain(|entry| comparer.options.function.as_ref().is_none_or(|name| *name == entry.name));
-        entries.into_iter().map(|entry| self.verify_entry(comparer, before, after, entry, seed)).collect()
+        comparer
+            .entries(before, after)
+            .into_iter()
+            .map(|entry| self.verify_entry(comparer, before, after, entry, seed))
+            .collect()
     }
 
     pub fn verify_entry(
@@ -123,14 +131,38 @@ impl Verifier {
         seed: u64,
     ) -> (Comparison, Proof) {
         let entries = entry.after.map(|counterpart| (entry.before, counterpart));
-        let inputs = comparer.options.inputs;
-        comparer.options.inputs = if self.options.test_first { inputs } else { 0 };
-        let mut comparison = comparer.compare_entry(before, after, entry, seed);
-        comparer.options.inputs = inputs;
-        let proof = match (entries, &comparison.outcome) {
+        let (started, usual) =
+            (Instant::now(), (comparer.options.inputs, comparer.options.search, comparer.options.timeout));
+        let timeout = self.options.timeout.min(usual.2.unwrap_or(Duration::MAX));
+        let left = || timeout.saturating_sub(started.elapsed());
+        // A proof makes the search for inputs needless, so that comes last.
+        let options = &mut comparer.options;
+        (options.inputs, options.search, options.timeout) =
+            (if self.options.test_first { usual.0 } else { 0 }, false, Some(timeout / 4));
+        let mut comparison = comparer.compare_entry(before, after, entry.clone(), seed);
+        let searches = usual.1 && self.options.test_first;
+        let mut proof = match (entries, &comparison.outcome) {
             (None, _) | (_, Outcome::Differs(_)) => Proof::Lacking(None),
-            (Some(entries), _) => self.prove(comparer, [before, after], entries, &mut comparison),
+            (Some(entries), _) => self.prove(
+                comparer,
+                [before, after],
+                entries,
+                &mut comparison,
+                if searches { left() / 3 * 2 } else { left() },
+            ),
         };
+        if searches && matches!(proof, Proof::Bounded(_) | Proof::Lacking(Some(_))) {
+            (comparer.options.search, comparer.options.timeout) = (true, Some(left().max(timeout / 8)));
+            comparison = comparer.compare_entry(before, after, entry, seed);
+        }
+        (comparer.options.inputs, comparer.options.search, comparer.options.timeout) = usual;
+        match &comparison.outcome {
+            Outcome::Differs(_) => proof = Proof::Lacking(None),
+            Outcome::Unknown(reason) if reason.is_suspicion() && matches!(proof, Proof::Bounded(_)) => {
+                proof = Proof::Lacking(None)
+            }
+            _ => {}
+        }
         (comparison, proof)
     }
 
@@ -140,6 +172,7 @@ impl Verifier {
         modules: [&Module; 2],
         entries: (Entry, Entry),
         comparison: &mut Comparison,
+        timeout: Duration,
     ) -> Proof {
         // Functions of the same name in several modules each get their own files.
         static CLAIMS: AtomicU64 = AtomicU64::new(1);
@@ -151,11 +184,15 @@ impl Verifier {
             before: (modules[0], entries.0),
             after: (modules[1], entries.1),
             has_defined_run: matches!(comparison.outcome, Outcome::Tested { .. }),
+            timeout: Some(timeout),
             emit: self.options.emit_smt.as_ref().map(|folder| folder.join(file_name())),
         };
         let verdict = self.prover.prove(&claim, &mut |pair, inputs| comparer.replay(modules, pair, inputs));
         let entry = Matched { name: comparison.name.clone(), before: entries.0, after: Some(entries.1) };
         let counterexample = match verdict {
+            Verdict::Proved(Method::AlwaysUndefined) if self.prover.interface().launches.stage != Stage::Function => {
+                return Proof::Vacuous;
+            }
             Verdict::Proved(method) => return Proof::Complete(method),
             Verdict::Bounded(bound) => return Proof::Bounded(bound),
             Verdict::Unknown(obstacle) if self.options.test_first => return Proof::Lacking(Some(obstacle)),

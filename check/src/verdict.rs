@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::Counterexample;
+use crate::compare::{Counterexample, Evidence};
 
 /// From the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -92,6 +92,7 @@ pub enum Conclusion {
     /// `note` says why it was not proved, if that was tried.
     Tested {
         inputs: u32,
+        evidence: Evidence,
         note: Option<String>,
     },
     /// `cause` is the same for all reasons of one kind, so that they can be counted.
@@ -123,8 +124,18 @@ impl Conclusion {
     pub fn reason(&self) -> Option<String> {
         match self {
             Conclusion::Proved { note } => note.clone(),
-            Conclusion::Tested { inputs, note } => {
-                let tested = format!("no difference on {inputs} input{}", if *inputs == 1 { "" } else { "s" });
+            Conclusion::Tested {
+                inputs,
+                evidence: Evidence { outputs: [compared, _], blocks: [reached, all] },
+                note,
+            } => {
+                let plural = |count: u32| if count == 1 { "" } else { "s" };
+                let tested = format!(
+                    "no difference on {inputs} input{}, which compare {compared} output{} and reach {reached} of {all} block{}",
+                    plural(*inputs),
+                    plural(*compared),
+                    plural(*all)
+                );
                 Some(note.as_ref().map_or_else(|| tested.clone(), |note| format!("{tested}; {note}")))
             }
             Conclusion::Bounded { note: reason } | Conclusion::Unknown { reason, .. } => Some(reason.clone()),

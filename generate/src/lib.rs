@@ -21,6 +21,6 @@ mod recipe;
 
 pub use case::{BATCH, batch, case_in, features_of, from_seed, module, seed_of};
 pub use features::Features;
-pub use inputs::{Arrangement, InputPlan, fill_inputs};
+pub use inputs::{Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, launches_past};
 pub use mutate::{make_observable, mutate, mutate_from_seed};
 pub use options::{Options, Profile, UnknownName};

@@ -28,7 +28,7 @@ impl Settings {
     pub fn for_fuzzing(subject: Option<&Subject>) -> Settings {
         let inputs = if subject.and_then(Subject::tool).is_some() { INPUTS_BESIDE_A_TOOL } else { INPUTS_IN_PROCESS };
         // A mutant may never end, and another case is cheaper than finding out.
-        let compare = compare::Options { inputs, most_fuel: 100_000, ..compare::Options::default() };
+        let compare = compare::Options { inputs, search: false, most_fuel: 100_000, ..compare::Options::default() };
         Settings { compare, ..Settings::default() }
     }
 
@@ -54,8 +54,11 @@ impl Settings {
 
     /// The same without the prover, and with no more inputs than fuzzing uses.
     pub(crate) fn quick(&self) -> Settings {
-        let compare =
-            compare::Options { inputs: self.compare.inputs.min(INPUTS_BESIDE_A_TOOL), ..self.compare.clone() };
+        let compare = compare::Options {
+            inputs: self.compare.inputs.min(INPUTS_BESIDE_A_TOOL),
+            search: false,
+            ..self.compare.clone()
+        };
         let mut settings = Settings { compare, ..Settings::default() };
         settings.validator.clone_from(&self.validator);
         settings

@@ -32,7 +32,9 @@ pub fn entries(module: &Module) -> Vec<(String, Entry)> {
                 |(_, entry)| !matches!(*entry, Entry::Function(func) if is_local(entry) && called[func.index()]),
             );
         }
-        if module.globals().any(|global| shows_initializer(module, global)) {
+        let is_list =
+            |global: Global| matches!(&module.symbols[module[global].name], "llvm.global_ctors" | "llvm.global_dtors");
+        if module.globals().any(|global| shows_initializer(module, global) || is_list(global)) {
             entries.push((INITIALIZERS.to_owned(), Entry::Initializers));
         }
     }
@@ -73,6 +75,13 @@ pub(crate) fn shows_initializer(module: &Module, global: Global) -> bool {
         && crate::interface::is_visible(module, global)
         && !is_discardable(data.linkage)
         && data.linkage != Linkage::Appending
+        && !is_unseen_workgroup_memory(module, global)
+}
+
+/// Where workgroup memory has no initializer to speak of, and a compiler lays it out as it likes.
+fn is_unseen_workgroup_memory(module: &Module, global: Global) -> bool {
+    let rules = module.rules();
+    module[global].space == rules.workgroup_space && !rules.private_globals
 }
 
 fn is_discardable(linkage: Linkage) -> bool {
@@ -114,20 +123,23 @@ fn function_name(module: &Module, func: Func) -> &str {
     }
 }
 
-/// Which functions some other function mentions.
+/// Which functions some other function calls, and nothing takes the address of.
 fn called_functions(module: &Module) -> Vec<bool> {
-    let mut called = vec![false; module.func_bound()];
-    for caller in module.funcs() {
-        let function = &module[caller];
-        let mut note = |operands: &[Value]| {
-            for &operand in operands {
-                if let Value::Func(callee) = operand {
-                    called[callee.index()] |= callee != caller;
-                }
+    let (mut called, mut escapes) = (vec![false; module.func_bound()], vec![false; module.func_bound()]);
+    let mut note = |caller: Option<Func>, operands: &[Value], callees: usize| {
+        for (index, &operand) in operands.iter().enumerate() {
+            match operand {
+                Value::Func(callee) if index < callees => called[callee.index()] |= Some(callee) != caller,
+                Value::Func(func) => escapes[func.index()] = true,
+                _ => {}
             }
-        };
-        function.all_insts().for_each(|inst| note(function.operands(inst)));
-        note(function.unread.map_or(&[], |unread| module.notes.operands(unread.source)));
+        }
+    };
+    for (caller, function) in module.funcs().map(|func| (Some(func), &module[func])) {
+        function
+            .all_insts()
+            .for_each(|inst| note(caller, function.operands(inst), usize::from(function[inst].op == Op::Call)));
+        note(caller, function.unread.map_or(&[], |unread| module.notes.operands(unread.source)), usize::MAX);
     }
-    called
+    called.iter().zip(escapes).map(|(&called, escapes)| called && !escapes).collect()
 }

@@ -5,6 +5,7 @@
 //! any [`Domain`](machine::Domain), which supplies only the [`primitive`] operations and memory: here the lanes of a
 //! vector, and in `passproof-verify` terms.
 
+pub mod image;
 pub mod interface;
 pub mod machine;
 pub mod primitive;
@@ -12,7 +13,12 @@ pub mod program;
 
 pub mod concrete;
 mod entry;
+mod link;
 mod lower;
+mod specialise;
+pub mod vocabulary;
 
 pub use entry::{Entry, INITIALIZERS, Matched, entries, match_entries};
-pub use lower::{Floats, Lowerer, Options, Pair, Unsupported};
+pub use link::{Change, Discrepancy, Pair};
+pub use lower::{Floats, Lowerer, Options, Role, UNIFORM_INDEX, Unsupported};
+pub use specialise::{Sizing, sizing_constants, specialisation_type, specialised};

@@ -48,10 +48,12 @@ struct Call<M> {
     returned: Option<M>,
 }
 
-/// The lanes of one invocation that wait at a barrier.
+/// The lanes of one invocation that wait at a collective.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Barrier<M> {
+pub struct Parked<M> {
     pub block: u32,
+    /// An index into [`Program::collectives`].
+    pub collective: u32,
     pub mask: M,
 }
 
@@ -76,9 +78,14 @@ impl<M: Copy> Machine<M> {
         self.go_on(program.start, mask);
     }
 
-    /// Lets the lanes of `barrier.mask` pass the barrier on the next [`Machine::run`].
-    pub fn pass(&mut self, barrier: Barrier<M>) {
-        self.go_on(barrier.block + 1, barrier.mask);
+    /// Lets the lanes of `parked.mask` pass their collective on the next [`Machine::run`].
+    pub fn pass(&mut self, parked: Parked<M>) {
+        self.go_on(parked.block + 1, parked.mask);
+    }
+
+    /// The blocks whose calls have not returned, the outermost first.
+    pub fn call_sites(&self) -> impl Iterator<Item = u32> {
+        self.calls.iter().map(|call| call.site)
     }
 
     #[inline(always)]
@@ -91,9 +98,9 @@ impl<M: Copy> Machine<M> {
         self.calls.last().map_or(0, |call| call.floor)
     }
 
-    /// Runs until all lanes have ended, or some reach a barrier.
+    /// Runs until all lanes have ended, or some reach a collective.
     #[inline(always)]
-    pub fn run<D: Domain<Mask = M>>(&mut self, program: &Program, domain: &mut D) -> Option<Barrier<M>> {
+    pub fn run<D: Domain<Mask = M>>(&mut self, program: &Program, domain: &mut D) -> Option<Parked<M>> {
         let mut floor = self.floor();
         loop {
             let mut current = if self.waiting.len() > floor {
@@ -136,7 +143,7 @@ impl<M: Copy> Machine<M> {
                         current = Waiting { rank: 0, block: *function, again: false, mask };
                         continue;
                     }
-                    Exit::Barrier => return Some(Barrier { block: current.block, mask }),
+                    &Exit::Collective(collective) => return Some(Parked { block: current.block, collective, mask }),
                     Exit::Return => {
                         if let Some(call) = self.calls.last_mut() {
                             call.returned = Some(call.returned.map_or(mask, |earlier| domain.union(earlier, mask)));

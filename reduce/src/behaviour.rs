@@ -1,7 +1,7 @@
 //! What the interpreter says of a module alone: whether it is well defined, and what its instructions give.
 
 use passproof_check::compare::Input;
-use passproof_generate::{Arrangement, InputPlan, fill_inputs};
+use passproof_generate::{Arrangement, InputPlan, choose_launch, fill_inputs};
 use passproof_interp::concrete::{Datum, Halt, Inputs, Interpreter, Job, Outcome, Tracking, all_lanes, lanes_of};
 use passproof_interp::program::Origin;
 use passproof_interp::{Entry, Lowerer, Options, Pair, entries};
@@ -122,8 +122,9 @@ impl Runner {
                 if reached >= wanted {
                     break;
                 }
-                let lanes = Interpreter::most_lanes(&self.pair.before).min(16);
-                let plan = InputPlan { seed, lanes, arrangement, poison: false, undef: false };
+                let launch = choose_launch(&self.pair.interface.launches, 0, seed);
+                let lanes = Interpreter::most_lanes(&self.pair.before, &launch).min(16);
+                let plan = InputPlan { seed, lanes, arrangement, launch, poison: false, undef: false };
                 fill_inputs(&mut self.inputs, &self.pair.interface, &self.pair.before, plan);
                 let (best, lane) = self.run();
                 if best > reached && is_alone {
@@ -161,7 +162,7 @@ impl Runner {
 
 fn job<'a>(pair: &'a Pair, inputs: &'a Inputs, fuel: u64) -> Job<'a> {
     let (lanes, tracking) = (all_lanes(inputs.values.lanes()), Tracking { undef: true, ..Tracking::default() });
-    Job { program: &pair.before, interface: &pair.interface, inputs, lanes, tracking, fuel }
+    Job { program: &pair.before, interface: &pair.interface, inputs, lanes, tracking, fuel, deadline: None }
 }
 
 fn runnable(module: &Module) -> Vec<(String, Entry)> {

@@ -6,12 +6,13 @@ use passproof_interp::Pair;
 use passproof_interp::interface::PortId;
 use rustc_hash::FxHashSet;
 
-use crate::alignment::Subject;
 use crate::budget::Budget;
+use crate::condition::Condition;
 use crate::decide::Decider;
 use crate::expand::Expander;
 use crate::memory::log::Resolver;
-use crate::refinement::{Goal, Refinement, Side};
+use crate::refinement::{Goal, Refinement, Side, broken_promises};
+use crate::subject::Subject;
 use crate::symbolic::{Choices, Guesses, Loops, Plan, Record, Role, Unrolling, execute};
 use crate::term::{Kind, Model, Term};
 use crate::verdict::{Concern, Obstacle};
@@ -30,7 +31,6 @@ pub struct Problem<'a> {
     pub must_not_alias: bool,
     /// Only the trace is observed, and only where AFTER is well defined too.
     pub only_events: bool,
-    pub unobserved: &'a [PortId],
 }
 
 pub struct Attempt<'a> {
@@ -145,7 +145,9 @@ impl<'a> Attempt<'a> {
             .chain(self.after.hazards.iter().filter(|_| self.problem.only_events))
             .map(|hazard| world.when(hazard.when, hazard.condition))
             .collect();
-        let (possible, undefined) = (world.terms.all(world.assumptions.clone()), world.terms.any(hazards));
+        let conflicts = broken_promises(world, &self.before);
+        let (possible, undefined) =
+            (world.terms.all(world.assumptions.clone()), world.terms.any(hazards.into_iter().chain([conflicts])));
         world.terms.unless(possible, undefined)
     }
 
@@ -153,6 +155,14 @@ impl<'a> Attempt<'a> {
     pub fn cut(&mut self) -> Term {
         let cuts: Vec<_> = self.before.cuts.iter().chain(&self.after.cuts).map(|&cut| self.world.term(cut)).collect();
         self.world.terms.any(cuts)
+    }
+
+    /// Whether BEFORE ends within the bound, and AFTER goes beyond it.
+    pub fn outlasts(&mut self) -> Term {
+        let [before, after] = [&self.before, &self.after]
+            .map(|side| side.cuts.iter().fold(Condition::NEVER, |all, &cut| self.world.conditions.or(all, cut)));
+        let (only_after, defined) = (self.world.conditions.unless(after, before), self.defined());
+        self.world.when(only_after, defined)
     }
 
     /// `None` if nothing is left to show.
@@ -165,7 +175,7 @@ impl<'a> Attempt<'a> {
             plan: &self.problem.plan,
             before: Side { program: self.problem.before.program, record: &self.before },
             after: Side { program: self.problem.after.program, record: &self.after },
-            unobserved: self.problem.unobserved,
+
             only_events: self.problem.only_events,
             goals: Vec::new(),
         };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use passproof_interp::program::{Program, Step};
+use passproof_interp::program::{Event, Latitude, ObjectFact, Opaque, Program, Step};
 
 use crate::attempt::{Attempt, Obligations, Problem};
 use crate::budget::Budget;
@@ -117,6 +117,9 @@ impl<C> Ladder<'_, C> {
             }
         }
         if attempt.is_cut() {
+            if let Some(counterexample) = self.endless(&mut attempt) {
+                return Ok(Verdict::Differs(counterexample));
+            }
             let (defined, cut) = (attempt.defined(), attempt.cut());
             let (beyond, within) = (attempt.world.terms.and(defined, cut), attempt.world.terms.unless(defined, cut));
             if attempt.is_possible(beyond, share(self.deadline, 4)).unwrap_or(true) {
@@ -129,6 +132,16 @@ impl<C> Ladder<'_, C> {
             }
         }
         Ok(Verdict::Proved(self.method(&mut attempt, Method::AllPaths)))
+    }
+
+    /// An input on which only AFTER goes beyond the bound may be one on which it never ends.
+    fn endless(&mut self, attempt: &mut Attempt) -> Option<C> {
+        let outlasts = Some(attempt.outlasts()).filter(|&outlasts| outlasts != Term::FALSE)?;
+        let formula = attempt.expander().expand(&mut attempt.world, outlasts).ok()?;
+        let ordinary = witness::ordinary(attempt, formula);
+        let formula = attempt.world.terms.and(formula, ordinary);
+        let model = attempt.decider.model(&attempt.world, formula, share(self.deadline, 8)).ok()??;
+        self.replayed(attempt, &model)
     }
 
     /// A proof is worth little if BEFORE is never defined, so that is looked into, though not at length.
@@ -167,7 +180,8 @@ impl<C> Ladder<'_, C> {
         if self.problem.must_not_alias && witness::aliases(attempt, model) {
             return None;
         }
-        let mut inputs = witness::of(attempt, model);
+        let mut inputs = Some(witness::of(attempt, model))
+            .filter(|inputs| self.problem.pair.interface.launches.allows(&inputs.launch))?;
         (0..SALTS).find_map(|salt| {
             inputs.salts[0] = salt;
             (self.replay)(self.problem.pair, &inputs)
@@ -184,7 +198,8 @@ impl<C> Ladder<'_, C> {
         }
         let concern = obligations.concern(&attempt.world, &model);
         let is_exact = [self.problem.before.program, self.problem.after.program].into_iter().all(is_modelled_exactly)
-            && !self.problem.must_not_alias;
+            && !self.problem.must_not_alias
+            && !self.problem.pair.interface.ports.iter().any(|port| port.only_default_is_sure);
         if !is_exact {
             return Err(Obstacle::Unconfirmed(concern));
         }
@@ -205,9 +220,19 @@ impl<C> Ladder<'_, C> {
 
 /// Whether the symbolic run has all of the program's behaviours and no others, so that a model needs no replay.
 fn is_modelled_exactly(program: &Program) -> bool {
-    let is_loose = |step: &Step| matches!(step, Step::Float { latitude, .. } | Step::Convert { latitude, .. } if !latitude.is_empty());
+    let is_loose = |step: &Step| matches!(step, Step::Float { latitude, .. } | Step::Convert { latitude, .. } if !(*latitude - Latitude::FINITE).is_empty());
+    let is_plain_call = |opaque: &Opaque| {
+        opaque.callee.is_some()
+            && !opaque.made_up
+            && opaque.event == Some(Event::Required)
+            && opaque.active_set.is_none()
+    };
+    let has_promises = program.tags != 0
+        || program.gap.is_some()
+        || program.steps.iter().any(|step| matches!(step, Step::Fact { fact: ObjectFact::ObjectAt, .. }));
     program.rules.has_poison
-        && program.workgroup.is_none()
-        && program.opaques.is_empty()
+        && !program.launches.is_parallel()
+        && !has_promises
+        && program.opaques.iter().all(|opaque| is_plain_call(opaque) && program.objects.len() == 1)
         && !program.steps.iter().any(is_loose)
 }

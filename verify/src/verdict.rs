@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use passproof_interp::Unsupported;
 use passproof_interp::concrete::Inputs;
 use passproof_interp::interface::Key;
-use passproof_interp::program::Fault;
+use passproof_interp::program::{Fault, Gap};
+use passproof_interp::{Discrepancy, Unsupported};
 use thiserror::Error;
 
 use crate::solver::SolverError;
@@ -44,6 +44,8 @@ pub enum Bound {
     Rounds(u32),
     /// Internal globals hold their initial values.
     FirstCall,
+    /// The specialisation constants that size arrays and workgroups have their defaults.
+    DefaultSizes,
 }
 
 /// What may differ.
@@ -57,6 +59,8 @@ pub enum Concern {
     Undefined(Fault),
     #[error("the calls, barriers and atomic or volatile accesses may differ")]
     Trace,
+    #[error("a promise or a demand about a value may have been added or lost")]
+    Marks,
     #[error("the loops may not run in step")]
     Loops,
     #[error("a pointer in memory may be read as a number, or a number as a pointer")]
@@ -78,8 +82,10 @@ pub enum Obstacle {
     FloatFreedom,
     #[error("{0}, but no input was found that shows it")]
     Unconfirmed(Concern),
-    #[error("AFTER adds {0}, whose meaning is not modelled")]
-    NewAttribute(String),
+    #[error("{0}")]
+    Discrepancy(Discrepancy),
+    #[error("the prover has no model of {0}")]
+    Gap(Gap),
     #[error(transparent)]
     Lowering(#[from] Unsupported),
     #[error(transparent)]
@@ -90,6 +96,7 @@ impl fmt::Display for Bound {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Bound::Rounds(rounds) => write!(f, "for every run in which no loop goes round more than {rounds} times"),
+            Bound::DefaultSizes => f.write_str("for the default sizes of arrays and workgroups"),
             Bound::FirstCall => f.write_str("for the first call, while internal globals hold their initial values"),
         }
     }
@@ -102,10 +109,10 @@ impl Obstacle {
             Obstacle::Timeout => "the proof ran out of time",
             Obstacle::TooLarge => "too large to prove",
             Obstacle::NoRunFits(_) => "no run stays within the bound",
-            Obstacle::Unsupported(_) => "outside the prover's model",
+            Obstacle::Unsupported(_) | Obstacle::Gap(_) => "outside the prover's model",
             Obstacle::FloatFreedom => "floats that the prover cannot relate",
             Obstacle::Unconfirmed(_) => "a possible difference could not be replayed",
-            Obstacle::NewAttribute(_) => "AFTER adds an attribute that is not modelled",
+            Obstacle::Discrepancy(discrepancy) => discrepancy.cause(),
             Obstacle::Lowering(unsupported) => unsupported.cause(),
             Obstacle::Solver(SolverError::Missing) => "no SMT solver was found: install z3, or give --solver",
             Obstacle::Solver(_) => "the solver failed",

@@ -62,15 +62,35 @@ pub fn of(attempt: &Attempt, model: &Model) -> Inputs {
     };
     let mut inputs = Inputs::default();
     inputs.reset(interface, 1);
-    for (axis, groups) in (0..).zip(&mut inputs.groups) {
-        let needed = named.get(Name::GroupCount(axis)).unwrap_or(1);
-        *groups = needed.clamp(1, MAX_GROUPS) as u32;
+    let (launch, launches) = (&mut inputs.launch, &interface.launches);
+    for axis in (0..3).filter(|_| launches.has_workgroups()) {
+        let count = |count, id, otherwise: u32| {
+            named.get(count).unwrap_or(otherwise.into()).max(named.get(id).map_or(1, |id| id + 1))
+        };
+        let index = usize::from(axis);
+        launch.groups[index] =
+            count(Name::GroupCount(axis), Name::GroupId(axis), launch.groups[index]).min(MAX_GROUPS) as u32;
+        if launches.workgroup.is_none() {
+            launch.workgroup[index] = count(Name::GroupSize(axis), Name::LocalId(axis), 1) as u32;
+        }
     }
+    launch.workgroup[0] = launch.workgroup[0].max(
+        launches
+            .workgroup
+            .map_or(launches.invocations[0].div_ceil((launch.workgroup[1] * launch.workgroup[2]).max(1)), |_| 1),
+    );
+    launch.subgroup = named.get(Name::SubgroupSize).map_or(launch.subgroup, |size| size as u32);
     for port in interface.ids().filter(|&port| interface[port].is_input()) {
         let (data, object) = (&interface[port], program.object_of(port));
         let size = named.get(Name::Size(port)).map_or(data.size, |size| size.min(data.size.into()) as u64);
+        let size = data
+            .image
+            .filter(|image| image.dim != passproof_interp::image::Dim::Buffer)
+            .map_or(size, |image| image.usual_shape().bytes());
         inputs.sizes[port.index()] = Some(size);
-        for (leaf, index) in interface.leaves(port).iter().zip(0..) {
+        for (position, (leaf, index)) in
+            interface.leaves(port).iter().zip((0..data.copy_for(0).len() as u32).cycle()).enumerate()
+        {
             let [bits, poison] =
                 [Field::Bits, Field::Poison].map(|field| named.field(port, object, (leaf, index), field));
             let datum = match leaf.class {
@@ -92,7 +112,7 @@ pub fn of(attempt: &Attempt, model: &Model) -> Inputs {
                 }
                 _ => Datum::of(bits),
             };
-            inputs.values.set(data.leaves.start as usize + index as usize, 0, datum);
+            inputs.values.set(data.leaves.start as usize + position, 0, datum);
         }
     }
     inputs
@@ -119,9 +139,7 @@ pub fn ordinary(attempt: &mut Attempt, formula: Term) -> Term {
             Some(Name::Size(port)) => interface[port].size.into(),
             Some(Name::Offset(..) | Name::OffsetAt) => MAX_OFFSET,
             Some(Name::GroupCount(_)) => MAX_GROUPS,
-            Some(Name::LocalId(axis)) => {
-                attempt.problem.before.program.workgroup.map_or(0, |size| size[usize::from(axis)] - 1).into()
-            }
+            Some(Name::GroupId(_)) => MAX_GROUPS - 1,
             Some(Name::Target(..)) if attempt.problem.must_not_alias => 0,
             Some(Name::IsConstant(_) | Name::ForeignSize) => 0,
             _ => continue,
@@ -139,13 +157,23 @@ pub fn says_all(attempt: &Attempt, model: &Model, concern: &Concern) -> bool {
     let is_hidden = |((kind, _, [identity, ..]), _): (Point, u128)| {
         attempt.world.name_of(kind) == Some(Name::Address) && identity >= plan.common_objects as u128
     };
+    // How the addresses of one object in two spaces relate is not modelled.
+    let placed = &attempt.world.placed;
+    let has_two_widths = placed.iter().any(|placement| placement.width != placed[0].width);
+    let rests_on_callee = |((kind, ..), _): (Point, u128)| {
+        matches!(attempt.world.name_of(kind), Some(Name::Result(..) | Name::ClobberedLog | Name::ClobberedCell(..)))
+    };
     let has_bulk = [&attempt.problem.before, &attempt.problem.after].iter().any(|side| !side.program.bulks.is_empty());
     let is_shown = match concern {
-        Concern::Undefined(Fault::ReadOnly) => false,
+        Concern::Undefined(Fault::ReadOnly | Fault::Race) => false,
         Concern::Port(Key::Result) | Concern::Undefined(_) => true,
         // An input cannot say that the bytes of a number are also those of a pointer.
         Concern::Port(_) | Concern::Memory => !has_bulk,
-        Concern::Trace | Concern::Loops | Concern::Unmodelled => false,
+        // What a callee sees of memory is compared more strictly than it can tell.
+        Concern::Trace => {
+            [&attempt.problem.before, &attempt.problem.after].iter().all(|side| side.program.objects.len() == 1)
+        }
+        Concern::Marks | Concern::Loops | Concern::Unmodelled => false,
     };
-    is_shown && !model.points().any(is_hidden)
+    is_shown && !has_two_widths && !model.points().any(is_hidden) && !model.points().any(rests_on_callee)
 }

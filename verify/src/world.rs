@@ -23,6 +23,13 @@ pub enum Name {
     LocalId(u8),
     GroupId(u8),
     GroupCount(u8),
+    GroupSize(u8),
+    SubgroupSize,
+    SubgroupLane,
+    SubgroupId,
+    QuadCorner,
+    /// Of an object: a number of an image's shape, or the state of a sampler.
+    Fact(passproof_interp::program::ObjectFact),
 
     /// What lies beneath all write logs at the start.
     FirstLog,
@@ -34,7 +41,7 @@ pub enum Name {
     Beneath(Field),
     /// Of an operation's operands and what it reads, or of its trace position: one of its results.
     Result(u32, u32, Field),
-    /// A result of a convergent operation, by the term that holds all that it depends on.
+    /// A result of a collective, by the term that holds all that it depends on.
     Convergent(Term, u32, Field),
     /// Of the trace position: whether that call returns.
     Returns,
@@ -64,6 +71,8 @@ impl Name {
             Name::Beneath(Poison) | Name::Result(_, _, Poison) | Name::LeafIsUndef(..) => Some(0),
             Name::IsConstant(_) | Name::Offset(..) | Name::OffsetAt | Name::LocalId(_) | Name::GroupId(_) => Some(0),
             Name::Returns | Name::GroupCount(_) => Some(1),
+            Name::Convergent(_, _, Poison) | Name::SubgroupLane | Name::SubgroupId => Some(0),
+            Name::SubgroupSize => Some(32),
             Name::Size(_) | Name::ForeignSize => Some(256),
             _ => None,
         }
@@ -87,6 +96,8 @@ pub struct World {
     pub assumptions: Vec<Term>,
     /// The objects whose addresses have been looked at.
     pub placed: Vec<Placement>,
+    /// The results of collectives that are the same in a whole subgroup.
+    pub broadcast: rustc_hash::FxHashSet<Term>,
     variables: FxHashMap<(Name, u32, bool), Term>,
     functions: FxHashMap<Name, u32>,
     names: FxHashMap<Kind, Name>,

@@ -45,7 +45,15 @@ fn seconds_per_instruction(mut module: Module) -> Result<f64> {
         }
     }
     let tracking = Tracking { undef: true, ..Tracking::default() };
-    let job = Job { program: &pair.before, interface, inputs: &inputs, lanes: u64::MAX, tracking, fuel: u64::MAX };
+    let job = Job {
+        program: &pair.before,
+        interface,
+        inputs: &inputs,
+        lanes: u64::MAX,
+        tracking,
+        fuel: u64::MAX,
+        deadline: None,
+    };
     Interpreter::default().run(&job, &mut outcome);
     let seconds = cpu_seconds() - start;
     let result = interface.find(&Key::Result).context("a kernel returns a checksum")?;

@@ -6,18 +6,17 @@ use std::fmt;
 use passproof_generate::{Arrangement, InputPlan, fill_inputs};
 use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Tracking};
 use passproof_interp::interface::{Class, Interface, Key, Leaf};
-use passproof_interp::program::Origin;
+use passproof_interp::program::{Opaque, Origin};
 use passproof_interp::{Entry, Floats, Lowerer, Pair, Unsupported, entries};
 use passproof_ir::{Module, TypeKind};
 use serde::Serialize;
 use serde_json::Value;
 use thiserror::Error;
 
+use super::constants::{encode, sizes_in, with_constants};
 use super::counterexample::event_text;
 use super::input::{Input, InputError, plain_text, port_json, scalar_json};
-
-/// The most instructions that a run executes, which takes some seconds.
-const FUEL: u64 = 4_000_000_000;
+use super::{LaunchChoice, Picture};
 
 #[derive(Default)]
 pub struct RunOptions<'a> {
@@ -27,10 +26,20 @@ pub struct RunOptions<'a> {
     pub input: Option<Input>,
     pub seed: u64,
     pub floats: Floats,
+    /// These two take the place of what the input says.
+    pub launch: LaunchChoice,
+    pub constants: BTreeMap<u32, Value>,
+    /// The most instructions to execute; by default [`RunOptions::MAX_STEPS`].
+    pub max_steps: Option<u64>,
     /// Shows as unspecified all that the language leaves open, and not only `undef`: NaN payloads, relaxed floats.
     pub permitted: bool,
     /// Is given a line for each instruction that runs.
     pub trace: Option<&'a mut dyn FnMut(&str)>,
+}
+
+impl RunOptions<'_> {
+    /// About a second of running.
+    pub const MAX_STEPS: u64 = 100_000_000;
 }
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
@@ -59,27 +68,54 @@ pub struct Execution {
     /// The result, and each port that was written, in the form of an input.
     pub outputs: BTreeMap<String, Value>,
     pub events: Vec<String>,
+    /// The outputs that rest on the result of an operation with no model or of a function with no body. Their values are made up.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub made_up: Vec<String>,
     pub instructions: u64,
+    /// The images among the outputs.
+    #[serde(skip)]
+    pub pictures: Vec<Picture>,
 }
 
 pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> {
+    let fixed = encode(module, options.constants.iter().map(|(&id, value)| (id, value)))?;
+    let module = with_constants(module, &fixed, true);
+    let module = &*with_constants(
+        &module,
+        &options.input.as_ref().map(|input| sizes_in(&module, input)).unwrap_or_default(),
+        false,
+    );
     let (name, entry) = choose_entry(module, options.entry.as_deref())?;
     let (mut pair, mut inputs, mut outcome) = (Pair::default(), Inputs::default(), Outcome::default());
     let buffer_room = options.input.as_ref().map_or(0, Input::largest_buffer);
     Lowerer::default().single(
         module,
         entry,
-        &passproof_interp::Options { floats: options.floats, buffer_room, ..Default::default() },
+        &passproof_interp::Options {
+            floats: options.floats,
+            buffer_room,
+            launch: options.launch,
+            ..Default::default()
+        },
         &mut pair,
     )?;
     let (interface, program) = (&pair.interface, &pair.before);
     match &options.input {
-        Some(input) => input.apply(interface, &mut inputs)?,
+        Some(input) => {
+            let (ours, theirs) = (options.launch, input.launch);
+            let launch = LaunchChoice {
+                workgroup: ours.workgroup.or(theirs.workgroup),
+                groups: ours.groups.or(theirs.groups),
+                subgroup: ours.subgroup.or(theirs.subgroup),
+            };
+            Input { launch, ..input.clone() }.apply(interface, &mut inputs)?;
+        }
         None => {
             let plan = InputPlan {
                 seed: options.seed,
                 lanes: 1,
                 arrangement: Arrangement::Apart,
+                launch: interface.launches.usual(),
                 poison: false,
                 undef: false,
             };
@@ -90,8 +126,10 @@ pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> 
                 .for_each(|port| inputs.sizes[port.index()] = None);
         }
     }
-    let tracking = Tracking { undef: true, latitude: options.permitted, made_up: options.permitted };
-    let job = Job { program, interface, inputs: &inputs, lanes: 1, tracking, fuel: FUEL };
+    let tracking =
+        if options.permitted { Tracking::PERMITTED } else { Tracking { undef: true, ..Tracking::default() } };
+    let fuel = options.max_steps.unwrap_or(RunOptions::MAX_STEPS);
+    let job = Job { program, interface, inputs: &inputs, lanes: 1, tracking, fuel, deadline: None };
     match options.trace {
         None => Interpreter::default().run(&job, &mut outcome),
         Some(trace) => {
@@ -106,15 +144,49 @@ pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> 
         Some(origin) => format!("{} at `{}`", stop.halt, instruction_text(module, origin)),
         None => stop.halt.to_string(),
     });
+    let is_written =
+        |&port: &_| inputs.leaves(interface, port).any(|leaf| outcome.changed.binary_search(&(leaf as u32)).is_ok());
+    let results = if halted.is_some() { BTreeMap::new() } else { outputs(interface, &inputs, &outcome) };
     Ok(Execution {
+        made_up: made_up(job, &results),
+        pictures: interface
+            .ids()
+            .filter(is_written)
+            .filter_map(|port| Picture::of(interface, &inputs, &outcome, port))
+            .collect(),
         entry: name,
         input: Input::of(interface, &inputs),
         unused: options.input.iter().flat_map(|input| input.unused(interface)).cloned().collect(),
-        outputs: if halted.is_some() { BTreeMap::new() } else { outputs(interface, &inputs, &outcome) },
+        outputs: results,
         halted,
-        events: outcome.traces[0].iter().map(|event| event_text(interface, program, event)).collect(),
+        events: outcome.traces[0]
+            .iter()
+            .filter(|event| is_shown(&program.opaques[event.opaque as usize]))
+            .map(|event| event_text(interface, program, event))
+            .collect(),
         instructions: outcome.executed,
     })
+}
+
+/// A mark on a value is nothing that happens.
+fn is_shown(opaque: &Opaque) -> bool {
+    opaque.is_ordered() || opaque.callee.is_some()
+}
+
+/// The outputs that change, or are never reached, once all that is made up counts as unspecified.
+fn made_up(job: Job, outputs: &BTreeMap<String, Value>) -> Vec<String> {
+    let is_invented =
+        |opaque: &Opaque| opaque.sampling.is_none() && (!opaque.results.is_empty() || opaque.callee.is_some());
+    if outputs.is_empty() || !job.program.opaques.iter().any(is_invented) {
+        return Vec::new();
+    }
+    let (mut program, mut outcome) = (job.program.clone(), Outcome::default());
+    program.opaques.iter_mut().filter(|opaque| is_invented(opaque)).for_each(|opaque| opaque.made_up = true);
+    Interpreter::default()
+        .run(&Job { program: &program, tracking: Tracking { made_up: true, ..job.tracking }, ..job }, &mut outcome);
+    let others =
+        if outcome.finished == 0 { BTreeMap::new() } else { self::outputs(job.interface, job.inputs, &outcome) };
+    outputs.iter().filter(|(name, value)| others.get(*name) != Some(value)).map(|(name, _)| name.clone()).collect()
 }
 
 fn choose_entry(module: &Module, wanted: Option<&str>) -> Result<(String, Entry), RunError> {
@@ -135,8 +207,9 @@ fn choose_entry(module: &Module, wanted: Option<&str>) -> Result<(String, Entry)
 fn outputs(interface: &Interface, inputs: &Inputs, outcome: &Outcome) -> BTreeMap<String, Value> {
     let is_changed = |leaf: usize| outcome.changed.binary_search(&(leaf as u32)).is_ok();
     let value = |leaf| if is_changed(leaf) { &outcome.values } else { &inputs.values }.get(leaf, 0);
-    let flag = interface.find(&Key::Discarded).map(|port| interface[port].leaves.start as usize);
-    let discarded = flag.is_some_and(|flag| value(flag) != Datum::of(0));
+    let discarded = interface
+        .find(&Key::Discarded)
+        .is_some_and(|port| interface[port].leaves.range().all(|flag| value(flag) != Datum::of(0)));
     let written = interface.ids().filter(|&port| match interface[port].key {
         Key::Result | Key::Output(_) if discarded => false,
         _ => inputs.leaves(interface, port).any(is_changed),
@@ -170,7 +243,14 @@ impl fmt::Display for Execution {
         }
         self.unused.iter().try_for_each(|name| writeln!(f, "\"{name}\" is not an input of {}", self.entry))?;
         self.events.iter().try_for_each(|event| writeln!(f, "event {event}"))?;
-        self.outputs.iter().try_for_each(|(name, value)| writeln!(f, "{name} = {}", plain_text(value)))?;
+        for (name, value) in &self.outputs {
+            writeln!(
+                f,
+                "{name} = {}{}",
+                plain_text(value),
+                if self.made_up.contains(name) { "  (made up)" } else { "" }
+            )?;
+        }
         self.halted.iter().try_for_each(|halted| writeln!(f, "stopped: {halted}"))?;
         write!(f, "{} instructions", self.instructions)
     }

@@ -3,30 +3,35 @@
 use std::collections::BTreeMap;
 
 use passproof_interp::concrete::{Datum, Inputs, Target};
-use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
+use passproof_interp::image::{Dim, Sampler, Shape};
+use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId, Varying};
 use passproof_interp::primitive::{Format, Word};
+use passproof_interp::program::{Launch, LaunchChoice, Uses};
 use passproof_ir::sign_extend;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use thiserror::Error;
-
-/// The most workgroups in one dispatch.
-const MOST_GROUPS: u64 = 4096;
 
 /// The values of ports, by the names that `run` prints.
 ///
 /// A port is one scalar or a list of them in logical order; a buffer is a list of 32-bit words. A scalar is an integer,
 /// a float, `"0x…"` for its bits, `"poison"`, `"undef"`, or for a pointer `"null"`, `"*arg0"` or `"@g+8"`. What is left
 /// out is zero, but a global then has its initializer, a specialisation constant its default, and a pointer argument
-/// points to its own buffer.
+/// points to its own buffer. Where invocations run side by side, a port lists the values of one after another, or those of one
+/// for all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Input {
     /// The size in bytes of each buffer that is not as long as its list.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub sizes: BTreeMap<String, u64>,
-    /// The workgroups along each axis; one if absent.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub groups: Option<[u32; 3]>,
+    /// What is absent is as usual: one workgroup, of the stated size or else of four invocations, in subgroups of 32.
+    #[serde(flatten)]
+    pub launch: LaunchChoice,
+    /// The shape of each image. Its texels are among the values: level by level, row by row, four words to a texel.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub images: BTreeMap<String, Shape>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub samplers: BTreeMap<String, Sampler>,
     /// Decides what `undef` and the results of external functions are.
     #[serde(default)]
     pub choices: u64,
@@ -40,27 +45,42 @@ pub enum InputError {
     TooMany { port: String, expected: usize, given: usize },
     #[error("{value} does not fit scalar {index} of \"{port}\", which is {wanted}")]
     Scalar { port: String, index: usize, value: String, wanted: String },
-    #[error("a dispatch has 1 to {MOST_GROUPS} workgroups")]
-    Groups,
+    #[error("the module or its target allows no such launch, or it has more than {} workgroups", Launch::MOST_GROUPS)]
+    Launch,
+    #[error("\"{0}\" cannot have that shape")]
+    Shape(String),
 }
 
 impl Input {
     /// The first lane of `inputs`.
     pub fn of(interface: &Interface, inputs: &Inputs) -> Input {
-        let mut input = Input {
-            choices: inputs.salts[0],
-            groups: Some(inputs.groups).filter(|&groups| groups != [1; 3]),
-            ..Input::default()
+        let (launch, launches) = (inputs.launch, &interface.launches);
+        let launch = LaunchChoice {
+            workgroup: Some(launch.workgroup).filter(|_| launches.has_workgroups() && launches.workgroup.is_none()),
+            groups: Some(launch.groups).filter(|&groups| groups != [1; 3]),
+            subgroup: launches.uses.contains(Uses::SUBGROUPS).then_some(launch.subgroup),
         };
+        let mut input = Input { choices: inputs.salts[0], launch, ..Input::default() };
+        input.images.extend(inputs.shapes.iter().map(|&(port, shape)| (interface[port].key.to_string(), shape)));
+        input
+            .samplers
+            .extend(inputs.samplers.iter().map(|&(port, sampler)| (interface[port].key.to_string(), sampler)));
         for (port, size) in interface.ids().filter_map(|port| Some((port, inputs.sizes[port.index()]?))) {
             let (name, mut leaves) = (interface[port].key.to_string(), inputs.leaves(interface, port));
-            if interface[port].raw || leaves.len() > 16 {
+            let is_zero = |leaf| inputs.values.get(leaf, 0) == Datum::of(0);
+            if interface[port].is_sampler || interface[port].key == Key::Discarded && leaves.clone().all(is_zero) {
+                continue;
+            }
+            if interface[port].raw || leaves.len() > 16 && interface[port].copies == 1 {
                 leaves.end = leaves
                     .clone()
                     .rfind(|&leaf| inputs.values.get(leaf, 0) != Datum::of(0))
                     .map_or(leaves.start, |last| last + 1);
             }
-            if interface[port].open_ended && leaves.len() as u64 * 4 != size {
+            if interface[port].open_ended
+                && interface[port].image.is_none_or(|image| image.dim == Dim::Buffer)
+                && leaves.len() as u64 * 4 != size
+            {
                 input.sizes.insert(name.clone(), size);
             }
             input.values.insert(name, port_json(interface, port, leaves.map(|leaf| inputs.values.get(leaf, 0))));
@@ -71,49 +91,66 @@ impl Input {
     /// In bytes.
     pub fn largest_buffer(&self) -> u64 {
         let lists = self.values.values().filter_map(Value::as_array).map(|words| words.len() as u64 * 4);
-        lists.chain(self.sizes.values().copied()).max().unwrap_or(0)
+        lists.chain(self.sizes.values().copied()).chain(self.images.values().map(Shape::bytes)).max().unwrap_or(0)
     }
 
     /// The names that are no input of `interface`.
     pub fn unused<'a>(&'a self, interface: &'a Interface) -> impl Iterator<Item = &'a String> {
-        self.values
-            .keys()
-            .filter(|&name| !interface.ports.iter().any(|port| port.is_input() && port.key.to_string() == *name))
+        self.values.keys().filter(|&name| {
+            !interface
+                .ports
+                .iter()
+                .any(|port| (port.is_input() || port.default.is_some()) && port.key.to_string() == *name)
+        })
     }
 
     /// Makes `inputs` one lane that holds this input.
     pub fn apply(&self, interface: &Interface, inputs: &mut Inputs) -> Result<(), InputError> {
         inputs.reset(interface, 1);
-        (inputs.salts[0], inputs.groups) = (self.choices, self.groups.unwrap_or([1; 3]));
-        if !(1..=MOST_GROUPS).contains(&inputs.groups.iter().fold(1u64, |all, &axis| all.saturating_mul(axis.into()))) {
-            return Err(InputError::Groups);
+        (inputs.salts[0], inputs.launch) = (self.choices, self.launch.over(inputs.launch));
+        // Programs that cannot tell the size of a workgroup from one invocation are run as one.
+        if !interface.launches.has_workgroups() {
+            inputs.launch = Launch { subgroup: inputs.launch.subgroup, ..interface.launches.usual() };
+        }
+        let is_allowed = interface.launches.allows(&inputs.launch) || self.launch == LaunchChoice::default();
+        if !is_allowed || inputs.launch.group_count() > Launch::MOST_GROUPS {
+            return Err(InputError::Launch);
         }
         for port in interface.ids().filter(|&port| interface[port].is_input()) {
             let (data, name) = (&interface[port], interface[port].key.to_string());
-            let mut scalars = Vec::new();
-            match self.values.get(&name) {
-                None if data.has_initializer => continue,
-                None => {}
-                Some(value) => flatten(value, &mut scalars),
+            if data.has_initializer && !self.values.contains_key(&name) {
+                continue;
             }
+            let mut scalars = self.scalars(interface, port);
             let listed = self.values.contains_key(&name).then_some(scalars.len() as u64 * 4);
-            let size = self.sizes.get(&name).copied().or(listed).filter(|_| data.open_ended);
+            let size = self
+                .describe_resource(interface, port, &name, inputs)?
+                .or(self.sizes.get(&name).copied())
+                .or(listed)
+                .filter(|_| data.open_ended);
             inputs.sizes[port.index()] = Some(size.map_or(data.size, |size| size.clamp(data.least_size, data.size)));
             let leaves = inputs.leaves(interface, port);
-            // A program may use less of a buffer than another one that this input was made for.
-            if scalars.len() > leaves.len() && !data.raw {
+            if data.copies > 1 && scalars.len() <= data.copy_for(0).len() {
+                scalars.resize(data.copy_for(0).len(), None);
+                scalars = scalars.repeat(data.copies as usize);
+            }
+            // A program may use less of a port than another one that this input was made for.
+            let may_use_less = data.raw
+                || matches!(data.key, Key::Input(_))
+                || data.sharers > 0 && scalars.len().is_multiple_of(leaves.len().max(1));
+            if scalars.len() > leaves.len() && !may_use_less {
                 return Err(InputError::TooMany { port: name, expected: leaves.len(), given: scalars.len() });
             }
             for (index, position) in leaves.enumerate() {
                 let leaf = interface.leaves[position];
-                let datum = match scalars.get(index) {
-                    None => Some(absent(interface, port, index, leaf)),
+                let datum = match scalars.get(index).copied().flatten() {
+                    None => Some(absent(interface, port, index % data.copy_for(0).len(), leaf)),
                     Some(value) => parse(interface, value, leaf, data.raw),
                 };
                 let wrong = || InputError::Scalar {
                     port: name.clone(),
                     index,
-                    value: scalars[index].to_string(),
+                    value: scalars[index].map(Value::to_string).unwrap_or_default(),
                     wanted: wanted(leaf, data.raw),
                 };
                 inputs.values.set(position, 0, datum.ok_or_else(wrong)?);
@@ -121,13 +158,71 @@ impl Input {
         }
         Ok(())
     }
+
+    /// Gives an image its shape or a sampler its state. Returns the bytes of an image.
+    fn describe_resource(
+        &self,
+        interface: &Interface,
+        port: PortId,
+        name: &String,
+        inputs: &mut Inputs,
+    ) -> Result<Option<u64>, InputError> {
+        inputs.samplers.extend(self.samplers.get(name).map(|&sampler| (port, sampler)));
+        let Some(image) = interface[port].image else { return Ok(None) };
+        let mut shape = self.images.get(name).copied().unwrap_or(image.usual_shape());
+        // The module's own format and kind of channel stand.
+        if image.format.is_some()
+            || !image.is_storage
+            || shape.format.holds_floats() != image.usual_shape().format.holds_floats()
+        {
+            shape.format = image.usual_shape().format;
+        }
+        if !shape.suits(&image) || image.dim != Dim::Buffer && shape.bytes() > interface[port].size {
+            return Err(InputError::Shape(name.clone()));
+        }
+        inputs.shapes.push((port, shape));
+        Ok((image.dim != Dim::Buffer).then(|| shape.bytes()))
+    }
+
+    /// What the input lists for a port. A variable may be listed whole under the location and component at which it begins.
+    fn scalars(&self, interface: &Interface, port: PortId) -> Vec<Option<&Value>> {
+        let listed = |key: &Key| {
+            let mut scalars = Vec::new();
+            self.values.get(&key.to_string()).inspect(|value| flatten(value, &mut scalars));
+            scalars
+        };
+        let (data, mut scalars) = (&interface[port], listed(&interface[port].key));
+        let Key::Input(Varying::Location { location, component: 0, index }) = data.key else { return scalars };
+        let at = |location, component| Key::Input(Varying::Location { location, component, index });
+        if scalars.is_empty()
+            && let Some(earlier) =
+                location.checked_sub(1).and_then(|earlier| interface.find(&at(earlier, 0))).filter(|_| data.copies == 1)
+        {
+            scalars = self.scalars(interface, earlier).into_iter().skip(interface[earlier].leaves.len()).collect();
+        }
+        for (position, leaf) in data
+            .copy_for(0)
+            .of(&interface.leaves)
+            .iter()
+            .enumerate()
+            .take(4)
+            .filter(|(_, leaf)| (32..128).contains(&leaf.bit_offset))
+        {
+            let key = at(location, leaf.bit_offset as u32 / 32);
+            if self.values.contains_key(&key.to_string()) && interface.find(&key).is_none() {
+                scalars.resize(position, None);
+                scalars.extend(listed(&key));
+            }
+        }
+        scalars
+    }
 }
 
 /// Nesting is allowed, and means nothing.
-fn flatten<'a>(value: &'a Value, scalars: &mut Vec<&'a Value>) {
+fn flatten<'a>(value: &'a Value, scalars: &mut Vec<Option<&'a Value>>) {
     match value {
         Value::Array(items) => items.iter().for_each(|item| flatten(item, scalars)),
-        scalar => scalars.push(scalar),
+        scalar => scalars.push(Some(scalar)),
     }
 }
 
@@ -143,7 +238,7 @@ fn absent(interface: &Interface, port: PortId, index: usize, leaf: Leaf) -> Datu
     }
 }
 
-fn wanted(leaf: Leaf, raw: bool) -> String {
+pub(super) fn wanted(leaf: Leaf, raw: bool) -> String {
     match leaf.class {
         _ if raw => "a 32-bit word".to_owned(),
         Class::Pointer(_) => "a pointer".to_owned(),
@@ -152,7 +247,7 @@ fn wanted(leaf: Leaf, raw: bool) -> String {
     }
 }
 
-fn parse(interface: &Interface, value: &Value, leaf: Leaf, raw: bool) -> Option<Datum> {
+pub(super) fn parse(interface: &Interface, value: &Value, leaf: Leaf, raw: bool) -> Option<Datum> {
     let (is_float, bits) = (leaf.class == Class::Float && !raw, leaf.bits);
     let float = |number: f64| (is_float || raw && bits == 32).then(|| Datum::of(Format(bits).encode(number).into()));
     let integer = |number: i128| {
@@ -217,6 +312,7 @@ pub(super) fn scalar_json(interface: &Interface, datum: Datum, leaf: Leaf) -> Va
             let name = match target {
                 Target::Null => "null".to_owned(),
                 Target::Local => "a local object".to_owned(),
+                Target::Function(name) => interface.names[name as usize].clone(),
                 Target::Port(port) => interface[port].key.to_string(),
             };
             if datum.bits == 0 { name } else { format!("{name}+{}", datum.bits) }.into()

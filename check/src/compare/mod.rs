@@ -4,119 +4,50 @@
 //! plain runs that agree. Lanes that disagree are run again with everything followed that the language leaves open, and
 //! one that still disagrees is run a third time alone, exactly as its counterexample will replay.
 
+mod adversary;
+mod agreement;
+mod constants;
 mod counterexample;
+mod evidence;
 mod execution;
 mod input;
+mod options;
+mod picture;
+mod reason;
 mod refinement;
+mod search;
+mod shrink;
+mod trace;
 mod trial;
+mod weakening;
 
-use passproof_generate::{Arrangement, InputPlan, fill_inputs};
-use passproof_interp::concrete::{Halt, Inputs, Interpreter, all_lanes, lanes_of, mix};
-use passproof_interp::interface::Class;
-use passproof_interp::{Entry, Lowerer, Matched, Pair, Unsupported, match_entries};
+use std::borrow::Cow;
+use std::time::Instant;
+
+use passproof_interp::concrete::{Halt, Inputs, mix};
+use passproof_interp::interface::Key;
+pub use passproof_interp::program::LaunchChoice;
+use passproof_interp::{Entry, Lowerer, Matched, Pair, Role, Unsupported, match_entries};
 pub use passproof_interp::{Floats, INITIALIZERS as GLOBALS};
 use passproof_ir::Module;
-use serde::{Deserialize, Serialize};
-use thiserror::Error;
 
+use self::constants::{Constants, other_sizes, sizes_in, with_constants};
 pub use self::counterexample::Counterexample;
+pub use self::evidence::Evidence;
 pub use self::execution::{Execution, RunError, RunOptions, run};
 pub use self::input::{Input, InputError};
-use self::trial::Trial;
-
-/// What counts as behaviour.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Observe {
-    #[default]
-    Everything,
-    /// Only the operands of `precise` markers. Undefined behaviour in AFTER then discards the input.
-    Markers,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Options {
-    /// How many inputs to try on each function. Fewer are tried on one that runs for long.
-    pub inputs: u32,
-    pub floats: Floats,
-    pub undef_inputs: bool,
-    /// Only the entry of this name.
-    pub function: Option<String>,
-    pub observe: Observe,
-    /// An input to try before any other. With `inputs` at zero it is the only one.
-    pub input: Option<Input>,
-    /// Whether to simplify the input of a counterexample, and find the first value that parts.
-    pub explain: bool,
-    /// If no input ends on the usual fuel, that is raised up to this, over all invocations.
-    pub most_fuel: u64,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            inputs: 512,
-            floats: Floats::Target,
-            undef_inputs: false,
-            function: None,
-            observe: Observe::Everything,
-            input: None,
-            explain: true,
-            most_fuel: MOST_FUEL,
-        }
-    }
-}
-
-impl Options {
-    /// How programs are lowered for these options.
-    pub fn lowering(&self) -> passproof_interp::Options {
-        let buffer_room = self.input.as_ref().map_or(0, Input::largest_buffer);
-        passproof_interp::Options {
-            floats: self.floats,
-            observe_markers: self.observe == Observe::Markers,
-            mark_uses: false,
-            buffer_room,
-        }
-    }
-}
-
-/// Why nothing was established.
-#[derive(Clone, Debug, Error, PartialEq, Eq)]
-pub enum Reason {
-    #[error(transparent)]
-    Unsupported(#[from] Unsupported),
-    #[error("AFTER no longer has it")]
-    Missing,
-    #[error("BEFORE is not well defined on any input that was tried ({0})")]
-    NeverDefined(Halt),
-    #[error("AFTER could not be followed to its end on an input where BEFORE could ({0})")]
-    AfterUnfinished(Halt),
-    #[error("operations that are not modelled run in another order, or on other operands")]
-    ChangedTrace,
-    #[error("a difference rests on the result of an operation that is not modelled")]
-    MadeUp,
-}
-
-impl Reason {
-    /// The kind of reason, for tallies.
-    pub fn cause(&self) -> &'static str {
-        match self {
-            Reason::Unsupported(unsupported) => unsupported.cause(),
-            Reason::Missing => "function is gone",
-            Reason::NeverDefined(halt) => halt.cause(),
-            Reason::AfterUnfinished(Halt::OutOfFuel) => crate::Conclusion::AFTER_RUNS_ON,
-            Reason::AfterUnfinished(_) => "AFTER could not be followed",
-            Reason::ChangedTrace => "unmodelled operations changed",
-            Reason::MadeUp => "difference rests on an unmodelled operation",
-        }
-    }
-}
+pub use self::options::{Observe, Options};
+pub use self::picture::Picture;
+pub use self::reason::Reason;
+use self::search::{Effort, Searched, Searcher};
+use self::trial::Setting;
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
     /// No difference on this many inputs on which BEFORE was well defined.
     Tested {
         inputs: u32,
+        evidence: Evidence,
     },
     Differs(Box<Counterexample>),
     Unknown(Reason),
@@ -134,71 +65,218 @@ pub struct Comparison {
     pub assumed: Vec<String>,
 }
 
-/// The instructions that the first round may dispatch for each invocation.
-const FUEL: u64 = 20_000;
-/// Some seconds of running.
-const MOST_FUEL: u64 = 200_000_000;
-/// No further round starts once an input has been compared and this much work is done, in lanes of one instruction.
-/// Until then, five times as much is done before only the spare rounds are left.
-const ENOUGH_WORK: u64 = 20_000_000;
-/// The rounds that are added in search of a first well-defined input.
-const SPARE_ROUNDS: u32 = 6;
 /// How many choices for `undef` are tried on a counterexample that came from the prover.
 const OTHER_CHOICES: u64 = 64;
+/// How often buffers are made larger for one entry.
+const MOST_GROWTHS: u32 = 3;
 
 /// Compares valid modules, and keeps its buffers from one pair to the next.
 pub struct Comparer {
     pub options: Options,
     lowerer: Lowerer,
     pair: Pair,
-    inputs: Inputs,
-    trial: Trial,
+    searcher: Searcher,
+}
+
+/// One entry of two modules, and what its comparison has cost so far.
+struct Task<'m> {
+    modules: [&'m Module; 2],
+    entries: [Entry; 2],
+    seed: u64,
+    deadline: Option<Instant>,
+    effort: Effort,
+}
+
+/// Ends a comparison before its time.
+enum Settled {
+    Differs(Box<Counterexample>),
+    Unsupported(Unsupported),
 }
 
 impl Comparer {
     pub fn new(options: Options) -> Comparer {
-        Comparer {
-            options,
-            lowerer: Lowerer::default(),
-            pair: Pair::default(),
-            inputs: Inputs::default(),
-            trial: Trial::default(),
-        }
+        Comparer { options, lowerer: Lowerer::default(), pair: Pair::default(), searcher: Searcher::default() }
+    }
+
+    /// The modules with the specialisation constants that the options fix. Every other method takes them so.
+    pub fn prepare<'m>(&self, modules: [&'m Module; 2]) -> Result<[Cow<'m, Module>; 2], InputError> {
+        let fix = |module: &'m Module| {
+            let values = constants::encode(module, self.options.constants.iter().map(|(&id, value)| (id, value)))?;
+            Ok(with_constants(module, &values, true))
+        };
+        Ok([fix(modules[0])?, fix(modules[1])?])
+    }
+
+    /// The entries that the options select.
+    pub fn entries(&self, before: &Module, after: &Module) -> Vec<Matched> {
+        let mut entries = match_entries(before, after);
+        entries.retain(|entry| self.options.function.as_ref().is_none_or(|name| *name == entry.name));
+        entries
     }
 
     /// One comparison for each entry of `before`. The inputs depend only on `seed` and the entry's code.
     pub fn compare(&mut self, before: &Module, after: &Module, seed: u64) -> Vec<Comparison> {
-        let mut entries = match_entries(before, after);
-        entries.retain(|entry| self.options.function.as_ref().is_none_or(|name| *name == entry.name));
-        entries.into_iter().map(|entry| self.compare_entry(before, after, entry, seed)).collect()
+        self.entries(before, after).into_iter().map(|entry| self.compare_entry(before, after, entry, seed)).collect()
     }
 
     pub fn compare_entry(&mut self, before: &Module, after: &Module, entry: Matched, seed: u64) -> Comparison {
-        let outcome = Outcome::Unknown(Reason::Missing);
-        let mut comparison =
-            Comparison { name: entry.name, outcome, executed: 0, discarded: Vec::new(), assumed: Vec::new() };
-        let Some(counterpart) = entry.after else { return comparison };
-        comparison.outcome = match self.lowerer.pair(
-            (before, entry.before),
-            (after, counterpart),
-            &self.options.lowering(),
-            &mut self.pair,
-        ) {
-            Ok(()) => self.rounds([before, after], entry.before, seed, &mut comparison),
-            Err(unsupported) => Outcome::Unknown(unsupported.into()),
+        let Some(counterpart) = entry.after else {
+            let (discarded, assumed) = Default::default();
+            return Comparison {
+                name: entry.name,
+                outcome: Outcome::Unknown(Reason::Missing),
+                executed: 0,
+                discarded,
+                assumed,
+            };
         };
-        comparison
+        let deadline = self.options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut task = Task {
+            modules: [before, after],
+            entries: [entry.before, counterpart],
+            seed,
+            deadline,
+            effort: Effort::default(),
+        };
+        let outcome = match self.specialisations(&mut task) {
+            Ok(Searched { doubt: Some(reason), .. } | Searched { evidence: Err(reason), .. }) => {
+                Outcome::Unknown(reason)
+            }
+            Ok(Searched { inputs, evidence: Ok(evidence), .. }) => Outcome::Tested { inputs, evidence },
+            Err(Settled::Differs(counterexample)) => Outcome::Differs(counterexample),
+            Err(Settled::Unsupported(Unsupported::Changed(change))) if self.options.observe == Observe::Everything => {
+                Outcome::Differs(Box::new(Counterexample::of_change(*change)))
+            }
+            Err(Settled::Unsupported(unsupported)) => Outcome::Unknown(unsupported.into()),
+        };
+        let Effort { executed, discarded } = task.effort;
+        Comparison { name: entry.name, outcome, executed, discarded, assumed: self.assumptions() }
+    }
+
+    /// Searches the modules as they are, and with other values for the constants that size their arrays and workgroups.
+    fn specialisations(&mut self, task: &mut Task) -> Result<Searched, Settled> {
+        let stored =
+            self.options.input.iter().chain(&self.options.starts).map(|input| sizes_in(task.modules[0], input));
+        let stored: Vec<Constants> = stored.filter(|sizes| !sizes.is_empty()).collect();
+        let mut all = self.search(task)?;
+        let varies = self.options.search && self.options.inputs > 1 && !self.pair.interface.pinned.is_empty();
+        let others = if varies { other_sizes(task.modules[0]) } else { Vec::new() };
+        for sizes in stored.into_iter().chain(others) {
+            let [before, after] = task.modules.map(|module| with_constants(module, &sizes, false));
+            let is_frozen = sizes.iter().any(|&(id, _)| passproof_interp::specialisation_type(&after, id).is_none());
+            let mut variant = Task { modules: [&before, &after], effort: std::mem::take(&mut task.effort), ..*task };
+            let searched = self.search(&mut variant);
+            task.effort = variant.effort;
+            match searched {
+                Ok(searched) => all.merge(searched),
+                Err(Settled::Differs(_) | Settled::Unsupported(Unsupported::Changed(_))) if is_frozen => {
+                    all.doubt.get_or_insert(Reason::NeedsOtherState(Key::Specialisation(sizes[0].0)));
+                }
+                Err(Settled::Differs(mut counterexample)) => {
+                    counterexample.input.values.extend(
+                        sizes.iter().map(|&(id, size)| (Key::Specialisation(id).to_string(), (size as u64).into())),
+                    );
+                    return Err(Settled::Differs(counterexample));
+                }
+                Err(changed @ Settled::Unsupported(Unsupported::Changed(_))) => return Err(changed),
+                // Not all sizes suit a shader.
+                Err(Settled::Unsupported(_)) => {}
+            }
+        }
+        Ok(all)
+    }
+
+    /// Searches one specialisation: with buffers that grow to what the code addresses, and then against AFTER's adversaries.
+    fn search(&mut self, task: &mut Task) -> Result<Searched, Settled> {
+        let mut lowering = self.options.lowering();
+        let mut all = self.search_lowered(task, &lowering)?;
+        if self.options.observe == Observe::Markers {
+            return Ok(all);
+        }
+        let adversaries = adversary::adversaries(&self.pair, all.doubt.as_ref());
+        let discrepancy = self.pair.discrepancy.take().or_else(|| adversary::new_freedom(&self.pair));
+        all.doubt = all.doubt.or(discrepancy.map(Reason::Discrepancy));
+        for _ in 0..MOST_GROWTHS {
+            let Some(room) = all.room.take().filter(|&room| room > lowering.buffer_room) else { break };
+            lowering.buffer_room = (2 * room).next_power_of_two();
+            match self.search_lowered(task, &lowering) {
+                Ok(searched) => all.merge(searched),
+                Err(Settled::Unsupported(_)) => break,
+                Err(differs) => return Err(differs),
+            }
+        }
+        for role in adversaries {
+            let lowering = passproof_interp::Options { adversary: Some(role), ..lowering };
+            if let Err(Settled::Differs(mut counterexample)) = self.search_lowered(task, &lowering)
+                && !self.differs_from_itself(task, &lowering, &counterexample.input)
+            {
+                counterexample.place += match role {
+                    Role::IndexAdversary => {
+                        ", where AFTER takes an index that is no longer non-uniform from one invocation"
+                    }
+                    _ => ", where AFTER takes a freedom with floats that BEFORE does not give",
+                };
+                return Err(Settled::Differs(counterexample));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Whether the adversary gets as far from BEFORE with BEFORE's own freedoms. AFTER is then not to blame.
+    fn differs_from_itself(&mut self, task: &Task, lowering: &passproof_interp::Options, input: &Input) -> bool {
+        let (Comparer { options, lowerer, pair, searcher }, before) = (self, (task.modules[0], task.entries[0]));
+        lowerer.pair(before, before, lowering, pair).is_ok() && {
+            let mut setting = Setting::new([before.0; 2], pair, options, task.deadline, 0);
+            setting.is_adversary = true;
+            searcher.search(setting, &[input], 0, task.seed, &mut Effort::default()).is_err()
+        }
+    }
+
+    fn search_lowered(&mut self, task: &mut Task, lowering: &passproof_interp::Options) -> Result<Searched, Settled> {
+        let Comparer { options, lowerer, pair, searcher } = self;
+        let [before, after] = [0, 1].map(|side| (task.modules[side], task.entries[side]));
+        lowerer.pair(before, after, lowering, pair).map_err(Settled::Unsupported)?;
+        let mut setting = Setting::new(task.modules, pair, options, task.deadline, 0);
+        setting.is_adversary = lowering.adversary.is_some();
+        let stored: Vec<&Input> = options.input.iter().chain(&options.starts).collect();
+        let has_inputs =
+            task.entries[0] != Entry::Initializers || pair.interface.ports.iter().any(|port| port.is_input());
+        searcher
+            .search(
+                setting,
+                &stored,
+                if has_inputs { options.inputs } else { options.inputs.min(1) },
+                task.seed,
+                &mut task.effort,
+            )
+            .map_err(Settled::Differs)
+    }
+
+    /// What a result takes for granted, because the options say so.
+    fn assumptions(&self) -> Vec<String> {
+        let (LaunchChoice { workgroup, groups, subgroup }, text) =
+            (self.options.launch, |[x, y, z]: [u32; 3]| format!("{x}×{y}×{z}"));
+        let launch = [
+            workgroup.map(|sizes| format!("a workgroup is {}", text(sizes))),
+            groups.map(|counts| format!("there are {} workgroups", text(counts))),
+            subgroup.map(|size| format!("a subgroup has {size} invocations")),
+        ];
+        let constants =
+            self.options.constants.iter().map(|(id, value)| format!("specialisation constant {id} is {value}"));
+        launch.into_iter().flatten().chain(constants).collect()
     }
 
     /// The counterexample that one lane of inputs is for `pair`, which was lowered from `modules`, if it is one.
     pub fn replay(&mut self, modules: [&Module; 2], pair: &Pair, inputs: &Inputs) -> Option<Counterexample> {
-        self.trial.counterexample(modules, pair, inputs.clone(), MOST_FUEL, &self.options)
+        let deadline = self.options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let setting = Setting::new(modules, pair, &self.options, deadline, options::MOST_FUEL / 50);
+        self.searcher.trial.counterexample(&setting, inputs.clone()).ok()
     }
 
     /// The counterexample that `input` is when it is read from a file. What `undef` becomes in a run depends on how the
     /// programs were lowered, so one that was found on other programs may need other choices.
     pub fn restate(&mut self, [before, after]: [&Module; 2], entry: &Matched, input: &Input) -> Option<Counterexample> {
-        let only = Options { inputs: 0, ..self.options.clone() };
+        let only = Options { inputs: 0, starts: Vec::new(), ..self.options.clone() };
         let usual = std::mem::replace(&mut self.options, only);
         let found = (0..OTHER_CHOICES).find_map(|attempt| {
             let choices = if attempt == 0 { input.choices } else { mix(input.choices, attempt) >> 11 };
@@ -211,103 +289,4 @@ impl Comparer {
         self.options = usual;
         found
     }
-
-    fn rounds(&mut self, modules: [&Module; 2], entry: Entry, seed: u64, comparison: &mut Comparison) -> Outcome {
-        let Comparer { options, pair, inputs, trial, .. } = self;
-        comparison.assumed = assumptions(pair);
-        let mut stored = options.input.as_ref().filter(|input| input.apply(&pair.interface, inputs).is_ok());
-        let has_inputs = pair.interface.ports.iter().any(|port| port.is_input()) || !pair.before.opaques.is_empty();
-        let has_pointers = pair.interface.leaves.iter().any(|leaf| matches!(leaf.class, Class::Pointer(_)));
-        let wanted = if has_inputs || entry != Entry::Initializers { options.inputs } else { options.inputs.min(1) };
-        // Each round has one arrangement of memory, so pointers call for more rounds of fewer lanes.
-        let lanes = if wanted <= 1 {
-            1
-        } else if wanted < 64 || has_pointers || !has_inputs {
-            16
-        } else {
-            64
-        };
-        let lanes = lanes.min(Interpreter::most_lanes(&pair.before)).min(Interpreter::most_lanes(&pair.after));
-        let rounds = if has_inputs { wanted.div_ceil(lanes as u32) } else { wanted.min(1) };
-
-        let mut fuel = (FUEL + 4 * pair.before.origins.len() as u64) * pair.before.invocations();
-        let (mut compared, mut work, mut doubt, mut round) = (0, 0, None, 0);
-        while stored.is_some()
-            || (compared == 0 || work < ENOUGH_WORK)
-                && round < rounds + if compared == 0 && rounds > 0 { SPARE_ROUNDS } else { 0 }
-        {
-            let round_fuel = if stored.is_some() { fuel.max(options.most_fuel) } else { fuel };
-            if stored.take().is_none() {
-                if work > 5 * ENOUGH_WORK {
-                    round = round.max(rounds);
-                }
-                let seed = mix(seed, round.into());
-                let arrangement = arrangement(round, rounds, seed);
-                // A run that is long gains little from lanes that all do the same.
-                let lanes = if fuel > 50 * FUEL * pair.before.invocations() { 1 } else { lanes };
-                fill_inputs(
-                    inputs,
-                    &pair.interface,
-                    &pair.before,
-                    InputPlan { seed, lanes, arrangement, poison: true, undef: options.undef_inputs },
-                );
-                round += 1;
-            }
-            let lanes = all_lanes(inputs.values.lanes());
-            let first = trial.plain(pair, inputs, lanes, round_fuel, options);
-            comparison.executed += trial.before.executed;
-            work +=
-                (trial.before.dispatched + pair.interface.leaves.len() as u64) * u64::from(lanes.count_ones()).max(8);
-            let halts = lanes_of(lanes & !trial.before.finished).filter_map(|lane| trial.before.stops[lane]);
-            halts.for_each(|stop| tally(&mut comparison.discarded, stop.halt));
-            let ran_dry = trial.before.stops.iter().flatten().any(|stop| stop.halt == Halt::OutOfFuel);
-            compared += first.agreed.count_ones();
-            if first.suspect() != 0 {
-                match trial.confirm(modules, pair, inputs, first.suspect(), round_fuel, options) {
-                    Err(counterexample) => return Outcome::Differs(counterexample),
-                    Ok((agreed, reason)) => (compared, doubt) = (compared + agreed, doubt.or(reason)),
-                }
-            }
-            if compared == 0 && ran_dry {
-                if fuel >= options.most_fuel {
-                    break;
-                }
-                fuel = (fuel * if rounds > 1 { 25 } else { 2 }).min(options.most_fuel);
-            }
-        }
-        let commonest =
-            comparison.discarded.iter().max_by_key(|(_, count)| count).map_or(Halt::Unspecified, |&(halt, _)| halt);
-        match doubt {
-            Some(reason) => Outcome::Unknown(reason),
-            None if compared == 0 => Outcome::Unknown(Reason::NeverDefined(commonest)),
-            None => Outcome::Tested { inputs: compared },
-        }
-    }
-}
-
-fn tally(counts: &mut Vec<(Halt, u32)>, halt: Halt) {
-    match counts.iter_mut().find(|(known, _)| *known == halt) {
-        Some((_, count)) => *count += 1,
-        None => counts.push((halt, 1)),
-    }
-}
-
-fn arrangement(round: u32, rounds: u32, seed: u64) -> Arrangement {
-    use Arrangement::*;
-    match round {
-        _ if round >= rounds => Roomy,
-        // With only one round to a case, the cases take turns.
-        0 if rounds == 1 => [Apart, Apart, Apart, Overlapping, Overlapping, Apart, Apart, Tight][seed as usize % 8],
-        _ => [Apart, Overlapping, Tight, Roomy, Overlapping, Tight][round as usize % 6],
-    }
-}
-
-/// What a result about `pair` takes for granted.
-pub fn assumptions(pair: &Pair) -> Vec<String> {
-    let mut assumed = Vec::new();
-    if pair.interface.assumes_no_aliasing {
-        assumed.push("pointer arguments do not alias".to_owned());
-    }
-    assumed.extend(pair.interface.pinned.iter().map(|id| format!("specialisation constant {id} has its default")));
-    assumed
 }

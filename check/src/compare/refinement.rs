@@ -1,21 +1,30 @@
-//! Where the outcome of AFTER is not one that the outcome of BEFORE allows.
+//! Where the outcome of AFTER is not one that the outcome of BEFORE allows, whoever produced the two.
 
-use passproof_interp::Pair;
-use passproof_interp::concrete::{Datum, Halt, Happening, Inputs, Outcome, Stop, Values, lanes_of};
-use passproof_interp::interface::{Key, PortId};
-use passproof_interp::program::{Event, Program};
+use passproof_interp::concrete::{self, Datum, Halt, Inputs, Outcome, Stop, lanes_of};
+use passproof_interp::interface::{Key, Port, PortId};
+use passproof_interp::program::{Latitude, Stage};
+use passproof_interp::{Discrepancy, Pair};
+use passproof_ir::Environment;
 
+use super::agreement::{Agreement, Values};
+use super::weakening::Weakening;
 use super::{Observe, Reason};
 
 /// How one lane parts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Parting {
     Halted(Stop),
+    /// BEFORE never leaves a loop, and AFTER has undefined behaviour.
+    Ends(Stop),
     /// A leaf of the interface.
     Leaf {
         leaf: usize,
         before: Datum,
         after: Datum,
+    },
+    /// Only AFTER writes this leaf, which another thread may be using.
+    Store {
+        leaf: usize,
     },
     /// The events at one place of the two traces, each as an index into its own, are not the same.
     Events {
@@ -23,134 +32,180 @@ pub(super) enum Parting {
         after: Option<usize>,
         required: bool,
     },
+    /// One side states something of a value that the other would have to state too.
+    Mark(Discrepancy),
+    /// With whether the entry has callers, who may rely on what was weakened.
+    Weakened(Weakening, bool),
 }
 
 impl Parting {
     /// Why it shows nothing, if it does not show a difference.
-    pub fn doubt(self) -> Option<Reason> {
+    pub fn doubt(&self) -> Option<Reason> {
         match self {
-            Parting::Halted(Stop { halt: Halt::Undefined(_), .. })
-            | Parting::Leaf { .. }
-            | Parting::Events { required: true, .. } => None,
-            Parting::Halted(Stop { halt, .. }) => Some(Reason::AfterUnfinished(halt)),
+            Parting::Halted(Stop { halt: Halt::Undefined(_) | Halt::Endless, .. }) => None,
+            Parting::Halted(Stop { halt, .. }) => Some(Reason::AfterUnfinished(*halt)),
             Parting::Events { required: false, .. } => Some(Reason::ChangedTrace),
+            Parting::Mark(discrepancy) => Some(Reason::Discrepancy(discrepancy.clone())),
+            Parting::Weakened(weakening, false) => Some(Reason::Weakened(weakening.text(None))),
+            _ => None,
         }
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Outcomes<'a> {
     pub pair: &'a Pair,
     pub inputs: &'a Inputs,
     pub before: &'a Outcome,
     pub after: &'a Outcome,
+    /// If the two followed latitude: a plain run of AFTER, and the lanes in which that is a fair witness.
+    pub plain: Option<(&'a Outcome, u64)>,
+    /// All that BEFORE's float operations leave open.
+    pub latitude: Latitude,
     pub observe: Observe,
 }
 
 impl Outcomes<'_> {
-    /// Reports the first parting of each lane in which BEFORE finished, and returns the lanes that were compared.
+    /// Reports the first parting of each lane in which BEFORE got anywhere, and returns the lanes in which both ended.
     pub fn partings(&self, mut report: impl FnMut(usize, Parting)) -> u64 {
-        let mut open = self.before.finished & self.after.finished;
-        let mut compared = open;
+        let both = self.before.finished & self.after.finished;
+        let mut open = both;
         for lane in lanes_of(self.before.finished & !open) {
             // A run that follows latitude gives up where control depends on it.
-            let stop = self.after.stops[lane]
-                .filter(|stop| stop.halt != Halt::Unspecified && self.observe == Observe::Everything);
-            if let Some(stop) = stop {
+            if let Some(stop) = self.after.stops[lane]
+                .filter(|stop| stop.halt != Halt::Unspecified && self.observe == Observe::Everything)
+            {
                 report(lane, Parting::Halted(stop));
-                compared |= 1 << lane;
             }
         }
         if !self.pair.before.opaques.is_empty() || !self.pair.after.opaques.is_empty() {
-            for lane in lanes_of(open) {
-                // What follows a changed optional event may rest on its made-up results, so that is looked for first.
-                if let Some(parting) = self.events(lane, false).or_else(|| self.events(lane, true)) {
+            for lane in lanes_of(open | self.undefined_after_calls()) {
+                if let Some(parting) = self.trace_parting(lane) {
+                    // What a mark says of a value does not explain a wrong one.
+                    open &= !(u64::from(!matches!(parting, Parting::Mark(_))) << lane);
                     report(lane, parting);
-                    open &= !(1 << lane);
                 }
             }
         }
         if self.observe == Observe::Everything {
-            self.leaves(open, report);
-        }
-        compared
-    }
-
-    fn leaves(&self, mut open: u64, mut report: impl FnMut(usize, Parting)) {
-        let (mut before, mut after) = (self.before.changed.iter().peekable(), self.after.changed.iter().peekable());
-        while let Some(&leaf) = before.peek().into_iter().chain(after.peek()).copied().min() {
-            let old = if before.next_if_eq(&&leaf).is_some() { &self.before.values } else { &self.inputs.values };
-            let new = if after.next_if_eq(&&leaf).is_some() { &self.after.values } else { &self.inputs.values };
-            let leaf = leaf as usize;
-            for lane in lanes_of(open & unequal(old, new, leaf)) {
-                let (before, after) = (old.get(leaf, lane), new.get(leaf, lane));
-                if !before.allows(after) && !self.is_dropped(leaf, lane) {
-                    report(lane, Parting::Leaf { leaf, before, after });
-                    open &= !(1 << lane);
+            open = self.leaves(open, &mut report);
+            self.new_stores(open, &mut report);
+            for lane in lanes_of(if self.before.synchronisation.is_empty() { 0 } else { open }) {
+                if let Some(weakening) =
+                    Weakening::between(&self.before.synchronisation[lane], &self.after.synchronisation[lane])
+                {
+                    report(lane, Parting::Weakened(weakening, self.has_callers() && weakening.is_certain()));
                 }
             }
         }
+        both
     }
 
-    /// Whether the leaf is a result or output of an invocation that was discarded.
-    fn is_dropped(&self, leaf: usize, lane: usize) -> bool {
-        let interface = &self.pair.interface;
-        let Some(flag) = interface.find(&Key::Discarded) else { return false };
-        let is_output =
-            port_of(self.pair, leaf).is_some_and(|port| matches!(interface[port].key, Key::Result | Key::Output(_)));
-        is_output && self.before.values.get(interface[flag].leaves.start as usize, lane) != Datum::of(0)
+    /// Whether threads that the run does not hold may use its memory meanwhile.
+    fn has_callers(&self) -> bool {
+        let program = &self.pair.before;
+        program.launches.stage == Stage::Function
+            && !program.rules.racing_load_is_undefined
+            && program.rules.environment != Environment::Dxil
     }
 
-    /// The first parting among the events that the language requires, or among the others.
-    fn events(&self, lane: usize, required: bool) -> Option<Parting> {
-        let Pair { before: old_program, after: new_program, .. } = self.pair;
-        let (old_trace, new_trace) = (&self.before.traces[lane], &self.after.traces[lane]);
-        let (mut old, mut new) =
-            (positions(old_program, old_trace, required), positions(new_program, new_trace, required));
-        loop {
-            let (before, after) = (old.next(), new.next());
-            if !before.zip(after).is_some_and(|(before, after)| self.is_same(&old_trace[before], &new_trace[after])) {
-                let required = required && before.or(after).is_some() && !self.only_moves_volatile_accesses(lane);
-                return before.or(after).map(|_| Parting::Events { before, after, required });
+    /// Visits each leaf that either side may have changed, with its values and the lanes in which each side wrote it.
+    #[inline]
+    pub fn for_each_changed(&self, mut visit: impl FnMut(usize, [&concrete::Values; 2], [u64; 2])) {
+        let sides = [self.before, self.after];
+        let mut next = [0; 2];
+        while let Some(leaf) = (0..2).filter_map(|side| sides[side].changed.get(next[side]).copied()).min() {
+            let (mut values, mut written) = ([&self.inputs.values; 2], [0; 2]);
+            for side in 0..2 {
+                if sides[side].changed.get(next[side]) == Some(&leaf) {
+                    (values[side], written[side]) = (&sides[side].values, sides[side].written[next[side]]);
+                    next[side] += 1;
+                }
             }
+            visit(leaf as usize, values, written);
         }
     }
 
-    fn is_same(&self, old: &Happening, new: &Happening) -> bool {
-        let operation =
-            |program: &Program, event: &Happening| (program.opaques[event.opaque as usize].operation, event.invocation);
-        // Attributes may differ, and with them how much memory each is known to read.
-        let same_memory = old.memory.len() != new.memory.len() || allow(&old.memory, &new.memory);
-        operation(&self.pair.before, old) == operation(&self.pair.after, new)
-            && allow(&old.operands, &new.operands)
-            && same_memory
+    /// Two values of `bits` bits in one lane.
+    pub fn values(&self, before: Datum, after: Datum, bits: u8, lane: usize) -> Values {
+        let is_open_by_right = self.plain.is_none() && self.before.damaged >> lane & 1 == 0;
+        Values {
+            before,
+            after,
+            plain: None,
+            bits,
+            is_open_by_right,
+            may_regroup: self.latitude.intersects(Latitude::REWRITES),
+        }
     }
 
-    /// SPIR-V says that a volatile access is not dropped, repeated or merged. Unlike LLVM, it says nothing of their order.
-    fn only_moves_volatile_accesses(&self, lane: usize) -> bool {
-        let (Pair { before, after, .. }, old, new) = (self.pair, &self.before.traces[lane], &self.after.traces[lane]);
-        let mut unmatched: Vec<usize> = positions(after, new, true).collect();
-        let take = |index: usize| {
-            let found = unmatched.iter().position(|&other| self.is_same(&old[index], &new[other]));
-            found.map(|found| unmatched.remove(found)).is_some()
+    pub fn agreement(&self, leaf: usize, lane: usize, [old, new]: [&concrete::Values; 2]) -> Agreement {
+        let mut values =
+            self.values(old.get(leaf, lane), new.get(leaf, lane), self.pair.interface.leaves[leaf].bits, lane);
+        if let Some((plain, _)) = self.plain.filter(|(plain, fair)| (plain.finished & fair) >> lane & 1 == 1) {
+            values.plain = Some(plain.value(self.inputs, leaf, lane));
+        }
+        values.agreement([self.before, self.after])
+    }
+
+    /// Returns the lanes that do not part.
+    fn leaves(&self, mut open: u64, report: &mut impl FnMut(usize, Parting)) -> u64 {
+        self.for_each_changed(|leaf, [old, new], _| {
+            let unequal = open & unequal(old, new, leaf);
+            for lane in lanes_of(if unequal == 0 { 0 } else { unequal & !self.dropped(leaf) }) {
+                if self.agreement(leaf, lane, [old, new]) == Agreement::Different {
+                    report(lane, Parting::Leaf { leaf, before: old.get(leaf, lane), after: new.get(leaf, lane) });
+                    open &= !(1 << lane);
+                }
+            }
+        });
+        open
+    }
+
+    /// LangRef lets no pass add a store to memory that another thread may use, even of the value that is there.
+    fn new_stores(&self, mut open: u64, report: &mut impl FnMut(usize, Parting)) {
+        let is_shared = |port: &Port| {
+            matches!(port.key, Key::Global(_) | Key::Pointee { .. })
+                && !port.unshared
+                && !port.retyped
+                && !port.from_initializer
         };
-        let calls_out = before.opaques.iter().any(|opaque| opaque.event == Some(Event::Required));
-        !before.rules.has_poison && !calls_out && positions(before, old, true).all(take) && unmatched.is_empty()
+        if self.has_callers() && self.inputs.launch.all_invocations() == 1 {
+            self.for_each_changed(|leaf, _, [old, new]| {
+                if new & !old & open != 0
+                    && port_of(self.pair, leaf).is_some_and(|port| is_shared(&self.pair.interface[port]))
+                {
+                    lanes_of(new & !old & open).for_each(|lane| report(lane, Parting::Store { leaf }));
+                    open &= old | !new;
+                }
+            });
+        }
     }
-}
 
-fn positions<'a>(program: &'a Program, trace: &'a [Happening], required: bool) -> impl Iterator<Item = usize> {
-    (0..trace.len()).filter(move |&index| {
-        (program.opaques[trace[index].opaque as usize].event != Some(Event::Optional)) == required
-    })
-}
-
-pub(super) fn allow(before: &[Datum], after: &[Datum]) -> bool {
-    before.len() == after.len() && before.iter().zip(after).all(|(before, &after)| before.allows(after))
+    /// The lanes in which the leaf is a result or an output of an invocation that was discarded.
+    pub fn dropped(&self, leaf: usize) -> u64 {
+        let interface = &self.pair.interface;
+        let Some(flag) = interface.find(&Key::Discarded) else { return 0 };
+        let Some(port) = port_of(self.pair, leaf)
+            .map(|port| &interface[port])
+            .filter(|port| matches!(port.key, Key::Result | Key::Output(_)))
+        else {
+            return 0;
+        };
+        let invocation = (leaf - port.leaves.start as usize) / port.copy_for(0).len();
+        let flag = interface[flag].copy_for(invocation as u32).start as usize;
+        let is_set = |&lane: &usize| self.before.value(self.inputs, flag, lane) != Datum::of(0);
+        let is_given = self.before.changed.binary_search(&(flag as u32)).is_ok()
+            || interface.find(&Key::Discarded).is_some_and(|port| self.inputs.sizes[port.index()].is_some());
+        lanes_of(if is_given { self.before.finished } else { 0 })
+            .filter(is_set)
+            .fold(0, |lanes, lane| lanes | 1 << lane)
+    }
 }
 
 /// The lanes in which a leaf is not plainly the same number in both.
 #[inline]
-fn unequal(old: &Values, new: &Values, leaf: usize) -> u64 {
+pub(super) fn unequal(old: &concrete::Values, new: &concrete::Values, leaf: usize) -> u64 {
     let (old_row, new_row, detailed) = (old.row(leaf), new.row(leaf), old.detailed(leaf) | new.detailed(leaf));
     if old_row == new_row {
         return detailed;

@@ -1,35 +1,95 @@
 //! Running both programs on the same inputs, and making sure of a difference.
 
+use std::time::Instant;
+
 use passproof_interp::Pair;
-use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Tracking, lanes_of};
-use passproof_interp::program::{ObjectFact, Program, Step};
+use passproof_interp::concrete::{Datum, Halt, Inputs, Interpreter, Job, Outcome, Tracking, lanes_of};
+use passproof_interp::interface::Class;
+use passproof_interp::primitive::Format;
+use passproof_interp::program::{Latitude, ObjectFact, Program, Step};
 use passproof_ir::Module;
 
+use super::evidence::Tally;
 use super::refinement::{Outcomes, Parting};
-use super::{Counterexample, Options, Reason};
+use super::trace::undefined_after_calls;
+use super::weakening::may_weaken;
+use super::{Counterexample, Observe, Options, Reason};
 
-/// The most single runs spent on simplifying one counterexample, and the most instructions that they may dispatch.
-const SHRINK_RUNS: u64 = 400;
-const SHRINK_FUEL: u64 = 4_000_000;
-
-const PLAIN: Tracking = Tracking { undef: true, latitude: false, made_up: false };
-/// With this, a difference is one that nothing explains.
-const EVERYTHING: Tracking = Tracking { undef: true, latitude: true, made_up: true };
+/// How often a loop goes round before we try to show that it never ends.
+const ENDLESS_AFTER: [u32; 2] = [40, 1100];
+/// How many times as long as BEFORE we let AFTER run: at first, and before we say that it does not finish.
+const PATIENCE: [u64; 2] = [16, 2048];
 
 /// How the lanes of one run came out.
 #[derive(Default)]
 pub(super) struct Lanes {
     pub agreed: u64,
-    differing: u64,
-    doubtful: u64,
-    /// Those of the first lane that differs, and of the first doubtful one.
-    parting: Option<Parting>,
-    doubt: Option<Reason>,
+    /// Each lane that did not, with how it parts.
+    pub partings: Vec<(usize, Parting)>,
 }
 
 impl Lanes {
     pub fn suspect(&self) -> u64 {
-        self.differing | self.doubtful
+        self.partings.iter().fold(0, |lanes, (lane, _)| lanes | 1 << lane)
+    }
+
+    fn difference(&self) -> Option<Parting> {
+        self.partings.iter().find(|(_, parting)| parting.doubt().is_none()).map(|(_, parting)| parting.clone())
+    }
+
+    fn doubt(&self) -> Option<Reason> {
+        self.partings.iter().find_map(|(_, parting)| parting.doubt())
+    }
+}
+
+/// What holds for all the runs of one pair.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub modules: [&'a Module; 2],
+    pub pair: &'a Pair,
+    pub options: &'a Options,
+    pub deadline: Option<Instant>,
+    pub fuel: u64,
+    /// AFTER has taken its freedoms in its steps, so a plain run of it is always a fair witness.
+    pub is_adversary: bool,
+    latitude: Latitude,
+    synchronisation: bool,
+    patience: u64,
+}
+
+impl<'a> Setting<'a> {
+    pub fn new(
+        modules: [&'a Module; 2],
+        pair: &'a Pair,
+        options: &'a Options,
+        deadline: Option<Instant>,
+        fuel: u64,
+    ) -> Setting<'a> {
+        let synchronisation = options.observe == Observe::Everything && may_weaken(pair);
+        Setting {
+            modules,
+            pair,
+            options,
+            deadline,
+            fuel,
+            is_adversary: false,
+            latitude: pair.before.latitude(),
+            synchronisation,
+            patience: PATIENCE[0],
+        }
+    }
+
+    fn job(&self, inputs: &'a Inputs, lanes: u64, tracking: Tracking) -> Job<'a> {
+        let tracking = Tracking { synchronisation: self.synchronisation, ..tracking };
+        Job {
+            program: &self.pair.before,
+            interface: &self.pair.interface,
+            inputs,
+            lanes,
+            tracking,
+            fuel: self.fuel,
+            deadline: self.deadline,
+        }
     }
 }
 
@@ -37,121 +97,239 @@ impl Lanes {
 pub(super) struct Trial {
     pub interpreter: Interpreter,
     pub before: Outcome,
+    /// The last plain run of AFTER, and the last that followed latitude.
+    plain: Outcome,
     pub after: Outcome,
+    /// The lanes in which the first is a fair witness, once the second has been made.
+    fair: Option<u64>,
+}
+
+/// With this, a difference is one that nothing explains.
+fn everything() -> Tracking {
+    Tracking { undef: true, latitude: true, made_up: true, ..Tracking::default() }
 }
 
 impl Trial {
-    pub fn plain(&mut self, pair: &Pair, inputs: &Inputs, lanes: u64, fuel: u64, options: &Options) -> Lanes {
-        self.run(pair, inputs, lanes, fuel, PLAIN, options)
-    }
-
-    fn run(
-        &mut self,
-        pair: &Pair,
-        inputs: &Inputs,
-        lanes: u64,
-        fuel: u64,
-        tracking: Tracking,
-        options: &Options,
-    ) -> Lanes {
-        let job = Job { program: &pair.before, interface: &pair.interface, inputs, lanes, tracking, fuel };
-        self.interpreter.run(&job, &mut self.before);
-        let mut result = Lanes::default();
-        if self.before.finished == 0 {
-            return result;
+    pub fn outcomes<'a>(&'a self, setting: &Setting<'a>, inputs: &'a Inputs) -> Outcomes<'a> {
+        let (after, plain) = self.fair.map_or((&self.plain, None), |fair| (&self.after, Some((&self.plain, fair))));
+        Outcomes {
+            pair: setting.pair,
+            inputs,
+            before: &self.before,
+            after,
+            plain,
+            latitude: setting.latitude,
+            observe: setting.options.observe,
         }
-        // Latitude that only AFTER has is no excuse.
-        let tracking = Tracking { undef: false, latitude: tracking.latitude && has_latitude(&pair.before), ..tracking };
-        let fuel = self.before.dispatched * 16 + 4 * pair.after.origins.len() as u64 + 10_000;
-        self.interpreter
-            .run(&Job { program: &pair.after, lanes: self.before.finished, tracking, fuel, ..job }, &mut self.after);
-        let outcomes = Outcomes { pair, inputs, before: &self.before, after: &self.after, observe: options.observe };
-        let compared = outcomes.partings(|lane, parting| match parting.doubt() {
-            None => {
-                (result.differing, result.parting) = (result.differing | 1 << lane, result.parting.or(Some(parting)))
-            }
-            doubt => (result.doubtful, result.doubt) = (result.doubtful | 1 << lane, result.doubt.take().or(doubt)),
-        });
-        Lanes { agreed: compared & !result.suspect(), ..result }
     }
 
-    /// Settles the lanes in which a plain run disagreed. Without a counterexample, returns how many agree after all,
-    /// and why some remain in doubt.
+    fn rule(&self, setting: &Setting, inputs: &Inputs) -> Lanes {
+        let mut lanes = Lanes::default();
+        let compared = self.outcomes(setting, inputs).partings(|lane, parting| lanes.partings.push((lane, parting)));
+        Lanes { agreed: compared & !lanes.suspect(), ..lanes }
+    }
+
+    /// Runs AFTER on the lanes in which BEFORE, which has just run, got anywhere. Returns false if there are none.
+    fn run_after(&mut self, setting: &Setting, job: Job, tracking: Tracking) -> bool {
+        let (program, lanes) =
+            (&setting.pair.after, self.before.finished | undefined_after_calls(job.program, &self.before, job.inputs));
+        let fuel = self.before.dispatched * setting.patience + 4 * program.origins.len() as u64 + 10_000;
+        let job = Job {
+            program,
+            lanes,
+            fuel,
+            tracking: Tracking { synchronisation: setting.synchronisation, ..tracking },
+            ..job
+        };
+        if lanes != 0 {
+            self.interpreter.run(&job, if tracking.latitude { &mut self.after } else { &mut self.plain });
+        }
+        lanes != 0
+    }
+
+    /// One run of each side that follows only BEFORE's `undef`.
+    pub fn plain(&mut self, setting: &Setting, inputs: &Inputs, lanes: u64) -> Lanes {
+        self.plain_under(setting, inputs, lanes, Tracking::default())
+    }
+
+    fn plain_under(&mut self, setting: &Setting, inputs: &Inputs, lanes: u64, tracking: Tracking) -> Lanes {
+        let job = setting.job(inputs, lanes, Tracking { undef: true, endless_after: None, ..tracking });
+        self.interpreter.run(&job, &mut self.before);
+        self.fair = None;
+        if self.run_after(setting, job, tracking) { self.rule(setting, inputs) } else { Lanes::default() }
+    }
+
+    /// Runs again, following what the language leaves open, some of the lanes of the last plain run.
+    fn tracked(&mut self, setting: &Setting, inputs: &Inputs, lanes: u64, tracking: Tracking) -> Lanes {
+        let job = setting.job(inputs, lanes, Tracking { endless_after: None, ..tracking });
+        self.interpreter.run(&job, &mut self.before);
+        let is_exact = setting.is_adversary || !has_latitude(&setting.pair.before);
+        let invents = tracking.made_up && setting.pair.after.opaques.iter().any(|opaque| opaque.made_up);
+        self.fair = Some(match () {
+            _ if invents => 0,
+            _ if is_exact => lanes,
+            _ => moderate_lanes(setting.pair, inputs, lanes),
+        });
+        // A rewrite may spend the flags that allowed it. Latitude that only AFTER has is no excuse.
+        let (granted, withheld) =
+            (setting.latitude & Latitude::REWRITES, Latitude::all().freedoms() - setting.latitude);
+        let granted = if setting.is_adversary { Latitude::empty() } else { granted };
+        if self.run_after(setting, job, Tracking { undef: false, granted, withheld, ..tracking }) {
+            self.rule(setting, inputs)
+        } else {
+            Lanes::default()
+        }
+    }
+
+    /// Settles the lanes in which the last plain run disagreed. Without a counterexample, returns those that turn out to show
+    /// something new, and why some remain in doubt.
     pub fn confirm(
         &mut self,
-        modules: [&Module; 2],
-        pair: &Pair,
+        setting: &Setting,
         inputs: &Inputs,
-        suspects: u64,
-        fuel: u64,
-        options: &Options,
-    ) -> Result<(u32, Option<Reason>), Box<Counterexample>> {
-        let mut second = self.run(pair, inputs, suspects, fuel, EVERYTHING, options);
-        for lane in lanes_of(second.differing) {
-            if let Some(found) = self.counterexample(modules, pair, inputs.lane(&pair.interface, lane), fuel, options) {
-                return Err(Box::new(found));
-            }
+        first: &Lanes,
+        tally: &mut Tally,
+    ) -> Result<(u64, Option<Reason>), Box<Counterexample>> {
+        let suspects = first.suspect();
+        let second = self.tracked(setting, inputs, suspects, everything());
+        let novel = tally.add(&self.outcomes(setting, inputs), second.agreed);
+        let lost = suspects & !second.agreed & !second.suspect();
+        first
+            .partings
+            .iter()
+            .filter(|(lane, _)| lost >> lane & 1 == 1)
+            .for_each(|(_, parting)| tally.add_undecided(setting.pair, parting));
+        let (mut doubt, explained) = (None, suspects & !second.suspect());
+        let programs = [&setting.pair.before, &setting.pair.after];
+        if explained != 0 && programs.iter().any(|program| program.opaques.iter().any(|opaque| opaque.made_up)) {
+            let third = self.tracked(setting, inputs, explained, Tracking { made_up: false, ..everything() });
+            doubt = third.doubt().or(third.difference().map(|_| Reason::MadeUp));
         }
-        let explained = suspects & !second.suspect();
-        if explained != 0
-            && [&pair.before, &pair.after].iter().any(|program| program.opaques.iter().any(|opaque| opaque.made_up))
+        let mut slow = 0;
+        for (lane, parting) in &second.partings {
+            let is_slow = matches!(parting.doubt(), Some(Reason::AfterUnfinished(Halt::OutOfFuel)));
+            slow += u32::from(is_slow);
+            let reason = match parting.doubt() {
+                _ if is_slow && slow > 2 => None,
+                Some(reason) if !is_slow => Some(reason),
+                _ => match self.counterexample(setting, inputs.lane(&setting.pair.interface, *lane)) {
+                    Ok(found) => return Err(Box::new(found)),
+                    Err(reason) => reason,
+                },
+            };
+            doubt = doubt.or(reason);
+        }
+        Ok((novel, doubt))
+    }
+
+    /// How one lane of inputs parts, under one kind of device.
+    fn parting(&mut self, setting: &Setting, inputs: &Inputs, tracking: Tracking) -> Result<Parting, Option<Reason>> {
+        if self
+            .plain_under(setting, inputs, 1, Tracking { latitude: false, made_up: false, undef: false, ..tracking })
+            .partings
+            .is_empty()
         {
-            let third = self.run(pair, inputs, explained, fuel, Tracking { made_up: false, ..EVERYTHING }, options);
-            second.doubt = second.doubt.or(third.doubt).or((third.differing != 0).then_some(Reason::MadeUp));
+            return Err(None);
         }
-        Ok((second.agreed.count_ones(), second.doubt))
+        let lanes = self.tracked(setting, inputs, 1, tracking);
+        lanes.difference().ok_or_else(|| lanes.doubt())
     }
 
-    /// What one lane of inputs shows, if it shows a difference.
-    pub fn counterexample(
+    /// The difference that one lane of inputs shows on every device, or else why it is in doubt.
+    pub fn sure_parting(&mut self, setting: &Setting, inputs: &Inputs) -> Result<Parting, Option<Reason>> {
+        let before = &setting.pair.before;
+        if setting.latitude.contains(Latitude::ROUNDING) {
+            // Where the direction of rounding is open, a compiler may fold a constant in any.
+            if let Err(None) =
+                self.parting(setting, inputs, Tracking { rounding: Latitude::TOWARD_ZERO, ..everything() })
+            {
+                return Err(None);
+            }
+        }
+        if before.launches.open_reconvergence
+            && [before, &setting.pair.after].iter().any(|it| it.collectives.iter().any(|it| it.token.is_some()))
+        {
+            let mut late = inputs.clone();
+            late.launch.reconverges_late = !inputs.launch.reconverges_late;
+            if let Err(None) = self.parting(setting, &late, everything()) {
+                return Err(None);
+            }
+        }
+        let mut result = self.parting(setting, inputs, everything());
+        for endless_after in ENDLESS_AFTER {
+            if matches!(result, Err(Some(Reason::AfterUnfinished(Halt::OutOfFuel)))) {
+                let setting = Setting {
+                    patience: if endless_after == ENDLESS_AFTER[0] { PATIENCE[0] } else { PATIENCE[1] },
+                    ..*setting
+                };
+                result = match self.parting(
+                    &setting,
+                    inputs,
+                    Tracking { endless_after: Some(endless_after), ..everything() },
+                ) {
+                    // The loop was widened too soon, so only a plain run can tell.
+                    Err(None) => self.parting(&Setting { patience: PATIENCE[1], ..setting }, inputs, everything()),
+                    other => other,
+                };
+            }
+        }
+        result
+    }
+
+    /// What one lane of inputs shows, if it shows a difference; otherwise why it is in doubt, if it is.
+    pub fn counterexample(&mut self, setting: &Setting, mut inputs: Inputs) -> Result<Counterexample, Option<Reason>> {
+        let (interface, mut parting) = (&setting.pair.interface, self.sure_parting(setting, &inputs)?);
+        let mut doubted = interface
+            .ids()
+            .filter(|&port| interface[port].only_default_is_sure && inputs.sizes[port.index()].is_some())
+            .peekable();
+        if let Some(&first) = doubted.peek() {
+            for port in doubted.collect::<Vec<_>>() {
+                match interface[port].default {
+                    Some(default) => inputs.values.set(interface[port].leaves.start as usize, 0, Datum::of(default)),
+                    None => inputs.sizes[port.index()] = None,
+                }
+            }
+            parting = self
+                .sure_parting(setting, &inputs)
+                .map_err(|_| Some(Reason::NeedsOtherState(interface[first].key.clone())))?;
+        }
+        if setting.options.explain {
+            self.shrink(setting, &mut inputs, &parting);
+            parting = self.sure_parting(setting, &inputs)?;
+        }
+        Ok(self.describe(setting, &inputs, parting))
+    }
+
+    fn describe(&mut self, setting: &Setting, inputs: &Inputs, parting: Parting) -> Counterexample {
+        let mut counterexample = Counterexample::new(setting, inputs, parting, [&self.before, &self.after]);
+        if setting.options.explain {
+            counterexample.locate(setting, inputs, &mut self.interpreter);
+        }
+        counterexample
+    }
+
+    /// If BEFORE never ends on one lane of inputs, AFTER may not be undefined on it. If AFTER ends, that is only a doubt.
+    pub fn endless_counterexample(
         &mut self,
-        modules: [&Module; 2],
-        pair: &Pair,
-        mut inputs: Inputs,
-        fuel: u64,
-        options: &Options,
-    ) -> Option<Counterexample> {
-        let mut parting = self.run(pair, &inputs, 1, fuel, EVERYTHING, options).parting?;
-        if options.explain {
-            self.shrink(pair, &mut inputs, parting, options);
-            parting = self.run(pair, &inputs, 1, fuel, EVERYTHING, options).parting?;
+        setting: &Setting,
+        inputs: &Inputs,
+    ) -> Result<Counterexample, Option<Reason>> {
+        let job = setting.job(inputs, 1, Tracking { endless_after: Some(ENDLESS_AFTER[0]), ..everything() });
+        self.interpreter.run(&job, &mut self.before);
+        if self.before.stops[0].is_none_or(|stop| stop.halt != Halt::Endless) {
+            return Err(None);
         }
-        let mut counterexample = Counterexample::new(modules, pair, &inputs, parting, [&self.before, &self.after]);
-        if options.explain {
-            counterexample.locate(modules, pair, &inputs, &mut self.interpreter);
-        }
-        Some(counterexample)
-    }
-
-    /// Sets to zero as much of the input as the same kind of difference can do without.
-    fn shrink(&mut self, pair: &Pair, inputs: &mut Inputs, parting: Parting, options: &Options) {
-        let kind = |parting: Parting| {
-            (std::mem::discriminant(&parting), matches!(parting, Parting::Leaf { after, .. } if after.poison))
-        };
-        let fuel = self.before.dispatched * 2 + 1000;
-        let runs = SHRINK_RUNS.min(SHRINK_FUEL / (fuel + pair.interface.leaves.len() as u64));
-        let given = pair.interface.ids().filter(|port| inputs.sizes[port.index()].is_some());
-        let mut pending: std::collections::VecDeque<_> =
-            given.map(|port| inputs.leaves(&pair.interface, port)).collect();
-        let is_number =
-            |leaf: usize| !matches!(pair.interface.leaves[leaf].class, passproof_interp::interface::Class::Pointer(_));
-        let mut done = 0;
-        while let Some(range) = pending.pop_front().filter(|_| done < runs) {
-            let old: Vec<_> = range
-                .clone()
-                .map(|leaf| (leaf, inputs.values.get(leaf, 0)))
-                .filter(|&(leaf, datum)| is_number(leaf) && datum != Datum::of(0))
-                .collect();
-            if old.is_empty() {
-                continue;
+        self.interpreter.run(
+            &Job { program: &setting.pair.after, tracking: Tracking { undef: false, ..job.tracking }, ..job },
+            &mut self.after,
+        );
+        match self.after.stops[0] {
+            None => Err(Some(Reason::EndsSooner)),
+            Some(stop) if matches!(stop.halt, Halt::Undefined(_)) => {
+                Ok(self.describe(setting, inputs, Parting::Ends(stop)))
             }
-            done += 1;
-            old.iter().for_each(|&(leaf, _)| inputs.values.set(leaf, 0, Datum::of(0)));
-            if self.run(pair, inputs, 1, fuel, EVERYTHING, options).parting.map(kind) != Some(kind(parting)) {
-                old.iter().for_each(|&(leaf, datum)| inputs.values.set(leaf, 0, datum));
-                let middle = range.start + range.len() / 2;
-                pending.extend([range.start..middle, middle..range.end].into_iter().filter(|_| old.len() > 1));
-            }
+            Some(_) => Err(None),
         }
     }
 }
@@ -159,8 +337,28 @@ impl Trial {
 /// Whether the program's results may differ from those of one plain run in more than `undef` and NaN payloads.
 fn has_latitude(program: &Program) -> bool {
     program.steps.iter().any(|step| match *step {
-        Step::Float { latitude, .. } | Step::Convert { latitude, .. } => !latitude.is_empty(),
-        Step::Unordered { .. } | Step::Fact { fact: ObjectFact::Address, .. } => true,
+        Step::Float { latitude, .. } | Step::Convert { latitude, .. } => !latitude.freedoms().is_empty(),
+        Step::Unordered { .. } | Step::Fact { fact: ObjectFact::Address | ObjectFact::Exposed, .. } => true,
         _ => false,
     })
+}
+
+/// The lanes in which no float of the input is special, huge or tiny.
+fn moderate_lanes(pair: &Pair, inputs: &Inputs, mut lanes: u64) -> u64 {
+    let interface = &pair.interface;
+    for leaf in interface
+        .ids()
+        .filter(|port| inputs.sizes[port.index()].is_some())
+        .flat_map(|port| inputs.leaves(interface, port))
+    {
+        let shape = interface.leaves[leaf];
+        if shape.class == Class::Float && matches!(shape.bits, 16 | 32 | 64) {
+            let is_extreme = |&lane: &usize| {
+                let size = Format(shape.bits).value(inputs.values.row(leaf)[lane]).abs();
+                size != 0.0 && !(1.0 / 4096.0..=4096.0).contains(&size)
+            };
+            lanes = lanes_of(lanes).filter(is_extreme).fold(lanes, |lanes, lane| lanes & !(1 << lane));
+        }
+    }
+    lanes
 }

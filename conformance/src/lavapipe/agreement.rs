@@ -33,7 +33,7 @@ pub fn compare(
 ) -> Result<(), String> {
     let shader = Shader::new(module, floats)?;
     let (interface, mut inputs) = (shader.interface(), Inputs::default());
-    fill_inputs(&mut inputs, interface, &shader.pair.before, plan);
+    fill_inputs(&mut inputs, interface, &shader.pair.before, InputPlan { launch: interface.launches.usual(), ..plan });
     // The driver compiles anew for each specialisation, so all lanes get the same.
     for port in interface.ids().filter(|&port| matches!(interface[port].key, Key::Specialisation(_))) {
         let row = inputs.values.row_mut(interface[port].leaves.range().start);
@@ -68,5 +68,5 @@ pub fn compare(
 
 pub fn plan(seed: u64, lanes: usize) -> InputPlan {
     let arrangement = if seed.is_multiple_of(3) { Arrangement::Overlapping } else { Arrangement::Roomy };
-    InputPlan { seed, lanes, arrangement, poison: false, undef: false }
+    InputPlan { seed, lanes, arrangement, launch: Default::default(), poison: false, undef: false }
 }

@@ -29,9 +29,17 @@ impl<'m> Shader<'m> {
 
     /// Follows every freedom that the language leaves.
     pub fn interpret(&self, inputs: &Inputs) -> Outcome {
-        let tracking = Tracking { undef: true, latitude: true, made_up: true };
+        let tracking = Tracking::PERMITTED;
         let lanes = all_lanes(inputs.values.lanes());
-        let job = Job { program: &self.pair.before, interface: self.interface(), inputs, lanes, tracking, fuel: FUEL };
+        let job = Job {
+            program: &self.pair.before,
+            interface: self.interface(),
+            inputs,
+            lanes,
+            tracking,
+            fuel: FUEL,
+            deadline: None,
+        };
         let mut outcome = Outcome::default();
         Interpreter::default().run(&job, &mut outcome);
         outcome
@@ -80,7 +88,7 @@ impl<'m> Shader<'m> {
             buffers: self.bindings().into_iter().map(filled).collect(),
             push_constants: interface.find(&Key::PushConstants).map_or(Vec::new(), bytes),
             specialisations: interface.ids().filter_map(specialisation).collect(),
-            groups: inputs.groups,
+            groups: inputs.launch.groups,
         }
     }
 

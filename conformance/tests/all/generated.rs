@@ -79,7 +79,7 @@ fn spirv_val_accepts_mutated_suites() {
 /// Run with `--nocapture` for the counts.
 #[test]
 fn few_runs_are_wasted() {
-    let mut comparer = Comparer::new(compare::Options { inputs: 16, ..Default::default() });
+    let mut comparer = Comparer::new(compare::Options { inputs: 16, search: false, ..Default::default() });
     for dialect in [Dialect::Llvm, Dialect::Spirv] {
         for profile in profiles(dialect) {
             let (cases, mut compared, mut inputs, mut wasted) = (scaled(200), 0, 0, BTreeMap::new());
@@ -91,8 +91,8 @@ fn few_runs_are_wasted() {
                         .iter()
                         .for_each(|(halt, count)| *wasted.entry(halt.cause()).or_insert(0) += count);
                     match comparison.outcome {
-                        Outcome::Tested { inputs: count } => (compared, inputs) = (compared + 1, inputs + count),
-                        Outcome::Unknown(Reason::NeverDefined(_)) => {}
+                        Outcome::Tested { inputs: count, .. } => (compared, inputs) = (compared + 1, inputs + count),
+                        Outcome::Unknown(Reason::NeverDefined(_) | Reason::NeverWritten(_) | Reason::Undecided(_)) => {}
                         other => panic!("seed {seed} of {profile} in {dialect:?} against itself: {other:?}"),
                     }
                 }

@@ -127,12 +127,20 @@ impl Builder<'_, '_> {
         if let Value::Inst(variable) = place.pointer
             && place.risk == Risk::Undefined
             && self.recipe.spirv
-            && self.sometimes(Features::HINTS, 4)
+            && self.holds_only_floats(ty)
+            && self.sometimes(Features::HINTS, 2)
         {
             self.function_mut()[variable].flags = Flags::RELAXED_PRECISION;
         }
         self.frame.places.push(Place { writable: !self.choose.one_in(5), ..place });
         Some(())
+    }
+
+    /// `RelaxedPrecision` would leave only 16 bits of an integer.
+    fn holds_only_floats(&self, ty: Type) -> bool {
+        let (types, mut all) = (&self.module.types, true);
+        types.for_each_leaf(ty, Default::default(), &mut |leaf| all &= types.float_bits(leaf.ty).is_some());
+        all
     }
 
     /// A variable that starts as a copy of an aggregate in memory, or of its first parts, after which the two may diverge.
@@ -229,7 +237,7 @@ impl Builder<'_, '_> {
             true => StorageClass::Private.into(),
             false => AddrSpace(if other_space { self.choose.pick(&[1, 2, 3, 3, 3]) } else { 0 }),
         };
-        let shared = space == self.module.dialect.rules().workgroup_space;
+        let shared = space == self.module.rules().workgroup_space;
         let (global, align) = (self.add_global(ty, space), self.draw_align(ty));
         self.module[global].align = self.stated(align);
         let mut place = self.new_place(global.into(), ty, align, Home::Global);

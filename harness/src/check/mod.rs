@@ -261,7 +261,7 @@ impl Check<'_> {
 
     /// The functions whose results `--undef-inputs` could change.
     fn spared_undef<'m>(&self, module: &'m Module) -> FxHashSet<&'m str> {
-        let spared = !self.settings.compare.undef_inputs && module.dialect.rules().has_poison;
+        let spared = !self.settings.compare.undef_inputs && module.rules().has_poison;
         let functions =
             module.funcs().map(|func| &module[func]).filter(|function| spared && !function.params.is_empty());
         functions.map(|function| &module.symbols[function.name]).collect()

@@ -47,7 +47,7 @@ fn each_pair_gets_the_verdict_that_it_states() {
                 Proof::Complete(Method::Induction) => &["induction"],
                 Proof::Complete(Method::AlwaysUndefined) => &["always-undefined"],
                 Proof::Bounded(Bound::Rounds(_)) => &["bounded"],
-                Proof::Bounded(Bound::FirstCall) => &["first-call", "unproved"],
+                Proof::Bounded(Bound::FirstCall) => &["unproved"],
                 _ if matches!(comparison.outcome, Outcome::Differs(_)) => &["differs", "unproved"],
                 _ => &["unproved"],
             };

@@ -64,7 +64,10 @@ fn shows_no_undefined_behaviour(module: &Module) -> bool {
         matches!(
             comparison.outcome,
             Outcome::Tested { .. }
-                | Outcome::Unknown(compare::Reason::NeverDefined(passproof_interp::concrete::Halt::OutOfFuel))
+                | Outcome::Unknown(
+                    compare::Reason::NeverWritten(_)
+                        | compare::Reason::NeverDefined(passproof_interp::concrete::Halt::OutOfFuel)
+                )
         )
     })
 }

@@ -24,7 +24,7 @@ define i32 @tgt(ptr noalias %p, ptr %q) {
   ret i32 1
 }
 
-;; unproved: a noalias that is new
+;; proved: a noalias that is new, on a pointer that is not used
 define void @src(ptr %p) {
   ret void
 }
@@ -123,7 +123,7 @@ define void @tgt(i12 %i) {
   ret void
 }
 
-;; first-call: a counter that is only right the first time
+;; unproved: a counter that is only right the first time
 @count = internal global i32 0
 define i32 @src() {
   %old = load i32, ptr @count

@@ -93,7 +93,7 @@ other:
   ret i32 4
 }
 
-; check spin: br i1 %zero, label %again, label %out => br label %again -> unknown: AFTER did not finish
+; check spin: br i1 %zero, label %again, label %out => br label %again -> differs: a loop never ends
 define i32 @spin(i32 noundef %x) {
   %zero = icmp eq i32 %x, 0
   br label %again

@@ -39,7 +39,7 @@ define i32 @lent() {
 }
 
 ; check repeated: add i32 %first, %second => shl i32 %first, 1 & %second = call i32 @pure(i32 %x) => -> tested
-; check repeated: %second = call i32 @pure(i32 %x) => %second = call i32 @pure(i32 0) -> differs: a wrong value
+; check repeated: %second = call i32 @pure(i32 %x) => %second = call i32 @pure(i32 0) -> differs: a changed call or volatile access
 define i32 @repeated(i32 noundef %x) {
   %first = call i32 @pure(i32 %x)
   %second = call i32 @pure(i32 %x)

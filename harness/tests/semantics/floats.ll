@@ -172,7 +172,7 @@ define [2 x i8] @to_wide(double %a) {
 
 ; check passed_on: select i1 %c => select nnan i1 %c -> differs: poison
 ; check passed_on: select i1 %c => select ninf i1 %c -> differs: poison
-; check passed_on: select i1 %c => select nsz i1 %c -> tested
+; check passed_on: select i1 %c => select nsz i1 %c -> differs: a wrong value
 define float @passed_on(i1 %c, float %a) {
   %r = select i1 %c, float %a, float 1.0
   ret float %r

@@ -41,7 +41,7 @@ define <3 x i16> @regrouped(<2 x i24> %v) {
 }
 
 ; run null_from_zero -> 1
-; run from_a_number {"arg0": 4} -> inttoptr is not modelled
+; run from_a_number {"arg0": 4} -> device memory+4
 define i1 @null_from_zero() {
   %p = inttoptr i64 0 to ptr
   %r = icmp eq ptr %p, null

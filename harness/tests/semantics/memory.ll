@@ -50,7 +50,7 @@ define i32 @expired() {
 
 ; run aliased {"arg1": "*arg0", "*arg0": [0]} -> *arg0 = [2]; 2
 ; check aliased: ret i32 %seen => ret i32 1 -> differs: a wrong value
-; check aliased: ret i32 %seen => ret i32 1 & aliased(ptr %p => aliased(ptr noalias %p -> differs: a wrong value
+; check aliased: ret i32 %seen => ret i32 1 & aliased(ptr %p => aliased(ptr noalias %p -> differs: undefined behaviour: two accesses overlap although they are marked not to alias
 define i32 @aliased(ptr %p, ptr %q) {
   store i32 1, ptr %p
   store i32 2, ptr %q
@@ -118,8 +118,8 @@ define { i32, i1 } @exchange(ptr %p, i32 %expected) {
 ; A retyped global is matched leaf by leaf, widened bools too.
 ; run set {"arg0": 9} -> @flags = [0, 1, 0, 0]; @shown = [1, 2, 9]
 ; check set: global <3 x i32> <i32 1, i32 2, i32 3> => global [3 x i32] [i32 1, i32 2, i32 3] & @shown => @shown.scalarized -> tested
-; check set: global <4 x i1> => global [4 x i32] & store <4 x i1> <i1 0, i1 1, i1 0, i1 0> => store [4 x i32] [i32 0, i32 1, i32 0, i32 0] -> tested
-; check set: global <4 x i1> => global [4 x i32] -> differs: a wrong value
+; check set: global <4 x i1> => global [4 x i32] & store <4 x i1> <i1 0, i1 1, i1 0, i1 0> => store [4 x i32] [i32 0, i32 1, i32 0, i32 0] & @flags => @flags.wide -> tested
+; check set: global <4 x i1> => global [4 x i32] & @flags => @flags.wide -> differs: a wrong value
 ; check (globals): <i32 1, i32 2, i32 3> => <i32 1, i32 2, i32 4> -> differs: a wrong value
 define void @set(i32 noundef %x) {
   store i32 %x, ptr getelementptr (i32, ptr @shown, i64 2)

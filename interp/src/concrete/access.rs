@@ -2,13 +2,14 @@
 
 use passproof_ir::Align;
 
-use super::memory::Stored;
+use super::latitude::Number;
+use super::memory::{Stored, StoredFloat};
 use super::partial::Partial;
 use super::race::Touch;
 use super::run::{Marks, Run, mask_of};
-use super::{Halt, lanes_of};
+use super::{Atomicity, lanes_of};
 use crate::primitive::Word;
-use crate::program::{Access, AccessKind, Fault, ObjectFact, Piece, Scope, Slot};
+use crate::program::{Access, AccessKind, Fault, Piece, Scope, Slot, Span, Storage, SyncScope, Tags};
 
 /// Where the active lanes access memory, in bytes.
 pub(super) enum Addresses<const L: usize> {
@@ -34,6 +35,29 @@ pub(super) struct Extent {
     pub size: u64,
     pub align: Align,
     pub touch: Touch,
+    pub scope: SyncScope,
+    pub is_monotonic: bool,
+    pub tags: Tags,
+    /// The pieces that a store writes.
+    pub stored: Option<Span>,
+}
+
+impl Extent {
+    #[inline(always)]
+    fn of(access: &Access, touch: Touch) -> Extent {
+        let Access { object, offset, size, align, scope, tags, kind, pieces, .. } = *access;
+        let (is_monotonic, stored) = (matches!(kind, AccessKind::Atomic(_)), touch.writes().then_some(pieces));
+        Extent { object, offset, size, align, touch, scope, is_monotonic, tags, stored }
+    }
+}
+
+/// The lanes in which an access is defined, and yet does not simply move its bits.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Oddities {
+    /// It reads an object that is dead.
+    pub dead: u64,
+    /// What it reads or leaves depends on the order of invocations.
+    pub unordered: u64,
 }
 
 impl<W: Word, const L: usize> Run<'_, '_, W, L> {
@@ -48,9 +72,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         (mask_of::<L>(|lane| row[lane] != first) & self.mask == 0).then_some(first.low())
     }
 
-    /// Stops the lanes for which the access is undefined. Also returns the lanes that read a dead object.
+    /// Stops the lanes for which the access is undefined.
     #[inline(always)]
-    pub fn locate(&mut self, extent: Extent) -> (Addresses<L>, u64) {
+    pub fn locate(&mut self, extent: Extent) -> (Addresses<L>, Oddities) {
         self.require_definite(
             self.marks[extent.object.index()] | self.marks[extent.offset.index()],
             Fault::PoisonAddress,
@@ -68,17 +92,19 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                     *address = start + offset.low().min(last) as u32;
                 }
                 if wrong & self.mask != 0 {
-                    self.refuse_offsets(extent.offset, last, wrong);
+                    self.refuse_offsets(extent, object as usize, last, wrong);
                 }
                 Addresses::Each(addresses)
             }
         };
-        if self.races.is_watching()
-            && !self.memory.places.get(object as usize).is_none_or(|place| place.is_private() || place.read_only)
-        {
-            self.watch(extent, &addresses, self.mask, self.memory.places[object as usize].scope);
+        let is_watched = self.races.is_watching() || self.job.tracking.synchronisation;
+        let is_contested =
+            is_watched && self.memory.places.get(object as usize).is_some_and(|place| place.is_contested);
+        let unordered = if is_contested { self.watch(extent, &addresses, object as usize) } else { 0 };
+        if extent.tags.carries & self.program.tags != 0 {
+            self.check_tags(extent, &addresses);
         }
-        (addresses, dead)
+        (addresses, Oddities { dead, unordered })
     }
 
     /// Stops those of `lanes` that may not access `object` at all. Returns its start, the last offset at which the
@@ -86,6 +112,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[inline(always)]
     fn check_object(&mut self, extent: Extent, object: usize, lanes: u64) -> (u32, u64, u64) {
         let Some(&place) = self.memory.places.get(object).filter(|place| place.size >= extent.size) else {
+            self.note_overrun(extent, object, lanes);
             self.fault(lanes, Fault::OutOfBounds);
             return (0, 0, 0);
         };
@@ -104,37 +131,97 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     }
 
     #[cold]
-    fn refuse_offsets(&mut self, offset: Slot, last: u64, wrong: u64) {
-        self.fault(wrong & mask_of::<L>(|lane| self.bits[offset.index()][lane].low() > last), Fault::OutOfBounds);
+    fn refuse_offsets(&mut self, extent: Extent, object: usize, last: u64, wrong: u64) {
+        let outside = wrong & mask_of::<L>(|lane| self.bits[extent.offset.index()][lane].low() > last);
+        self.note_overrun(extent, object, outside);
+        self.fault(outside, Fault::OutOfBounds);
         self.fault(wrong, Fault::Misaligned);
+    }
+
+    #[cold]
+    fn note_overrun(&mut self, extent: Extent, object: usize, lanes: u64) {
+        let ends = lanes_of(lanes & self.mask)
+            .map(|lane| self.bits[extent.offset.index()][lane].low().saturating_add(extent.size));
+        let port = self.program.objects.get(object).and_then(|object| object.port);
+        self.outcome.overruns.extend(port.zip(ends.min()));
     }
 
     /// Takes the lanes object by object.
     #[inline(never)]
-    fn locate_each(&mut self, extent: Extent) -> (Addresses<L>, u64) {
-        let (mut addresses, mut dead, mut left, mut passed) = ([0; L], 0, self.mask, 0);
+    fn locate_each(&mut self, extent: Extent) -> (Addresses<L>, Oddities) {
+        let (mut addresses, mut all, mut left, mut passed) = ([0; L], Oddities::default(), self.mask, 0);
         while left != 0 {
             let objects = &self.bits[extent.object.index()];
             let object = objects[left.trailing_zeros() as usize];
             self.mask = left & mask_of::<L>(|lane| objects[lane] == object);
             left &= !self.mask;
-            let (found, newly_dead) = self.locate(extent);
+            let (found, Oddities { dead, unordered }) = self.locate(extent);
             lanes_of(self.mask).for_each(|lane| addresses[lane] = found.of(lane));
-            (dead, passed) = (dead | newly_dead, passed | self.mask);
+            (all.dead, all.unordered, passed) = (all.dead | dead, all.unordered | unordered, passed | self.mask);
         }
         self.mask = passed;
-        (Addresses::Each(addresses), dead)
+        (Addresses::Each(addresses), all)
+    }
+
+    /// Stops the lanes in which an access to shared memory races, and returns those in which order decides its value.
+    #[inline(never)]
+    fn watch(&mut self, extent: Extent, addresses: &Addresses<L>, object: usize) -> u64 {
+        let (Extent { touch, scope, .. }, data) = (extent, &self.program.objects[object]);
+        if touch == Touch::Initialize {
+            return 0;
+        }
+        for lane in lanes_of(if self.job.tracking.synchronisation { self.mask } else { 0 }) {
+            let widest = if data.storage == Storage::Workgroup { SyncScope::Workgroup } else { SyncScope::System };
+
+            let place = data.port.map(|port| (port, self.bits[extent.offset.index()][lane].low()));
+            self.outcome.synchronisation[lane].access(
+                place,
+                Atomicity { is_atomic: touch.is_atomic(), is_monotonic: extent.is_monotonic, scope: scope.min(widest) },
+            );
+        }
+        if !self.races.is_watching() {
+            return 0;
+        }
+        // In LLVM a racing load only gives `undef`. A run that must be a real one goes on with that.
+        let loads_may_race = !self.job.tracking.undef && !self.program.rules.racing_load_is_undefined;
+        let (near, mut racing, mut unordered) = (self.races.order.neighbourhood(), 0, 0);
+        for lane in lanes_of(self.mask) {
+            let start = addresses.of(lane);
+            let found = self.races.touch(near, start..start + extent.size as u32, lane, touch, scope, data.storage);
+            // Hardware keeps the one value that several invocations store.
+            let is_harmless =
+                || touch == Touch::Write && extent.stored.is_some_and(|pieces| self.holds_already(pieces, start, lane));
+            if found.write && !touch.writes() && loads_may_race {
+                unordered |= 1 << lane;
+            } else if found.read && !loads_may_race || found.write && !is_harmless() {
+                racing |= 1 << lane;
+            }
+            self.races.contended |= u64::from(found.contended && touch == Touch::AtomicRead) << lane;
+            unordered |= u64::from(found.unordered && self.latitude) << lane;
+        }
+        self.fault(racing, Fault::Race);
+        unordered
+    }
+
+    fn holds_already(&self, pieces: Span, start: u32, lane: usize) -> bool {
+        pieces.of(&self.program.pieces).iter().all(|piece| {
+            let bit = u64::from(start) * 8 + piece.bit_offset;
+            let (old, new) = (self.memory.read::<W>(lane, bit, piece.bits), self.partial(piece.value.bits, lane));
+            let is_poison = self.marks[piece.value.bits.index()].poison >> lane & 1 == 1;
+            old.poison == is_poison
+                && (is_poison || ((old.value.bits ^ new.bits) & !old.value.open & !new.open).is_zero())
+        })
     }
 
     #[inline(never)]
-    fn watch(&mut self, extent: Extent, addresses: &Addresses<L>, lanes: u64, scope: Scope) {
-        let racing = match addresses {
-            Addresses::Same(address) => self.races.touch(*address, extent.size, extent.touch, lanes, scope),
-            Addresses::Each(addresses) => lanes_of(lanes).fold(0, |racing, lane| {
-                racing | self.races.touch(addresses[lane], extent.size, extent.touch, 1 << lane, scope)
-            }),
-        };
-        self.fault(racing, Fault::Race);
+    fn check_tags(&mut self, extent: Extent, addresses: &Addresses<L>) {
+        let tags = Tags { carries: extent.tags.carries & self.program.tags, ..extent.tags };
+        let broken = lanes_of(self.mask).fold(0, |broken, lane| {
+            let (start, invocation) = (addresses.of(lane), self.progress.invocation);
+            let bytes = start..start + extent.size as u32;
+            broken | u64::from(self.aliases.touch(bytes, lane, invocation, tags, extent.touch.writes())) << lane
+        });
+        self.fault(broken, Fault::Aliasing);
     }
 
     /// Narrows the mask to the lanes in which the access happens, and returns the others.
@@ -150,14 +237,15 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[inline(always)]
     pub fn load(&mut self, access: &Access) {
         let idle = self.set_aside(access.condition);
-        let touch = if access.kind == AccessKind::Plain { Touch::Read } else { Touch::AtomicRead };
-        let (addresses, dead) = self.locate(Extent {
-            object: access.object,
-            offset: access.offset,
-            size: access.size,
-            align: access.align,
-            touch,
-        });
+        let touch = match access.kind {
+            AccessKind::Plain => Touch::Read,
+            AccessKind::Initialize => Touch::Initialize,
+            AccessKind::Atomic(_) | AccessKind::Unordered => {
+                (self.races.contended, self.progress.effects) = (0, self.progress.effects + 1);
+                Touch::AtomicRead
+            }
+        };
+        let (addresses, Oddities { dead, unordered }) = self.locate(Extent::of(access, touch));
         for piece in access.pieces.of(&self.program.pieces) {
             let to = piece.value.bits.index();
             let mut by_lane = match &addresses {
@@ -183,6 +271,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             if by_lane & self.mask & !dead != 0 {
                 self.load_lanes(piece, &addresses, by_lane & self.mask & !dead);
             }
+            if unordered != 0 {
+                self.make_arbitrary(piece.value.bits, unordered, false);
+            }
         }
         self.mask |= idle;
     }
@@ -206,8 +297,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let bit = u64::from(addresses.of(lane)) * 8 + piece.bit_offset;
             let (Stored { value, poison }, tag) =
                 (self.memory.read::<W>(lane, bit, piece.bits), self.memory.tag(lane, bit));
-            self.bits[to.index()][lane] = value.bits;
-            self.set_open(to, lane, value.open);
+            let float = self.memory.float_at(lane, bit).filter(|float| float.width == piece.bits);
+            self.bits[to.index()][lane] = float.map_or(value.bits, |float| W::of(float.value.bits));
+            self.set_number(to, lane, Number { enclosure: float.map(|float| float.enclosure), ..value.into() });
             self.marks[to.index()].poison |= u64::from(poison) << lane;
             if let Some(object) = piece.value.object {
                 self.bits[object.index()][lane] = W::of(tag.saturating_sub(1).into());
@@ -216,7 +308,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             // A null pointer is all zeros, in either direction.
             let is_null = value.bits.is_zero() && tag <= 1;
             if piece.value.object.is_some() == (tag == 0) && !is_null && !poison {
-                self.halt(1 << lane, Halt::PointerBits);
+                self.reinterpret(piece, lane, bit, tag);
             }
         }
     }
@@ -226,22 +318,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         let touch = match access.kind {
             AccessKind::Plain => Touch::Write,
             AccessKind::Atomic(op) => Touch::AtomicWrite(op),
+            AccessKind::Unordered => Touch::AtomicWrite(passproof_ir::AtomicOp::Exchange),
             AccessKind::Initialize if self.is_initialized(access) => return,
             AccessKind::Initialize => Touch::Initialize,
         };
         let idle = self.set_aside(access.condition);
-        let (addresses, _) = self.locate(Extent {
-            object: access.object,
-            offset: access.offset,
-            size: access.size,
-            align: access.align,
-            touch,
-        });
-        let unordered = if matches!(touch, Touch::AtomicWrite(_)) && self.job.tracking.latitude {
-            self.races.take_unordered()
-        } else {
-            0
-        };
+        let (addresses, Oddities { unordered, .. }) = self.locate(Extent::of(access, touch));
         for piece in access.pieces.of(&self.program.pieces) {
             let (from, mask) = (piece.value.bits.index(), self.mask);
             let Marks { poison, open } = self.marks[from];
@@ -262,7 +344,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                         let word = addresses[lane] as usize / 4 + (piece.bit_offset / 32) as usize;
                         self.memory.words[word][lane] = self.bits[from][lane].low() as u32;
                         self.memory.marked[word] &= !(1 << lane);
-                        self.memory.written[word] = true;
+                        self.memory.written[word] |= 1 << lane;
                     }
                     !plain
                 }
@@ -281,10 +363,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         let object = &self.program.objects[self.bits[access.object.index()][0].low() as usize];
         let sharers = match object.scope {
             Scope::Local | Scope::Invocation => 1,
-            Scope::Workgroup => self.program.invocations() as u32,
+            Scope::Workgroup => self.job.inputs.launch.invocations(),
             Scope::Dispatch => u32::MAX,
         };
-        !self.progress.invocation.is_multiple_of(sharers)
+        object.port.is_none_or(|port| !matches!(self.job.interface[port].key, crate::interface::Key::Output(_)))
+            && !self.progress.invocation.is_multiple_of(sharers)
             || object.port.is_some_and(|port| self.job.inputs.sizes[port.index()].is_some())
     }
 
@@ -292,71 +375,21 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     fn store_lanes(&mut self, piece: &Piece, addresses: &Addresses<L>, lanes: u64, unordered: u64) {
         let poison = self.marks[piece.value.bits.index()].poison;
         for lane in lanes_of(lanes) {
-            let mut value = self.partial(piece.value.bits, lane);
+            let Number { mut value, mut enclosure, .. } = self.number(piece.value.bits, lane);
             let object = piece.value.object.map(|object| self.partial(object, lane));
             if unordered >> lane & 1 == 1 || object.is_some_and(|object| !object.open.is_zero()) {
-                value = Partial { open: W::mask(piece.bits), ..value };
+                (value, enclosure) = (Partial { open: W::mask(piece.bits), ..value }, None);
             }
             let (bit, tag) = (
                 u64::from(addresses.of(lane)) * 8 + piece.bit_offset,
                 object.map_or(0, |object| (object.bits.low() as u32).wrapping_add(1)),
             );
             self.memory.write(lane, bit, piece.bits, Stored { value, poison: poison >> lane & 1 == 1 }, tag);
-        }
-    }
-
-    pub fn fact(&mut self, fact: ObjectFact, to: Slot, object: Slot) {
-        let (places, all) = (&self.memory.places, W::mask(self.program.width(to)));
-        let of = |object: u64| {
-            places
-                .get(object as usize)
-                .map_or(0, |place| if fact == ObjectFact::Size { place.size } else { place.address })
-        };
-        self.bits[to.index()] = match self.same_in_all(object) {
-            Some(object) => [W::of(of(object)) & all; L],
-            None => self.bits[object.index()].map(|object| W::of(of(object.low())) & all),
-        };
-        let marks = self.marks[object.index()];
-        self.marks[to.index()] = Marks { open: 0, ..marks };
-        if fact == ObjectFact::Address && self.job.tracking.latitude {
-            for lane in lanes_of(self.mask) {
-                let object = self.bits[object.index()][lane].low() as usize;
-                if self.target(object) == super::Target::Local {
-                    let aligned = self.memory.places.get(object).map_or(0, |place| place.align.bytes() - 1);
-                    self.set_open(to, lane, all & !W::of(aligned));
-                }
+            if let Some(enclosure) = enclosure {
+                let value = Partial { bits: value.bits.low(), open: value.open.low() };
+                self.memory.enclose(lane, bit, StoredFloat { width: piece.bits, value, enclosure });
             }
         }
-        if marks.open & self.mask != 0 {
-            self.make_arbitrary(to, marks.open & self.mask & !marks.poison, true);
-        }
-    }
-
-    /// Begins or ends the lifetime of the objects that a slot names.
-    pub fn set_alive(&mut self, slot: Slot, alive: bool) {
-        let mut left = self.mask & !self.marks[slot.index()].poison;
-        while left != 0 {
-            let objects = &self.bits[slot.index()];
-            let object = objects[left.trailing_zeros() as usize];
-            let (lanes, object) = (left & mask_of::<L>(|lane| objects[lane] == object), object.low() as usize);
-            left &= !lanes;
-            let Some(is_local) = self.memory.places.get(object).map(|place| place.scope == Scope::Local) else {
-                continue;
-            };
-            if is_local {
-                let lanes_alive = self.memory.alive(object);
-                *lanes_alive = if alive { *lanes_alive | lanes } else { *lanes_alive & !lanes };
-            }
-            if alive || !is_local {
-                self.forget(object, lanes);
-            }
-        }
-    }
-
-    /// Makes the contents of an object `undef`.
-    pub fn forget(&mut self, object: usize, lanes: u64) {
-        let salts = (!self.job.tracking.undef).then_some(&self.job.inputs.salts[..]);
-        self.memory.fill_undef(object, lanes, lanes == self.progress.live, salts);
     }
 }
 

@@ -1,13 +1,13 @@
 //! `memcpy`, `memmove` and `memset`.
 
-use super::access::{Addresses, Extent};
+use super::access::{Addresses, Extent, Oddities};
 use super::lanes_of;
 use super::memory::Stored;
 use super::partial::Partial;
 use super::race::Touch;
 use super::run::{Run, mask_of};
 use crate::primitive::Word;
-use crate::program::{Bulk, Fault, Scalar};
+use crate::program::{Bulk, Fault, Scalar, SyncScope};
 
 impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     /// Takes the lanes length by length.
@@ -27,18 +27,23 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     }
 
     fn bulk_of(&mut self, bulk: &Bulk, size: u64) {
-        let extent = |Scalar { bits, object }, align, touch| Extent {
+        let extent = |Scalar { bits, object }, align, touch, tags| Extent {
             object: object.unwrap_or(bits),
             offset: bits,
             size,
             align,
             touch,
+            scope: SyncScope::System,
+            is_monotonic: false,
+            tags,
+            stored: None,
         };
-        let (targets, _) = self.locate(extent(bulk.target, bulk.target_align, Touch::Write));
+        let (targets, _) = self.locate(extent(bulk.target, bulk.target_align, Touch::Write, bulk.target_tags));
         if bulk.source.object.is_none() {
             return self.fill(&targets, size, bulk.source);
         }
-        let (sources, dead) = self.locate(extent(bulk.source, bulk.source_align, Touch::Read));
+        let (sources, Oddities { dead, .. }) =
+            self.locate(extent(bulk.source, bulk.source_align, Touch::Read, bulk.source_tags));
 
         if !bulk.may_overlap {
             self.fault(
@@ -59,8 +64,13 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                     .for_each(|(to, from)| self.memory.copy_word(to, from, self.mask));
             }
             _ => lanes_of(self.mask).for_each(|lane| {
-                in_order(targets.of(lane) as usize, sources.of(lane) as usize, size as usize)
-                    .for_each(|(to, from)| self.memory.copy_byte(lane, to, from));
+                let (to, from, size) = (targets.of(lane) as usize, sources.of(lane) as usize, size as usize);
+                if (to | from | size).is_multiple_of(4) {
+                    in_order(to / 4, from / 4, size / 4)
+                        .for_each(|(to, from)| self.memory.copy_word(to, from, 1 << lane));
+                } else {
+                    in_order(to, from, size).for_each(|(to, from)| self.memory.copy_byte(lane, to, from));
+                }
             }),
         }
         // As for a load, a local object holds poison outside its lifetime.

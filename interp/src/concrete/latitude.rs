@@ -1,35 +1,108 @@
-//! Which bits of a float result the languages leave open.
-//!
-//! No tolerance is sound where arithmetic may be regrouped: `(x + 1e20) - 1e20` may be `0` or `x`. So a relaxed result
-//! is specified only if it and its operands are *small*: multiples of a fixed power of two, of bounded size, with few
-//! significant bits. Such arithmetic is exact, sums and products of such constants fold exactly, and two programs that
-//! both stay small throughout compute real numbers, on which every permitted rewriting agrees.
+//! One float operation in one lane, with all that the languages leave open: NaN payloads and signs of zero as unspecified
+//! bits, and everything else as an [`Enclosure`].
 
-use super::partial::{Partial, smear};
-use crate::primitive::{Conversion, FloatFn, Format, Word, classes};
+use smallvec::SmallVec;
+
+use super::enclosure::{self, Enclosure};
+use super::partial::{self, Partial, smear};
+use crate::primitive::{Binary, Conversion, FloatFn, Format, Test, Word, classes};
 use crate::program::Latitude;
 
-const REWRITABLE: Latitude = Latitude::REGROUP.union(Latitude::CONTRACT).union(Latitude::RECIPROCAL);
+/// A scalar that is not poison. If it has an enclosure, its open bits cover that.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Number<W> {
+    pub value: Partial<W>,
+    pub enclosure: Option<Enclosure>,
+    pub is_constant: bool,
+}
 
-/// How far an approximated function may be off, relatively and absolutely. It is wider than Vulkan's bounds on the
-/// ranges where Vulkan gives any.
-const TOLERANCE: f64 = 1.0 / 256.0;
-const HALF_TOLERANCE: f64 = 1.0 / 16.0;
+impl<W: Word> From<Partial<W>> for Number<W> {
+    fn from(value: Partial<W>) -> Number<W> {
+        Number { value, enclosure: None, is_constant: false }
+    }
+}
 
+impl<W: Word> Number<W> {
+    /// Any value, of which `bits` is the one that a plain run has.
+    pub fn anything(width: u8, bits: W) -> Number<W> {
+        Partial { bits, open: W::mask(width) }.into()
+    }
+
+    /// A float in `enclosure`, or with none any value.
+    pub fn enclosed(format: Format, bits: u64, enclosure: Option<Enclosure>) -> Number<W> {
+        let Some(enclosure) = enclosure else { return Number::anything(format.0, W::of(bits)) };
+        let partial = if enclosure.low == enclosure.high && format.value(bits) == enclosure.low {
+            // Which of the two zeros it is may have hung on the rounding.
+            return Partial { bits: W::of(bits), open: W::of(if enclosure.low == 0.0 { format.sign() } else { 0 }) }
+                .into();
+        } else {
+            enclosure.partial(format, bits)
+        };
+        Number {
+            value: Partial { bits: W::of(bits), open: W::of(partial.open) },
+            enclosure: Some(enclosure),
+            is_constant: false,
+        }
+    }
+
+    /// The numbers that it may be as a float, unless it may be a NaN.
+    pub fn span(self, format: Format) -> Option<Enclosure> {
+        self.enclosure.or_else(|| {
+            let ends = self.value.floats(format)?.into_iter().map(|bits| format.value(bits));
+            ends.map(|end| (!end.is_nan()).then(|| Enclosure::point(end))).reduce(|a, b| Some(a?.hull(b?)))?
+        })
+    }
+
+    /// The value that may be this one or `other`.
+    pub fn or(self, other: Number<W>, width: u8) -> Number<W> {
+        let plain = Number::from(self.value.or(other.value));
+        if self.enclosure.is_none() && other.enclosure.is_none() {
+            return plain;
+        }
+        let format = Format(width);
+        let hull = self.span(format).zip(other.span(format)).map(|(a, b)| Enclosure { is_smooth: false, ..a.hull(b) });
+        hull.filter(|hull| hull.magnitude().is_finite())
+            .map_or(plain, |hull| Number::enclosed(format, self.value.bits.low(), Some(hull)))
+    }
+}
+
+/// Whether the test holds, or `None` if that is open.
+pub(super) fn test<W: Word>(test: Test, bits: u8, a: Number<W>, b: Number<W>) -> Option<bool> {
+    let format = Format(bits);
+    let spans = match test {
+        _ if a.enclosure.is_none() && b.enclosure.is_none() => None,
+        Test::Float(_) => a.span(format).zip(b.span(format).map(Ok)),
+        Test::Class => a.span(format).zip(Some(Err(b.value.bits.low()))),
+        _ => None,
+    };
+    spans.map_or_else(|| partial::test(test, bits, a.value, b.value), |(a, b)| enclosure::test(test, format, a, b))
+}
+
+/// An integer operation that gives `result` in a plain run. Flipping, clearing or setting the sign keeps an enclosure.
+pub(super) fn binary<W: Word>(op: Binary, bits: u8, a: Number<W>, b: Number<W>, result: W) -> Number<W> {
+    let (float, mask) = if a.enclosure.is_some() { (a, b) } else { (b, a) };
+    let kept =
+        float.enclosure.filter(|_| mask.value.open.is_zero()).and_then(|enclosure| match (op, mask.value.bits) {
+            (Binary::Xor | Binary::Or, zero) if zero.is_zero() => Some(enclosure),
+            (Binary::Xor, sign) if sign == W::sign(bits) => Some(enclosure.negated()),
+            (Binary::Or, sign) if sign == W::sign(bits) => Some(enclosure.absolute().negated()),
+            (Binary::And, rest) if rest == W::sign(bits) - W::one() => Some(enclosure.absolute()),
+            _ => None,
+        });
+    match kept {
+        Some(_) => Number::enclosed(Format(bits), result.low(), kept),
+        None => Partial { bits: result, open: partial::binary(op, bits, a.value, b.value) }.into(),
+    }
+}
+
+/// A multiple of a fixed power of two, of bounded size, with few significant bits. Sums and products that stay so are
+/// exact however they are grouped, which keeps `floor(2 * x)` decided for a whole `x`.
 fn is_small(value: f64, as_half: bool) -> bool {
     let (steps_per_unit, limit, significant_bits) = if as_half { (8.0, 64.0, 5) } else { (256.0, 4096.0, 12) };
     let steps = value.abs() * steps_per_unit;
     value.abs() < limit
         && steps.fract() == 0.0
         && (steps == 0.0 || (steps as u64) >> (steps as u64).trailing_zeros() < 1 << significant_bits)
-}
-
-/// Whether `latitude` says nothing at all about an operation that meets `a`.
-fn is_excused(latitude: Latitude, format: Format, a: u64) -> bool {
-    let class = format.class(a);
-    latitude.contains(Latitude::DENORMALS) && class & classes::DENORMAL != 0
-        || latitude.contains(Latitude::SPECIALS) && class & (classes::NAN | classes::INFINITE) != 0
-        || latitude.contains(Latitude::HALF_PRECISION) && !is_small(format.value(a), true)
 }
 
 /// A NaN that an operation on `operands` gives.
@@ -39,80 +112,171 @@ fn any_nan(format: Format, from: Format, operands: &[u64]) -> Partial<u64> {
     Partial { bits: format.infinity() | format.quiet(), open: format.sign() | payload }
 }
 
-/// The result of `op` on specified operands, with all that the languages leave open.
-pub(super) fn float(op: FloatFn, latitude: Latitude, bits: u8, operands: [u64; 3]) -> Partial<u64> {
-    use FloatFn::*;
-    let (format, [a, b, c]) = (Format(bits), operands);
-    let result = op.apply(bits, a, b, c);
-    let anything = Partial { bits: result, open: u64::mask(bits) };
-    if [a, b, c, result].iter().any(|&value| is_excused(latitude, format, value)) {
-        return anything;
+/// `op` on its operands, which gives `result` in a plain run.
+pub(super) fn float<W: Word>(
+    op: FloatFn,
+    latitude: Latitude,
+    bits: u8,
+    operands: &[Number<W>],
+    result: u64,
+) -> Number<W> {
+    let format = Format(bits);
+    let choices: Option<SmallVec<[_; 3]>> = operands.iter().map(|operand| operand.value.floats(format)).collect();
+    if let Some(choices) = choices.filter(|_| operands.iter().all(|operand| operand.enclosure.is_none())) {
+        let choice =
+            |index: usize, which: usize| choices.get(index).map_or(choices[0][0], |all| all[which % all.len()]);
+        let count = if choices.iter().all(|all| all.len() == 1) { 1 } else { 1 << choices.len() };
+        let mut each =
+            (0..count).map(|which| exactly(op, latitude, format, [0, 1, 2].map(|index| choice(index, which >> index))));
+        if let Some(all) = each.try_fold(Partial::exact(result), |all, next| Some(all.or(next?))) {
+            return Partial { bits: W::of(result), open: W::of(all.open) }.into();
+        }
     }
-    let inexact = op.is_approximate() || matches!(op, Add | Sub | Mul | Div | Rem | Fma | Sqrt);
-    let rewritable = inexact && latitude.intersects(REWRITABLE);
-    let small = |value| is_small(value, bits == 16);
-    if rewritable
-        && !(operands.iter().all(|&a| small(format.value(a)))
-            && (op.is_approximate() || small(op.in_double(format, a, b, c))))
-    {
+    let spans: Option<SmallVec<[_; 3]>> = operands.iter().map(|it| Some((it.span(format)?, it.is_constant))).collect();
+    match spans {
+        // With nothing to follow, it only passes its operand on.
+        None if op == FloatFn::Identity && !latitude.intersects(Latitude::SPECIALS | Latitude::HALF_PRECISION) => {
+            Partial { open: operands[0].value.open | W::sign(bits), ..operands[0].value }.into()
+        }
+        spans => {
+            Number::enclosed(format, result, spans.and_then(|spans| enclosure::apply(op, latitude, format, &spans)))
+        }
+    }
+}
+
+/// The result of `op` on known operands, unless it takes an enclosure.
+fn exactly(op: FloatFn, latitude: Latitude, format: Format, operands: [u64; 3]) -> Option<Partial<u64>> {
+    use FloatFn::*;
+    let ([a, b, c], result) = (operands, op.apply_in(latitude, format.0, operands));
+    let anything = Some(Partial { bits: result, open: u64::mask(format.0) });
+    let met = [a, b, c, result].into_iter().fold(0, |met, value| met | format.class(value));
+    let (is_special, as_half) =
+        (met & (classes::NAN | classes::INFINITE) != 0, latitude.contains(Latitude::HALF_PRECISION));
+    let is_arithmetic = op.is_approximate() || matches!(op, Add | Sub | Mul | Div | Rem | Fma | Sqrt);
+    let is_rewritable = is_arithmetic && latitude.intersects(Latitude::REWRITES);
+    if is_special && (latitude.contains(Latitude::SPECIALS) || is_rewritable || as_half) {
         return anything;
     }
     let is_zero = |a| format.class(a) & classes::ZERO != 0;
-    let free_sign = rewritable || latitude.contains(Latitude::ZERO_SIGN);
+    let free_sign = is_rewritable || latitude.contains(Latitude::ZERO_SIGN);
     // Each of these may give a number for a quiet NaN, and either that or a NaN for a signalling one.
     if matches!(op, MinNum | MaxNum | Pow) && [a, b].iter().any(|&a| format.class(a) == classes::SIGNALLING_NAN)
-        || matches!(op, Atan2 | Pow) && free_sign && (is_zero(a) || is_zero(b) && op == Atan2)
+        || matches!(op, Atan2 | Pow)
+            && free_sign
+            && (is_zero(a) && (op == Atan2 || format.value(b) <= 0.0) || is_zero(b) && op == Atan2)
     {
         return anything;
     }
     if format.is_nan(result) {
-        return if op == Identity { Partial::exact(result) } else { any_nan(format, format, &operands) };
+        return Some(if op == Identity { Partial::exact(result) } else { any_nan(format, format, &operands) });
     }
-    let roughly_rounded = matches!(op, Div | Sqrt) && latitude.contains(Latitude::APPROXIMATE) && !rewritable;
-    if op.is_approximate() || roughly_rounded && !is_zero(result) {
-        let (value, floor) = (format.value(result), if op.is_approximate() { 1.0 } else { 0.0 });
-        let as_half = bits == 16 || latitude.contains(Latitude::HALF_PRECISION);
-        let error = value.abs().max(floor) * if as_half { HALF_TOLERANCE } else { TOLERANCE };
-        let open = smear(format.encode(value - error) ^ format.encode(value + error))
-            | if is_zero(result) { format.sign() } else { 0 };
-        return if value.is_finite() { Partial { bits: result, open } } else { anything };
+    if met & classes::DENORMAL != 0 && latitude.contains(Latitude::DENORMALS) {
+        // Where operands must be flushed, only an operation that a compiler folds away can still leave one.
+        let unflushed = op.apply(format.0, a, b, c);
+        if !latitude.contains(Latitude::FLUSH_OPERANDS) || format.class(unflushed) & classes::DENORMAL != 0 {
+            return None;
+        }
+    }
+    let is_rough = op.is_approximate() || matches!(op, Div | Sqrt) && latitude.contains(Latitude::APPROXIMATE);
+    let rounds_freely = is_arithmetic && latitude.contains(Latitude::ROUNDING);
+    if is_rough && is_special {
+        return if latitude.contains(Latitude::APPROXIMATE) && !is_zero(result) || op.is_approximate() {
+            anything
+        } else {
+            Some(Partial::exact(result))
+        };
+    }
+    if op == Either && a != b || is_rough && !(is_zero(result) && is_zero(a) && !op.is_approximate()) {
+        return None;
+    }
+    let may_fuse = matches!(op, Mul | Fma) || latitude.contains(Latitude::REGROUP) || op == Div;
+    if !is_special && (is_rewritable && may_fuse || rounds_freely || as_half) {
+        let small = |value| is_small(value, as_half || format.0 == 16);
+        let is_exact = operands.iter().all(|&a| small(format.value(a))) && small(op.in_double(format, a, b, c));
+        if !(is_exact && !matches!(op, Div | Sqrt) || is_zero(result) && is_zero(a) && op != Fma) {
+            return None;
+        }
     }
     let either_zero = matches!(op, MinNum | MaxNum) && is_zero(a) && is_zero(b) && a != b;
     let open_sign = either_zero || free_sign && (is_zero(result) || op == Div && is_zero(b));
-    Partial { bits: result, open: if open_sign { format.sign() } else { 0 } }
+    Some(Partial { bits: result, open: if open_sign { format.sign() } else { 0 } })
 }
 
-/// The bits that the languages leave open in `result`, the conversion of the specified operand `a`.
-pub(super) fn conversion(
+/// The conversion of `a`, which gives `result` in a plain run.
+pub(super) fn convert<W: Word>(
     conversion: Conversion,
     latitude: Latitude,
-    bits: u8,
-    to_bits: u8,
-    a: u128,
-    result: u128,
-) -> u128 {
-    let (from, to) = (Format(bits), Format(to_bits));
-    let back = match conversion {
-        Conversion::FloatToInt { .. } => return 0,
-        Conversion::FloatToFloat if is_excused(latitude, from, a as u64) => return u128::mask(to_bits),
-        Conversion::FloatToFloat => Conversion::FloatToFloat,
-        Conversion::IntToFloat { signed } => Conversion::FloatToInt { signed },
+    [bits, to_bits]: [u8; 2],
+    a: Number<W>,
+    result: W,
+) -> Number<W> {
+    let (from, to, anything) = (Format(bits), Format(to_bits), Number::anything(to_bits, result));
+    let apply = |a: u128| W::narrow(conversion.apply_in(latitude, bits, to_bits, a));
+    let span = match conversion {
+        Conversion::FloatToInt { .. } => {
+            let ends = a.span(from).map(|span| {
+                [span.low, span.high].map(|end| W::narrow(conversion.apply(64, to_bits, end.to_bits().into())))
+            });
+            let is_nan = a.value.floats(from).is_some();
+            let open = ends.map_or(if is_nan { W::zero() } else { W::mask(to_bits) }, |[low, high]| smear(low ^ high));
+            return Partial { bits: result, open }.into();
+        }
+        Conversion::IntToFloat { signed } => {
+            let Partial { bits: whole, open } = a.value;
+            if signed && open >= W::sign(bits) {
+                return anything;
+            }
+            let exact = Conversion::IntToFloat { signed };
+            let [low, high] =
+                [whole & !open, whole | open].map(|end| f64::from_bits(exact.apply(bits, 64, end.widen()) as u64));
+            // A double may have rounded it already.
+            let span = Enclosure { is_smooth: open.is_zero(), ..Enclosure::between(low, high) };
+            if span.magnitude() >= (1u64 << 53) as f64 && latitude.intersects(Latitude::REWRITES | Latitude::ROUNDING) {
+                span.scaled(f64::EPSILON)
+            } else {
+                span
+            }
+        }
+        Conversion::FloatToFloat => match a.span(from) {
+            Some(span)
+                if span.magnitude().is_infinite()
+                    && a.value.open.is_zero()
+                    && !latitude.contains(Latitude::SPECIALS) =>
+            {
+                return Partial::exact(result).into();
+            }
+            Some(span) => {
+                let Some(span) = span.within_range(latitude, from) else { return anything };
+                span
+            }
+            None if latitude.contains(Latitude::SPECIALS) || a.value.floats(from).is_none() => return anything,
+            None => return Partial { bits: result, open: W::of(any_nan(to, from, &[a.value.bits.low()]).open) }.into(),
+        },
     };
-    if is_excused(latitude, to, result as u64) {
-        return u128::mask(to_bits);
-    }
-    if to.is_nan(result as u64) {
-        return any_nan(to, from, &[a as u64]).open.into();
-    }
-    // The greatest integer may round up, and saturate back to itself.
-    let saturates =
-        back != Conversion::FloatToFloat && bits > 8 && (a == u128::mask(bits) || a == u128::sign(bits) - 1);
-    if latitude.intersects(REWRITABLE)
-        && (back.apply(to_bits, bits, result) != a
-            || saturates && a > 1 << to.fraction_bits() && to.value(result as u64) > 0.0)
+    let is_kept = span.low == span.high && to.value(result.low()) == span.low;
+    let rounds_freely = !is_kept && latitude.intersects(Latitude::REWRITES | Latitude::ROUNDING);
+    let is_tiny = to.class(result.low()) & classes::DENORMAL != 0 && latitude.contains(Latitude::DENORMALS);
+    if span.low == span.high
+        && a.enclosure.is_none()
+        && !rounds_freely
+        && !is_tiny
+        && !latitude.contains(Latitude::HALF_PRECISION)
     {
-        return u128::mask(to_bits);
+        let is_excused = latitude.contains(Latitude::SPECIALS) && to.class(result.low()) & classes::INFINITE != 0;
+        let free_sign = latitude.contains(Latitude::ZERO_SIGN) && to.class(result.low()) & classes::ZERO != 0;
+        let open = apply((a.value.bits ^ a.value.open).widen()) ^ result
+            | if free_sign { W::sign(to_bits) } else { W::zero() };
+        return if is_excused { anything } else { Partial { bits: result, open }.into() };
     }
-    let open_sign = latitude.contains(Latitude::ZERO_SIGN) && to.class(result as u64) & classes::ZERO != 0;
-    if open_sign { to.sign().into() } else { 0 }
+    let rounded = Enclosure { low: to.value(to.encode(span.low)), high: to.value(to.encode(span.high)), ..span };
+    let is_open = rounds_freely || latitude.intersects(Latitude::TOWARD_ZERO);
+    let slack = if span.absolute().low < to.least_normal() { to.least_normal() * to.epsilon() } else { 0.0 };
+    let rounded = if is_open && to_bits < bits.max(33) {
+        span.scaled(to.epsilon()).padded(slack)
+    } else if is_open {
+        span.hull(rounded)
+    } else {
+        rounded
+    };
+    Number::enclosed(to, result.low(), rounded.within_range(latitude, to))
 }

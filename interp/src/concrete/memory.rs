@@ -3,9 +3,13 @@
 
 use passproof_ir::Align;
 
+use rustc_hash::FxHashMap;
+
+use super::enclosure::Enclosure;
 use super::partial::Partial;
 use super::run::{blend, mask_of};
 use super::{Job, mix};
+use crate::interface::Key;
 use crate::primitive::Word;
 use crate::program::Scope;
 
@@ -18,6 +22,8 @@ pub(super) struct Place {
     pub align: Align,
     pub scope: Scope,
     pub read_only: bool,
+    /// Whether an access to it can race.
+    pub is_contested: bool,
     /// What `ptrtoint` gives.
     pub address: u64,
 }
@@ -36,6 +42,17 @@ pub(super) struct Stored<W> {
     pub poison: bool,
 }
 
+/// A float whose unspecified bits are bounded by an enclosure.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct StoredFloat {
+    pub width: u8,
+    pub value: Partial<u64>,
+    pub enclosure: Enclosure,
+}
+
+/// Ports lie above this address, and device memory below it.
+const FIRST_PORT_ADDRESS: u64 = 1 << 16;
+
 #[derive(Default)]
 pub(super) struct Memory<const L: usize> {
     pub places: Vec<Place>,
@@ -46,8 +63,14 @@ pub(super) struct Memory<const L: usize> {
     marks: Vec<[u32; L]>,
     /// If pointers are ever stored: one more than the object that each word points into, or zero.
     pub tags: Vec<[u32; L]>,
-    /// The words that any lane has written since the ports were filled.
-    pub written: Vec<bool>,
+    /// For each word, the lanes that have written it since the ports were filled.
+    pub written: Vec<u64>,
+    /// If latitude is followed: for each half of a word, the lanes in which a float with an enclosure starts there.
+    enclosed: Vec<[u64; 2]>,
+    /// By the number of that half, and the lane.
+    enclosures: FxHashMap<(u32, u8), StoredFloat>,
+    /// For each lane, the objects that some external function has kept a pointer to.
+    pub captured: Vec<Vec<u32>>,
     /// For each invocation and object, the lanes in which it is alive.
     alive: Vec<u64>,
     /// The bytes of one invocation's own objects, which follow all the shared ones.
@@ -76,8 +99,10 @@ impl<const L: usize> Memory<L> {
         // Ports have the same addresses in both programs, however each lays them out.
         let room = |size: u64| Align::PAGE.round_up(size.saturating_mul(32).min(size + (1 << 20)) + 1);
         let mut port_addresses = smallvec::SmallVec::<[u64; 32]>::new();
-        let mut next_address = interface.ports.iter().fold(1 << 16, |address, port| {
-            port_addresses.push(address);
+        let device = interface.ports.iter().find(|port| port.key == Key::DeviceMemory);
+        let first = FIRST_PORT_ADDRESS + device.map_or(0, |port| room(port.size));
+        let mut next_address = interface.ports.iter().fold(first, |address, port| {
+            port_addresses.push(if port.key == Key::DeviceMemory { 0 } else { address });
             address + room(port.size)
         });
         let mut ends = [0u32; 2];
@@ -95,6 +120,7 @@ impl<const L: usize> Memory<L> {
                 align: object.align,
                 scope: object.scope,
                 read_only: object.read_only,
+                is_contested: object.is_shared() && !object.read_only && !object.unwritten,
                 address,
             };
             let end = &mut ends[usize::from(place.is_private())];
@@ -112,7 +138,10 @@ impl<const L: usize> Memory<L> {
         }
         self.tags.resize(if program.pointers_in_memory { words } else { 0 }, [0; L]);
         refill(&mut self.marked, words, 0);
-        refill(&mut self.written, words, false);
+        refill(&mut self.written, words, 0);
+        refill(&mut self.enclosed, if job.tracking.latitude { words } else { 0 }, [0; 2]);
+        self.enclosures.clear();
+        refill(&mut self.captured, if program.opaques.is_empty() { 0 } else { L }, Vec::new());
         refill(&mut self.alive, self.places.len() * frames, u64::MAX);
         self.frame = 0;
     }
@@ -147,6 +176,7 @@ impl<const L: usize> Memory<L> {
     #[inline(always)]
     pub fn fill_undef(&mut self, object: usize, mask: u64, whole: bool, salts: Option<&[u64]>) {
         for word in self.range(object) {
+            self.drop_enclosures(word, u32::MAX, mask);
             if let Some(salts) = salts.map(|salts| &salts[..L]) {
                 let key = mix(word as u64, 2) as u32;
                 blend(&mut self.words[word], mask, whole, |lane, _| salts[lane] as u32 ^ key);
@@ -191,7 +221,7 @@ impl<const L: usize> Memory<L> {
             let word = (bit / 32) as usize;
             blend(&mut self.words[word], mask, whole, |lane, _| row[lane].low() as u32);
             self.marked[word] &= !mask;
-            self.written[word] = true;
+            self.written[word] |= mask;
             return;
         }
         for (word, shift, position, part) in fragments(bit, bits) {
@@ -212,6 +242,7 @@ impl<const L: usize> Memory<L> {
         for (word, _, _, part) in fragments(bit, bits) {
             blend(&mut self.words[word], mask, false, |_, old| old & !part);
             self.set_marks(word, mask, |marks| marks | part);
+            self.drop_enclosures(word, part, mask);
             self.touch(word, mask, false);
         }
     }
@@ -229,7 +260,42 @@ impl<const L: usize> Memory<L> {
         if let Some(tags) = self.tags.get_mut(word) {
             blend(tags, mask, whole, |_, _| 0);
         }
-        self.written[word] = true;
+        self.written[word] |= mask;
+    }
+
+    #[inline(always)]
+    fn drop_enclosures(&mut self, word: usize, part: u32, mask: u64) {
+        if let Some([low, high]) = self.enclosed.get_mut(word) {
+            *low &= if part & 0xffff != 0 { !mask } else { u64::MAX };
+            *high &= if part >> 16 != 0 { !mask } else { u64::MAX };
+        }
+    }
+
+    /// Gives the float that was just written at `bit` its enclosure.
+    pub fn enclose(&mut self, lane: usize, bit: u64, float: StoredFloat) {
+        if let (0, Some(halves)) = (bit % 16, self.enclosed.get_mut((bit / 32) as usize)) {
+            halves[(bit / 16 % 2) as usize] |= 1 << lane;
+            self.enclosures.insert(((bit / 16) as u32, lane as u8), float);
+        }
+    }
+
+    /// The float with an enclosure that starts at `bit`, unless some of it has been overwritten.
+    #[inline]
+    pub fn float_at(&self, lane: usize, bit: u64) -> Option<StoredFloat> {
+        if !bit.is_multiple_of(16) || self.enclosed.get((bit / 32) as usize)?[(bit / 16 % 2) as usize] >> lane & 1 == 0
+        {
+            return None;
+        }
+        let float = *self.enclosures.get(&((bit / 16) as u32, lane as u8))?;
+        let Stored { value, poison } = self.read::<u64>(lane, bit, float.width);
+        (!poison && value == Partial { bits: float.value.bits & !float.value.open, ..float.value }).then_some(float)
+    }
+
+    /// The bits, the marks and the tag of each word in the first lane.
+    pub fn first_lane(&self) -> Vec<[u32; 3]> {
+        (0..self.marked.len())
+            .map(|word| [self.words[word][0], self.marks_of(word, 0), self.tag(0, word as u64 * 32)])
+            .collect()
     }
 
     #[inline(always)]
@@ -272,7 +338,8 @@ impl<const L: usize> Memory<L> {
         if let Some(tags) = self.tags.get_mut(word) {
             tags[lane] = tag;
         }
-        self.written[word] = true;
+        self.drop_enclosures(word, mask, 1 << lane);
+        self.written[word] |= 1 << lane;
     }
 
     /// The tag of the word that holds `bit`.
@@ -299,7 +366,15 @@ impl<const L: usize> Memory<L> {
             }
         }
         self.marked[to] = self.marked[to] & !mask | self.marked[from] & mask;
-        self.written[to] = true;
+        self.written[to] |= mask;
+        for half in 0..if self.enclosed.is_empty() || to == from { 0 } else { 2 } {
+            let lanes = self.enclosed[from][half] & mask;
+            self.enclosed[to][half] = self.enclosed[to][half] & !mask | lanes;
+            for lane in super::lanes_of(lanes) {
+                let float = self.enclosures.get(&((from * 2 + half) as u32, lane as u8)).copied();
+                self.enclosures.extend(float.map(|float| (((to * 2 + half) as u32, lane as u8), float)));
+            }
+        }
     }
 }
 

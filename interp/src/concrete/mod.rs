@@ -1,29 +1,45 @@
 //! The concrete engine: runs a program on many inputs at once, one in each lane.
 //!
-//! The invocations of a dispatch run one after another, each up to its next barrier, so that all lanes of a vector
-//! always stay useful and races can be found with a few mask operations.
+//! The invocations of a dispatch run one after another, each up to its next collective, so that all lanes of a vector
+//! stay useful however large the launch is.
 
 mod access;
+mod aliases;
 mod bulk;
+mod collective;
 mod dispatch;
+mod enclosure;
+mod endless;
 mod events;
+mod frames;
 mod latitude;
 mod memory;
+mod objects;
+mod order;
 mod partial;
-pub(crate) mod race;
+mod ports;
+mod precision;
+mod race;
 mod run;
+mod sampling;
+mod sight;
 mod steps;
+mod synchronisation;
 mod values;
 mod vector;
 
 use std::fmt;
+use std::time::Instant;
 
+pub use enclosure::Enclosure;
 pub use events::Happening;
-pub use values::{Datum, Inputs, Target, Values};
+pub use sight::{Sight, Spot};
+pub use synchronisation::{Atomicity, Synchronisation};
+pub use values::{Bounds, Datum, Inputs, Target, Values};
 
 use self::dispatch::Engine;
-use crate::interface::Interface;
-use crate::program::{Fault, Origin, Program};
+use crate::interface::{Interface, PortId};
+use crate::program::{Fault, Latitude, Launch, Origin, Program};
 
 /// The numbers of lanes that the engine is built for.
 pub const LANE_COUNTS: [usize; 3] = [1, 16, 64];
@@ -38,6 +54,38 @@ pub struct Tracking {
     pub latitude: bool,
     /// The results of operations whose meaning we do not know.
     pub made_up: bool,
+    /// Every float operation counts as having this latitude too. A rewrite may spend the flags that allowed it.
+    pub granted: Latitude,
+    /// No float operation counts as having this latitude.
+    pub withheld: Latitude,
+    /// How the operations round whose direction is open: to nearest, unless this holds a mode. `ROUNDING` itself follows
+    /// all directions, and with them the precision that a device's samplers may have.
+    pub rounding: Latitude,
+    /// Whether to fill [`Outcome::synchronisation`].
+    pub synchronisation: bool,
+    /// On one lane: the rounds of a loop after which the engine tries to show that it never ends.
+    pub endless_after: Option<u32>,
+}
+
+impl Tracking {
+    /// All that the language leaves open, on any device.
+    pub const PERMITTED: Tracking = Tracking {
+        undef: true,
+        latitude: true,
+        made_up: true,
+        granted: Latitude::empty(),
+        withheld: Latitude::empty(),
+        rounding: Latitude::ROUNDING,
+        synchronisation: false,
+        endless_after: None,
+    };
+
+    /// What an operation that has `latitude` is run under.
+    #[inline]
+    fn latitude_of(&self, latitude: Latitude) -> Latitude {
+        let rounding = if latitude.contains(Latitude::ROUNDING) { self.rounding } else { Latitude::empty() };
+        (latitude - Latitude::ROUNDING - self.withheld) | rounding | self.granted
+    }
 }
 
 /// Why a lane did not run to its end.
@@ -47,8 +95,13 @@ pub enum Halt {
     /// A branch, an address or undefined behaviour depends on unspecified bits.
     Unspecified,
     OutOfFuel,
+    OutOfTime,
+    /// It is in a loop that it never leaves.
+    Endless,
     /// Memory was read as a pointer that held none, or a pointer as a number.
     PointerBits,
+    /// The lowering does not follow it any further.
+    Unmodelled,
 }
 
 impl Halt {
@@ -63,6 +116,9 @@ impl Halt {
             Halt::Undefined(_) => "other undefined behaviour",
             Halt::Unspecified => "control depends on an unspecified value",
             Halt::OutOfFuel => "out of fuel",
+            Halt::OutOfTime => "out of time",
+            Halt::Endless => "a loop never ends",
+            Halt::Unmodelled => "a run leaves what is modelled",
             Halt::PointerBits => "pointer bits in memory are not modelled",
         }
     }
@@ -96,12 +152,40 @@ pub struct Outcome {
     pub values: Values,
     /// Indices into [`Interface::leaves`], in ascending order.
     pub changed: Vec<u32>,
+    /// For each of those, the lanes in which it was written.
+    pub written: Vec<u64>,
+    /// For each block of the program, the lanes that came to it.
+    pub reached: Vec<u64>,
+    /// The lanes in which an operation was given operands outside its domain, or read from an invocation that was not active.
+    pub damaged: u64,
+    /// The buffers that some lane overran, each with the bytes that it would have needed.
+    pub overruns: Vec<(PortId, u64)>,
+    /// For each lane, if it was asked for.
+    pub synchronisation: Vec<Synchronisation>,
+    bounds: Vec<Bounds>,
     /// The events of each lane, ordered by invocation.
     pub traces: Vec<Vec<Happening>>,
     /// The instructions dispatched, which is the fuel used.
     pub dispatched: u64,
     /// The instructions executed, summed over lanes.
     pub executed: u64,
+}
+
+impl Outcome {
+    /// The enclosures in one of this outcome's values.
+    pub fn bounds(&self, datum: Datum) -> impl Iterator<Item = Bounds> {
+        datum.bounds.into_iter().filter_map(|number| self.bounds.get((number as usize).checked_sub(1)?).copied())
+    }
+
+    fn add_bounds(&mut self, bounds: Option<Bounds>) -> u32 {
+        self.bounds.extend(bounds);
+        if bounds.is_some() { self.bounds.len() as u32 } else { 0 }
+    }
+
+    /// The final value of a leaf.
+    pub fn value(&self, inputs: &Inputs, leaf: usize, lane: usize) -> Datum {
+        if self.changed.binary_search(&(leaf as u32)).is_ok() { &self.values } else { &inputs.values }.get(leaf, lane)
+    }
 }
 
 /// Is told the result of each instruction in the first lane.
@@ -118,6 +202,7 @@ pub struct Job<'a> {
     pub tracking: Tracking,
     /// The most instructions to dispatch.
     pub fuel: u64,
+    pub deadline: Option<Instant>,
 }
 
 /// Runs programs, and keeps its buffers from one to the next.
@@ -132,9 +217,9 @@ pub struct Interpreter {
 
 impl Interpreter {
     /// The most of [`LANE_COUNTS`] that `program` can be run on, within a bound on memory.
-    pub fn most_lanes(program: &Program) -> usize {
+    pub fn most_lanes(program: &Program, launch: &Launch) -> usize {
         const BUDGET: u64 = 48 << 20;
-        let lane = program.footprint();
+        let lane = program.footprint(launch);
         let fits = |&&lanes: &&usize| lanes as u64 * lane <= BUDGET && !(program.wide && lanes > 16);
         *LANE_COUNTS.iter().rfind(fits).unwrap_or(&1)
     }

@@ -1,11 +1,15 @@
-//! Finds races from the accesses between barriers.
+//! Finds races: two accesses of different invocations to one place, of which one writes, that are not both atomic in a
+//! scope that holds both, and that nothing [orders](super::order).
 //!
-//! Invocations take turns, so each place in shared memory only has to remember what the current turn did, what other
-//! turns did since the last barrier, and what earlier workgroups did. Each of those is a mask of lanes.
+//! Each place remembers in each lane a few earlier accesses of each kind: one from as far away as each scope. That is
+//! exact where only barriers order accesses.
 
 use passproof_ir::AtomicOp;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
-use crate::program::{Program, Scope};
+use super::order::{Neighbourhood, Order};
+use crate::program::{Launch, Program, Storage, SyncScope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Touch {
@@ -13,7 +17,7 @@ pub(super) enum Touch {
     Write,
     AtomicRead,
     AtomicWrite(AtomicOp),
-    /// Happens before the program starts.
+    /// Happens before the program starts, or after it ends.
     Initialize,
 }
 
@@ -22,74 +26,64 @@ impl Touch {
     pub fn writes(self) -> bool {
         matches!(self, Touch::Write | Touch::AtomicWrite(_))
     }
-}
 
-/// The lanes that touched a place, by kind.
-#[derive(Clone, Copy, Debug, Default)]
-struct Touches {
-    read: u64,
-    written: u64,
-    atomic_read: u64,
-    atomic_written: u64,
-}
-
-impl Touches {
-    fn absorb(&mut self, other: Touches) {
-        self.read |= other.read;
-        self.written |= other.written;
-        self.atomic_read |= other.atomic_read;
-        self.atomic_written |= other.atomic_written;
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Touch::AtomicRead | Touch::AtomicWrite(_))
     }
 }
 
-/// Three counters that only grow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Clock {
-    pub turn: u32,
-    /// Counts barriers.
-    pub phase: u32,
-    pub group: u32,
+#[derive(Clone, Copy)]
+struct Earlier {
+    invocation: u32,
+    time: u32,
+    touch: Touch,
+    scope: SyncScope,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct History {
-    last: Clock,
-    this_turn: Touches,
-    /// What nothing orders before the current turn.
-    concurrent: Touches,
-    this_group: Touches,
-    earlier_groups: Touches,
-    /// The last atomic operation that wrote here.
-    op: Option<AtomicOp>,
+/// What an access ran into.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Conflicts {
+    /// It races with a read, or with a write.
+    pub read: bool,
+    pub write: bool,
+    /// It is atomic, and another invocation's atomic access that one of them writes is not ordered with it.
+    pub contended: bool,
+    /// And what the place holds in the end depends on which came first.
+    pub unordered: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Races {
-    places: Vec<History>,
-    /// The bytes that one history covers.
-    grain: u64,
+pub(super) struct Races<const L: usize> {
+    pub order: Order<L>,
+    /// For each place and lane, one more than its index in `histories`; zero if it was never accessed.
+    places: Vec<[u32; L]>,
+    histories: Vec<(u32, SmallVec<[Earlier; 2]>)>,
+    /// The bytes of one place.
+    grain: u32,
     watching: bool,
-    /// Whether a race counts only if both of its accesses write.
-    writes_only: bool,
-    pub clock: Clock,
-    /// The lanes in which the last atomic write left a value that depends on the order of invocations.
-    unordered: u64,
+    /// Whether atomic accesses may pass on what fences release.
+    has_messages: bool,
+    /// The places and lanes at which atomic accesses have met, in this run or in a rehearsal of it.
+    meetings: FxHashSet<(u32, u8)>,
+    /// The lanes in which the last atomic read gave a value that depends on the order of invocations.
+    pub contended: u64,
 }
 
-/// The bytes that the search for races in `program` takes, on any number of lanes.
-pub(crate) fn history_bytes(program: &Program) -> u64 {
-    let shared = program.objects.iter().filter(|object| !matches!(object.scope, Scope::Local | Scope::Invocation));
-    let places = || shared.map(|object| object.size).sum::<u64>() / program.grain();
-    if program.workgroup.is_some() { places() * size_of::<History>() as u64 } else { 0 }
-}
-
-impl Races {
-    pub fn reset(&mut self, program: &Program, shared_bytes: u32, watching: bool, writes_only: bool) {
-        (self.watching, self.writes_only, self.clock, self.unordered) = (watching, writes_only, Clock::default(), 0);
-        self.places.clear();
-        if watching {
-            self.grain = program.grain();
-            self.places.resize((u64::from(shared_bytes) / self.grain) as usize, History::default());
+impl<const L: usize> Races<L> {
+    /// After a rehearsal, `remember` keeps where atomic accesses met.
+    pub fn reset(&mut self, program: &Program, launch: Launch, shared_bytes: u32, remember: bool) {
+        (self.watching, self.contended) = (launch.all_invocations() > 1, 0);
+        for (place, _) in self.histories.drain(..) {
+            self.places[place as usize] = [0; L];
+        }
+        if !remember {
+            self.meetings.clear();
+        }
+        if self.watching {
+            self.grain = program.grain() as u32;
+            self.places.resize(self.places.len().max((shared_bytes / self.grain) as usize), [0; L]);
+            self.has_messages = program.steps.iter().any(|step| matches!(step, crate::program::Step::Fence { .. }));
+            self.order.reset(launch, program.frames(&launch) as usize);
         }
     }
 
@@ -98,71 +92,74 @@ impl Races {
         self.watching
     }
 
-    pub fn take_unordered(&mut self) -> u64 {
-        std::mem::take(&mut self.unordered)
+    pub fn have_met(&self) -> bool {
+        !self.meetings.is_empty()
     }
 
-    /// Records an access by `lanes`, and returns those in which it races.
-    pub fn touch(&mut self, address: u32, size: u64, touch: Touch, lanes: u64, scope: Scope) -> u64 {
-        let range = (u64::from(address) / self.grain) as usize..((u64::from(address) + size) / self.grain) as usize;
-        let mut racing = 0;
-        for history in self.places.get_mut(range).unwrap_or_default() {
-            history.catch_up(self.clock, scope);
-            let (others, own) = (history.concurrent, &mut history.this_turn);
-            let read_by_others = if self.writes_only { 0 } else { others.read };
-            match touch {
-                Touch::Initialize => {}
-                Touch::Read => {
-                    own.read |= lanes;
-                    racing |= if self.writes_only { 0 } else { others.written | others.atomic_written };
+    /// Records an access in one lane.
+    pub fn touch(
+        &mut self,
+        near: Neighbourhood,
+        bytes: std::ops::Range<u32>,
+        lane: usize,
+        touch: Touch,
+        scope: SyncScope,
+        storage: Storage,
+    ) -> Conflicts {
+        let mut conflicts = Conflicts::default();
+        let first = bytes.start / self.grain;
+        for place in first..bytes.end.div_ceil(self.grain) {
+            let Some(index) = self.places.get_mut(place as usize).map(|lanes| &mut lanes[lane]) else { break };
+            if *index == 0 {
+                self.histories.push((place, SmallVec::new()));
+                *index = self.histories.len() as u32;
+            }
+            let (history, order) = (&mut self.histories[*index as usize - 1].1, &self.order);
+            let mut kept = 0u8;
+            history.retain(|earlier| {
+                let distance = near.distance(earlier.invocation);
+                // Each workgroup has memory of its own.
+                if storage == Storage::Workgroup && distance > SyncScope::Workgroup {
+                    return false;
                 }
-                Touch::AtomicRead => {
-                    own.atomic_read |= lanes;
-                    racing |= others.written;
-                }
-                Touch::Write => {
-                    own.written |= lanes;
-                    racing |= read_by_others | others.written | others.atomic_read | others.atomic_written;
-                }
-                Touch::AtomicWrite(op) => {
-                    own.atomic_written |= lanes;
-                    racing |= read_by_others | others.written;
-                    if history.op.replace(op).is_none_or(|last| !commute(last, op)) {
-                        self.unordered |= others.atomic_written & lanes;
+                let is_alike = std::mem::discriminant(&earlier.touch) == std::mem::discriminant(&touch);
+                let both_reach = distance <= scope.min(earlier.scope);
+                let is_ordered = distance == SyncScope::Invocation
+                    || both_reach && order.is_before(earlier.invocation, distance, earlier.time, storage, lane);
+                if !is_ordered && (touch.writes() || earlier.touch.writes()) {
+                    if touch.is_atomic() && earlier.touch.is_atomic() && both_reach {
+                        conflicts.contended = true;
+                        conflicts.unordered |= matches!((earlier.touch, touch), (Touch::AtomicWrite(a), Touch::AtomicWrite(b)) if !commute(a, b));
+                    } else {
+                        *(if earlier.touch.writes() { &mut conflicts.write } else { &mut conflicts.read }) = true;
                     }
                 }
+                let is_first_there = is_alike && kept >> distance as u8 & 1 == 0;
+                kept |= u8::from(is_alike && !is_ordered) << distance as u8;
+                !is_alike || !is_ordered && is_first_there
+            });
+            history.push(Earlier { invocation: near.own, time: order.time, touch, scope });
+        }
+        if touch.is_atomic() {
+            if conflicts.contended {
+                self.meetings.insert((first, lane as u8));
+            }
+            conflicts.contended = self.meetings.contains(&(first, lane as u8));
+            match touch {
+                _ if !self.has_messages => {}
+                Touch::AtomicRead => self.order.receive(first, lane, scope),
+                _ => self.order.send(first, lane, scope),
             }
         }
-        racing & lanes
+        conflicts
     }
 }
 
-impl History {
-    #[inline]
-    fn catch_up(&mut self, now: Clock, scope: Scope) {
-        if self.last.turn == now.turn {
-            return;
-        }
-        let finished = std::mem::take(&mut self.this_turn);
-        self.concurrent.absorb(finished);
-        self.this_group.absorb(finished);
-        if self.last.group != now.group {
-            let finished = std::mem::take(&mut self.this_group);
-            // Each workgroup has memory of its own, and nothing orders it against another.
-            if scope != Scope::Workgroup {
-                self.earlier_groups.absorb(finished);
-            }
-        }
-        if self.last.phase != now.phase {
-            self.concurrent = self.earlier_groups;
-        }
-        self.last = now;
-    }
-}
-
-/// Whether two atomic operations leave the same value in either order.
+/// Whether two atomic operations leave the same value in either order. The rounding of float sums is their latitude.
 fn commute(a: AtomicOp, b: AtomicOp) -> bool {
     use AtomicOp::*;
-    let adds = |op| matches!(op, Add | Sub | Increment | Decrement);
-    adds(a) && adds(b) || a == b && matches!(a, And | Or | Xor | SMax | SMin | UMax | UMin)
+    let both = |family: &[AtomicOp]| family.contains(&a) && family.contains(&b);
+    both(&[Add, Sub, Increment, Decrement])
+        || both(&[FAdd, FSub])
+        || a == b && matches!(a, And | Or | Xor | SMax | SMin | UMax | UMin | FMax | FMin | FMaximum | FMinimum)
 }

@@ -1,10 +1,13 @@
 //! The steps that the [vector loops](super::vector) leave: rare ones, and lanes with unspecified bits.
 
+use smallvec::SmallVec;
+
+use super::latitude::{self, Number};
 use super::partial::{self, Partial};
-use super::run::{Marks, Run};
+use super::run::{Marks, Run, mask_of};
 use super::vector::specialise;
-use super::{Halt, lanes_of, latitude};
-use crate::primitive::{Binary, Conversion, FloatFn, Format, Test, Word};
+use super::{Halt, lanes_of};
+use crate::primitive::{Binary, FloatFn, Test, Word};
 use crate::program::{Damage, Fault, Latitude, Move, Slot, Step};
 
 impl<W: Word, const L: usize> Run<'_, '_, W, L> {
@@ -13,7 +16,6 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         match *step {
             Step::Load(access) => self.load(&self.program.accesses[access as usize]),
             Step::Store(access) => self.store(&self.program.accesses[access as usize]),
-
             _ => self.execute_rare(step),
         }
     }
@@ -28,23 +30,32 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 self.map_active(to, [a, b], |[a, b]| OP.apply(bits, a, b)),
                 self.map_active(to, [a, b], |[a, b]| op.apply(bits, a, b))
             ),
-            Step::Float { op, bits, to, a, b, c, .. } => {
-                self.map_active(to, [a, b, c], |[a, b, c]| W::of(op.apply(bits, a.low(), b.low(), c.low())));
-            }
-            Step::Convert { conversion, bits, to_bits, to, a, .. } => {
-                self.map_active(to, [a], |[a]| W::narrow(conversion.apply(bits, to_bits, a.widen())));
+            Step::Float { op, latitude, bits, to, a, b, c } => match self.job.tracking.latitude_of(latitude) {
+                modes if modes.intersects(Latitude::MODES) && op != FloatFn::Identity => {
+                    self.map_active(to, [a, b, c], |operands| W::of(op.apply_in(modes, bits, operands.map(W::low))))
+                }
+                _ => self.map_active(to, [a, b, c], |[a, b, c]| W::of(op.apply(bits, a.low(), b.low(), c.low()))),
+            },
+            Step::Convert { conversion, latitude, bits, to_bits, to, a } => {
+                let modes = self.job.tracking.latitude_of(latitude);
+                self.map_active(to, [a], |[a]| W::narrow(conversion.apply_in(modes, bits, to_bits, a.widen())));
             }
             Step::Freeze { to, a } | Step::Use { to, a } | Step::Unordered { to, a } => {
                 self.registers().map(to, [a], |[a]| a);
             }
             Step::Spoil { damage, test, bits, to, a, b } => {
                 let (holds, unsure) = self.test(test, bits, a, b);
-                return self.spoil(damage, to, holds, unsure);
+                return self.damage(damage, to, holds, unsure);
             }
             Step::Forbid { fault, test, bits, a, b } => {
                 let (holds, unsure) = self.test(test, bits, a, b);
                 let poison = self.marks[a.index()].poison | self.marks[b.index()].poison;
                 return self.require_definite(Marks { poison: holds | poison, open: unsure }, fault);
+            }
+            Step::Doubt { condition, .. } => {
+                let Marks { poison, open } = self.marks[condition.index()];
+                let holds = mask_of::<L>(|lane| !self.bits[condition.index()][lane].is_zero());
+                return self.halt((holds | poison | open) & self.mask, Halt::Unmodelled);
             }
             Step::RequireDefined { a } => return self.require_defined(a),
             Step::Fact { fact, to, object } => return self.fact(fact, to, object),
@@ -52,51 +63,69 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             Step::Begin { object } => return self.set_alive(object, true),
             Step::End { object } => return self.set_alive(object, false),
             Step::Opaque(opaque) => return self.opaque(opaque),
+            Step::Fence { fence, object } => return self.fence(fence, object),
+            Step::ForgetTags(tags) => return self.aliases.forget_tags(tags, self.mask),
             _ => return,
         }
         self.mend(step);
     }
 
-    /// Works out the unspecified bits of a step's result, whose bits are computed.
+    /// Works out what is open in a step's result, whose bits are computed.
     #[inline(never)]
     pub fn mend(&mut self, step: &Step) {
         match *step {
             Step::Unary { op, bits, to, a } => {
                 self.open_with(to, |run, lane| partial::unary(op, bits, run.partial(a, lane)))
             }
+            Step::Resize { bits, to_bits, to, a, .. } if bits == to_bits => self.pass_on(to, a),
             Step::Resize { signed, bits, to_bits, to, a } => {
                 self.open_with(to, |run, lane| partial::resized(signed, bits, to_bits, run.partial(a, lane)));
             }
-            Step::Binary { op, bits, to, a, b } => {
-                self.open_with(to, |run, lane| partial::binary(op, bits, run.partial(a, lane), run.partial(b, lane)));
-            }
-            Step::Compare { test, bits, to, a, b } => {
-                self.open_with(to, |run, lane| W::of(run.is_unsure(test, bits, a, b, lane).into()))
-            }
+            Step::Binary { op, bits, to, a, b } => self.mend_with(to, false, |run, lane, result| {
+                latitude::binary(op, bits, run.number(a, lane), run.number(b, lane), result)
+            }),
+            Step::Compare { test, bits, to, a, b } => self.mend_with(to, false, |run, lane, result| {
+                let holds = latitude::test(test, bits, run.number(a, lane), run.number(b, lane));
+                Partial { bits: result, open: W::of(holds.is_none().into()) }.into()
+            }),
             Step::Select { to, condition, a, b } => {
-                self.open_with(to, |run, lane| match run.partial(condition, lane) {
-                    decider if !decider.open.is_zero() => run.partial(a, lane).or(run.partial(b, lane)).open,
-                    decider => run.partial(if decider.bits.is_zero() { b } else { a }, lane).open,
+                self.mend_with(to, false, |run, lane, _| {
+                    let decider = run.partial(condition, lane);
+                    let [chosen, other] =
+                        if decider.bits.is_zero() { [b, a] } else { [a, b] }.map(|it| run.number(it, lane));
+                    if decider.open.is_zero() { chosen } else { chosen.or(other, run.program.width(to)) }
                 });
                 let either_poison = self.marks[a.index()].poison | self.marks[b.index()].poison;
-                self.spoil(Damage::Poison, to, 0, self.marks[condition.index()].open & either_poison & self.mask);
+                self.damage(Damage::Poison, to, 0, self.marks[condition.index()].open & either_poison & self.mask);
             }
-            Step::Float { op, latitude, bits, to, a, b, c } => self.mend_float(op, latitude, bits, to, [a, b, c]),
+            // With no latitude to follow, it only passes its operand on.
+            Step::Float { op: FloatFn::Identity, to, a, .. } if !self.latitude => self.pass_on(to, a),
+            Step::Float { op, latitude, bits, to, a, b, c } => {
+                self.mend_with(to, self.latitude, |run, lane, result| {
+                    let operands: SmallVec<[_; 3]> =
+                        [a, b, c][..op.arity()].iter().map(|&it| run.number(it, lane)).collect();
+                    latitude::float(op, run.job.tracking.latitude_of(latitude), bits, &operands, result.low())
+                })
+            }
             Step::Convert { conversion, latitude, bits, to_bits, to, a } => {
-                self.mend_conversion(conversion, latitude, bits, to_bits, to, a);
+                self.mend_with(to, self.latitude, |run, lane, result| {
+                    let latitude = run.job.tracking.latitude_of(latitude);
+                    latitude::convert(conversion, latitude, [bits, to_bits], run.number(a, lane), result)
+                })
             }
-            Step::Move(Move { to, from: a })
-            | Step::Use { to, a }
-            | Step::Freeze { to, a }
-            | Step::Unordered { to, a } => {
-                self.open_with(to, |run, lane| run.partial(a, lane).open);
+            Step::Move(Move { to, from: a }) | Step::Use { to, a } => self.pass_on(to, a),
+            Step::Freeze { to, a } => {
+                self.pass_on(to, a);
                 let poison = self.marks[to.index()].poison;
-                match step {
-                    Step::Freeze { .. } if poison != 0 => self.make_arbitrary(to, poison, self.job.tracking.undef),
-                    Step::Unordered { .. } if self.job.tracking.latitude && self.races.is_watching() => {
-                        self.make_arbitrary(to, self.mask & !poison, true);
-                    }
-                    _ => {}
+                if poison != 0 {
+                    self.make_arbitrary(to, poison, self.job.tracking.undef);
+                }
+            }
+            Step::Unordered { to, a } => {
+                self.pass_on(to, a);
+                let contended = self.races.contended & self.mask & !self.marks[to.index()].poison;
+                if self.latitude && contended != 0 {
+                    self.make_arbitrary(to, contended, true);
                 }
             }
             _ => {}
@@ -115,7 +144,15 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             operands.iter().fold(Marks::default(), |marks, operand| marks | self.marks[operand.index()]);
     }
 
-    /// Sets the unspecified bits of `to`, in the lanes where an operand had some.
+    /// Sets what is open in `to`, given its bits: in `all` active lanes, or in those where something was open in an operand.
+    #[inline(always)]
+    fn mend_with(&mut self, to: Slot, all: bool, result: impl Fn(&Self, usize, W) -> Number<W>) {
+        for lane in lanes_of(if all { self.mask } else { self.mask & self.marks[to.index()].open }) {
+            let number = result(self, lane, self.bits[to.index()][lane]);
+            self.set_number(to, lane, number);
+        }
+    }
+
     #[inline(always)]
     fn open_with(&mut self, to: Slot, open: impl Fn(&Self, usize) -> W) {
         for lane in lanes_of(self.marks[to.index()].open & self.mask) {
@@ -123,18 +160,19 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         }
     }
 
-    fn is_unsure(&self, test: Test, bits: u8, a: Slot, b: Slot, lane: usize) -> bool {
-        partial::test(test, bits, self.partial(a, lane), self.partial(b, lane)).is_none()
+    fn pass_on(&mut self, to: Slot, a: Slot) {
+        self.mend_with(to, false, |run, lane, _| run.number(a, lane));
     }
 
-    /// The active lanes in which the test holds for certain, and those in which it depends on unspecified bits.
+    /// The active lanes in which the test holds for certain, and those in which it depends on what is open.
     fn test(&mut self, test: Test, bits: u8, a: Slot, b: Slot) -> (u64, u64) {
+        let is_unsure = |lane| latitude::test(test, bits, self.number(a, lane), self.number(b, lane)).is_none();
         let open = lanes_of((self.marks[a.index()].open | self.marks[b.index()].open) & self.mask);
-        let unsure = open.fold(0, |unsure, lane| unsure | u64::from(self.is_unsure(test, bits, a, b, lane)) << lane);
+        let unsure = open.fold(0, |unsure, lane| unsure | u64::from(is_unsure(lane)) << lane);
         (self.registers().test(test, bits, a, b) & self.mask & !unsure, unsure)
     }
 
-    fn spoil(&mut self, damage: Damage, to: Slot, holds: u64, unsure: u64) {
+    pub fn damage(&mut self, damage: Damage, to: Slot, holds: u64, unsure: u64) {
         let (tracks_undef, poison) = (self.job.tracking.undef, self.marks[to.index()].poison);
         // Without `undef` tracking, only what is poison for certain may be reported as poison.
         let (poisoned, arbitrary) = match damage {
@@ -143,6 +181,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             Damage::Unspecified => (0, holds),
         };
         if arbitrary != 0 {
+            self.outcome.damaged |= arbitrary;
             self.make_arbitrary(to, arbitrary & !poison, tracks_undef);
         }
         if unsure & !poisoned != 0 {
@@ -151,63 +190,15 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         self.marks[to.index()].poison |= poisoned;
     }
 
-    /// An unspecified bit may be `undef`, but it may also be a frozen one or part of a NaN, which are defined.
+    /// An unspecified bit may be `undef`, but it may also be a frozen one or part of a NaN, which are defined. A float
+    /// in an enclosure always is.
     #[inline(always)]
     fn require_defined(&mut self, a: Slot) {
         let Marks { poison, open } = self.marks[a.index()];
         self.fault(poison, Fault::NotDefined);
-        if open & self.mask != 0 && self.job.tracking.undef {
+        // What latitude leaves open was found to be defined by the plain run that came first.
+        if open & self.mask != 0 && self.job.tracking.undef && !self.latitude {
             self.halt(open & self.mask, Halt::Unspecified);
-        }
-    }
-
-    fn mend_float(&mut self, op: FloatFn, latitude: Latitude, bits: u8, to: Slot, operands: [Slot; 3]) {
-        let lanes = if self.job.tracking.latitude { self.mask } else { self.mask & self.marks[to.index()].open };
-        for lane in lanes_of(lanes) {
-            let [a, b, c] = operands.map(|slot| self.partial(slot, lane));
-            let mut open = W::mask(bits);
-            if let [Some(first), Some(second), Some(third)] = [a, b, c].map(|operand| operand.floats(Format(bits))) {
-                let mut result = Partial::exact(self.bits[to.index()][lane].low());
-                for &a in &first {
-                    for &b in &second {
-                        result = third
-                            .iter()
-                            .fold(result, |result, &c| result.or(latitude::float(op, latitude, bits, [a, b, c])));
-                    }
-                }
-                open = W::of(result.open);
-            }
-            if op == FloatFn::Identity {
-                // With no latitude to follow, it only passes its operand on.
-                open = if self.job.tracking.latitude { open | a.open } else { a.open };
-            }
-            self.set_open(to, lane, open);
-        }
-    }
-
-    fn mend_conversion(
-        &mut self,
-        conversion: Conversion,
-        latitude: Latitude,
-        bits: u8,
-        to_bits: u8,
-        to: Slot,
-        a: Slot,
-    ) {
-        let lanes = if self.job.tracking.latitude { self.mask } else { self.mask & self.marks[to.index()].open };
-        for lane in lanes_of(lanes) {
-            let (operand, result) = (self.partial(a, lane), self.bits[to.index()][lane].widen());
-            let open_with = |a: u128| {
-                let converted = conversion.apply(bits, to_bits, a);
-                converted ^ result | latitude::conversion(conversion, latitude, bits, to_bits, a, converted)
-            };
-            let open = match conversion {
-                Conversion::IntToFloat { .. } => operand.open.is_zero().then(|| open_with(operand.bits.widen())),
-                _ => operand
-                    .floats(Format(bits))
-                    .map(|floats| floats.iter().fold(0, |open, &a| open | open_with(a.into()))),
-            };
-            self.set_open(to, lane, open.map_or(W::mask(to_bits), W::narrow));
         }
     }
 }

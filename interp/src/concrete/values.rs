@@ -1,12 +1,17 @@
 //! The values of an interface's leaves in every lane: inputs going in, and observations coming out.
 
+use super::Enclosure;
+use crate::image::{Sampler, Shape};
 use crate::interface::{Interface, PortId};
+use crate::program::Launch;
 
 /// What a pointer points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Null,
     Port(PortId),
+    /// A function, by its index in [`Interface::names`].
+    Function(u32),
     /// Some object that the outside cannot name.
     Local,
 }
@@ -20,11 +25,23 @@ pub struct Datum {
     pub unspecified: u128,
     pub poison: bool,
     pub target: Option<Target>,
+    /// For each float in it that has an enclosure, as [`Outcome::bounds`](super::Outcome::bounds) takes it. The `bits`
+    /// of such a float are those that a plain run gives.
+    pub bounds: [u32; 2],
+}
+
+/// The enclosure of a float that lies in a [`Datum`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub enclosure: Enclosure,
+    pub bits: u8,
+    /// Where the float starts in the datum: 16 for the second half in a word, and -32 for the second word of a double.
+    pub position: i8,
 }
 
 impl Datum {
-    pub const POISON: Datum = Datum { bits: 0, unspecified: 0, poison: true, target: None };
-    pub const UNDEF: Datum = Datum { bits: 0, unspecified: u128::MAX, poison: false, target: None };
+    pub const POISON: Datum = Datum { bits: 0, unspecified: 0, poison: true, target: None, bounds: [0; 2] };
+    pub const UNDEF: Datum = Datum { bits: 0, unspecified: u128::MAX, poison: false, target: None, bounds: [0; 2] };
 
     pub fn of(bits: u128) -> Datum {
         Datum { bits, ..Datum::default() }
@@ -132,8 +149,10 @@ pub struct Inputs {
     /// The size in bytes of each port that is given, which for an open-ended one may be less than its `size`. A port
     /// that is not given starts from the program's own initializer.
     pub sizes: Vec<Option<u64>>,
-    /// The workgroups along each axis.
-    pub groups: [u32; 3],
+    pub launch: Launch,
+    /// Those of the ports that are images, and of those that are samplers. One that is left out has the usual.
+    pub shapes: Vec<(PortId, Shape)>,
+    pub samplers: Vec<(PortId, Sampler)>,
     /// For each lane, what decides the engine's choices and the results of operations with no model.
     pub salts: Vec<u64>,
 }
@@ -144,9 +163,20 @@ impl Inputs {
         self.values.reset(interface.leaves.len(), lanes);
         self.sizes.clear();
         self.sizes.resize(interface.ports.len(), None);
-        self.groups = [1; 3];
+        self.launch = interface.launches.usual();
+        self.shapes.clear();
+        self.samplers.clear();
         self.salts.clear();
         self.salts.resize(lanes, 0);
+    }
+
+    pub fn shape(&self, interface: &Interface, port: PortId) -> Shape {
+        let stated = self.shapes.iter().find(|(other, _)| *other == port).map(|&(_, shape)| shape);
+        stated.or_else(|| Some(interface[port].image?.usual_shape())).unwrap_or_default()
+    }
+
+    pub fn sampler(&self, port: PortId) -> Sampler {
+        self.samplers.iter().find(|(other, _)| *other == port).map_or_else(Sampler::default, |&(_, sampler)| sampler)
     }
 
     /// The leaves of `port` that exist in this run, as indices into [`Interface::leaves`].
@@ -158,11 +188,33 @@ impl Inputs {
         }
     }
 
+    /// Makes each of `lanes` lanes of `all` a copy of the first lane of these.
+    pub fn broadcast(&self, interface: &Interface, lanes: usize, all: &mut Inputs) {
+        all.reset(interface, lanes);
+        all.sizes.clone_from(&self.sizes);
+        all.shapes.clone_from(&self.shapes);
+        all.samplers.clone_from(&self.samplers);
+        all.salts.fill(self.salts[0]);
+        all.launch = self.launch;
+        for leaf in interface
+            .ids()
+            .filter(|port| self.sizes[port.index()].is_some())
+            .flat_map(|port| self.leaves(interface, port))
+        {
+            all.values.row_mut(leaf).fill(self.values.row(leaf)[0]);
+            if self.values.detailed(leaf) & 1 == 1 {
+                (0..lanes).for_each(|lane| all.values.set(leaf, lane, self.values.get(leaf, 0)));
+            }
+        }
+    }
+
     /// The inputs of one lane alone.
     pub fn lane(&self, interface: &Interface, lane: usize) -> Inputs {
         let mut single = Inputs {
             sizes: self.sizes.clone(),
-            groups: self.groups,
+            launch: self.launch,
+            shapes: self.shapes.clone(),
+            samplers: self.samplers.clone(),
             salts: vec![self.salts[lane]],
             values: Values::default(),
         };

@@ -7,7 +7,7 @@ use passproof_ir::FloatPredicate;
 
 use super::run::{Marks, blend, mask_of};
 use crate::primitive::{Binary, Conversion, FloatFn, Test, Word, resize};
-use crate::program::{Damage, Move, Slot, Step};
+use crate::program::{Damage, Latitude, Move, Slot, Step};
 
 /// Runs `$body` with `$name` as a constant for each listed case, so that each gets a loop of its own.
 macro_rules! specialise {
@@ -40,6 +40,8 @@ pub(super) struct Registers<'a, W, const L: usize> {
     pub whole: bool,
     /// Whether every float result needs mending.
     pub latitude: bool,
+    /// A float operation with any of these does not round as the processor does.
+    pub modes: Latitude,
 }
 
 impl<W: Word, const L: usize> Registers<'_, W, L> {
@@ -62,6 +64,9 @@ impl<W: Word, const L: usize> Registers<'_, W, L> {
                 self.mark(to, self.marks[a.index()] | self.marks[b.index()])
             }
             Step::Select { to, condition, a, b } => self.select(to, condition, a, b),
+            Step::Float { latitude, .. } | Step::Convert { latitude, .. } if latitude.intersects(self.modes) => {
+                Left::Everything
+            }
             Step::Float { op, bits, to, a, b, c, .. } => self.float(op, bits, to, [a, b, c]),
             Step::Convert { conversion, bits: 32, to_bits: 32, to, a, .. } if !self.latitude => {
                 const TO_FLOAT: Conversion = Conversion::IntToFloat { signed: true };

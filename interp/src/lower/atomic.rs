@@ -1,32 +1,70 @@
-//! Read-modify-write operations. Invocations run one at a time, so each is a load and a store.
+//! Atomic accesses. Invocations run one at a time, so a read-modify-write is a load and a store.
 
-use passproof_ir::{Align, AtomicOp, Flags, IntPredicate, Type};
+use passproof_ir::{Access, AtomicOp, Flags, IntPredicate, Ordering, Type};
 
 use super::code::Code;
 use super::instruction::Operation;
 use super::memory::Manner;
 use super::{Lowering, Result, unsupported};
 use crate::primitive::{Binary, FloatFn, Test};
-use crate::program::{AccessKind, Latitude, Scalar, Slot, Span, Step};
+use crate::program::{AccessKind, Fence, Latitude, Scalar, Semantics, Slot, Span, Step, Uses};
 
 impl Lowering<'_> {
-    fn atomic_manner(&mut self, operation: Operation, ty: Type) -> Result<Manner> {
-        let mut manner = Manner { condition: self.unless_helper(operation)?, ..self.manner(operation, 0, ty) };
-        if self.rules.has_poison {
-            manner.align = operation.data.align.unwrap_or(Align::covering(self.module.types.store_size(ty)));
+    /// Runs `access` between the fences of an atomic instruction, whose first `plain` operands are not about its ordering.
+    fn ordered(
+        &mut self,
+        operation: Operation,
+        plain: usize,
+        (pointer, mut manner): (Scalar, Manner),
+        access: impl FnOnce(&mut Self, Manner) -> Result<Span>,
+    ) -> Result<Span> {
+        let fence: Fence = self.ordering(operation, plain)?;
+        let is_unordered = operation.data.ordering == Some(Ordering::Unordered);
+        (manner.scope, manner.kind) =
+            (fence.scope, if is_unordered { AccessKind::Unordered } else { AccessKind::Atomic(AtomicOp::Exchange) });
+        // SPIR-V has a bit of its own for a volatile atomic access, and takes none from the variable.
+        manner.volatile &= self.is_llvm();
+        self.uses(Uses::COMPANY);
+        if operation.data.op != passproof_ir::Op::Load {
+            self.half_fence(fence, Semantics::RELEASE, pointer.object);
         }
-        Ok(manner)
+        let result = access(self, manner)?;
+        if operation.data.op != passproof_ir::Op::Store {
+            self.half_fence(fence, Semantics::ACQUIRE, pointer.object);
+        }
+        Ok(result)
+    }
+
+    pub(super) fn atomic_load(&mut self, operation: Operation, pointer: Scalar, manner: Manner) -> Result<Span> {
+        self.ordered(operation, 1, (pointer, manner), |this, manner| {
+            let value = this.read(operation.data.ty, pointer, manner)?;
+            Ok(this.unordered(value))
+        })
+    }
+
+    pub(super) fn atomic_store(
+        &mut self,
+        operation: Operation,
+        ty: Type,
+        pointer: Scalar,
+        manner: Manner,
+    ) -> Result<Span> {
+        self.ordered(operation, 2, (pointer, manner), |this, manner| {
+            this.write(ty, pointer, operation.args[1], manner);
+            Ok(Span::default())
+        })
     }
 
     pub(super) fn atomic_instruction(&mut self, op: AtomicOp, operation: Operation) -> Result<Span> {
-        let (ty, pointer) = (operation.data.ty, self.code.scalar(operation.args[0], 0));
-        let manner = self.atomic_manner(operation, ty)?;
-        let value =
-            if matches!(op, AtomicOp::Increment | AtomicOp::Decrement) { operation.args[0] } else { operation.args[1] };
-        if operation.data.flags.contains(Flags::VOLATILE) {
-            self.volatile(ty, pointer, Some(value), manner.matrix);
-        }
-        self.atomic(op, ty, pointer, value, manner)
+        let (ty, plain) =
+            (operation.data.ty, if matches!(op, AtomicOp::Increment | AtomicOp::Decrement) { 1 } else { 2 });
+        let ((pointer, manner), value) = (self.manner(operation, 0, ty, Access::all())?, operation.args[plain - 1]);
+        self.ordered(operation, plain, (pointer, manner), |this, manner| {
+            if manner.volatile {
+                this.volatile(ty, pointer, Some(value), manner.matrix);
+            }
+            this.atomic(op, ty, pointer, value, manner)
+        })
     }
 
     /// Applies `op` to the memory at `pointer`, and returns what was there. `Increment` and `Decrement` ignore `value`.
@@ -38,11 +76,36 @@ impl Lowering<'_> {
         value: Span,
         manner: Manner,
     ) -> Result<Span> {
-        let latitude =
-            if self.rules.relaxed_floats { Latitude::all() - Latitude::HALF_PRECISION } else { Latitude::empty() };
+        // LangRef lets a target round and flush as it likes here.
+        let mut latitude = Latitude::ROUNDING | Latitude::DENORMALS;
+        if self.rules.relaxed_floats {
+            latitude |= Latitude::REWRITES | Latitude::ZERO_SIGN | Latitude::SPECIALS;
+        } else if self.rules.environment == passproof_ir::Environment::Llvm
+            || self.options.floats == super::Floats::Strict
+        {
+            latitude = Latitude::empty();
+        }
         self.update(op, ty, pointer, manner, |code, old| match op {
             AtomicOp::Exchange => value,
             _ => code.lanewise([old, value], |code, [old, value]| code.combine(op, latitude, old, value)),
+        })
+    }
+
+    /// [`Lowering::atomic`], or given a value to expect, an exchange that happens only if that is there.
+    pub(super) fn atomic_if(
+        &mut self,
+        op: AtomicOp,
+        ty: Type,
+        (pointer, manner): (Scalar, Manner),
+        expected: Option<Slot>,
+        value: Span,
+    ) -> Result<Span> {
+        let Some(expected) = expected else { return self.atomic(op, ty, pointer, value, manner) };
+        self.update(op, ty, pointer, manner, |code, old| {
+            code.lanewise([old, value], |code, [old, value]| {
+                let equal = code.compare(Test::Eq, old, expected);
+                code.select(equal, value, old)
+            })
         })
     }
 
@@ -56,6 +119,7 @@ impl Lowering<'_> {
         new: impl FnOnce(&mut Code, Span) -> Span,
     ) -> Result<Span> {
         let manner = Manner { kind: AccessKind::Atomic(op), ..manner };
+        self.uses(Uses::COMPANY);
         let old = self.load(ty, pointer, manner)?;
         let value = new(&mut self.code, old);
         self.store(ty, pointer, value, manner);
@@ -63,17 +127,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn compare_exchange(&mut self, operation: Operation) -> Result<Span> {
-        let &[pointer, expected, replacement, ..] = operation.args else {
+        let &[_, expected, replacement, ..] = operation.args else {
             return unsupported("a short compare-exchange");
         };
-        let (ty, pointer) = (self.type_of(operation.operands[1]), self.code.scalar(pointer, 0));
+        let ty = self.type_of(operation.operands[1]);
         if self.code.scalar(expected, 0).object.is_some() {
             return unsupported("a compare-exchange of pointers");
         }
-        let manner = self.atomic_manner(operation, ty)?;
-        if operation.data.flags.contains(Flags::VOLATILE) {
-            self.volatile(ty, pointer, Some(replacement), manner.matrix);
-        }
+        let (pointer, manner) = self.manner(operation, 0, ty, Access::all())?;
         let expected = self.code.scalar(expected, 0).bits;
         // A weak one may fail for no reason.
         let works =
@@ -82,10 +143,15 @@ impl Lowering<'_> {
             let equal = code.compare(Test::Eq, old, expected);
             code.binary(Binary::And, equal, works)
         };
-        let old = self.update(AtomicOp::Exchange, ty, pointer, manner, |code, old| {
-            code.lanewise([old, replacement], |code, [old, replacement]| {
-                let success = succeeds(code, old);
-                code.select(success, replacement, old)
+        let old = self.ordered(operation, 3, (pointer, manner), |this, manner| {
+            if manner.volatile {
+                this.volatile(ty, pointer, Some(replacement), manner.matrix);
+            }
+            this.update(AtomicOp::Exchange, ty, pointer, manner, |code, old| {
+                code.lanewise([old, replacement], |code, [old, replacement]| {
+                    let success = succeeds(code, old);
+                    code.select(success, replacement, old)
+                })
             })
         })?;
         if operation.data.ty == ty {

@@ -1,6 +1,6 @@
 //! Attributes and metadata that make poison or undefined behaviour.
 
-use passproof_ir::{Access, Align, Attribute, List, MemoryEffects, Note, Place, Value};
+use passproof_ir::{Align, Attribute, List, Note, Place, Value};
 
 use super::{Lowering, Result};
 use crate::primitive::{Binary, Test};
@@ -12,10 +12,26 @@ type FromNumber = fn(u64) -> Option<Attribute>;
 impl Lowering<'_> {
     /// `value` under the attributes that `notes` give `place`.
     pub(super) fn with_attributes(&mut self, notes: List<Note>, place: Place, value: Span) -> Span {
+        self.with_some_attributes(notes, place, value, |_| true)
+    }
+
+    /// The same for an operand of a memory intrinsic. Its `align` describes the accesses, and there may be none.
+    pub(super) fn with_access_attributes(&mut self, notes: List<Note>, place: Place, value: Span) -> Span {
+        self.with_some_attributes(notes, place, value, |attribute| !matches!(attribute, Attribute::Align(_)))
+    }
+
+    fn with_some_attributes(
+        &mut self,
+        notes: List<Note>,
+        place: Place,
+        value: Span,
+        counts: fn(Attribute) -> bool,
+    ) -> Span {
         if notes.is_empty() || value.is_empty() {
             return value;
         }
-        let attributes: smallvec::SmallVec<[_; 6]> = self.module.notes.attributes(notes, place).collect();
+        let attributes: smallvec::SmallVec<[_; 6]> =
+            self.module.notes.attributes(notes, place).filter(|&(it, _)| counts(it)).collect();
         let value =
             attributes.iter().fold(value, |value, &(attribute, operands)| self.constrain(attribute, operands, value));
         // Poison that one attribute makes counts against another, whatever their order.
@@ -46,14 +62,28 @@ impl Lowering<'_> {
         Ok(value)
     }
 
+    /// Makes it undefined behaviour for `value` to break the attribute in any way.
+    pub(super) fn assume_attribute(&mut self, attribute: Attribute, value: Span) {
+        let value = self.constrain(attribute, &[], value);
+        self.demand(Attribute::NoUndef, value);
+        self.demand(attribute, value);
+    }
+
     /// Makes `value` poison where it breaks the attribute.
     fn constrain(&mut self, attribute: Attribute, operands: &[Value], value: Span) -> Span {
         if !matches!(attribute, Attribute::NonNull | Attribute::Align(_) | Attribute::NoFpClass(_) | Attribute::Range) {
             return value;
         }
         let module = self.module;
-        if matches!(attribute, Attribute::Align(_)) && super::dxil::ignores_alignment(module) {
+        if matches!(attribute, Attribute::Align(_)) && !self.rules.aligned_objects {
             return value;
+        }
+        // BEFORE's promise only leaves out inputs, but AFTER's may be broken by an object at address 0.
+        if attribute == Attribute::NonNull
+            && self.role != super::Role::Before
+            && (0..value.len()).any(|leaf| self.may_lie_at_null(self.code.scalar(value, leaf)))
+        {
+            self.gap(crate::program::Gap::ValidNull);
         }
         self.code.build(value.len(), |code, leaf| {
             code.begin_instruction();
@@ -120,32 +150,5 @@ impl Lowering<'_> {
     pub(super) fn stated_align(&self, notes: List<Note>, index: u32) -> Align {
         let stated = |(attribute, _)| if let Attribute::Align(align) = attribute { Some(align) } else { None };
         self.module.notes.attributes(notes, Place::Param(index)).find_map(stated).unwrap_or(Align::ONE)
-    }
-
-    /// What the attributes of `place` in `notes` leave possible: for a function in all memory, for a parameter through it.
-    pub(super) fn effects(&self, notes: List<Note>, place: Place) -> MemoryEffects {
-        let everywhere = |access| MemoryEffects { arguments: access, inaccessible: access, other: access };
-        self.module.notes.attributes(notes, place).fold(everywhere(Access::all()), |effects, (attribute, _)| {
-            let limit = match attribute {
-                Attribute::Memory(limit) => limit,
-                Attribute::ReadNone => everywhere(Access::empty()),
-                Attribute::ReadOnly => everywhere(Access::READ),
-                Attribute::WriteOnly => everywhere(Access::WRITE),
-                Attribute::Other(text) if &self.module.symbols[text] == "argmemonly" => {
-                    MemoryEffects { arguments: Access::all(), ..everywhere(Access::empty()) }
-                }
-                _ => return effects,
-            };
-            both(effects, limit)
-        })
-    }
-}
-
-/// What `a` and `b` both allow.
-pub(super) fn both(a: MemoryEffects, b: MemoryEffects) -> MemoryEffects {
-    MemoryEffects {
-        arguments: a.arguments & b.arguments,
-        inaccessible: a.inaccessible & b.inaccessible,
-        other: a.other & b.other,
     }
 }

@@ -1,24 +1,31 @@
 //! Calls of the module's own functions. Each function is lowered once, with slots for its parameters and result.
 
-use passproof_ir::{Access, Align, Attribute, Func, Op, Place, Type, Value};
+use passproof_ir::{Align, Assembly, Attribute, Flags, Func, Op, Place, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::control::PointerParam;
-use super::float::Flushing;
+use super::float_mode::FunctionModes;
 use super::instruction::Operation;
-use super::{Lowering, Result, Unsupported, dxil, unsupported};
-use crate::program::{Bulk, Exit, Scalar, Span};
+use super::spirv::Pointee;
+use super::{Lowering, Result, Unsupported, target, unsupported};
+use crate::program::{Bulk, Exit, Gap, Scalar, Slot, Span};
 
 /// How many times a cycle of calls is unrolled.
 const DEEPEST_RECURSION: u32 = 32;
 
 pub(super) type Values = SmallVec<[Span; 8]>;
 
-/// A copy of a function for one depth of recursion.
+/// What the decorations on the way to each of a call's arguments say of it. Empty if none says anything.
+type Pointees = SmallVec<[Pointee; 2]>;
+
+/// A copy of a function for one depth of recursion, and for one layout of what its parameters point to.
 struct Instance {
     func: Func,
     depth: u32,
+    pointees: Pointees,
+    /// The token of the call, as [`Collective::token`](crate::program::Collective::token) has it.
+    token: Option<Slot>,
     params: Values,
     result: Span,
     start: u32,
@@ -28,12 +35,14 @@ struct Instance {
 pub(super) struct Calls {
     /// The entry function is the first.
     instances: Vec<Instance>,
-    numbers: FxHashMap<(Func, u32), u32>,
+    numbers: FxHashMap<(Func, u32, Pointees), u32>,
     /// Every function that the entry can reach. A call closes a cycle unless the callee's number is below the caller's.
     postorder: FxHashMap<Func, u32>,
     current: usize,
-    /// Whether any of those functions can demote the invocation.
-    pub demotes: bool,
+    /// How many of the instances are called from outside.
+    roots: usize,
+    /// Whether any of those functions has an operation whose result depends on which invocations run it.
+    pub converges: bool,
 }
 
 impl Calls {
@@ -41,19 +50,46 @@ impl Calls {
         self.instances.clear();
         self.numbers.clear();
         self.postorder.clear();
-        (self.current, self.demotes) = (0, false);
+        (self.current, self.roots, self.converges) = (0, 0, false);
     }
 
-    pub fn in_callee(&self) -> bool {
-        self.current > 0
+    pub fn current_func(&self) -> Option<Func> {
+        self.instances.get(self.current).map(|instance| instance.func)
+    }
+
+    /// The function that is being lowered, unless it is the entry.
+    pub fn current_callee(&self) -> Option<Func> {
+        self.current_func().filter(|_| self.current >= self.roots)
+    }
+
+    pub fn token(&self) -> Option<Slot> {
+        self.instances.get(self.current)?.token
+    }
+
+    pub fn pointee(&self, param: u32) -> Pointee {
+        self.instances
+            .get(self.current)
+            .and_then(|instance| instance.pointees.get(param as usize).copied())
+            .unwrap_or_default()
     }
 }
 
 impl Lowering<'_> {
-    /// Lowers the entry function and all that it calls. Its code starts at block 0.
-    pub(super) fn functions(&mut self, entry: Func, params: Values, result: Span) -> Result<()> {
-        self.number_callees(entry);
-        self.tables.calls.instances.push(Instance { func: entry, depth: 0, params, result, start: 0 });
+    /// Lowers some functions, each with its arguments and its result, and all that they call. Returns their first blocks.
+    pub(super) fn functions(&mut self, roots: impl IntoIterator<Item = (Func, Values, Span)>) -> Result<Vec<u32>> {
+        for (func, params, result) in roots {
+            self.number_callees(func);
+            self.tables.calls.instances.push(Instance {
+                func,
+                depth: 0,
+                pointees: Pointees::new(),
+                token: None,
+                params,
+                result,
+                start: 0,
+            });
+        }
+        self.tables.calls.roots = self.tables.calls.instances.len();
         while let Some(instance) = self.tables.calls.instances.get_mut(self.tables.calls.current) {
             instance.start = self.code.program.blocks.len() as u32;
             let (func, params) = (instance.func, instance.params.clone());
@@ -67,22 +103,25 @@ impl Lowering<'_> {
             }
         }
         self.function = None;
-        Ok(())
+        Ok(self.tables.calls.instances[..self.tables.calls.roots].iter().map(|instance| instance.start).collect())
     }
 
     fn number_callees(&mut self, entry: Func) {
         let calls = &mut self.tables.calls;
-        let (mut stack, mut finished) = (SmallVec::<[(Func, bool); 16]>::from_slice(&[(entry, false)]), 0);
+        let (mut stack, finished) =
+            (SmallVec::<[(Func, bool); 16]>::from_slice(&[(entry, false)]), &mut self.code.program.functions);
         while let Some((func, leaving)) = stack.pop() {
             if leaving {
-                calls.postorder.insert(func, finished);
-                finished += 1;
+                calls.postorder.insert(func, finished.len() as u32);
+                finished.push(func);
             } else if calls.postorder.insert(func, calls.postorder.get(&func).copied().unwrap_or(u32::MAX)).is_none() {
                 stack.push((func, true));
+                calls.converges |= super::bundle::is_heart(self.module, func);
                 let function = &self.module[func];
                 for inst in function.inst_handles() {
                     match function[inst].op {
-                        Op::Demote => calls.demotes = true,
+                        Op::Foreign(_) => calls.converges |= function[inst].flags.contains(Flags::CONVERGENT),
+                        Op::Call if function.block_of(inst).is_none() => {}
                         Op::Call => stack.extend(function.operands(inst).first().and_then(|&callee| match callee {
                             Value::Func(callee) => Some((callee, false)),
                             _ => None,
@@ -101,33 +140,38 @@ impl Lowering<'_> {
             return Err(Unsupported::Unread(format!("@{name}: {reason}")));
         }
         self.function = Some(function);
-        let effects = self.effects(function.notes, Place::Function);
+        if self.is_llvm() {
+            self.begin_noalias(func);
+            self.annotate_function(func);
+        } else {
+            self.tables.body.stated = None;
+            self.annotate_shader_function(func);
+        }
         let body = &mut self.tables.body;
-        (body.other_memory, body.flushing) = (effects.other, Flushing::of(module, function));
+        body.modes = FunctionModes::of(module, function);
         body.params.clear();
         body.pointer_params.clear();
         body.locals.clear();
         for (index, (&value, param)) in params.iter().zip(&function.params).enumerate() {
             let place = Place::Param(index as u32);
             let mut value = self.with_attributes(function.notes, place, value);
+            value = self.narrowed_by(param.notes, param.ty, value);
             if module.types.space(param.ty).is_some() && value.len() == 1 {
                 let pointer = self.code.scalar(value, 0);
                 let size = self.object_size(pointer);
-                let writable =
-                    (effects.arguments & self.effects(function.notes, place).arguments).contains(Access::WRITE);
+                let dies = module.has_named_attribute(function.notes, place, "dead_on_return");
                 self.tables.body.pointer_params.extend(pointer.object.map(|object| PointerParam {
                     object,
                     size,
-                    writable,
-                    dies: module.has_named_attribute(function.notes, place, "dead_on_return"),
+                    dies,
                 }));
+                if dies {
+                    self.gap(Gap::DeadOnReturn);
+                }
                 let by_value = |(attribute, _)| if let Attribute::ByVal(ty) = attribute { Some(ty) } else { None };
                 if let Some(ty) = module.notes.attributes(function.notes, place).find_map(by_value) {
                     let align = self.stated_align(function.notes, index as u32).max(module.types.align(ty));
                     value = self.private_copy(pointer, param.ty, ty, align)?;
-                }
-                if self.tables.calls.in_callee() && self.before.is_none() {
-                    self.interface.assumes_no_aliasing |= self.has_attribute(function.notes, place, Attribute::NoAlias);
                 }
             }
             self.tables.body.params.push(value);
@@ -145,6 +189,8 @@ impl Lowering<'_> {
             source_align: Align::ONE,
             len,
             may_overlap: true,
+            target_tags: Default::default(),
+            source_tags: Default::default(),
             volatile: false,
         });
         Ok(self.code.value([target]))
@@ -152,31 +198,52 @@ impl Lowering<'_> {
 
     pub(super) fn call(&mut self, operation: Operation) -> Result<Span> {
         let (module, data) = (self.module, operation.data);
-        let Value::Func(callee) = operation.operands[0] else { return unsupported("an indirect call") };
-        let function = &module[callee];
-        if data.element != function.ty && data.element != Type::VOID && self.rules.has_poison {
-            return unsupported("a call whose type is not its callee's");
-        }
+
         let mut args = Values::new();
         for (index, &arg) in operation.args[1..].iter().enumerate() {
             args.push(self.with_attributes(data.notes, Place::Param(index as u32), arg));
         }
         let arguments = Operation { data, operands: &operation.operands[1..], args: &args };
-        let result = if module.is_precise_marker(callee) {
-            self.marker(arguments)?
-        } else if !function.is_declaration() {
-            self.call_own(callee, &args)?
-        } else if let Some(result) = dxil::call(self, &module.symbols[function.name], arguments)? {
-            result
-        } else {
-            self.call_external(callee, arguments)?
+        let result = match (operation.operands[0], module.assembly(operation.operands[0])) {
+            (Value::Func(callee), _) => self.call_function(callee, arguments)?,
+            (_, Some(Assembly { keywords, template, constraints })) => self.call_external(
+                &format!("asm {keywords} {template:?}, {constraints:?}"),
+                Default::default(),
+                arguments,
+            )?,
+            _ => return unsupported("an indirect call"),
         };
         let result = self.with_float_flags(data, result);
         let result = self.with_attributes(data.notes, Place::Return, result);
         self.with_metadata(data.notes, result)
     }
 
-    fn call_own(&mut self, callee: Func, args: &[Span]) -> Result<Span> {
+    fn call_function(&mut self, callee: Func, arguments: Operation) -> Result<Span> {
+        let (module, function, data) = (self.module, &self.module[callee], arguments.data);
+        if data.element != function.ty && data.element != Type::VOID && self.is_llvm() {
+            return unsupported("a call whose type is not its callee's");
+        }
+        let modelled = match function.is_declaration() {
+            _ if module.is_precise_marker(callee) => Some(self.marker(arguments)?),
+            true => target::call(self, callee, arguments)?,
+            false => None,
+        };
+        self.annotate_call(callee, data.notes, arguments.args, modelled.is_some());
+        match modelled {
+            Some(result) => Ok(result),
+            None if function.is_declaration() => {
+                self.call_external(&module.symbols[function.name], function.notes, arguments)
+            }
+            None => self.call_own(callee, arguments),
+        }
+    }
+
+    fn call_own(&mut self, callee: Func, Operation { args, operands, .. }: Operation) -> Result<Span> {
+        let mut pointees: Pointees =
+            operands.iter().take(if self.is_llvm() { 0 } else { args.len() }).map(|&it| self.pointee_of(it)).collect();
+        if pointees.iter().all(|pointee| *pointee == Pointee::default()) {
+            pointees.clear();
+        }
         let (function, calls) = (&self.module[callee], &self.tables.calls);
         if args.len() != function.params.len() {
             return unsupported("a variadic function");
@@ -187,17 +254,30 @@ impl Lowering<'_> {
             self.close_block(Exit::TooDeep);
             return self.fresh(function.result);
         }
-        let number = match calls.numbers.get(&(callee, depth)) {
+        let key = (callee, depth, pointees);
+        let number = match calls.numbers.get(&key) {
             Some(&number) => number,
             None => {
                 let params = function.params.iter().map(|param| self.fresh(param.ty)).collect::<Result<_>>()?;
                 let result = self.fresh(function.result)?;
-                let calls = &mut self.tables.calls;
-                calls.numbers.insert((callee, depth), calls.instances.len() as u32);
-                calls.instances.push(Instance { func: callee, depth, params, result, start: 0 });
+                let (token, calls) = (self.tables.calls.converges.then(|| self.code.slot(64)), &mut self.tables.calls);
+                calls.numbers.insert(key.clone(), calls.instances.len() as u32);
+                calls.instances.push(Instance {
+                    func: callee,
+                    depth,
+                    pointees: key.2,
+                    token,
+                    params,
+                    result,
+                    start: 0,
+                });
                 calls.instances.len() as u32 - 1
             }
         };
+        if let Some(to) = self.tables.calls.instances[number as usize].token {
+            let from = self.token().unwrap_or_else(|| self.code.constant(64, 0));
+            self.code.emit(crate::program::Step::Move(crate::program::Move { to, from }));
+        }
         let instance = &self.tables.calls.instances[number as usize];
         instance.params.iter().zip(args).for_each(|(&param, &arg)| self.code.assign(param, arg));
         let result = instance.result;

@@ -3,11 +3,11 @@
 use passproof_ir::{CastOp, Flags, FloatPredicate};
 
 use super::code::Code;
-use super::float::FloatMode;
+use super::float_mode::FloatMode;
 use super::instruction::Operation;
 use super::{Lowering, Result, unsupported};
 use crate::primitive::{Binary, Conversion, Format, Test};
-use crate::program::{Damage, Preset, Scalar, Slot, Span};
+use crate::program::{Damage, Latitude, Slot, Span};
 
 impl Lowering<'_> {
     pub(super) fn cast(&mut self, op: CastOp, operation: Operation) -> Result<Span> {
@@ -25,8 +25,14 @@ impl Lowering<'_> {
                 })
             }
             CastOp::FpTrunc | CastOp::FpExt | CastOp::FConvert => {
-                let mut mode = self.mode_of(operation);
-                mode.latitude |= self.float_mode(data, to_bits).latitude;
+                // The result's type decides how it rounds, and either may be flushed.
+                let (from, mut mode) = (self.mode_of(operation), self.float_mode(data, to_bits));
+                mode.latitude -= Latitude::FLUSH_OPERANDS;
+                mode.latitude |= from.latitude - Latitude::TOWARD_ZERO - Latitude::ROUNDING - Latitude::FLUSH_RESULT;
+                // A conversion that states how it rounds is there to round.
+                if self.module.notes.decoration(data.notes, None, spirv::Decoration::FPRoundingMode).is_some() {
+                    mode.latitude -= Latitude::REWRITES;
+                }
                 self.code.lanewise([value], |code, [a]| {
                     let result = code.convert(Conversion::FloatToFloat, mode.latitude, a, to_bits);
                     code.excluding(mode, result, &[a, result])
@@ -45,20 +51,20 @@ impl Lowering<'_> {
                     non_negative(code, result, a)
                 })
             }
-            CastOp::PtrToInt => self.code.build(value.len(), |code, lane| {
-                let address = code.address(code.scalar(value, lane));
-                code.resize(false, address, to_bits)
-            }),
-            CastOp::IntToPtr if self.code.slots(value).iter().all(|&slot| self.code.known(slot) == Some(0)) => {
-                self.uniform(data.ty, Preset::Bits(0))?
+            CastOp::PtrToInt => {
+                self.note_null(self.type_of(operation.operands[0]));
+                self.code.build(value.len(), |code, lane| {
+                    let pointer = code.scalar(value, lane);
+                    let start = code.fact(crate::program::ObjectFact::Exposed, pointer);
+                    let address = code.binary(Binary::Add, start, pointer.bits);
+                    code.resize(false, address, to_bits)
+                })
             }
-            CastOp::IntToPtr => return unsupported("inttoptr"),
-            CastOp::AddrSpace => self.code.build(value.len(), |code, lane| {
-                let Scalar { bits, object } = code.scalar(value, lane);
-                Scalar { bits: code.resize(true, bits, to_bits), object }
-            }),
+            CastOp::IntToPtr => self.pointers_at(value, data.ty)?,
+            CastOp::AddrSpace => self.change_space(value, self.type_of(operation.operands[0]), data.ty),
             CastOp::Bitcast => {
-                if self.code.scalar(value, 0).object.is_some() != self.module.types.space(data.ty).is_some() {
+                let class = super::shape(self.module, self.module.types.scalar(data.ty)).1;
+                if self.code.scalar(value, 0).object.is_some() != matches!(class, crate::interface::Class::Pointer(_)) {
                     return unsupported("a bitcast between a pointer and a number");
                 }
                 self.bitcast(value, to_bits)

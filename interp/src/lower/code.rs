@@ -36,13 +36,15 @@ pub(super) struct Code<'a> {
     facts: &'a mut Facts,
     /// Slots from here on were made for the current instruction, so no other value shares them.
     private_from: u32,
+    /// The freedoms that the [adversary](super::adversary) takes; none for any other role.
+    pub freedoms: Latitude,
 }
 
 impl<'a> Code<'a> {
-    pub fn new(program: &'a mut Program, facts: &'a mut Facts) -> Code<'a> {
+    pub fn new(program: &'a mut Program, facts: &'a mut Facts, freedoms: Latitude) -> Code<'a> {
         facts.slots.clear();
         facts.constants.fill(Slot(0));
-        let mut code = Code { program, facts, private_from: 0 };
+        let mut code = Code { program, facts, private_from: 0, freedoms };
         // The cache starts out full of slot 0, so that must be some constant.
         code.preset(1, Preset::Bits(0));
         code
@@ -235,18 +237,8 @@ impl<'a> Code<'a> {
     }
 
     pub fn icmp(&mut self, predicate: IntPredicate, a: Slot, b: Slot) -> Slot {
-        match predicate {
-            IntPredicate::Eq => self.compare(Test::Eq, a, b),
-            IntPredicate::Ne => self.compare(Test::Ne, a, b),
-            IntPredicate::Ult => self.compare(Test::Ult, a, b),
-            IntPredicate::Ule => self.compare(Test::Ule, a, b),
-            IntPredicate::Slt => self.compare(Test::Slt, a, b),
-            IntPredicate::Sle => self.compare(Test::Sle, a, b),
-            IntPredicate::Ugt => self.compare(Test::Ult, b, a),
-            IntPredicate::Uge => self.compare(Test::Ule, b, a),
-            IntPredicate::Sgt => self.compare(Test::Slt, b, a),
-            IntPredicate::Sge => self.compare(Test::Sle, b, a),
-        }
+        let (test, swapped) = Test::of(predicate);
+        if swapped { self.compare(test, b, a) } else { self.compare(test, a, b) }
     }
 
     pub fn select(&mut self, condition: Slot, a: Slot, b: Slot) -> Slot {
@@ -281,13 +273,21 @@ impl<'a> Code<'a> {
 
     /// `op` on its one to three operands.
     pub fn float(&mut self, op: FloatFn, mut latitude: Latitude, operands: &[Slot]) -> Slot {
-        let [a, b, c] = [0, 1, 2].map(|index| *operands.get(index).unwrap_or(&operands[0]));
-        if op == FloatFn::Identity && latitude.is_empty() {
-            return a;
+        let operands = [0, 1, 2].map(|index| *operands.get(index).unwrap_or(&operands[0]));
+        if op == FloatFn::Identity && latitude.freedoms().is_empty() {
+            return operands[0];
         }
         if op.is_approximate() {
-            latitude |= Latitude::APPROXIMATE;
+            latitude |= Latitude::LIBRARY;
         }
+        if latitude.intersects(self.freedoms) {
+            self.unfriendly(op, latitude, operands)
+        } else {
+            self.float_step(op, latitude, operands)
+        }
+    }
+
+    pub fn float_step(&mut self, op: FloatFn, latitude: Latitude, [a, b, c]: [Slot; 3]) -> Slot {
         let bits = self.width(a);
         self.compute(bits, |to| Step::Float { op, latitude, bits, to, a, b, c })
     }

@@ -15,11 +15,17 @@ const DEEPEST_EXPRESSION: u32 = 200;
 
 /// The width and class of a scalar type. A handle is treated as a pointer.
 #[inline(always)]
-pub(super) fn shape(module: &Module, ty: Type) -> (u8, Class) {
+pub(crate) fn shape(module: &Module, ty: Type) -> (u8, Class) {
     let pointer = |space| (module.layout().index_bits(space).min(64) as u8, Class::Pointer(space));
     match module.types.kind(ty) {
         TypeKind::Int { bits, .. } => (bits.clamp(1, 128) as u8, Class::Int),
         TypeKind::Float { bits, .. } => (bits as u8, Class::Float),
+        TypeKind::Pointer { space, .. }
+            if module.dialect == passproof_ir::Dialect::Spirv
+                && space == spirv::StorageClass::PhysicalStorageBuffer.into() =>
+        {
+            (64, Class::Address)
+        }
         TypeKind::Pointer { space, .. } => pointer(space),
         _ => pointer(AddrSpace(0)),
     }
@@ -88,8 +94,8 @@ impl Lowering<'_> {
     #[inline]
     pub(super) fn check_numbers(&self, ty: Type) -> Result<()> {
         let (types, mut is_foreign) = (&self.module.types, false);
-        if types.contents(ty).intersects(Contents::BFLOAT | Contents::TOKEN | Contents::METADATA) {
-            return unsupported("`bfloat`, a token or a metadata argument");
+        if types.contents(ty).contains(Contents::BFLOAT) {
+            return unsupported("`bfloat`");
         }
         if types.contents(ty).contains(Contents::OPAQUE) && types.leaf_count(ty) <= MOST_LEAVES {
             let mut visit = |leaf: passproof_ir::Leaf| is_foreign |= self.module.is_foreign_number(leaf.ty);
@@ -118,6 +124,19 @@ impl Lowering<'_> {
             self.code.program.scalars.push(Scalar { bits, object });
         });
         Ok(Span::since(start, &self.code.program.scalars))
+    }
+
+    /// Whether `value` has the leaves of `ty`.
+    pub(super) fn has_type(&self, value: Span, ty: Type) -> Result<bool> {
+        self.check_value_type(ty)?;
+        let (mut leaves, mut fits) = (value.of(&self.code.program.scalars).iter(), true);
+        for_each_leaf(self.module, ty, MatrixLayout::default(), |leaf| {
+            let is_pointer = matches!(leaf.class, Class::Pointer(_));
+            fits &= leaves
+                .next()
+                .is_some_and(|it| self.code.width(it.bits) == leaf.bits && it.object.is_some() == is_pointer);
+        });
+        Ok(fits && leaves.next().is_none())
     }
 
     /// New slots for a value of type `ty`.
@@ -149,7 +168,11 @@ impl Lowering<'_> {
     fn new_value(&mut self, value: Value) -> Result<Span> {
         let address = match value {
             Value::Const(constant) => return self.first_use(constant),
-            Value::Global(global) => self.address_of(global)?,
+            Value::Global(global) if self.is_llvm() => self.address_of(global)?,
+            Value::Global(global) => {
+                let start = self.address_of(global)?;
+                self.with_sampler(global, 0, start)?
+            }
             Value::Func(func) => self.address_of_function(func),
             _ => return Ok(Span::default()),
         };
@@ -169,11 +192,17 @@ impl Lowering<'_> {
         let module = self.module;
         let (data, operands) = (&module.consts[constant], module.consts.operands(constant));
         self.check_numbers(data.ty)?;
+        if !data.notes.is_empty() {
+            self.annotate_constant(constant);
+        }
         let slot = match data.kind {
             ConstKind::Bits(value) => self.code.constant(self.bits(data.ty), value),
             ConstKind::Specialised(default) => self.specialisation(constant, default)?,
-            ConstKind::Metadata | ConstKind::Assembly => return unsupported("inline assembly"),
-            ConstKind::Zero => return self.uniform(data.ty, Preset::Bits(0)),
+            ConstKind::Metadata | ConstKind::Assembly => return Ok(Span::default()),
+            ConstKind::Zero => {
+                self.note_null(data.ty);
+                return self.uniform(data.ty, Preset::Bits(0));
+            }
             ConstKind::Undef => return self.uniform(data.ty, Preset::Undef),
             ConstKind::Poison => return self.uniform(data.ty, Preset::Poison),
             ConstKind::Aggregate { .. } | ConstKind::Splat { .. } => {

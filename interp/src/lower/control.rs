@@ -1,14 +1,16 @@
 //! The body of a function: its blocks in loop order, phis as moves on edges, and the values that outlive a loop.
 
 use passproof_ir::analysis::{Cfg, Loops};
-use passproof_ir::{Access, Attribute, Block, EntityRef, Func, Function, Inst, Intrinsic, Op, Place, Value};
+use passproof_ir::{Attribute, Block, EntityRef, Func, Function, Inst, Intrinsic, Op, Place, Value};
 
 use rustc_hash::FxHashMap;
 
 use super::code::Code;
-use super::float::Flushing;
-use super::{Lowering, Result, Unsupported, unsupported};
-use crate::program::{self, Case, Edge, Exit, Fault, Loop, Move, Origin, Slot, Span, Step};
+use super::conduct::{Conduct, PointerUse, attribute};
+use super::float_mode::FunctionModes;
+use super::{Lowering, Result, Role, Unsupported, unsupported};
+use crate::primitive::Binary;
+use crate::program::{self, Captures, Case, Edge, Exit, Fault, Loop, Move, Origin, Slot, Span, Step};
 
 /// Keeps the memory of lowering within bounds on a module made to blow it up.
 const MOST_SLOTS: usize = 1 << 25;
@@ -17,7 +19,7 @@ const MOST_SLOTS: usize = 1 << 25;
 pub(super) struct PointerParam {
     pub object: Slot,
     pub size: Slot,
-    pub writable: bool,
+
     /// What it points to is `dead_on_return`.
     pub dies: bool,
 }
@@ -31,6 +33,12 @@ struct BlockPlan {
     /// Its first block in the program.
     start: u32,
     phi_slots: Span,
+    /// The position of the first block of the outermost loop around it, or else its own.
+    cycle: u32,
+    /// If it heads a loop that invocations may leave before they meet again: how often that has gone round.
+    counter: Option<Slot>,
+    /// Some branch back to it says that its loop must make progress.
+    must_progress: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,6 +52,7 @@ struct InstPlan {
 }
 
 /// The state of the function being lowered.
+#[derive(Default)]
 pub(super) struct Body {
     pub values: Vec<Span>,
     pub params: Vec<Span>,
@@ -51,9 +60,14 @@ pub(super) struct Body {
     pub pointer_params: Vec<PointerParam>,
     /// The objects of its allocas.
     pub locals: Vec<Slot>,
-    /// What its attributes let it do to globals.
-    pub other_memory: Access,
-    pub flushing: Flushing,
+    /// What its attributes say that it does, if they say anything.
+    pub stated: Option<Conduct>,
+    pub modes: FunctionModes,
+    /// The value of the current call's convergence token, if it has one.
+    pub token: Option<Slot>,
+    /// The blocks that lie past the exit of a loop and before its merge block, each with the loop's counter.
+    stragglers: Vec<(Block, Slot)>,
+    block: Option<Block>,
     blocks: Vec<BlockPlan>,
     insts: Vec<InstPlan>,
     /// What each phi with many edges takes from each block.
@@ -62,21 +76,14 @@ pub(super) struct Body {
     heads: Option<u32>,
 }
 
-impl Default for Body {
-    fn default() -> Body {
-        Body {
-            values: Vec::new(),
-            params: Vec::new(),
-            result: Span::default(),
-            pointer_params: Vec::new(),
-            locals: Vec::new(),
-            other_memory: Access::all(),
-            flushing: Flushing::default(),
-            blocks: Vec::new(),
-            insts: Vec::new(),
-            wide_phis: FxHashMap::default(),
-            heads: None,
-        }
+impl Body {
+    /// Whether `first` may run before `second`.
+    pub fn may_precede(&self, function: &Function, first: Inst, second: Inst) -> bool {
+        let Some((a, b)) = function.block_of(first).zip(function.block_of(second)) else { return false };
+        let (ours, theirs) = (self.blocks[a.index()], self.blocks[b.index()]);
+        let is_repeated = theirs.back_rank != theirs.rank || theirs.cycle != theirs.position;
+        let is_earlier = || function.insts(a).take_while(|&inst| inst != second).any(|inst| inst == first);
+        ours.cycle == theirs.cycle && is_repeated || if a == b { is_earlier() } else { ours.position < theirs.position }
     }
 }
 
@@ -103,6 +110,7 @@ impl Lowering<'_> {
             let headed = loops.innermost(block).filter(|&index| loops.all[index].header == block);
             self.tables.body.heads = headed.map(|index| (first_loop + index) as u32);
             self.tables.expressions.clear();
+            self.tables.body.block = Some(block);
             for inst in function.insts(block) {
                 self.lower_inst(func, inst, block)?;
             }
@@ -117,10 +125,18 @@ impl Lowering<'_> {
                 resolve(edge);
             }
         }
+        // An endless loop with no events is undefined in a function that must return, and in any shader.
+        let says = |name| attribute(self.module, function.notes, Place::Function, name).is_some();
+        let all_must_progress =
+            !loops.all.is_empty() && (!self.rules.has_poison || says("mustprogress") || says("willreturn"));
         for found in &loops.all {
             let header = plans[found.header.index()];
             let end = loops.order.get(found.end).map_or(program.blocks.len() as u32, |next| plans[next.index()].start);
-            program.loops.push(Loop { blocks: Span { start: header.start, end }, phis: header.phi_slots });
+            program.loops.push(Loop {
+                blocks: Span { start: header.start, end },
+                phis: header.phi_slots,
+                must_progress: all_must_progress || header.must_progress,
+            });
         }
         Ok(())
     }
@@ -131,6 +147,7 @@ impl Lowering<'_> {
         refill(&mut body.insts, function.inst_bound());
         refill(&mut body.blocks, function.block_bound());
         body.wide_phis.clear();
+        body.stragglers.clear();
         let mut rank = 0;
         for (position, &block) in loops.order.iter().enumerate() {
             let first_slot = self.code.program.widths.len();
@@ -140,11 +157,22 @@ impl Lowering<'_> {
                     self.tables.body.wide_phis.extend(function.incoming(phi).map(|(value, from)| ((phi, from), value)));
                 }
             }
+            let counter = self.count_rounds(function, loops, block);
             let plans = &mut self.tables.body.blocks;
             rank += 1;
             let phi_slots = Span::since(first_slot, &self.code.program.widths);
-            plans[block.index()] = BlockPlan { position: position as u32, rank, back_rank: rank, start: 0, phi_slots };
             let enclosing = std::iter::successors(loops.innermost(block), |&inner| loops.all[inner].parent);
+            let outermost = enclosing.clone().last().map(|index| loops.all[index].start);
+            let cycle = if loops.irreducible { u32::MAX } else { outermost.unwrap_or(position) as u32 };
+            plans[block.index()] = BlockPlan {
+                position: position as u32,
+                rank,
+                back_rank: rank,
+                phi_slots,
+                cycle,
+                counter,
+                ..BlockPlan::default()
+            };
             for ending in enclosing.map(|index| loops.all[index]).take_while(|found| found.end == position + 1) {
                 rank += 1;
                 plans[ending.header.index()].back_rank = rank;
@@ -156,6 +184,41 @@ impl Lowering<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A counter for the loop that `header` heads, if invocations that have left it may still be apart at a collective.
+    /// In SPIR-V they stay in their round until they come to its merge block.
+    fn count_rounds(&mut self, function: &Function, loops: &Loops, header: Block) -> Option<Slot> {
+        let found = loops.all[loops.innermost(header).filter(|_| self.tables.calls.converges)?];
+        let merge = function
+            .previous(function.last(header)?)
+            .filter(|&inst| function[inst].op == Op::LoopMerge && found.header == header)?;
+        let (merge, inside) = (function.operands(merge)[0].block()?, &loops.order[found.start..found.end]);
+        let mut seen: rustc_hash::FxHashSet<Block> = inside.iter().copied().chain([merge]).collect();
+        let (mut pending, mut apart) = (inside.to_vec(), Vec::<Block>::new());
+        while let Some(block) = pending.pop() {
+            pending.extend(function.successors(block).filter(|&next| seen.insert(next)));
+            let converges = |inst: Inst| {
+                function[inst].op == Op::Call || function[inst].flags.contains(passproof_ir::Flags::CONVERGENT)
+            };
+            if !inside.contains(&block) && function.insts(block).any(converges) {
+                apart.push(block);
+            }
+        }
+        let counter = (!apart.is_empty()).then(|| self.code.slot(64))?;
+        self.tables.body.stragglers.extend(apart.into_iter().map(|block| (block, counter)));
+        Some(counter)
+    }
+
+    /// What tells apart the invocations that come to the current block, and yet have not met again.
+    pub(super) fn token(&mut self) -> Option<Slot> {
+        let body = &self.tables.body;
+        let counters =
+            body.stragglers.iter().filter(|(block, _)| Some(*block) == body.block).map(|&(_, counter)| counter);
+        self.tables.calls.token().into_iter().chain(body.token).chain(counters).reduce(|outer, inner| {
+            let spread = self.code.binary_with(Binary::Mul, outer, 1 << 16 | 1);
+            self.code.binary(Binary::Add, spread, inner)
+        })
     }
 
     #[inline]
@@ -191,9 +254,18 @@ impl Lowering<'_> {
         let (data, operands, plan) = (&function[inst], function.operands(inst), self.tables.body.insts[inst.index()]);
         let mut origin =
             Origin { first_step: self.code.program.steps.len() as u32, func, inst, value: Span::default() };
+        if !data.notes.is_empty() && data.op != Op::Debug && self.is_llvm() {
+            self.annotate_llvm_instruction(func, inst)?;
+        }
         match data.op {
-            Op::Debug | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            Op::Debug | Op::SelectionMerge => return Ok(()),
+            Op::LoopMerge => return self.annotate_shader_instruction(func, inst),
             op if op.is_terminator() => {
+                if !data.notes.is_empty() && self.says_must_progress(data.notes) {
+                    let headers: Vec<_> =
+                        operands.iter().filter(|&&to| self.leads_back(block, to)).filter_map(|to| to.block()).collect();
+                    headers.into_iter().for_each(|header| self.tables.body.blocks[header.index()].must_progress = true);
+                }
                 self.code.program.origins.push(origin);
                 let exit = self.exit(function, block, op, operands)?;
                 self.close_block(exit);
@@ -202,6 +274,12 @@ impl Lowering<'_> {
             Op::Phi => origin.value = self.with_float_flags(data, plan.phi),
             _ => origin.value = self.instruction(data, operands)?,
         }
+        if data.op == Op::Call && self.module.types.kind(data.ty) == passproof_ir::TypeKind::Token {
+            origin.value = self.token_value(operands[0], plan.outlives_loop);
+        }
+        if data.flags.contains(passproof_ir::Flags::RELAXED_PRECISION) {
+            origin.value = self.relaxed_result(data, operands, origin.value);
+        }
         if plan.outlives_loop && origin.value != plan.phi {
             origin.value = self.code.keep(origin.value);
         }
@@ -209,6 +287,9 @@ impl Lowering<'_> {
             self.code.emit(Step::End { object });
         }
         self.tables.body.values[inst.index()] = origin.value;
+        if !data.notes.is_empty() && !self.is_llvm() {
+            self.annotate_shader_instruction(func, inst)?;
+        }
         self.code.program.origins.push(origin);
         if self.code.program.widths.len().max(self.code.program.scalars.len()) > MOST_SLOTS {
             return Err(Unsupported::Limit("a function of more than 33 million scalar operations"));
@@ -235,14 +316,18 @@ impl Lowering<'_> {
             }
             (Op::Return, _) => {
                 if let Some(&value) = operands.first() {
+                    self.check_use(value, PointerUse { captures: Captures::RETURNED, ..PointerUse::NONE });
                     let value = self.value(value)?;
+                    let value = self.narrowed_by(function.notes, function.result, value);
+                    self.check_returned(function, value);
                     let value = self.with_attributes(function.notes, Place::Return, value);
                     self.code.assign(self.tables.body.result, value);
                 }
                 // Only BEFORE forgets, so AFTER may keep the stores or drop them.
-                let dying = self.tables.body.pointer_params.iter().filter(|param| param.dies && self.before.is_none());
+                let dying =
+                    self.tables.body.pointer_params.iter().filter(|param| param.dies && self.role == Role::Before);
                 self.code.program.steps.extend(dying.map(|param| Step::Begin { object: param.object }));
-                if self.tables.calls.in_callee() {
+                if self.tables.calls.current_callee().is_some() {
                     self.code.program.steps.extend(self.tables.body.locals.iter().map(|&object| Step::End { object }));
                 }
                 Exit::Return
@@ -253,6 +338,22 @@ impl Lowering<'_> {
             }
             _ => Exit::Undefined(Fault::Unreachable),
         })
+    }
+
+    /// A parameter that is `returned` is what the function gives.
+    fn check_returned(&mut self, function: &Function, value: Span) {
+        let is_returned =
+            |&index: &usize| self.has_attribute(function.notes, Place::Param(index as u32), Attribute::Returned);
+        let Some(index) = (0..function.params.len()).take_while(|_| !function.notes.is_empty()).find(is_returned)
+        else {
+            return;
+        };
+        let (param, value) = (self.code.slots(self.tables.body.params[index]), self.code.slots(value));
+        let ([a], [b]) = (&param[..], &value[..]) else { return };
+        if a != b && self.code.width(*a) == self.code.width(*b) {
+            let same = self.code.compare(crate::primitive::Test::Eq, *a, *b);
+            self.breach_unless(self.own_subject(), &format!("returned on parameter {index}"), same);
+        }
     }
 
     fn switch(
@@ -296,6 +397,10 @@ impl Lowering<'_> {
             let mut moves = std::mem::take(&mut self.code.program.moves);
             moves.extend(Code::moves(self.code.program, self.tables.body.insts[phi.index()].phi, value));
             self.code.program.moves = moves;
+        }
+        if let Some(to) = plan.counter {
+            let from = if back { self.code.binary_with(Binary::Add, to, 1) } else { self.code.constant(64, 0) };
+            self.code.program.moves.push(Move { to, from });
         }
         // Phis take their values all at once, so one that feeds a later one is copied first.
         for index in start..self.code.program.moves.len() {

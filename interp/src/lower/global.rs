@@ -5,10 +5,13 @@ use passproof_ir::{Align, ConstKind, Contents as Holds, Dialect, Func, Global, M
 use super::constant::shape;
 use super::memory::Manner;
 use super::port::BUFFER_SIZE;
-use super::{Lowering, Result, Unsupported, unsupported};
+use super::{Lowering, Result, Role, unsupported};
 use crate::Entry;
 use crate::interface::{Key, global_name};
-use crate::program::{AccessKind, Contents, Initial, Object, Preset, Scalar, Scope, Span};
+use crate::program::{AccessKind, Contents, Gap, Initial, Object, Preset, Scalar, Scope, Span, Stage, Subject};
+
+/// The most workgroup memory that a launch can add to a kernel's own.
+const DYNAMIC_SHARED_SIZE: u64 = 1 << 14;
 
 impl Lowering<'_> {
     pub(super) fn address_of(&mut self, global: Global) -> Result<Scalar> {
@@ -27,6 +30,9 @@ impl Lowering<'_> {
         let address = self.code.pointer_to(object, self.bits(data.pointer));
         self.tables.globals.insert(global, address);
         self.code.program.objects[object as usize].global = Some(global);
+        if data.linkage == passproof_ir::Linkage::ExternWeak {
+            self.gap(Gap::WeakSymbol);
+        }
         if let Some(init) = data.init
             && !self.set_initials(object, init)
         {
@@ -40,8 +46,14 @@ impl Lowering<'_> {
         if let Some(&address) = self.tables.functions.get(&func) {
             return address;
         }
+        if self.module[func].linkage == passproof_ir::Linkage::ExternWeak {
+            self.gap(Gap::WeakSymbol);
+        }
+        // Nothing outside knows a local function by its name.
+        let name = (!self.module[func].linkage.is_local())
+            .then(|| self.name(&format!("@{}", &self.module.symbols[self.module[func].name])));
         let objects = &mut self.code.program.objects;
-        objects.push(Object { size: 1, read_only: true, ..objects[0] });
+        objects.push(Object { read_only: true, name, ..Object::new(1, Align::PAGE, Scope::Dispatch) });
         let object = objects.len() as u32 - 1;
         let address = self.code.pointer_to(object, self.bits(self.module[func].pointer));
         self.tables.functions.insert(func, address);
@@ -52,66 +64,61 @@ impl Lowering<'_> {
         let (module, data) = (self.module, &self.module[global]);
         let (size, align) = (module.types.size(data.ty), global_align(module, global));
         let shared = data.space == self.rules.workgroup_space;
-        let Some(key) = self.global_key(global)? else {
-            if !data.constant
-                && module.symbols.find("llvm.global_ctors").is_some_and(|name| has_constructors(module, name))
-            {
+        let key = self.global_key(global);
+        let is_persistent = key.is_none() && self.is_persistent(global);
+        let Some(key) = key.or_else(|| is_persistent.then(|| Key::Global(global_name(module, global)))) else {
+            let has_constructors =
+                module.symbols.find("llvm.global_ctors").is_some_and(|name| has_constructors(module, name));
+            if !data.constant && !shared && has_constructors && self.entry != Entry::Initializers {
                 return unsupported("a global that a constructor may have changed");
             }
-            let scope = if shared {
-                Scope::Workgroup
-            } else if data.constant {
-                Scope::Dispatch
-            } else {
-                Scope::Invocation
+            let scope = match () {
+                _ if shared => Scope::Workgroup,
+                _ if data.constant || !self.rules.private_globals => Scope::Dispatch,
+                _ => Scope::Invocation,
             };
-            let object = self.add_object(size, align, scope)?;
-            self.code.program.objects[object as usize].read_only = data.constant;
+            let object = match self.tables.dynamic_shared {
+                _ if !shared || size > 0 || data.init.is_some() => self.add_object(size, align, scope)?,
+                Some(object) => object,
+                None => {
+                    let object = self.add_object(DYNAMIC_SHARED_SIZE, Align::PAGE, scope)?;
+                    *self.tables.dynamic_shared.insert(object)
+                }
+            };
+            let is_named = data.constant && crate::interface::is_visible(module, global);
+            let name = is_named.then(|| self.name(&format!("@{}", global_name(module, global))));
+            let made = &mut self.code.program.objects[object as usize];
+            (made.read_only, made.name) = (data.constant, name);
+            self.annotate_global(global, Subject::Variable(global));
             return Ok(object);
         };
-        let is_raw = self.ports.get(&key).map(|&port| self.interface[port].raw);
-        let (port, object) = if is_raw.unwrap_or(data.init.is_none() && size == 0) {
+        let (port, object) = if data.init.is_none() && size == 0 {
             // A declaration of no size stands for an array of any length.
             let (port, start) = self.buffer(key, 0, BUFFER_SIZE, 64)?;
             (port, start.object.and_then(|object| self.code.known(object)).unwrap_or(0) as u32)
         } else {
-            self.typed_port(key, data.ty, align, if shared { Scope::Workgroup } else { Scope::Dispatch })?
+            let scope = if is_persistent && self.rules.private_globals { Scope::Invocation } else { Scope::Dispatch };
+            self.typed_port(key, data.ty, align, if shared { Scope::Workgroup } else { scope })?
         };
-        if is_raw.is_none() {
-            let port = &mut self.interface[port];
-            (port.space, port.align, port.global) = (data.space, align, self.before.is_none().then_some(global));
-            (port.read_only, port.has_initializer) = (data.constant, data.init.is_some());
-            port.from_initializer = self.sides[0].1 == Entry::Initializers && data.init.is_some();
-        }
-        self.code.program.objects[object as usize].read_only = data.constant;
+        let is_constant = data.constant || self.is_constant_space(data.space);
+        let made = &mut self.interface[port];
+        (made.space, made.align, made.global) = (data.space, align, Some(global));
+        (made.read_only, made.has_initializer) = (is_constant, data.init.is_some());
+        made.from_initializer = self.entry == Entry::Initializers && data.init.is_some();
+        made.unshared = is_persistent || super::annotation::keyword(module, data.notes, "thread_local").is_some();
+        (made.exclusive, made.only_default_is_sure) = (is_persistent, is_persistent);
+        self.code.program.objects[object as usize].read_only = is_constant;
+        self.annotate_global(global, Subject::Port(port));
         Ok(object)
     }
 
-    /// The key of a global whose contents others can see or choose. BEFORE decides that for both programs.
-    fn global_key(&self, global: Global) -> Result<Option<Key>> {
-        let is_open = |module: &Module, global: Global| {
-            let data = &module[global];
-            let fixed = data.constant && data.init.is_some() && !data.linkage.is_interposable();
-            // clang's entry points begin by storing each handle in a global, which is thus each invocation's own.
-            let holds_handle = data.init.is_some() && module.types.contents(data.ty).contains(Holds::OPAQUE);
-            data.externally_initialized
-                || crate::interface::is_visible(self.module, global)
-                    && !holds_handle
-                    && (!fixed || self.sides[0].1 == Entry::Initializers)
-        };
-        if !is_open(self.module, global) {
-            return Ok(None);
-        }
-        let name = global_name(self.module, global);
-        let key = Key::Global(name.clone());
-        let Some(before) = self.before.filter(|_| !self.ports.contains_key(&key)) else { return Ok(Some(key)) };
-        if before.globals().find(|&old| global_name(before, old) == name).is_none_or(|old| is_open(before, old)) {
-            return Ok(Some(key));
-        }
-        self.module[global]
-            .init
-            .map(|_| None)
-            .ok_or_else(|| Unsupported::Interface(format!("{key} is no longer defined")))
+    /// The key of a global whose contents others can see or choose.
+    fn global_key(&self, global: Global) -> Option<Key> {
+        // A workgroup's memory begins and ends with its kernel, whatever its linkage.
+        let is_own = self.module[global].space == self.rules.workgroup_space
+            && self.code.program.launches.stage == Stage::Compute;
+        (!is_own && crate::interface::is_open(self.module, global, self.entry))
+            .then(|| Key::Global(global_name(self.module, global)))
     }
 
     /// Describes the initializer in the object, unless that needs steps.
@@ -122,7 +129,7 @@ impl Lowering<'_> {
             Some(ConstKind::Zero) => Contents::Zero,
             Some(ConstKind::Undef) => Contents::Undef,
             _ if !self.module.layout().big_endian
-                && plain_leaves(self.module, init, 0, self.before.is_none(), &mut program.initials) =>
+                && plain_leaves(self.module, init, 0, self.role == Role::Before, &mut program.initials) =>
             {
                 Contents::Undef
             }

@@ -4,7 +4,7 @@ use passproof_ir::{InstData, Op, Type, Value};
 
 use super::{Lowering, Result, unsupported};
 use crate::primitive::Binary;
-use crate::program::{Damage, Exit, Scalar, Span, Step};
+use crate::program::{Damage, Scalar, Span, Step};
 
 /// An instruction or constant expression, with the leaves of each operand.
 #[derive(Clone, Copy)]
@@ -23,13 +23,19 @@ impl Lowering<'_> {
     /// Lowers anything but a phi or a terminator, and returns its result.
     pub(super) fn instruction(&mut self, data: &InstData, operands: &[Value]) -> Result<Span> {
         self.check_numbers(data.ty)?;
-        if !data.notes.is_empty() && self.module.bundles(data, operands).next().is_some() {
-            return unsupported("an operand bundle");
+        if self.depth == 0 {
+            self.tables.body.token = None;
         }
+        let bundled = if data.notes.is_empty() || !self.is_llvm() { 0 } else { self.bundles(data, operands)? };
+        let operands = &operands[..operands.len() - bundled];
         let mut args = super::call::Values::new();
         self.values(operands, &mut args)?;
         if self.options.mark_uses {
             self.mark_uses(data.op, &mut args);
+            if let (Op::ExtractLane | Op::InsertLane, [vector, .., index]) = (data.op, &args[..]) {
+                let index = self.code.scalar(*index, 0).bits;
+                self.code.program.lane_indices.push((index, vector.len() as u32 - 1));
+            }
         }
         self.code.begin_instruction();
         let operation = Operation { data, operands, args: &args };
@@ -66,10 +72,7 @@ impl Lowering<'_> {
             Op::ArrayLength => self.array_length(operation)?,
             Op::Atomic(op) => self.atomic_instruction(op, operation)?,
             Op::CompareExchange => self.compare_exchange(operation)?,
-            Op::Barrier => {
-                self.barrier();
-                Span::default()
-            }
+            Op::Barrier | Op::Fence => self.barrier_or_fence(operation)?,
             Op::Demote => {
                 self.discard()?;
                 Span::default()
@@ -77,18 +80,11 @@ impl Lowering<'_> {
 
             Op::Call => self.call(operation)?,
             Op::Foreign(opcode) => self.foreign(opcode, operation)?,
-            // Only barriers order accesses in this model, so what relies on a fence alone is a race.
-            Op::Fence | Op::Debug | Op::SelectionMerge | Op::LoopMerge => Span::default(),
+            Op::Debug | Op::SelectionMerge | Op::LoopMerge => Span::default(),
             Op::Phi | Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable | Op::Kill | Op::Terminate => {
                 return unsupported("control flow in a constant");
             }
         })
-    }
-
-    /// Waits for the rest of the workgroup.
-    pub(super) fn barrier(&mut self) {
-        self.require_workgroup();
-        self.close_block(Exit::Barrier);
     }
 
     /// The type that operand `index` points to, in a dialect with typed pointers.

@@ -3,7 +3,7 @@
 use passproof_ir::{FloatPredicate, IntPredicate, Intrinsic, Place};
 
 use super::code::Code;
-use super::float::FloatMode;
+use super::float_mode::FloatMode;
 use super::instruction::Operation;
 use super::{Lowering, Result, shader_math};
 use crate::primitive::{Binary, Conversion, FloatFn, Format, Test, classes};
@@ -12,14 +12,17 @@ use crate::program::{Damage, Fault, Latitude, Slot, Span};
 impl Lowering<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, operation: Operation) -> Result<Span> {
         let data = operation.data;
-        if data.notes.is_empty() || !self.rules.has_poison {
+        if data.notes.is_empty() || !self.is_llvm() {
             return self.bare_intrinsic(intrinsic, operation);
         }
         let mut args = super::call::Values::from_slice(operation.args);
-        // The attributes of a memory intrinsic's pointers describe its accesses, and there may be none.
-        if !intrinsic.touches_memory() {
-            for (index, arg) in args.iter_mut().enumerate() {
-                *arg = self.with_attributes(data.notes, Place::Param(index as u32), *arg);
+
+        for (index, arg) in args.iter_mut().enumerate() {
+            let place = Place::Param(index as u32);
+            if !intrinsic.touches_memory() {
+                *arg = self.with_attributes(data.notes, place, *arg);
+            } else {
+                *arg = self.with_access_attributes(data.notes, place, *arg);
             }
         }
         let result = self.bare_intrinsic(intrinsic, Operation { args: &args, ..operation })?;

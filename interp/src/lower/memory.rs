@@ -1,18 +1,16 @@
 //! Local objects, loads, stores and bulk copies.
 
-use passproof_ir::{
-    Access as Effect, Align, AtomicOp, Contents as Holds, Dialect, Flags, Intrinsic, MatrixLayout, Op, Type, TypeKind,
-};
+use passproof_ir::{Access as Effect, Align, Contents as Holds, Flags, Intrinsic, MatrixLayout, Op, Type};
 use smallvec::SmallVec;
-use spirv::StorageClass;
 
+use super::conduct::{PointerUse, Sources};
 use super::constant::for_each_leaf;
 use super::instruction::Operation;
-use super::{Lowering, Result, Unsupported, unsupported};
+use super::{Lowering, Result, Role, Unsupported, unsupported};
 use crate::interface::Leaf;
 use crate::primitive::{Binary, Unary};
 use crate::program::{
-    Access, AccessKind, Bulk, Contents, Fault, Object, Piece, Preset, Scalar, Scope, Slot, Span, Step,
+    Access, AccessKind, Bulk, Captures, Object, Piece, Preset, Scalar, Scope, Slot, Span, Step, SyncScope, Tags,
 };
 
 /// The largest object, in bytes.
@@ -23,7 +21,11 @@ pub(super) const LARGEST_OBJECT: u64 = 1 << 24;
 pub(super) struct Manner {
     pub align: Align,
     pub kind: AccessKind,
+    pub scope: SyncScope,
+    pub tags: Tags,
     pub volatile: bool,
+    /// What is moved need keep only the precision of a half.
+    pub relaxed: bool,
     pub matrix: MatrixLayout,
     pub condition: Option<Slot>,
 }
@@ -32,7 +34,10 @@ impl Manner {
     pub const PLAIN: Manner = Manner {
         align: Align::ONE,
         kind: AccessKind::Plain,
+        scope: SyncScope::System,
+        tags: Tags { carries: 0, excludes: 0 },
         volatile: false,
+        relaxed: false,
         matrix: MatrixLayout { stride: 0, row_major: false },
         condition: None,
     };
@@ -44,19 +49,8 @@ impl Lowering<'_> {
         if size > LARGEST_OBJECT {
             return Err(Unsupported::Limit("an object of more than 16 MiB"));
         }
-        let (leaves, initials, contents) = (Span::default(), Span::default(), Contents::Undef);
         let objects = &mut self.code.program.objects;
-        objects.push(Object {
-            size,
-            align,
-            scope,
-            read_only: false,
-            port: None,
-            global: None,
-            leaves,
-            contents,
-            initials,
-        });
+        objects.push(Object::new(size, align, scope));
         Ok(objects.len() as u32 - 1)
     }
 
@@ -86,64 +80,117 @@ impl Lowering<'_> {
         Ok(self.code.value([pointer]))
     }
 
-    /// How the instruction accesses a value of type `ty` through its operand `index`.
-    pub(super) fn manner(&mut self, operation: Operation, index: usize, ty: Type) -> Manner {
-        let data = operation.data;
-        let kind = if data.ordering.is_some() { AccessKind::Atomic(AtomicOp::Exchange) } else { AccessKind::Plain };
-        if self.module.dialect == Dialect::Spirv {
-            let has_matrices = self.module.types.contents(ty).contains(Holds::FLOAT | Holds::VECTOR);
-            let matrix = if has_matrices { self.matrix_layout(operation.operands[index]) } else { Default::default() };
-            return Manner { kind, matrix, ..Manner::PLAIN };
+    /// How the instruction accesses a value of type `ty` through its operand `index`, and the pointer that it uses.
+    pub(super) fn manner(
+        &mut self,
+        operation: Operation,
+        index: usize,
+        ty: Type,
+        effect: Effect,
+    ) -> Result<(Scalar, Manner)> {
+        let (data, operand, pointer) =
+            (operation.data, operation.operands[index], self.code.scalar(operation.args[index], 0));
+        if !self.is_llvm() {
+            return self.shader_manner(operation, index, ty, effect);
         }
-        if !data.notes.is_empty() && self.before.is_none() {
-            let promises = ["tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group"];
-            self.interface.assumes_no_aliasing |=
-                promises.iter().any(|name| self.module.attachment(data.notes, name).is_some());
+        self.check_conduct(operand, effect);
+        self.suggest_through(pointer, ty);
+        let stated = if data.op == Op::Load || data.op == Op::Store {
+            self.module.types.align(ty)
+        } else {
+            Align::covering(self.module.types.store_size(ty))
+        };
+        let (align, tags) = (self.required_align(operand, data.align.unwrap_or(stated)), self.tags_of(data, operand));
+        Ok((pointer, Manner { align, tags, volatile: data.flags.contains(Flags::VOLATILE), ..Manner::PLAIN }))
+    }
+
+    /// The alignment that an access which states `align` really needs.
+    fn required_align(&mut self, pointer: passproof_ir::Value, align: Align) -> Align {
+        let is_outside = |this: &mut Self| {
+            this.tables.calls.current_callee().is_none() && Sources::PARAMS.contains(this.sources(pointer))
+        };
+        if self.rules.aligned_objects || self.module.dialect == passproof_ir::Dialect::Llvm && is_outside(self) {
+            align
+        } else {
+            Align::ONE
         }
-        let (align, volatile) =
-            (data.align.unwrap_or(self.module.types.align(ty)), data.flags.contains(Flags::VOLATILE));
-        Manner { align, kind, volatile, ..Manner::PLAIN }
+    }
+
+    /// Lets an access through an argument suggest inputs for its buffer.
+    #[inline]
+    fn suggest_through(&mut self, pointer: Scalar, ty: Type) {
+        let params = &self.tables.body.pointer_params;
+        if self.code.program.launches.stage != crate::program::Stage::Compute
+            || !params.iter().any(|param| Some(param.object) == pointer.object)
+        {
+            return;
+        }
+        let preset = self.code.program.presets.iter().find(|(slot, _)| Some(*slot) == pointer.object);
+        if let Some(&(_, Preset::InputObject { port, leaf })) = preset
+            && let crate::interface::Key::Param(param) = self.interface[port].key
+            && let Some(&buffer) = self.ports.get(&crate::interface::Key::Pointee { param, leaf })
+            && !self.module.types.contents(ty).contains(Holds::POINTER)
+        {
+            self.suggest_elements(buffer, ty);
+        }
     }
 
     pub(super) fn load_instruction(&mut self, operation: Operation) -> Result<Span> {
-        let (data, pointer) = (operation.data, self.code.scalar(operation.args[0], 0));
-        if self.module.types.space(self.type_of(operation.operands[0])) == Some(StorageClass::UniformConstant.into())
-            && self.module.dialect == Dialect::Spirv
-            && matches!(self.module.types.kind(data.ty), TypeKind::Opaque(_))
-        {
-            // An image or sampler is the resource that holds it.
-            return Ok(operation.args[0]);
+        let data = operation.data;
+        if let Some(value) = self.special_load(operation)? {
+            return Ok(value);
         }
-        let manner = self.manner(operation, 0, data.ty);
-        // The event may change the memory, so it comes first.
-        if data.flags.contains(Flags::VOLATILE) {
-            self.check_value_type(data.ty)?;
-            self.volatile(data.ty, pointer, None, manner.matrix);
-        }
-        let mut value = self.load(data.ty, pointer, manner)?;
-        if manner.kind != AccessKind::Plain {
-            value = self.unordered(value);
-        }
-
+        let (pointer, manner) = self.manner(operation, 0, data.ty, Effect::READ)?;
+        let value = if data.ordering.is_some() {
+            self.atomic_load(operation, pointer, manner)?
+        } else {
+            self.read(data.ty, pointer, manner)?
+        };
         self.with_metadata(data.notes, value)
     }
 
+    /// A load, with its event if it is volatile.
+    pub(super) fn read(&mut self, ty: Type, pointer: Scalar, manner: Manner) -> Result<Span> {
+        // The event may change the memory, so it comes first.
+        if manner.volatile {
+            self.check_value_type(ty)?;
+            self.volatile(ty, pointer, None, manner.matrix);
+        }
+        let value = self.load(ty, pointer, manner)?;
+        Ok(if manner.relaxed { self.narrowed(ty, value) } else { value })
+    }
+
+    /// A store, with its event if it is volatile.
+    pub(super) fn write(&mut self, ty: Type, pointer: Scalar, value: Span, manner: Manner) {
+        let value = if manner.relaxed && self.role != Role::After { self.narrowed(ty, value) } else { value };
+        self.store(ty, pointer, value, manner);
+        if manner.volatile {
+            self.volatile(ty, pointer, Some(value), manner.matrix);
+        }
+    }
+
     pub(super) fn store_instruction(&mut self, operation: Operation) -> Result<Span> {
-        let (ty, pointer) = (self.type_of(operation.operands[1]), self.code.scalar(operation.args[0], 0));
-        let manner = Manner { condition: self.unless_helper(operation)?, ..self.manner(operation, 0, ty) };
-        self.store(ty, pointer, operation.args[1], manner);
-        if operation.data.flags.contains(Flags::VOLATILE) {
-            self.volatile(ty, pointer, Some(operation.args[1]), manner.matrix);
+        let ty = self.type_of(operation.operands[1]);
+        let (pointer, manner) = self.manner(operation, 0, ty, Effect::WRITE)?;
+        let is_outward =
+            |this: &mut Self| !this.sources(operation.operands[0]).intersects(Sources::LOCAL | Sources::UNKNOWN);
+        if self.tables.body.stated.is_some() && is_outward(self) {
+            self.check_use(operation.operands[1], PointerUse { captures: Captures::PROVENANCE, ..PointerUse::NONE });
+        }
+        if operation.data.ordering.is_some() {
+            self.atomic_store(operation, ty, pointer, manner)?;
+        } else {
+            self.write(ty, pointer, operation.args[1], manner);
         }
         Ok(Span::default())
     }
 
     pub(super) fn copy_memory(&mut self, operation: Operation) -> Result<Span> {
         let ty = self.pointee(operation, 0)?;
-        let manner = self.manner(operation, 1, ty);
-        let value = self.load(self.pointee(operation, 1)?, self.code.scalar(operation.args[1], 0), manner)?;
-        let manner = Manner { condition: self.unless_helper(operation)?, ..self.manner(operation, 0, ty) };
-        self.store(ty, self.code.scalar(operation.args[0], 0), value, manner);
+        let (source, manner) = self.manner(operation, 1, ty, Effect::READ)?;
+        let value = self.read(self.pointee(operation, 1)?, source, manner)?;
+        let (target, manner) = self.manner(operation, 0, ty, Effect::WRITE)?;
+        self.write(ty, target, value, manner);
         Ok(Span::default())
     }
 
@@ -156,17 +203,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn store(&mut self, ty: Type, pointer: Scalar, value: Span, manner: Manner) {
-        if manner.kind != AccessKind::Initialize && manner.condition.is_none() {
-            self.check_writable(pointer);
-        }
         let value = self.in_byte_order(value);
-        let access = self.access(ty, pointer, value, manner, self.rules.has_poison);
+        let access = self.access(ty, pointer, value, manner, self.rules.stores_write_padding);
         self.emit_access(Step::Store, access);
     }
 
     /// LLVM leaves open whether an access of no bytes needs a valid pointer, so it does in BEFORE and not in AFTER.
     fn emit_access(&mut self, step: fn(u32) -> Step, access: u32) {
-        if self.before.is_none() || self.code.program.accesses[access as usize].size > 0 {
+        if self.role == Role::Before || self.code.program.accesses[access as usize].size > 0 {
             self.code.emit(step(access));
         }
     }
@@ -174,7 +218,9 @@ impl Lowering<'_> {
     /// Pairs the leaves of `value` with their places. With `pad`, the bits between them are written with `undef`.
     fn access(&mut self, ty: Type, pointer: Scalar, value: Span, manner: Manner, pad: bool) -> u32 {
         let code = &mut self.code;
-        code.program.pointers_in_memory |= self.module.types.contents(ty).intersects(Holds::POINTER | Holds::OPAQUE);
+        let holds_pointers = self.module.types.contents(ty).intersects(Holds::POINTER | Holds::OPAQUE);
+        code.program.pointers_in_memory |=
+            holds_pointers && value.of(&code.program.scalars).iter().any(|leaf| leaf.object.is_some());
         let (start, mut index, mut end) = (code.program.pieces.len(), 0, 0);
         let pad_to = |code: &mut super::Code, from: u64, to: u64| {
             for bit_offset in (from..to).step_by(64).filter(|_| pad) {
@@ -191,18 +237,20 @@ impl Lowering<'_> {
             code.program.pieces.push(Piece { value, bit_offset, bits });
             (index, end) = (index + 1, end.max(bit_offset.saturating_add(bits.into())));
         });
-        let size = if self.rules.has_poison { self.module.types.store_size(ty) } else { end.div_ceil(8) };
+        let size = if self.rules.stores_write_padding { self.module.types.store_size(ty) } else { end.div_ceil(8) };
         if size.saturating_mul(8) > end {
             pad_to(code, end, size.min(LARGEST_OBJECT) * 8);
         }
         let (object, pieces) = (pointer.object.unwrap_or(pointer.bits), Span::since(start, &code.program.pieces));
-        let Manner { align, kind, volatile, condition, .. } = manner;
+        let Manner { align, kind, scope, tags, volatile, condition, .. } = manner;
         code.program.accesses.push(Access {
             object,
             offset: pointer.bits,
             size,
             align,
             kind,
+            scope,
+            tags,
             volatile,
             condition,
             pieces,
@@ -224,36 +272,39 @@ impl Lowering<'_> {
         if !self.module.layout().big_endian {
             return value;
         }
+        let marks_uses = self.options.mark_uses;
         self.code.build(value.len(), |code, leaf| match code.scalar(value, leaf) {
-            Scalar { bits, object: None } if code.width(bits) % 8 == 0 => code.unary(Unary::ReverseBytes, bits).into(),
+            Scalar { bits: a, object: None } if code.width(a) % 8 == 0 && code.width(a) > 8 => {
+                let used = if marks_uses { code.compute(code.width(a), |to| Step::Use { to, a }) } else { a };
+                code.unary(Unary::ReverseBytes, used).into()
+            }
             other => other,
         })
-    }
-
-    /// Writing is undefined if the function says that it does not write the memory that `pointer` plainly points to.
-    fn check_writable(&mut self, pointer: Scalar) {
-        let body = &self.tables.body;
-        let writable = match pointer.object.and_then(|object| self.code.known(object)) {
-            Some(object) => {
-                body.other_memory.contains(Effect::WRITE) || self.code.program.objects[object as usize].global.is_none()
-            }
-            None => body.pointer_params.iter().all(|param| param.writable || Some(param.object) != pointer.object),
-        };
-        if !writable {
-            let no = self.code.constant(1, 0);
-            self.code.require(Fault::ForbiddenAccess, no);
-        }
     }
 
     /// `memcpy`, `memmove` and `memset`.
     pub(super) fn bulk(&mut self, intrinsic: Intrinsic, operation: Operation) -> Result<Span> {
         let [target, source, len, volatile] = [0, 1, 2, 3].map(|index| self.code.scalar(operation.args[index], 0));
-        let [target_align, source_align] = [0, 1].map(|index| self.stated_align(operation.data.notes, index));
+        let [target_align, source_align] = [0, 1].map(|index| {
+            self.required_align(operation.operands[index], self.stated_align(operation.data.notes, index as u32))
+        });
+        let [target_tags, source_tags] = [0, 1].map(|index| self.tags_of(operation.data, operation.operands[index]));
         if self.code.known(len.bits).is_some_and(|len| len > 0) {
-            self.check_writable(target);
+            self.check_conduct(operation.operands[0], Effect::WRITE);
+            self.check_conduct(operation.operands[1], Effect::READ);
         }
         let (may_overlap, volatile) = (intrinsic != Intrinsic::MemCpy, self.code.known(volatile.bits) != Some(0));
-        self.copy_bytes(Bulk { target, target_align, source, source_align, len: len.bits, may_overlap, volatile });
+        self.copy_bytes(Bulk {
+            target,
+            target_align,
+            source,
+            source_align,
+            len: len.bits,
+            may_overlap,
+            target_tags,
+            source_tags,
+            volatile,
+        });
         if volatile {
             self.volatile_bulk(intrinsic, target, source, len);
         }
@@ -275,7 +326,9 @@ impl Lowering<'_> {
         if !types.bits(lane_type).is_multiple_of(8) {
             return unsupported("a masked access to parts of bytes");
         }
-        let align = self.stated_align(operation.data.notes, position as u32);
+        let align =
+            self.required_align(operation.operands[position], self.stated_align(operation.data.notes, position as u32));
+        let tags = self.tags_of(operation.data, operation.operands[position]);
         let contiguous = matches!(intrinsic, Intrinsic::MaskedLoad | Intrinsic::MaskedStore);
         let mut result = SmallVec::<[Scalar; 8]>::new();
         for lane in 0..data.len() {
@@ -283,7 +336,7 @@ impl Lowering<'_> {
             let mut pointer = self.code.broadcast(args[position], lane);
             pointer.bits = self.code.binary_with(Binary::Add, pointer.bits, distance.into());
             let enabled = self.code.scalar(mask, lane).bits;
-            let manner = Manner { align: align.at_offset(distance), condition: Some(enabled), ..Manner::PLAIN };
+            let manner = Manner { align: align.at_offset(distance), tags, condition: Some(enabled), ..Manner::PLAIN };
             if loads {
                 let loaded = self.load(lane_type, pointer, manner)?;
                 result.push(self.code.select_scalar(

@@ -1,42 +1,62 @@
 //! Lowering: the meaning of every instruction, as the steps of a [`Program`].
 
+mod adversary;
+mod annotation;
 mod arithmetic;
 mod atomic;
 mod attribute;
+mod bundle;
 mod call;
 mod cast;
+mod claims;
 mod code;
 mod composite;
+mod conduct;
 mod constant;
 mod control;
+mod descriptor;
 mod dxil;
+mod external;
 mod float;
-mod foreign;
+mod float_mode;
 mod global;
+mod helper;
 mod instruction;
 mod integer_intrinsic;
 mod intrinsic;
+mod launch;
 mod memory;
 mod opaque;
+mod persistent;
 mod pointer;
 mod port;
-mod resource;
+mod relaxed;
 mod shader_math;
+mod spirv;
 mod start;
+mod subgroup;
+mod synchronisation;
+mod target;
+mod texture;
 
-use passproof_ir::{Const, Dialect, EntryPoint, Func, Function, Global, Module, Rules, Type, Value};
+use passproof_ir::{Const, EntryPoint, Func, Function, Global, Module, Rules, Type, Value};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
 use self::call::Calls;
 use self::code::{Code, Facts};
+pub(crate) use self::constant::shape;
 use self::control::Body;
-use crate::Entry;
+pub use self::descriptor::UNIFORM_INDEX;
+pub(crate) use self::port::{BUFFER_ALIGN, UNBOUND, check_room};
+pub(crate) use self::spirv::{resource_key, spec_id, workgroup_size_constant};
 use crate::interface::{Interface, Key, PortId};
-use crate::program::{Program, Scalar, Slot, Span};
+use crate::link::{self, Change};
+use crate::program::{Latitude, Program, Scalar, Span};
+use crate::{Entry, Pair};
 
-/// Why a function has no program, and so can only be `unknown`.
+/// Why there are no programs to run.
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
 pub enum Unsupported {
     #[error("{0}")]
@@ -45,8 +65,14 @@ pub enum Unsupported {
     Operation(String),
     #[error("{0} is too large to run")]
     Limit(&'static str),
+    #[error("the module or its target allows no such launch, or it has more than 4,096 workgroups")]
+    Launch,
+    /// In a way that may be what the pass is for.
     #[error("the interface changed: {0}")]
     Interface(String),
+    /// In a way that the outside notices. This alone is a difference.
+    #[error("{0}")]
+    Changed(Box<Change>),
 }
 
 impl Unsupported {
@@ -56,12 +82,13 @@ impl Unsupported {
             Unsupported::Unread(_) => "syntax outside the subset",
             Unsupported::Operation(_) => "operation not modelled",
             Unsupported::Limit(_) => "too large",
-            Unsupported::Interface(_) => "interface changed",
+            Unsupported::Launch => "launch not allowed",
+            Unsupported::Interface(_) | Unsupported::Changed(_) => "interface changed",
         }
     }
 }
 
-type Result<T> = std::result::Result<T, Unsupported>;
+pub(crate) type Result<T> = std::result::Result<T, Unsupported>;
 
 fn unsupported<T>(what: impl Into<String>) -> Result<T> {
     Err(Unsupported::Operation(what.into()))
@@ -77,6 +104,19 @@ pub enum Floats {
     Strict,
 }
 
+/// Which side a module is. Where a language leaves a point open, BEFORE gets the reading that allows the most and AFTER the
+/// one that does the least, so that neither reading is a finding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Before,
+    After,
+    /// AFTER, taking these freedoms of its float operations: it fuses, regroups, narrows and flushes.
+    FloatAdversary(Latitude),
+    /// AFTER, taking each index of a descriptor that is not marked as varying from the first invocation.
+    IndexAdversary,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub floats: Floats,
@@ -86,39 +126,31 @@ pub struct Options {
     pub mark_uses: bool,
     /// The bytes that every buffer of open size must be able to hold, if that is more than usual.
     pub buffer_room: u64,
-}
-
-/// One entry before and after a transformation.
-#[derive(Clone, Debug)]
-pub struct Pair {
-    pub interface: Interface,
-    pub before: Program,
-    pub after: Program,
-}
-
-impl Default for Pair {
-    fn default() -> Pair {
-        let empty = Program::new(Dialect::Llvm.rules());
-        Pair { interface: Interface::default(), before: empty.clone(), after: empty }
-    }
+    pub launch: crate::program::LaunchChoice,
+    /// The adversary that AFTER is lowered as, if any.
+    pub adversary: Option<Role>,
 }
 
 /// Lowers valid modules, and keeps its buffers from one to the next.
 #[derive(Default)]
 pub struct Lowerer {
+    /// AFTER's, until it is linked.
+    interface: Interface,
     ports: FxHashMap<Key, PortId>,
-    /// The number of each of the interface's operations.
-    operations: FxHashMap<Box<str>, u32>,
+    /// The number of each of the interface's names.
+    names: FxHashMap<Box<str>, u32>,
     facts: Facts,
     tables: Tables,
 }
 
 impl Lowerer {
-    /// Lowers one entry into `pair.before`.
+    /// Lowers one entry into `pair.before`, ready to run.
     pub fn single(&mut self, module: &Module, entry: Entry, options: &Options, pair: &mut Pair) -> Result<()> {
-        self.sides(&[(module, entry)], options, pair)
+        self.lower((module, entry), Role::Before, options, &mut pair.before, &mut pair.interface)?;
+        link::complete(&mut pair.interface, &mut [&mut pair.before])
     }
 
+    /// Lowers each side alone, and links the two.
     pub fn pair(
         &mut self,
         before: (&Module, Entry),
@@ -126,45 +158,81 @@ impl Lowerer {
         options: &Options,
         pair: &mut Pair,
     ) -> Result<()> {
-        self.sides(&[before, after], options, pair)
+        self.lower(before, Role::Before, options, &mut pair.before, &mut pair.interface)?;
+        let mut theirs = std::mem::take(&mut self.interface);
+        let role = options.adversary.unwrap_or(Role::After);
+        let linked = self
+            .lower(after, role, options, &mut pair.after, &mut theirs)
+            .and_then(|()| link::link(pair, &theirs, [before, after]));
+        self.interface = theirs;
+        linked
     }
 
-    fn sides(&mut self, sides: &[(&Module, Entry)], options: &Options, pair: &mut Pair) -> Result<()> {
-        let Pair { interface, before, after } = pair;
+    /// Lowers an entry to a program with ports of its own.
+    fn lower(
+        &mut self,
+        (module, entry): (&Module, Entry),
+        role: Role,
+        options: &Options,
+        program: &mut Program,
+        interface: &mut Interface,
+    ) -> Result<()> {
+        self.begin((module, entry), role, options, program, interface).entry()
+    }
+
+    /// The value of a constant integer expression, with each specialisation constant at its default.
+    pub(crate) fn fold(&mut self, module: &Module, value: Value) -> Option<u64> {
+        let (Pair { mut interface, mut before, .. }, options) = (Pair::default(), Options::default());
+        self.begin((module, Entry::Initializers), Role::Before, &options, &mut before, &mut interface).folded(value)
+    }
+
+    fn begin<'a>(
+        &'a mut self,
+        (module, entry): (&'a Module, Entry),
+        role: Role,
+        options: &'a Options,
+        program: &'a mut Program,
+        interface: &'a mut Interface,
+    ) -> Lowering<'a> {
+        let rules = module.rules();
+        program.reset(rules);
         interface.clear();
         self.ports.clear();
-        self.operations.clear();
-        for (index, (&(module, entry), program)) in sides.iter().zip([&mut *before, &mut *after]).enumerate() {
-            let rules = module.dialect.rules();
-            program.reset(rules);
-            self.tables.clear();
-            let mut lowering = Lowering {
-                module,
-                rules,
-                options,
-                before: (index > 0).then_some(sides[0].0),
-                sides,
-                shader: if let Entry::Shader(point) = entry { module.shader.entry_points.get(point) } else { None },
-                function: None,
-                interface,
-                ports: &mut self.ports,
-                operations: &mut self.operations,
-                code: Code::new(program, &mut self.facts),
-                tables: &mut self.tables,
-                depth: 0,
-            };
-            lowering.entry(entry)?;
+        self.names.clear();
+        self.tables.clear();
+        Lowering {
+            module,
+            rules,
+            options,
+            role,
+            entry,
+            shader: if let Entry::Shader(point) = entry { module.shader.entry_points.get(point) } else { None },
+            function: None,
+            interface,
+            ports: &mut self.ports,
+            names: &mut self.names,
+            code: Code::new(
+                program,
+                &mut self.facts,
+                if let Role::FloatAdversary(freedoms) = role { freedoms } else { Latitude::empty() },
+            ),
+            tables: &mut self.tables,
+            depth: 0,
         }
-        port::finish(interface, &mut [before, after][..sides.len()])
     }
 }
 
-/// What has been lowered so far, in one program.
+/// What has been lowered so far, in one program. Each part belongs to the file that defines its type.
 #[derive(Default)]
 struct Tables {
     body: Body,
     calls: Calls,
     constants: constant::Constants,
+    inference: conduct::Inference,
+    aliasing: annotation::Aliasing,
+    ids: launch::Ids,
+    spirv: spirv::Seen,
+    dxil: dxil::Seen,
     globals: FxHashMap<Global, Scalar>,
     /// Globals whose initializers need steps, each with its address.
     initializers: Vec<(Global, Scalar)>,
@@ -175,23 +243,34 @@ struct Tables {
     expressions: FxHashMap<Const, Span>,
     /// Worked out when pointers are first compared.
     mergeable: Option<Vec<Vec<Global>>>,
-    /// The local and group ids and the group count, by axis.
-    ids: [[Option<Slot>; 3]; 3],
-    dxil: dxil::Seen,
+    /// What the module does with each variable. Worked out when a local one is first used.
+    global_uses: Option<FxHashMap<Global, passproof_ir::Access>>,
+    /// The one object behind all arrays of workgroup memory whose size the launch gives, or all blocks of it.
+    dynamic_shared: Option<u32>,
+    /// Whether the entry tells its callers that it is `convergent`.
+    says_convergent: bool,
 }
 
 impl Tables {
     fn clear(&mut self) {
         self.calls.clear();
         self.constants.clear();
+        self.inference.clear();
+        self.aliasing.clear();
         self.globals.clear();
         self.initializers.clear();
         self.functions.clear();
         self.objects.clear();
         self.expressions.clear();
-        self.mergeable = None;
-        self.ids = Default::default();
-        self.dxil = Default::default();
+        (
+            self.ids,
+            self.spirv,
+            self.dxil,
+            self.mergeable,
+            self.global_uses,
+            self.dynamic_shared,
+            self.says_convergent,
+        ) = Default::default();
     }
 }
 
@@ -200,15 +279,14 @@ struct Lowering<'a> {
     module: &'a Module,
     rules: Rules,
     options: &'a Options,
-    /// When lowering AFTER, the module whose program has already shaped the interface.
-    before: Option<&'a Module>,
-    sides: &'a [(&'a Module, Entry)],
+    role: Role,
+    entry: Entry,
     shader: Option<&'a EntryPoint>,
     /// The function whose body is being lowered.
     function: Option<&'a Function>,
     interface: &'a mut Interface,
     ports: &'a mut FxHashMap<Key, PortId>,
-    operations: &'a mut FxHashMap<Box<str>, u32>,
+    names: &'a mut FxHashMap<Box<str>, u32>,
     code: Code<'a>,
     tables: &'a mut Tables,
     /// How many constant expressions enclose the one being lowered.
@@ -218,5 +296,9 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn type_of(&self, value: Value) -> Type {
         self.function.map_or_else(|| self.module.constant_type(value), |function| self.module.type_of(function, value))
+    }
+
+    fn is_llvm(&self) -> bool {
+        self.module.dialect != passproof_ir::Dialect::Spirv
     }
 }

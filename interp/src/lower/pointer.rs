@@ -1,16 +1,17 @@
 //! Address arithmetic and comparison. A pointer is an object and an offset.
 
-use passproof_ir::{Flags, IntOp, IntPredicate, MatrixLayout, Op, Type, TypeKind, Value};
+use passproof_ir::{Environment, Flags, IntOp, IntPredicate, Op, Type, TypeKind};
 
 use super::code::Code;
 use super::global::mergeable_constants;
 use super::instruction::Operation;
-use super::{Lowering, Result, unsupported};
+use super::{Lowering, Result, Role, unsupported};
+use crate::interface::{Class, Leaf};
 use crate::primitive::{Binary, Test, Word};
-use crate::program::{Damage, ObjectFact, Scalar, Slot, Span, Step};
+use crate::program::{Damage, Gap, Object, ObjectFact, Preset, Scalar, Slot, Span, Step};
 
 impl Code<'_> {
-    fn fact(&mut self, fact: ObjectFact, pointer: Scalar) -> Slot {
+    pub fn fact(&mut self, fact: ObjectFact, pointer: Scalar) -> Slot {
         let bits = self.width(pointer.bits);
         match pointer.object.filter(|&object| self.known(object) != Some(0)) {
             Some(object) => self.compute(bits, |to| Step::Fact { fact, to, object }),
@@ -37,7 +38,7 @@ impl Lowering<'_> {
     pub(super) fn object_size(&mut self, pointer: Scalar) -> Slot {
         let object = pointer.object.and_then(|object| self.code.known(object));
         if let Some(object) = object.map(|object| self.code.program.objects[object as usize])
-            && object.port.is_none_or(|port| !self.interface[port].open_ended)
+            && object.port.is_none_or(|port| !self.interface[port].raw)
         {
             return self.code.like(pointer.bits, object.size.into());
         }
@@ -45,6 +46,91 @@ impl Lowering<'_> {
             Some(param) => self.code.resize(false, param.size, self.code.width(pointer.bits)),
             None => self.code.fact(ObjectFact::Size, pointer),
         }
+    }
+
+    /// A null of this type, or an address that may be zero, is used. No object lies there in this model.
+    pub(super) fn note_null(&mut self, ty: Type) {
+        if self.is_llvm() && self.module.types.space(ty).is_some_and(|space| self.is_null_valid(space)) {
+            self.gap(Gap::ValidNull);
+        }
+    }
+
+    fn is_null_valid(&self, space: passproof_ir::AddrSpace) -> bool {
+        match (self.rules.environment, space.0) {
+            _ if self.tables.body.modes.null_is_valid => true,
+            // Their null is all ones only in the spaces that a generic pointer has a window on.
+            (Environment::Amdgpu, 1 | 4 | 6) | (Environment::Nvptx | Environment::OpenCl, 1) => false,
+            (_, space) => space != 0,
+        }
+    }
+
+    /// Whether an object that `pointer` may point into may lie at address zero.
+    pub(super) fn may_lie_at_null(&self, pointer: Scalar) -> bool {
+        let program = &*self.code.program;
+        let argument = program.presets.iter().find_map(|&(slot, preset)| match preset {
+            Preset::InputObject { port, leaf } if Some(slot) == pointer.object => {
+                self.interface.leaves(port).get(leaf as usize)
+            }
+            _ => None,
+        });
+        let is_valid = |leaf: &Leaf| matches!(leaf.class, Class::Pointer(space) if self.is_null_valid(space));
+        let in_global =
+            |object: &Object| object.global.is_some_and(|global| self.is_null_valid(self.module[global].space));
+        match (argument, pointer.object.and_then(|object| self.code.known(object))) {
+            _ if self.tables.body.modes.null_is_valid => true,
+            (Some(leaf), _) => is_valid(leaf),
+            (_, Some(object)) => program.objects.get(object as usize).is_some_and(in_global),
+            _ => self.interface.leaves.iter().any(is_valid) || program.objects.iter().any(in_global),
+        }
+    }
+
+    /// The pointers of type `ty` that these addresses are.
+    pub(super) fn pointers_at(&mut self, addresses: Span, ty: Type) -> Result<Span> {
+        let (bits, class) = super::shape(self.module, self.module.types.scalar(ty));
+        if class == Class::Address {
+            return Ok(self.code.lanewise([addresses], |code, [address]| code.resize(false, address, bits)));
+        }
+        if self.code.slots(addresses).iter().all(|&slot| self.code.known(slot) == Some(0)) {
+            self.note_null(ty);
+            return self.uniform(ty, Preset::Bits(0));
+        }
+        self.device_memory()?;
+        Ok(self.code.build(addresses.len(), |code, lane| {
+            let object = code.resize(false, code.scalar(addresses, lane).bits, bits);
+            let offset = code.compute(bits, |to| Step::Fact { fact: ObjectFact::OffsetAt, to, object });
+            // The offset carries the poison.
+            let object = code.freeze(object);
+            Scalar {
+                bits: offset,
+                object: Some(code.compute(crate::program::OBJECT_BITS, |to| Step::Fact {
+                    fact: ObjectFact::ObjectAt,
+                    to,
+                    object,
+                })),
+            }
+        }))
+    }
+
+    /// `addrspacecast`. On AMDGPU the generic null is all ones in local and private memory, where zero is an address.
+    pub(super) fn change_space(&mut self, value: Span, from: Type, to: Type) -> Span {
+        let is_window = |ty| {
+            self.rules.environment == Environment::Amdgpu
+                && matches!(self.module.types.space(ty), Some(passproof_ir::AddrSpace(3 | 5)))
+        };
+        let (leaves, enters, bits) = (is_window(from), is_window(to), self.bits(to));
+        self.code.build(value.len(), |code, lane| {
+            let pointer = code.scalar(value, lane);
+            let mut offset = code.resize(true, pointer.bits, bits);
+            if let Some(object) =
+                pointer.object.filter(|&object| leaves != enters && code.known(object).is_none_or(|known| known == 0))
+            {
+                let (in_nothing, shift) =
+                    (code.compare_with(Test::Eq, object, 0), if enters { Binary::Sub } else { Binary::Add });
+                let moved = code.binary_with(shift, offset, 1);
+                offset = code.select(in_nothing, moved, offset);
+            }
+            Scalar { bits: offset, ..pointer }
+        })
     }
 
     pub(super) fn gep(&mut self, operation: Operation) -> Result<Span> {
@@ -151,7 +237,7 @@ impl Lowering<'_> {
     pub(super) fn access_chain(&mut self, operation: Operation) -> Result<Span> {
         let types = &self.module.types;
         let mut pointer = self.code.scalar(operation.args[0], 0);
-        let (mut ty, mut matrix) = (self.pointee(operation, 0)?, self.matrix_layout(operation.operands[0]));
+        let (mut ty, mut matrix) = (self.pointee(operation, 0)?, self.pointee_of(operation.operands[0]).matrix);
         let mut indices = operation.args[1..].iter();
         if operation.data.op == Op::PtrAccessChain {
             let stride = types.stride(self.type_of(operation.operands[0]));
@@ -161,7 +247,7 @@ impl Lowering<'_> {
         }
         for &index in indices {
             let index = self.code.scalar(index, 0).bits;
-            if let Some(element) = self.descriptor(operation.operands[0], ty, index)? {
+            if let Some(element) = self.descriptor(operation, ty, index)? {
                 (pointer, ty) = element;
                 continue;
             }
@@ -181,30 +267,6 @@ impl Lowering<'_> {
             ty = element;
         }
         Ok(self.code.value([pointer]))
-    }
-
-    /// How the matrices behind a SPIR-V pointer are stored, which the last struct member on the way to it says.
-    pub(super) fn matrix_layout(&self, mut pointer: Value) -> MatrixLayout {
-        let types = &self.module.types;
-        while let (Value::Inst(inst), Some(function)) = (pointer, self.function) {
-            let skipped = match function[inst].op {
-                Op::AccessChain | Op::Copy => 1,
-                Op::PtrAccessChain => 2,
-                _ => break,
-            };
-            let operands = function.operands(inst);
-            pointer = operands[0];
-            let (mut ty, mut layout) = (types.pointee(self.type_of(pointer)).unwrap_or(Type::VOID), None);
-            for &index in &operands[skipped..] {
-                let index = self.module.bits_of(index).unwrap_or(0) as u64;
-                layout = types.members(ty).get(index as usize).map(|member| member.matrix).or(layout);
-                ty = types.part(ty, index).unwrap_or(ty);
-            }
-            if let Some(layout) = layout {
-                return layout;
-            }
-        }
-        MatrixLayout::default()
     }
 
     pub(super) fn array_length(&mut self, operation: Operation) -> Result<Span> {
@@ -227,6 +289,27 @@ impl Lowering<'_> {
         let mut result = smallvec::SmallVec::<[Slot; 4]>::new();
         for lane in 0..a.len() {
             let (a, b) = (self.code.scalar(a, lane), self.code.scalar(b, lane));
+            if a.object.is_none() {
+                result.push(self.code.icmp(predicate, a.bits, b.bits));
+                continue;
+            }
+            // No input lets an argument that is `noalias` alias, although one that is never written may.
+            let is_null = |pointer: Scalar| pointer.object.is_some_and(|object| self.code.known(object) == Some(0));
+            let may_be_exclusive = self.is_llvm()
+                && self
+                    .interface
+                    .ports
+                    .iter()
+                    .any(|port| port.exclusive && matches!(port.key, crate::interface::Key::Pointee { .. }));
+            if may_be_exclusive
+                && a.object != b.object
+                && !is_null(a)
+                && !is_null(b)
+                && self.role == Role::Before
+                && self.compares_arguments(a, b)
+            {
+                self.gap(Gap::ComparedNoAlias);
+            }
             let sizes = [a, b].map(|pointer| self.object_size(pointer));
             let code = &mut self.code;
             let same = code.compare(Test::Eq, a.object.unwrap_or(a.bits), b.object.unwrap_or(b.bits));
@@ -259,10 +342,15 @@ impl Lowering<'_> {
         Ok(self.code.value(result))
     }
 
+    /// Whether both are plainly based on arguments or globals, and not on the same.
+    fn compares_arguments(&self, a: Scalar, b: Scalar) -> bool {
+        [a, b].iter().all(|pointer| pointer.object.is_some_and(|object| self.code.is_preset(object)))
+    }
+
     /// `answer`, unspecified where the pointers are into two constants that may be made one.
     fn unless_merged(&mut self, mut answer: Slot, pointers: [Scalar; 2]) -> Result<Slot> {
         let [Some(a), Some(b)] = pointers.map(|pointer| pointer.object) else { return Ok(answer) };
-        if self.before.is_some() {
+        if self.role != Role::Before {
             return Ok(answer);
         }
         let module = self.module;

@@ -1,152 +1,134 @@
-//! How an entry starts: its arguments, its place in a dispatch, and the block that runs before its body.
+//! How an entry starts and ends: its arguments, and the blocks that run before and after its body.
 
-use passproof_ir::{Align, Attribute, ConstKind, Func, Place, Type, Value};
-use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel};
+use passproof_ir::{Align, Attribute, Environment, Func, Place, Type, Value};
 
 use super::call::Values;
+use super::claims::operands_text;
 use super::port::BUFFER_SIZE;
-use super::{Lowering, Result, Unsupported, dxil, unsupported};
+use super::{Lowering, Result, unsupported};
 use crate::Entry;
 use crate::entry::shows_initializer;
-use crate::interface::{Class, Key, PortId, global_name};
-use crate::primitive::Binary;
-use crate::program::{Edge, Exit, Preset, Scope, Slot, Span};
-
-/// The most invocations in a workgroup that Vulkan's and Direct3D's implementations allow.
-const LARGEST_WORKGROUP: u64 = 1024;
-/// The workgroup of a function that has barriers or thread ids, and states no size.
-const DEFAULT_WORKGROUP: [u32; 3] = [4, 1, 1];
+use crate::interface::{Class, Key, PortId};
+use crate::program::{Event, Exit, Gap, Obligation, Scope, Span, Stage, Step, Subject, Uses};
 
 impl Lowering<'_> {
-    pub(super) fn entry(&mut self, entry: Entry) -> Result<()> {
+    pub(super) fn entry(&mut self) -> Result<()> {
         self.add_object(0, Align::PAGE, Scope::Dispatch)?;
-        let func = match (entry, self.shader) {
-            (Entry::Function(func), _) => Some(func),
-            (_, Some(shader)) => Some(shader.func),
-            _ => None,
-        };
-        let exit = match func {
-            Some(func) => {
-                self.set_stage(func)?;
-                let params = self.arguments(func)?;
-                let result = self.module[func].result;
-                self.value_port(Key::Result, result)?;
+        self.interface.generic_pointers = matches!(self.rules.environment, Environment::Amdgpu | Environment::Nvptx);
+        let starts = match (self.entry, self.shader) {
+            (Entry::Function(func), _) | (_, Some(&passproof_ir::EntryPoint { func, .. })) => {
+                if !self.is_llvm() {
+                    self.pin_sizes();
+                }
+                self.set_launches(func)?;
+                self.annotate_entry_point();
+                let (params, result) = (self.arguments(func)?, self.module[func].result);
+                let port = self.value_port(Key::Result, result)?;
+                self.interface[port].sharers = 1;
                 self.code.program.result = self.fresh(result)?;
-                self.functions(func, params, self.code.program.result)?;
-                Exit::Jump(Edge { target: 0, rank: 0, moves: Span::default(), back: false })
+                self.functions([(func, params, self.code.program.result)])?
             }
-            None => {
-                self.mention_initialized_globals()?;
-                Exit::Return
-            }
+            _ => self.initial_state()?,
         };
         self.code.program.start = self.code.program.blocks.len() as u32;
         self.tables.expressions.clear();
         self.store_initializers()?;
-        self.close_block(exit);
-        if dxil::ignores_alignment(self.module) {
-            let program = &mut *self.code.program;
-            program.accesses.iter_mut().for_each(|access| access.align = Align::ONE);
-            program.bulks.iter_mut().for_each(|bulk| (bulk.target_align, bulk.source_align) = (Align::ONE, Align::ONE));
-        }
-        if !(1..=LARGEST_WORKGROUP).contains(&self.code.program.invocations()) {
-            return Err(Unsupported::Limit("a workgroup that is empty or has more than 1,024 invocations"));
-        }
+        self.copy_inputs()?;
+        starts.into_iter().for_each(|start| self.close_block(Exit::Call(start)));
+        self.copy_outputs()?;
+        self.close_block(Exit::Return);
+        self.finish();
         Ok(())
     }
 
-    fn mention_initialized_globals(&mut self) -> Result<()> {
-        let module = self.module;
-        for global in module.globals() {
-            let shown = match self.before {
-                None => shows_initializer(module, global),
-                Some(_) => self.ports.contains_key(&Key::Global(global_name(module, global))),
+    fn finish(&mut self) {
+        self.finish_stage_ports();
+        let program = &mut *self.code.program;
+        self.tables.aliasing.finish(self.module, program);
+        let launches = &mut program.launches;
+        if launches.stage == Stage::Function
+            && launches.uses.contains(Uses::QUADS)
+            && !launches.uses.intersects(Uses::IDS)
+        {
+            launches.stage = Stage::Fragment;
+        }
+        self.interface.launches = *launches;
+        let is_convergent =
+            !program.collectives.is_empty() || program.opaques.iter().any(|opaque| opaque.active_set.is_some());
+        // Once nothing in it depends on its company, the attribute may go.
+        if self.tables.says_convergent || self.role != super::Role::Before && !is_convergent {
+            self.claim(Obligation::Demand, Subject::Entry, crate::link::CONVERGENT);
+        }
+        self.find_unwritten_objects();
+    }
+
+    /// Marks the objects that no step can write, so that the engines need not watch them.
+    fn find_unwritten_objects(&mut self) {
+        let program = &*self.code.program;
+        if program.opaques.iter().any(|opaque| {
+            opaque.sampling.is_none() && !matches!(opaque.event, Some(Event::Unordered(_))) || opaque.callee.is_some()
+        }) {
+            return;
+        }
+        let mut written = smallvec::SmallVec::<[bool; 64]>::from_elem(false, program.objects.len());
+        for step in &program.steps {
+            let object = match *step {
+                Step::Store(access) => Some(program.accesses[access as usize].object),
+                Step::Bulk(bulk) => program.bulks[bulk as usize].target.object,
+                Step::Begin { object } | Step::End { object } => Some(object),
+                _ => continue,
             };
-            if shown {
+            match object.and_then(|object| written.get_mut(self.code.known(object)? as usize)) {
+                Some(written) => *written = true,
+                None => return,
+            }
+        }
+        self.code.program.objects.iter_mut().zip(written).for_each(|(object, written)| object.unwritten = !written);
+    }
+
+    /// The visible globals once the module's constructors have run. Returns the first blocks of those.
+    fn initial_state(&mut self) -> Result<Vec<u32>> {
+        let (module, mut constructors) = (self.module, Vec::new());
+        for global in module.globals() {
+            let (data, name) = (&module[global], &module.symbols[module[global].name]);
+            let entries = data.init.and_then(Value::constant).map_or(&[][..], |list| module.consts.operands(list));
+            if name == "llvm.global_ctors" {
+                for &entry in entries {
+                    match entry.constant().map(|entry| module.consts.operands(entry)) {
+                        Some(&[priority, Value::Func(func), ..])
+                            if module[func].params.is_empty() && !module[func].is_declaration() =>
+                        {
+                            constructors.push((module.bits_of(priority), func));
+                        }
+                        _ => return unsupported("a global constructor with no body"),
+                    }
+                }
+            } else if name == "llvm.global_dtors" && !entries.is_empty() {
+                self.claim(
+                    Obligation::Same,
+                    Subject::Entry,
+                    format!("the destructors{}", operands_text(module, entries)),
+                );
+            } else if shows_initializer(module, global) {
                 self.address_of(global)?;
             }
         }
-        Ok(())
-    }
-
-    fn set_stage(&mut self, func: Func) -> Result<()> {
-        let Some(shader) = self.shader else {
-            self.code.program.workgroup = dxil::workgroup_size(self.module, func);
-            return Ok(());
-        };
-        match ExecutionModel::from_u32(shader.stage) {
-            Some(ExecutionModel::Vertex | ExecutionModel::Fragment) => return Ok(()),
-            Some(ExecutionModel::GLCompute) => {}
-            Some(stage) => return unsupported(format!("the {stage:?} stage")),
-            None => return unsupported(format!("stage {}", shader.stage)),
+        constructors.sort_by_key(|&(priority, _)| priority);
+        if constructors.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            self.gap(Gap::Constructors);
         }
-        let stated = shader.modes(ExecutionMode::LocalSize).chain(shader.modes(ExecutionMode::LocalSizeId)).next();
-        let axes = workgroup_size_constant(self.module).or(stated).unwrap_or(&[]);
-        let mut size = [1; 3];
-        for (axis, &value) in size.iter_mut().zip(axes) {
-            *axis = match (value, self.module.const_kind(value)) {
-                (Value::Literal(count), _) => count,
-                (_, Some(ConstKind::Bits(count) | ConstKind::Specialised(count))) => count as u32,
-                _ => return unsupported("a computed workgroup size"),
-            };
-        }
-        self.code.program.workgroup = Some(size);
-        Ok(())
-    }
-
-    /// Makes the program one that runs as a workgroup, and returns its size.
-    pub(super) fn require_workgroup(&mut self) -> [u32; 3] {
-        // A SPIR-V function outside a compute shader has no other invocations to meet.
-        let default = if self.rules.has_poison { DEFAULT_WORKGROUP } else { [1; 3] };
-        *self.code.program.workgroup.get_or_insert(default)
-    }
-
-    /// A 32-bit `LocalId`, `GroupId` or `GroupCount`.
-    pub(super) fn dispatch_id(&mut self, id: Preset) -> Slot {
-        self.require_workgroup();
-        let (kind, axis) = match id {
-            Preset::LocalId(axis) => (0, axis),
-            Preset::GroupId(axis) => (1, axis),
-            Preset::GroupCount(axis) => (2, axis),
-            _ => return self.code.preset(32, id),
-        };
-        *self.tables.ids[kind][usize::from(axis) % 3].get_or_insert_with(|| self.code.preset(32, id))
-    }
-
-    /// `low` plus `high` times the workgroup's size along `axis`.
-    fn across_workgroups(&mut self, low: Slot, high: Slot, axis: u8) -> Slot {
-        let size = self.require_workgroup()[usize::from(axis) % 3];
-        let scaled = self.code.binary_with(Binary::Mul, high, size.into());
-        self.code.binary(Binary::Add, low, scaled)
-    }
-
-    /// The invocation's place in the whole dispatch.
-    pub(super) fn global_id(&mut self, axis: u8) -> Slot {
-        let (local, group) = (self.dispatch_id(Preset::LocalId(axis)), self.dispatch_id(Preset::GroupId(axis)));
-        self.across_workgroups(local, group, axis)
-    }
-
-    /// The invocation's number in its workgroup.
-    pub(super) fn local_index(&mut self) -> Slot {
-        let [x, y, z] = [0, 1, 2].map(|axis| self.dispatch_id(Preset::LocalId(axis)));
-        let row = self.across_workgroups(y, z, 1);
-        self.across_workgroups(x, row, 0)
+        let roots =
+            constructors.into_iter().map(|(_, func)| Ok((func, Values::new(), self.fresh(module[func].result)?)));
+        let roots = roots.collect::<Result<Vec<_>>>()?;
+        self.functions(roots)
     }
 
     fn arguments(&mut self, func: Func) -> Result<Values> {
-        let function = &self.module[func];
-        if self.before.is_some()
-            && self.ports.keys().filter(|key| matches!(key, Key::Param(_))).count() != function.params.len()
-        {
-            return Err(Unsupported::Interface("the number of parameters is not the same".to_owned()));
-        }
         let mut params = Values::new();
-        for (index, param) in (0..).zip(&function.params) {
+        for (index, param) in (0..).zip(&self.module[func].params) {
             let port = self.value_port(Key::Param(index), param.ty)?;
             let value = self.input(port, param.ty)?;
-            if self.before.is_none() {
-                self.describe_argument(func, index, port, param.ty)?;
-            }
+            self.describe_argument(func, index, port, param.ty)?;
             for leaf in 0..value.len() {
                 // An input pointer lies within its object, or is null.
                 self.code.set_inside(self.code.scalar(value, leaf).bits);
@@ -158,11 +140,13 @@ impl Lowering<'_> {
 
     /// Says what inputs suit a parameter, and makes a buffer for each pointer in it.
     fn describe_argument(&mut self, func: Func, param: u32, port: PortId, ty: Type) -> Result<()> {
-        let (module, has_poison) = (self.module, self.rules.has_poison);
-        let pointee = module.types.pointee(ty);
-        let mut least_size = pointee.filter(|_| !has_poison).map_or(0, |ty| module.types.size(ty));
+        let (module, is_logical) = (self.module, self.rules.logical_pointers);
+        let (pointee, is_kernel) = (module.types.pointee(ty), self.code.program.launches.stage == Stage::Compute);
+        let mut least_size = pointee.filter(|_| is_logical).map_or(0, |ty| module.types.size(ty));
         let (mut align, mut natural_align) = (None, Align::ONE);
-        let (mut exclusive, mut defined, mut non_null) = (!has_poison, !has_poison, !has_poison);
+        // What launches a kernel copies real bytes into its arguments.
+        let (mut exclusive, mut defined, mut non_null) = (is_logical, !self.rules.has_poison || is_kernel, is_logical);
+        let mut is_uniform = is_kernel;
         for (attribute, _) in module.notes.attributes(module[func].notes, Place::Param(param)) {
             match attribute {
                 Attribute::NoUndef => defined = true,
@@ -178,30 +162,53 @@ impl Lowering<'_> {
                     (least_size, defined, non_null) = (least_size.max(module.types.size(ty)), true, true);
                     natural_align = if &module.symbols[name] == "sret" { module.types.align(ty) } else { Align::ONE };
                 }
-                Attribute::ByVal(ty) => (least_size, exclusive, non_null) = (module.types.size(ty), true, true),
+                Attribute::ByVal(ty) => {
+                    (least_size, exclusive, non_null) = (module.types.size(ty), true, true);
+                    natural_align = module.types.align(ty);
+                }
+                Attribute::Other(name) => is_uniform |= &module.symbols[name] == "inreg",
                 _ => {}
             }
         }
-        (self.interface[port].may_be_poison, self.interface[port].may_be_null) = (!defined, !non_null);
+        let data = &mut self.interface[port];
+        (data.may_be_poison, data.may_be_null, data.sharers) = (!defined, !non_null, u32::from(!is_uniform));
         for leaf in 0..self.interface[port].leaves.len() {
             let Class::Pointer(space) = self.interface.leaves(port)[leaf].class else { continue };
             // There is always room to spare, so that the size is an input.
-            let size =
-                least_size.max(pointee.map_or(0, |ty| module.types.size(ty))).saturating_add(16).max(BUFFER_SIZE);
-            let (buffer, _) = self.buffer(Key::Pointee { param, leaf: leaf as u32 }, least_size, size, 64)?;
-            let buffer = &mut self.interface[buffer];
-            (buffer.space, buffer.align, buffer.exclusive) = (space, align.unwrap_or(natural_align), exclusive);
+            let size = least_size.max(pointee.map_or(0, |ty| module.types.size(ty))).saturating_add(16);
+            let size = size.max(BUFFER_SIZE).max(if is_kernel { 8 * self.expected_invocations() } else { 0 });
+            let (buffer, start) = self.buffer(Key::Pointee { param, leaf: leaf as u32 }, least_size, size, 64)?;
+            let is_read_only = self.is_constant_space(space);
+            let data = &mut self.interface[buffer];
+            (data.space, data.align, data.exclusive) =
+                (space, align.unwrap_or(natural_align), exclusive || is_read_only);
+            (data.unshared, data.read_only) = (exclusive, is_read_only);
+            if let Some(object) = start.object.and_then(|object| self.code.known(object)) {
+                let object = &mut self.code.program.objects[object as usize];
+                object.read_only = is_read_only;
+                if space == self.rules.workgroup_space {
+                    (object.scope, object.storage) = (Scope::Workgroup, crate::program::Storage::Workgroup);
+                }
+            }
         }
         Ok(())
     }
-}
 
-/// The axes of the constant that overrides the size of every workgroup in the module.
-pub(super) fn workgroup_size_constant(module: &passproof_ir::Module) -> Option<&[Value]> {
-    let is_size = |&constant: &_| {
-        let notes = module.consts[constant].notes;
-        !notes.is_empty()
-            && module.notes.decoration_literal(notes, None, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
-    };
-    module.consts.iter().find(is_size).map(|constant| module.consts.operands(constant))
+    /// Whether nothing writes the memory of an address space while a kernel runs.
+    pub(super) fn is_constant_space(&self, space: passproof_ir::AddrSpace) -> bool {
+        match self.rules.environment {
+            Environment::Amdgpu => matches!(space.0, 4 | 6),
+            Environment::Nvptx => space.0 == 4,
+            Environment::OpenCl if self.is_llvm() => space.0 == 2,
+            Environment::OpenCl => space == spirv::StorageClass::UniformConstant.into(),
+            _ => false,
+        }
+    }
+
+    /// The value of a constant integer expression. The specialisation constants in it are pinned to their defaults.
+    pub(super) fn folded(&mut self, value: Value) -> Option<u64> {
+        self.pin(value);
+        let value: Span = self.value(value).ok().filter(|value| value.len() == 1)?;
+        self.code.known(self.code.scalar(value, 0).bits)
+    }
 }

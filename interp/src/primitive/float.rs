@@ -42,6 +42,19 @@ impl Format {
         (self.sign() - 1) & !self.fraction()
     }
 
+    /// The distance from 1 to the next float.
+    pub fn epsilon(self) -> f64 {
+        1.0 / (1u64 << self.fraction_bits()) as f64
+    }
+
+    pub fn least_normal(self) -> f64 {
+        self.value(self.fraction() + 1)
+    }
+
+    pub fn greatest(self) -> f64 {
+        self.value(self.infinity() - 1)
+    }
+
     /// The bit that makes a NaN quiet.
     #[inline(always)]
     pub fn quiet(self) -> u64 {
@@ -91,6 +104,8 @@ impl Format {
 pub enum FloatFn {
     /// `a`, bit for bit even if it is a NaN. It only carries a latitude.
     Identity,
+    /// `a` or `b`, as the implementation chooses.
+    Either,
     /// `a`, but a NaN counts as computed.
     Canonical,
     Add,
@@ -120,7 +135,7 @@ pub enum FloatFn {
     /// The power of two that goes with `Significand`, as a float; zero where that changes nothing.
     Exponent,
 
-    // The rest are not correctly rounded, and always have `Latitude::APPROXIMATE`.
+    // The rest are not correctly rounded, and always have `Latitude::LIBRARY`.
     Sin,
     Cos,
     Tan,
@@ -148,12 +163,22 @@ impl FloatFn {
         self as u8 >= FloatFn::Sin as u8
     }
 
+    /// How many operands it takes.
+    pub fn arity(self) -> usize {
+        use FloatFn::*;
+        match self {
+            Fma => 3,
+            Either | Add | Sub | Mul | Div | Rem | Scale | Atan2 | Pow | MinNum | MaxNum | Minimum | Maximum => 2,
+            _ => 1,
+        }
+    }
+
     /// Gives one of the permitted results, the same on every machine but for the payload of a NaN.
     #[inline(always)]
     pub fn apply(self, bits: u8, a: u64, b: u64, c: u64) -> u64 {
         let single = |x: u64| f32::from_bits(x as u32);
         let result = match (self, bits) {
-            (FloatFn::Identity, _) => return a,
+            (FloatFn::Identity | FloatFn::Either, _) => return a,
             (FloatFn::Add, 32) => single(a) + single(b),
             (FloatFn::Sub, 32) => single(a) - single(b),
             (FloatFn::Mul, 32) => single(a) * single(b),
@@ -166,16 +191,20 @@ impl FloatFn {
 
     /// The result before it is narrowed. Doubles are wide enough that narrowing rounds the basic operations correctly.
     pub fn in_double(self, format: Format, a: u64, b: u64, c: u64) -> f64 {
-        let (a, b) = (format.value(a), format.value(b));
+        self.of_doubles([a, b, c].map(|operand| format.value(operand)))
+    }
+
+    /// The function itself, as nearly as doubles give it.
+    pub fn of_doubles(self, [a, b, c]: [f64; 3]) -> f64 {
         let least = |a: f64, b: f64| if a.total_cmp(&b).is_le() { a } else { b };
         match self {
-            FloatFn::Identity | FloatFn::Canonical => a,
+            FloatFn::Identity | FloatFn::Either | FloatFn::Canonical => a,
             FloatFn::Add => a + b,
             FloatFn::Sub => a - b,
             FloatFn::Mul => a * b,
             FloatFn::Div => a / b,
             FloatFn::Rem => a % b,
-            FloatFn::Fma => a.mul_add(b, format.value(c)),
+            FloatFn::Fma => a.mul_add(b, c),
             FloatFn::Sqrt => a.sqrt(),
             FloatFn::Floor => a.floor(),
             FloatFn::Ceil => a.ceil(),

@@ -5,6 +5,7 @@
 
 mod float;
 mod int;
+mod rounding;
 mod test;
 
 pub use float::{Conversion, FloatFn, Format, classes};

@@ -1,6 +1,6 @@
 //! Conditions on two scalars.
 
-use passproof_ir::FloatPredicate;
+use passproof_ir::{FloatPredicate, IntPredicate};
 
 use super::int::magnitude;
 use super::{Format, Word};
@@ -26,6 +26,17 @@ pub enum Test {
 }
 
 impl Test {
+    /// The test for a predicate, and whether it takes the operands the other way round.
+    pub fn of(predicate: IntPredicate) -> (Test, bool) {
+        match predicate {
+            IntPredicate::Eq => (Test::Eq, false),
+            IntPredicate::Ne => (Test::Ne, false),
+            IntPredicate::Ult | IntPredicate::Ugt => (Test::Ult, predicate == IntPredicate::Ugt),
+            IntPredicate::Ule | IntPredicate::Uge => (Test::Ule, predicate == IntPredicate::Uge),
+            IntPredicate::Slt | IntPredicate::Sgt => (Test::Slt, predicate == IntPredicate::Sgt),
+            IntPredicate::Sle | IntPredicate::Sge => (Test::Sle, predicate == IntPredicate::Sge),
+        }
+    }
     #[inline(always)]
     pub fn holds<W: Word>(self, bits: u8, a: W, b: W) -> bool {
         let (mask, sign) = (W::mask(bits), W::sign(bits));

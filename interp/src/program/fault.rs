@@ -38,4 +38,12 @@ pub enum Fault {
     Race,
     #[error("a barrier is not reached by the whole workgroup")]
     DivergentBarrier,
+    #[error("two accesses overlap although they are marked not to alias")]
+    Aliasing,
+    #[error("an attribute or decoration promises what the code does not keep")]
+    BrokenPromise,
+    #[error("a call has another calling convention than its callee")]
+    CallingConvention,
+    #[error("a loop that must make progress runs for ever")]
+    NoProgress,
 }

@@ -2,7 +2,7 @@
 
 use passproof_ir::{Align, AtomicOp, Global};
 
-use super::{Preset, Scalar, Slot, Span};
+use super::{Preset, Scalar, Slot, Span, Storage, SyncScope};
 use crate::interface::PortId;
 
 /// How many copies of an object there are.
@@ -28,7 +28,12 @@ pub struct Object {
     pub size: u64,
     pub align: Align,
     pub scope: Scope,
+    pub storage: Storage,
     pub read_only: bool,
+    /// No step of the program can write it, so reading it cannot race.
+    pub unwritten: bool,
+    /// The name by which other modules know it, if it is no port, in [`Interface::names`](crate::interface::Interface::names).
+    pub name: Option<u32>,
     pub port: Option<PortId>,
     /// The variable that it is, if it is a global one.
     pub global: Option<Global>,
@@ -39,6 +44,39 @@ pub struct Object {
     /// In [`Program::initials`](super::Program::initials). A port's input, if one is given, takes their place. Pointers
     /// and expressions in an initializer are stored by steps, with [`AccessKind::Initialize`].
     pub initials: Span,
+}
+
+impl Object {
+    /// A writable object that is no port and starts out undefined.
+    pub fn new(size: u64, align: Align, scope: Scope) -> Object {
+        Object {
+            size,
+            align,
+            scope,
+            storage: if scope == Scope::Workgroup { Storage::Workgroup } else { Storage::Buffer },
+            read_only: false,
+            unwritten: false,
+            name: None,
+            port: None,
+            global: None,
+            leaves: Span::default(),
+            contents: Contents::Undef,
+            initials: Span::default(),
+        }
+    }
+
+    /// Whether several invocations may access the same copy.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.scope, Scope::Workgroup | Scope::Dispatch)
+    }
+}
+
+/// The promises about aliasing that an access is under, each a bit. It is undefined behaviour for two accesses of one
+/// invocation to overlap if one writes and one `excludes` a tag that the other `carries`. The relation is symmetric.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Tags {
+    pub carries: u64,
+    pub excludes: u64,
 }
 
 /// A leaf of an initializer. The value is bits, poison or undef.
@@ -54,6 +92,8 @@ pub enum AccessKind {
     Plain,
     /// Does not race with other atomic accesses. A store names the operation that computed it.
     Atomic(AtomicOp),
+    /// LLVM's `unordered`: it does not race either, but two of them need not see the writes in one order.
+    Unordered,
     /// May write a constant, and is skipped for a port whose contents are given.
     Initialize,
 }
@@ -68,6 +108,9 @@ pub struct Access {
     pub size: u64,
     pub align: Align,
     pub kind: AccessKind,
+    /// For an atomic access, the invocations that it is atomic with. For any other, those that it can be ordered with.
+    pub scope: SyncScope,
+    pub tags: Tags,
     /// It may also reach what is no memory, so it does not show that a pointer from outside is valid.
     pub volatile: bool,
     /// If present, one bit without which nothing happens, and a load gives any value.
@@ -97,5 +140,7 @@ pub struct Bulk {
     pub len: Slot,
     /// Otherwise ranges that overlap without being the same are undefined behaviour.
     pub may_overlap: bool,
+    pub target_tags: Tags,
+    pub source_tags: Tags,
     pub volatile: bool,
 }

@@ -4,15 +4,21 @@
 //! A step that computes a value writes a slot of its own for all lanes, active or not; wherever an inactive lane's old
 //! value still matters, a [`Move`] under the mask keeps it.
 
+mod claim;
+mod collective;
 mod fault;
+mod launch;
 mod memory;
 mod opaque;
 mod span;
 mod step;
 
+pub use claim::{Claim, Gap, Obligation, Subject};
+pub use collective::{Collective, CollectiveOp, Combine, Fence, ScanExtent, Semantics, Storage, SyncScope};
 pub use fault::Fault;
-pub use memory::{Access, AccessKind, Bulk, Contents, Initial, Object, Piece, Scope};
-pub use opaque::{Event, Opaque, Operand};
+pub use launch::{Launch, LaunchChoice, Launches, Stage, Uses};
+pub use memory::{Access, AccessKind, Bulk, Contents, Initial, Object, Piece, Scope, Tags};
+pub use opaque::{Callee, Captures, Event, Opaque, Operand, Promises};
 use passproof_ir::{Func, Inst, Rules};
 pub use span::Span;
 pub use step::{Damage, Latitude, ObjectFact, Step};
@@ -62,8 +68,16 @@ pub enum Preset {
         port: PortId,
         leaf: u32,
     },
-    /// One axis of the invocation's place in its workgroup, below [`Program::workgroup`].
+    /// One axis of the invocation's place in its workgroup, below the `GroupSize`.
     LocalId(u8),
+    GroupSize(u8),
+    /// The most invocations in a subgroup, which is a power of two.
+    SubgroupSize,
+    /// The invocation's place in its subgroup, that subgroup's place in the workgroup, and the invocation's place in its quad.
+    /// A target need not derive them from the `LocalId` as the concrete engine does.
+    SubgroupLane,
+    SubgroupId,
+    QuadCorner,
     /// One axis of the workgroup's place in the dispatch, below the `GroupCount`.
     GroupId(u8),
     GroupCount(u8),
@@ -98,7 +112,7 @@ pub struct Case {
 pub enum Exit {
     Jump(Edge),
     /// The first of [`Program::cases`] that matches, or else `default`. A poison selector is undefined behaviour; so is
-    /// an `undef` one under [`Rules::has_poison`], and otherwise it takes any of its values.
+    /// an `undef` one under [`Rules::branch_on_undef_is_undefined`], and otherwise it takes any of its values.
     Switch {
         selector: Slot,
         cases: Span,
@@ -107,8 +121,8 @@ pub enum Exit {
     /// Runs the function that starts at this block, and goes on at the next block with the lanes that return. Steps
     /// pass the arguments and results; every function has slots of its own, and recursion is unrolled.
     Call(u32),
-    /// Waits for the rest of the workgroup, and goes on at the next block.
-    Barrier,
+    /// Takes part in one of [`Program::collectives`], and goes on at the next block.
+    Collective(u32),
     Return,
     /// The invocation ends here.
     Halt,
@@ -133,6 +147,8 @@ pub struct Loop {
     pub blocks: Span,
     /// The slots of the header's phis: with memory, all that one round passes to the next.
     pub phis: Span,
+    /// It is undefined behaviour for it to go round for ever with no event.
+    pub must_progress: bool,
 }
 
 /// The instruction that the steps from `first_step` on come from.
@@ -177,8 +193,18 @@ pub struct Program {
     pub opaques: Vec<Opaque>,
     pub operands: Vec<Operand>,
 
-    /// The invocations along each axis of a workgroup; `None` if the program is a plain function that runs once.
-    pub workgroup: Option<[u32; 3]>,
+    /// Ranges of bytes from a pointer.
+    pub ranges: Vec<std::ops::Range<i64>>,
+    pub collectives: Vec<Collective>,
+    pub launches: Launches,
+    /// The [`Tags`] that can matter. Accesses are not checked against the others.
+    pub tags: u64,
+    /// The functions that the entry can call, itself among them.
+    pub functions: Vec<Func>,
+    /// The slots that hold the index of a dynamic lane, each with the last lane.
+    pub lane_indices: Vec<(Slot, u32)>,
+    pub claims: Vec<Claim>,
+    pub gap: Option<Gap>,
     /// Whether pointers or handles are ever loaded or stored.
     pub pointers_in_memory: bool,
     /// Whether some slot is wider than 64 bits.
@@ -211,7 +237,14 @@ impl Program {
             bulks: Vec::new(),
             opaques: Vec::new(),
             operands: Vec::new(),
-            workgroup: None,
+            ranges: Vec::new(),
+            collectives: Vec::new(),
+            launches: Launches::default(),
+            tags: 0,
+            functions: Vec::new(),
+            lane_indices: Vec::new(),
+            claims: Vec::new(),
+            gap: None,
             pointers_in_memory: false,
             wide: false,
         }
@@ -226,7 +259,7 @@ impl Program {
                 self.$field = old.$field;
             )*};
         }
-        keep!(widths presets object_slots steps blocks cases moves loops scalars origins objects leaves initials accesses pieces);
+        keep!(functions claims opaques operands widths presets object_slots steps blocks cases moves loops scalars origins objects leaves initials accesses pieces);
     }
 
     #[inline]
@@ -238,25 +271,19 @@ impl Program {
         self.objects.iter().position(|object| object.port == Some(port))
     }
 
-    /// How many invocations a workgroup has.
-    pub fn invocations(&self) -> u64 {
-        self.workgroup.map_or(1, |size| size.iter().fold(1, |all: u64, &axis| all.saturating_mul(axis.into())))
-    }
-
-    /// Whether it can tell one workgroup of a dispatch from another along `axis`.
-    pub fn sees_groups(&self, axis: u8) -> bool {
-        self.workgroup.is_some() && self.presets.iter().any(|&(_, preset)| preset == Preset::GroupId(axis))
-    }
-
     /// The bytes that each access takes or leaves as a whole, and so share a history in the search for races.
     pub fn grain(&self) -> u64 {
         if self.bulks.is_empty() && self.accesses.iter().all(|access| access.size.is_multiple_of(4)) { 4 } else { 1 }
     }
 
+    /// How many invocations need their registers and memory at once, because they wait for each other.
+    pub fn frames(&self, launch: &Launch) -> u32 {
+        if self.collectives.is_empty() { 1 } else { launch.invocations() }
+    }
+
     /// About how many bytes each input adds to a comparison.
-    pub fn footprint(&self) -> u64 {
-        // Invocations that wait for each other need their registers and memory all at once.
-        let frames = if self.workgroup.is_some() && self.has_barrier() { self.invocations() } else { 1 };
+    pub fn footprint(&self, launch: &Launch) -> u64 {
+        let frames = u64::from(self.frames(launch));
         let copies = |scope| match scope {
             Scope::Local | Scope::Invocation => frames,
             _ => 4,
@@ -265,8 +292,22 @@ impl Program {
         memory + self.widths.len() as u64 * frames * if self.wide { 48 } else { 32 }
     }
 
-    pub fn has_barrier(&self) -> bool {
-        self.blocks.iter().any(|block| matches!(block.exit, Exit::Barrier))
+    /// All that some float step leaves open.
+    pub fn latitude(&self) -> Latitude {
+        let of_step = |step: &Step| match *step {
+            Step::Float { latitude, .. } | Step::Convert { latitude, .. } => latitude,
+            _ => Latitude::empty(),
+        };
+        let of_collective = |collective: &Collective| match collective.op {
+            CollectiveOp::Scan { combine: Combine::Float(_, latitude), .. } => latitude,
+            _ => Latitude::empty(),
+        };
+        self.steps
+            .iter()
+            .map(of_step)
+            .chain(self.collectives.iter().map(of_collective))
+            .collect::<Latitude>()
+            .freedoms()
     }
 
     /// The instruction behind a step of `block`, or with no step, behind its exit.

@@ -1,6 +1,6 @@
 //! The steps that instructions are lowered to.
 
-use super::{Fault, Move, Slot};
+use super::{Fault, Fence, Move, Slot};
 use crate::primitive::{Binary, Conversion, FloatFn, Test, Unary};
 
 /// `bits` is the width of the operands. Unless it says otherwise, a step's result is poison if any operand is.
@@ -121,34 +121,58 @@ pub enum Step {
     },
     /// An index into [`Program::opaques`](super::Program::opaques).
     Opaque(u32),
+    /// With an `object`, it belongs to an atomic access there, and orders nothing unless others can access that.
+    Fence {
+        fence: Fence,
+        object: Option<Slot>,
+    },
+    /// The accesses so far no longer carry these [`Tags`](super::Tags): a new call or scope begins.
+    ForgetTags(u64),
+    /// The lowering cannot tell whether the program is still well defined where the one-bit `condition` is set, or
+    /// does not follow it there. No test counts such a run; a proof does if `is_followed`.
+    Doubt {
+        condition: Slot,
+        is_followed: bool,
+    },
+    /// What is left of a step that linking dropped.
+    Nothing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Damage {
     Poison,
     /// Any value but poison.
     Unspecified,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ObjectFact {
     /// In bytes.
     Size,
     /// Zero for the null object. A port's is an input; any other's is arbitrary, but aligned and apart from the rest.
     Address,
+    /// The same, as a number that the program may pass on or turn into a pointer again.
+    Exposed,
+    /// These two take an address in place of an object, and give the pointer that it is.
+    ObjectAt,
+    OffsetAt,
+    /// Of an image: one number of its [`Shape`](crate::image::Shape).
+    Shape(crate::image::Measure),
+    /// Of a sampler: its state, as [`Sampler::encode`](crate::image::Sampler::encode) gives it.
+    Sampler,
 }
 
 bitflags::bitflags! {
-    /// The ways in which a float result may differ from the one that IEEE 754 gives.
+    /// The ways in which a float result may differ from the one that IEEE 754 gives by default, or must.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Latitude: u8 {
+    pub struct Latitude: u16 {
         /// Any identity of real arithmetic may be used: regrouping, contraction, reciprocals.
         const REGROUP = 1;
-        /// The function is only approximated.
+        /// A division, root or library function is only as precise as a shader's has to be.
         const APPROXIMATE = 1 << 1;
         /// The sign of a zero operand or result may be either.
         const ZERO_SIGN = 1 << 2;
-        /// With a denormal operand or result, the result is any value.
+        /// A denormal operand or result may become zero.
         const DENORMALS = 1 << 3;
         /// With an infinite or NaN operand or result, the result is any value.
         const SPECIALS = 1 << 4;
@@ -157,5 +181,30 @@ bitflags::bitflags! {
         /// Two narrower cases of `REGROUP`: fusing or splitting a multiply-add, and dividing by way of a reciprocal.
         const CONTRACT = 1 << 6;
         const RECIPROCAL = 1 << 7;
+        /// A library function is as precise as OpenCL's has to be, and not correctly rounded.
+        const LIBRARY = 1 << 8;
+        /// It may round in any direction.
+        const ROUNDING = 1 << 9;
+
+        /// The rest are no freedoms, but modes that it must follow. With both of the first two it rounds toward zero.
+        const ROUND_UP = 1 << 10;
+        const ROUND_DOWN = 1 << 11;
+        const FLUSH_OPERANDS = 1 << 12;
+        const FLUSH_RESULT = 1 << 13;
+        /// These two only record that later steps make the result poison, for a prover that regroups.
+        const NO_NAN = 1 << 14;
+        const NO_INFINITY = 1 << 15;
+    }
+}
+
+impl Latitude {
+    pub const TOWARD_ZERO: Latitude = Latitude::ROUND_UP.union(Latitude::ROUND_DOWN);
+    pub const MODES: Latitude = Latitude::TOWARD_ZERO.union(Latitude::FLUSH_OPERANDS).union(Latitude::FLUSH_RESULT);
+    pub const FINITE: Latitude = Latitude::NO_NAN.union(Latitude::NO_INFINITY);
+    pub const REWRITES: Latitude = Latitude::REGROUP.union(Latitude::CONTRACT).union(Latitude::RECIPROCAL);
+
+    /// Only what is left open.
+    pub fn freedoms(self) -> Latitude {
+        self - Latitude::MODES - Latitude::FINITE
     }
 }

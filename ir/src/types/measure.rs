@@ -103,13 +103,29 @@ impl Types {
         Measures { size: whole.align.abi.round_up(unpadded), ..whole.sized(unpadded) }
     }
 
-    /// Applies an `ArrayStride` decoration.
+    /// Applies an `ArrayStride` decoration. One that makes elements overlap is valid only where layout means nothing.
     pub(crate) fn set_stride(&mut self, ty: Type, stride: u64) {
         let len = if let TypeKind::Array { len, .. } = self.kind(ty) { Some(len) } else { None };
+        if len.is_some()
+            && self.element(ty).is_some_and(|element| {
+                self.has_own_layout(element) && stride < self.extent(element, MatrixLayout::default())
+            })
+        {
+            return;
+        }
         let measures = &mut self.data[ty].measures;
         measures.stride = stride;
         if let Some(len) = len {
             *measures = measures.sized(stride.saturating_mul(len));
+        }
+    }
+
+    /// Whether the layout of a type cannot depend on the decorations of a struct around it, as that of a matrix does.
+    fn has_own_layout(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            TypeKind::Matrix { .. } => false,
+            TypeKind::Array { element, .. } => self.has_own_layout(element),
+            _ => true,
         }
     }
 
@@ -119,7 +135,16 @@ impl Types {
     }
 
     /// Makes a struct end where its last byte of data does.
+    ///
+    /// Members can overlap only where layout means nothing, as with a `bool` that a front end counts as one byte. Those are moved apart.
     pub(crate) fn fit_members(&mut self, ty: Type) {
+        let (mut order, mut end): (Vec<usize>, u64) = ((0..self.members(ty).len()).collect(), 0);
+        order.sort_by_key(|&index| self.members(ty)[index].offset);
+        for index in order {
+            let Member { ty: part, matrix, offset, .. } = self.members(ty)[index];
+            self.members_mut(ty)[index].offset = offset.max(end);
+            end = offset.max(end).saturating_add(self.extent(part, matrix));
+        }
         let ends =
             self.members(ty).iter().map(|member| member.offset.saturating_add(self.extent(member.ty, member.matrix)));
         let size = ends.max().unwrap_or(0);

@@ -76,11 +76,16 @@ impl Refinement<'_> {
         let before = &self.before.record.touches;
         let same: FxHashSet<_> = before.iter().collect();
         let new: Vec<_> = self.after.record.touches.iter().filter(|touch| !same.contains(touch)).collect();
-        for writes in [false, true].into_iter().filter(|&writes| new.iter().any(|touch| touch.writes == writes)) {
-            let allowed: Vec<_> = before.iter().filter(|touch| touch.writes || !writes).collect();
+        let mut kinds: Vec<_> = new.iter().map(|touch| (touch.writes, touch.scope)).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        for (writes, scope) in kinds {
+            // An access that fewer invocations can be ordered with may race where BEFORE's does not.
+            let allowed: Vec<_> =
+                before.iter().filter(|touch| (touch.writes || !writes) && touch.scope <= scope).collect();
             let mut coverage = Coverage::default();
             allowed.iter().for_each(|touch| coverage.add(self.world, touch.position, touch.extent, touch.when));
-            for touch in new.iter().filter(|touch| touch.writes == writes) {
+            for touch in new.iter().filter(|touch| (touch.writes, touch.scope) == (writes, scope)) {
                 let when = coverage.uncovered(self.world, touch.position, touch.extent, touch.when, contains);
                 if when != Condition::NEVER {
                     let covers: Vec<_> = allowed.iter().map(|outer| covers(self.world, outer, touch)).collect();

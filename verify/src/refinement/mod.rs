@@ -3,17 +3,19 @@
 //! Each [`Goal`] is a way in which AFTER could go wrong. Most are settled as they are made, because both sides have
 //! the same term; the rest must be unsatisfiable on the inputs on which BEFORE is well defined.
 
+mod aliasing;
 mod coverage;
 mod hazards;
 mod values;
 
-use passproof_interp::interface::{Key, PortId};
+use passproof_interp::interface::Key;
 use passproof_interp::program::Program;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::aliasing::broken_promises;
 use crate::condition::Condition;
 use crate::expand::Expander;
-use crate::symbolic::{Choices, Happening, Plan, Record};
+use crate::symbolic::{Choices, Happening, Mark, Plan, Record};
 use crate::term::Term;
 use crate::verdict::{Concern, Obstacle};
 use crate::world::World;
@@ -37,8 +39,7 @@ pub struct Refinement<'a> {
     pub plan: &'a Plan<'a>,
     pub before: Side<'a>,
     pub after: Side<'a>,
-    /// Ports whose contents nobody can see.
-    pub unobserved: &'a [PortId],
+
     pub only_events: bool,
     pub goals: Vec<Goal>,
 }
@@ -50,6 +51,9 @@ impl Refinement<'_> {
             return Err(Obstacle::Unsupported("loops that do not correspond"));
         }
         for (ours, theirs) in before.rounds.iter().zip(&after.rounds) {
+            if theirs.must_progress && !ours.must_progress {
+                return Err(Obstacle::Unsupported("a loop that has to end only in AFTER"));
+            }
             self.require_same(Concern::Loops, ours.entered, theirs.entered);
             self.require_same(Concern::Loops, ours.repeated, theirs.repeated);
         }
@@ -60,6 +64,8 @@ impl Refinement<'_> {
         self.ends()?;
         self.hazards();
         self.races();
+        self.marks()?;
+        self.aliasing()?;
         for &condition in before.unmodelled.iter().chain(&after.unmodelled) {
             self.forbid(Concern::Unmodelled, Condition::ALWAYS, condition);
         }
@@ -129,8 +135,42 @@ impl Refinement<'_> {
         Ok(())
     }
 
+    /// Wherever one side has a mark that binds the other, that has one on the same values.
+    fn marks(&mut self) -> Result<(), Obstacle> {
+        let records = [self.before.record, self.after.record];
+        for side in 0..2 {
+            let mut others = FxHashMap::<u32, Vec<&Mark>>::default();
+            records[1 - side].marks.iter().for_each(|mark| others.entry(mark.operation).or_default().push(mark));
+            let binds = |mark: &&Mark| {
+                if side == 1 { mark.obligation.forbids_adding() } else { mark.obligation.forbids_dropping() }
+            };
+            for mark in records[side].marks.iter().filter(binds) {
+                let others = others.get(&mark.operation).map_or(&[][..], Vec::as_slice);
+                let mut left = mark.when;
+                let is_identical = |other: &&&Mark| other.operands == mark.operands;
+                for other in
+                    others.iter().filter(is_identical).chain(others.iter().filter(|other| !is_identical(other)))
+                {
+                    if left == Condition::NEVER || other.operands.len() != mark.operands.len() {
+                        continue;
+                    }
+                    let mut covered = other.when;
+                    for (&own, &theirs) in mark.operands.iter().zip(&other.operands) {
+                        let differs = if side == 0 { self.differs(own, theirs)? } else { self.differs(theirs, own)? };
+                        let agrees = self.world.terms.not(differs);
+                        covered = self.world.narrow(covered, agrees);
+                    }
+                    left = self.world.conditions.unless(left, covered);
+                    self.expander.budget.check(self.world)?;
+                }
+                self.forbid(Concern::Marks, left, Term::TRUE);
+            }
+        }
+        Ok(())
+    }
+
     fn compare_events(&mut self, when: Condition, ours: &Happening, theirs: &Happening) -> Result<(), Obstacle> {
-        if ours.cause != theirs.cause || ours.operands.len() != theirs.operands.len() {
+        if !theirs.cause.covers(ours.cause) || ours.operands.len() != theirs.operands.len() {
             self.forbid(Concern::Trace, when, Term::TRUE);
             return Ok(());
         }

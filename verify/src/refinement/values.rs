@@ -91,7 +91,7 @@ impl Refinement<'_> {
         for ((ours, theirs), key) in before.iter().zip(after).zip(keys) {
             let object = &self.before.program.objects[ours.object];
             let same = ours.contents == theirs.contents && !self.plan.is_retyped(object) && self.objects_agree();
-            if same || object.port.is_some_and(|port| self.unobserved.contains(&port)) {
+            if same {
                 continue;
             }
             let failures = match (&ours.contents, &theirs.contents) {

@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use passproof_interp::concrete::Atomicity;
 use passproof_interp::interface::Key;
-use passproof_interp::program::{Access, AccessKind, Bulk, Fault, Scope};
+use passproof_interp::program::{Access, AccessKind, Bulk, Fault, Scope, Stage, Storage, SyncScope, Tags};
+use passproof_ir::Environment;
 use smallvec::SmallVec;
 
 use super::path::register;
-use super::{Cause, Executor, Extent, HEAP, Touch};
+use super::{Cause, Executor, Extent, HEAP, Tagged, Touch};
 use crate::condition::Condition;
 use crate::memory::log::{self, Place};
 use crate::memory::{Datum, OBJECT_WIDTH, OFFSET_WIDTH, Parts, Region, TORN, UNTYPED, is_pointer, possible_offsets};
@@ -99,7 +101,9 @@ impl Executor<'_> {
         let object = &self.program.objects[index];
         match object.port {
             Some(port)
-                if self.program.rules.has_poison && matches!(self.plan.interface[port].key, Key::Pointee { .. }) =>
+                if self.program.rules.has_poison
+                    && !object.read_only
+                    && matches!(self.plan.interface[port].key, Key::Pointee { .. }) =>
             {
                 self.world.variable(Name::IsConstant(port), 1)
             }
@@ -233,14 +237,21 @@ impl Executor<'_> {
     }
 
     /// Records an access that could race.
-    fn touch(&mut self, extent: Extent, sites: &[Site], writes: bool) {
-        if self.program.workgroup.is_none() || !(writes || self.program.rules.racing_load_is_undefined) {
+    fn touch(&mut self, extent: Extent, sites: &[Site], writes: bool, scope: SyncScope) {
+        let (launches, rules) = (&self.plan.interface.launches, &self.program.rules);
+        let is_alone = launches.stage == Stage::Function
+            && !launches.is_parallel()
+            && (!rules.has_poison || rules.environment == Environment::Dxil);
+        if is_alone || !(writes || rules.racing_load_is_undefined) {
             return;
         }
         let (position, reached) = (self.path.register(register::POSITION), self.reached());
         for (number, site) in sites.iter().enumerate() {
             let object = &self.program.objects[site.region];
-            if site.region != HEAP && !self.is_shared(site.region) {
+            let scope = if object.storage == Storage::Workgroup { scope.min(SyncScope::Workgroup) } else { scope };
+            let is_unshared =
+                object.port.is_some_and(|port| self.plan.interface[port].unshared) && !launches.is_parallel();
+            if site.region != HEAP && (!self.is_shared(site.region) || is_unshared) {
                 continue;
             }
             if self.plan.is_retyped(object) {
@@ -251,14 +262,24 @@ impl Executor<'_> {
                 {
                     let offset = self.world.terms.constant(OFFSET_WIDTH, leaf);
                     let extent = Extent { object: site.place.object, offset, size: 1, align: 1 };
-                    self.record.touches.push(Touch { when, position, extent, writes });
+                    self.record.touches.push(Touch { when, position, extent, writes, scope });
                 }
             } else if number == 0 || sites[number - 1].region != site.region {
                 let here = self.world.terms.eq(extent.object, site.place.object);
                 let object = self.renamed(site.place.object);
                 let when = self.world.narrow(reached, here);
-                self.record.touches.push(Touch { when, position, extent: Extent { object, ..extent }, writes });
+                self.record.touches.push(Touch { when, position, extent: Extent { object, ..extent }, writes, scope });
             }
+        }
+    }
+
+    /// Records an access that is under promises about aliasing.
+    fn tag(&mut self, extent: Extent, tags: Tags, writes: bool) {
+        if tags.carries & self.program.tags != 0 {
+            let tags = Tags { carries: tags.carries & self.program.tags, excludes: tags.excludes & self.program.tags };
+            let (when, forgotten, is_repeated) =
+                (self.reached(), std::mem::take(&mut self.forgotten), self.choices.scope != 0);
+            self.record.tagged.push(Tagged { when, extent, writes, tags, forgotten, is_repeated });
         }
     }
 
@@ -274,10 +295,13 @@ impl Executor<'_> {
             let (extent, sites) = this.reach(pointer, access.size, access.align.bytes(), purpose);
             let is_own =
                 |site: &Site| site.region != HEAP && matches!(this.program.objects[site.region].scope, Scope::Local);
-            if matches!(access.kind, AccessKind::Atomic(_)) && !sites.iter().all(is_own) {
+            this.tag(extent, access.tags, writes);
+            if Atomicity::of(access).is_atomic && !sites.iter().all(is_own) {
                 return act(this, extent, None);
             }
-            this.touch(extent, &sites, writes);
+            if !purpose.initializes {
+                this.touch(extent, &sites, writes, access.scope);
+            }
             act(this, extent, Some(&sites));
         });
     }
@@ -287,7 +311,7 @@ impl Executor<'_> {
             for piece in access.pieces.of(&this.program.pieces) {
                 let datum = match sites {
                     Some(sites) => this.read(extent, sites, piece.bit_offset, piece.bits.into()),
-                    None => this.atomic(Cause::AtomicLoad, extent, None, piece.bits.into()),
+                    None => this.atomic(Cause::AtomicLoad(Atomicity::of(access)), extent, None, piece.bits.into()),
                 };
                 let mut value =
                     if piece.value.object.is_some() { this.as_pointer(datum) } else { this.as_number(datum) };
@@ -353,7 +377,14 @@ impl Executor<'_> {
                 datum.bits = this.world.terms.resize(datum.bits, piece.bits.into());
                 match sites {
                     Some(sites) => this.write(extent, sites, piece.bit_offset, datum),
-                    None => _ = this.atomic(Cause::AtomicStore, extent, Some(datum), piece.bits.into()),
+                    None => {
+                        _ = this.atomic(
+                            Cause::AtomicStore(Atomicity::of(access)),
+                            extent,
+                            Some(datum),
+                            piece.bits.into(),
+                        )
+                    }
                 }
             }
         });
@@ -379,7 +410,8 @@ impl Executor<'_> {
         let (target, source) = (self.scalar(bulk.target), self.scalar(bulk.source));
         let reading = Purpose { writes: false, initializes: false, volatile: bulk.volatile };
         let (to, targets) = self.reach(target, size, bulk.target_align.bytes(), Purpose { writes: true, ..reading });
-        self.touch(to, &targets, true);
+        self.touch(to, &targets, true, SyncScope::System);
+        self.tag(to, bulk.target_tags, true);
         let words =
             |unit: u64| (0..size * 8).step_by(unit as usize).map(move |at| (at, (size * 8 - at).min(unit) as u32));
         let data: Vec<_> = if bulk.source.object.is_none() {
@@ -391,7 +423,8 @@ impl Executor<'_> {
             words(32).map(fill).collect()
         } else {
             let (from, sources) = self.reach(source, size, bulk.source_align.bytes(), reading);
-            self.touch(from, &sources, false);
+            self.touch(from, &sources, false, SyncScope::System);
+            self.tag(from, bulk.source_tags, false);
             if !bulk.may_overlap {
                 self.forbid_overlap(from, to);
             }

@@ -10,7 +10,9 @@ use passproof_interp::program::Latitude;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::term::{Float, Operands, Operation, Term, Terms};
+use super::reals::Reals;
+use crate::condition::{Condition, Conditions};
+use crate::term::{Float, Kind, Operands, Operation, Term, Terms};
 
 /// Marks the numbers of the choices that BEFORE is free to make.
 pub const FREE: u32 = 1 << 30;
@@ -72,6 +74,11 @@ pub struct Choices {
     picks: FxHashMap<(u32, Occasion), History<u32>>,
     floats: FxHashMap<FloatOccasion, History<Latitude>>,
     latitudes: FxHashSet<Float>,
+    reals: Reals,
+    /// When the float that was last computed is poison, because it was regrouped under flags that rule out special values.
+    pub regrouped_poison: Option<Term>,
+    /// For each value that AFTER reads across a quad: on which paths, and in which company.
+    quads: FxHashMap<(u32, Term), Vec<(Condition, Term)>>,
     /// AFTER's.
     poisonings: FxHashSet<Poisoning>,
     /// How many terms there were when AFTER had run.
@@ -83,6 +90,7 @@ pub struct Choices {
 impl Choices {
     pub fn begin(&mut self, role: Role, terms: &Terms) {
         (self.role, self.scope, self.after_terms) = (role, 0, terms.count());
+        self.reals.forget_before();
         self.picks.values_mut().for_each(|history| history.followed = 0);
         self.floats.values_mut().for_each(|history| history.followed = 0);
     }
@@ -140,26 +148,71 @@ impl Choices {
         term.index() < self.after_terms
     }
 
+    /// The company in which a quad is read. Where part of a quad is missing the result is arbitrary, so BEFORE may take it from a
+    /// place that AFTER comes to on more paths.
+    pub fn quad(
+        &mut self,
+        conditions: &mut Conditions,
+        request: Term,
+        when: Condition,
+        company: Term,
+        may_move: bool,
+    ) -> Term {
+        let known = self.quads.entry((self.scope, request)).or_default();
+        if self.role == Role::After {
+            known.extend(may_move.then_some((when, company)));
+            return company;
+        }
+        let is_wider =
+            |&&(theirs, _): &&(Condition, Term)| may_move && conditions.unless(when, theirs) == Condition::NEVER;
+        if known.iter().any(|&(_, theirs)| theirs == company) {
+            company
+        } else {
+            known.iter().find(is_wider).map_or(company, |&(_, theirs)| theirs)
+        }
+    }
+
     /// A float operation. BEFORE uses as much of its latitude as it takes to do what AFTER does. `time` tells
     /// equal operands apart, for an operation that AFTER may lack on one of them.
     pub fn float(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term], time: Option<u32>) -> Term {
         let (operation, operands) = terms.normal_form(float.operation, operands);
-        let (allowed, key) = (float.latitude, (operation, width, operands.clone(), time));
-        let latitude = if self.role == Role::After {
+        let (allowed, key) = (float.latitude - Latitude::FINITE, (operation, width, operands.clone(), time));
+        let with = |terms: &mut Terms, latitude| terms.float(Float { operation, latitude }, width, &operands);
+        if self.role == Role::After {
             self.floats.entry(key).or_default().made.push(allowed);
-            self.latitudes.insert(Float { operation, ..float });
-            allowed
-        } else if let Some(latitude) = self.floats.get_mut(&key).and_then(History::follow) {
-            latitude & allowed
+            self.latitudes.insert(Float { operation, latitude: allowed });
+            let result = with(terms, allowed);
+            self.reals.note_after(result);
+            return result;
+        }
+        let result = if let Some(latitude) = self.floats.get_mut(&key).and_then(History::follow) {
+            with(terms, narrowed(allowed, latitude))
         } else if let Some(rewritten) = self.rewritten(terms, Float { operation, ..float }, width, &operands) {
             return rewritten;
         } else {
             // AFTER may compute the operands in another way, unless it has folded them.
             let varies = operands.iter().any(|&operand| terms.value(operand).is_none());
-            let is_used = varies && !allowed.is_empty() && self.latitudes.contains(&Float { operation, ..float });
-            if is_used && !self.may_refine() { allowed } else { Latitude::empty() }
+            let is_used =
+                varies && !allowed.is_empty() && self.latitudes.contains(&Float { operation, latitude: allowed });
+            let own = with(terms, if is_used && !self.may_refine() { allowed } else { allowed & Latitude::MODES });
+            self.regrouped(terms, own, float.latitude).unwrap_or(own)
         };
-        terms.float(Float { operation, latitude }, width, &operands)
+        if operation != Operation::Function(FloatFn::Identity) {
+            self.reals.note_before(result, float.latitude);
+        }
+        result
+    }
+
+    /// The term by which AFTER computes the real function that `own` is, if BEFORE may do the same.
+    fn regrouped(&mut self, terms: &mut Terms, own: Term, latitude: Latitude) -> Option<Term> {
+        if !latitude.contains(Latitude::REGROUP) || latitude.intersects(Latitude::MODES) {
+            return None;
+        }
+        self.reals.note_before(own, latitude);
+        let after_terms = self.after_terms;
+        let (theirs, poison) = self.reals.counterpart(terms, own, |term| term.index() < after_terms)?;
+        self.regrouped_poison = Some(poison);
+        Some(theirs)
     }
 
     fn after_computes(&self, terms: &mut Terms, op: FloatFn, operands: &[Term]) -> bool {
@@ -184,6 +237,34 @@ impl Choices {
             (FloatFn::Add, &[a, _]) if constant == Some(format.sign()) => Some(a),
             (FloatFn::Add, &[a, _]) if constant == Some(0) && allows(Latitude::ZERO_SIGN) => Some(a),
             (FloatFn::Mul, _) if number == Some(0.0) && allows(loosely) => Some(terms.constant(width, 0)),
+            (FloatFn::Div, &[a, b]) if regroups(Latitude::RECIPROCAL) && number.is_none() => {
+                let one = terms.constant(width, format.encode(1.0).into());
+                (a != one && !allows(Latitude::REGROUP) && self.after_computes(terms, FloatFn::Div, &[one, b])).then(
+                    || {
+                        let reciprocal = compute(self, terms, FloatFn::Div, &[one, b]);
+                        compute(self, terms, FloatFn::Mul, &[a, reciprocal])
+                    },
+                )
+            }
+            (FloatFn::Add, &[a, b]) if allows(Latitude::CONTRACT) && !allows(Latitude::REGROUP) => {
+                [(a, b), (b, a)].into_iter().find_map(|(first, other)| {
+                    let product = terms.negation_of(first).unwrap_or(first);
+                    let is_product = matches!(
+                        terms[product].kind,
+                        Kind::Float(Float { operation: Operation::Function(FloatFn::Mul), .. })
+                    );
+                    let [x, y, _] = terms[product].args;
+                    (is_product && self.reals.allows(product, Latitude::CONTRACT)).then_some(())?;
+                    let factors = if first == product {
+                        [[x, y]; 2]
+                    } else {
+                        [[terms.negate_float(x), y], [x, terms.negate_float(y)]]
+                    };
+                    let [x, y] =
+                        factors.into_iter().find(|&[x, y]| self.after_computes(terms, FloatFn::Fma, &[x, y, other]))?;
+                    Some(compute(self, terms, FloatFn::Fma, &[x, y, other]))
+                })
+            }
             (FloatFn::Div, &[a, _]) if regroups(Latitude::RECIPROCAL) => {
                 let reciprocal = format.encode(1.0 / number?);
                 let ordinary = format.class(reciprocal) & (classes::NAN | classes::INFINITE | classes::ZERO) == 0;
@@ -200,4 +281,18 @@ impl Choices {
             _ => None,
         }
     }
+}
+
+/// The latitude with which an operation that is `allowed` so much comes nearest to one that has `theirs`.
+fn narrowed(allowed: Latitude, theirs: Latitude) -> Latitude {
+    let mut open = allowed;
+    // A freedom includes each mode that it leaves open, and regrouping its two narrower kinds.
+    for (freedom, within) in [
+        (Latitude::ROUNDING, Latitude::TOWARD_ZERO),
+        (Latitude::DENORMALS, Latitude::FLUSH_RESULT),
+        (Latitude::REGROUP, Latitude::REWRITES),
+    ] {
+        open |= if allowed.contains(freedom) { within } else { Latitude::empty() };
+    }
+    theirs & open | allowed & Latitude::MODES
 }

@@ -6,12 +6,12 @@
 use std::rc::Rc;
 
 use passproof_interp::interface::{Class, Key, Leaf};
-use passproof_interp::program::{Event, Opaque, Scope};
+use passproof_interp::program::{Captures, Event, Fence, Opaque, Scope, Slot};
 use passproof_ir::Access;
 
 use super::path::register;
-use super::{Cause, End, Executor, Extent, HEAP, Happening, View};
-use crate::alignment::Ordering;
+use super::{Cause, End, Executor, Extent, HEAP, Happening, Mark, View};
+
 use crate::memory::{Datum, OFFSET_WIDTH, Region};
 use crate::term::{Field, OPAQUE, Term};
 use crate::world::Name;
@@ -33,10 +33,15 @@ impl Executor<'_> {
 
     /// A pointer as the outside sees it. In a retyped object, that is by the leaf that it points at.
     fn outward(&mut self, value: Datum) -> Datum {
+        self.shown(value, true)
+    }
+
+    /// The same, for a pointer that the outside may keep or not.
+    fn shown(&mut self, value: Datum, is_kept: bool) -> Datum {
         if value.object == Term::NULL {
             return value;
         }
-        self.escape(value.object);
+        self.show(value.object, is_kept);
         let bits = self.by_object(
             value.object,
             |_| value.bits,
@@ -109,19 +114,29 @@ impl Executor<'_> {
     /// What other invocations and threads can see and change.
     fn shared_regions(&self) -> Reach {
         let by_others = |this: &Self, index: usize| {
-            let shared = index == HEAP || this.is_shared(index) || this.escaped.contains(&(index as u32));
+            let shared = index == HEAP || this.is_shared(index) || this.has_escaped(index);
             if shared { Access::all() } else { Access::empty() }
         };
         self.regions(by_others)
     }
 
-    pub(super) fn barrier(&mut self) {
-        self.happen(Cause::Barrier, Vec::new(), &self.shared_regions());
+    /// An event at which other invocations see what this one has written, and it sees what they have.
+    pub(super) fn synchronise(&mut self, cause: Cause, operands: Vec<Datum>) {
+        self.happen(cause, operands, &self.shared_regions());
     }
 
-    pub(super) fn order(&mut self, ordering: &Ordering) {
-        let reach = if ordering.is_fence { self.shared_regions() } else { Reach::new() };
-        self.happen(Cause::Ordering(ordering.signature), Vec::new(), &reach);
+    /// A fence that belongs to a barrier or an atomic access leaves it to that to show memory.
+    pub(super) fn fence(&mut self, fence: Fence, object: Option<Slot>, is_barriers: bool) {
+        match object.map(|object| self.get(object).bits).map(|object| self.targets(object)) {
+            Some(targets)
+                if !targets.foreign
+                    && targets
+                        .known
+                        .iter()
+                        .all(|&index| self.program.objects[index as usize].scope == Scope::Local) => {}
+            None if !is_barriers => self.synchronise(Cause::Fence(fence), Vec::new()),
+            _ => _ = self.happen(Cause::Fence(fence), Vec::new(), &Reach::new()),
+        }
     }
 
     /// An atomic access may order any other, so it is a barrier as far as one invocation can tell. Gives what it read.
@@ -155,31 +170,48 @@ impl Executor<'_> {
             let is_accessed = opaque.event == Some(Event::Volatile) && std::ptr::eq(operand, &operands[0]);
             let access = if is_accessed { Access::all() } else { operand.pointee };
             pointees.extend(known.chain(targets.foreign.then_some(HEAP)).map(|index| (index, access)));
-            *value = self.outward(*value);
+            let is_kept =
+                opaque.callee.is_none_or(|_| operand.captures.intersects(Captures::PROVENANCE | Captures::RETURNED));
+            if opaque.callee.is_some() || !access.is_empty() {
+                *value = self.shown(*value, is_kept);
+            }
+        }
+        values.extend(opaque.active_set.map(|slot| self.get(slot)));
+        if let Some(Event::Unordered(obligation)) = opaque.event {
+            let when = self.reached();
+            self.record.marks.push(Mark { when, operation: opaque.operation, obligation, operands: values.clone() });
+            if opaque.callee.is_none() {
+                return;
+            }
         }
         let reach = self.regions(|this, index| {
             let object = &this.program.objects[index];
             let is_open =
                 object.port.map_or(object.scope == Scope::Workgroup, |port| this.plan.interface[port].is_reachable());
-            let own = if index == HEAP || is_open || this.escaped.contains(&(index as u32)) {
-                opaque.reach
-            } else {
-                Access::empty()
-            };
+            let mut own =
+                if index == HEAP || is_open || this.has_escaped(index) { opaque.reach } else { Access::empty() };
+            if opaque.sees_outputs
+                && object.port.is_some_and(|port| matches!(this.plan.interface[port].key, Key::Output(_)))
+            {
+                own |= Access::READ;
+            }
             pointees.iter().filter(|pointee| pointee.0 == index).fold(own, |all, pointee| all | pointee.1)
         });
         let writes = reach.iter().any(|(_, access)| access.contains(Access::WRITE));
-        let inputs = if opaque.event.is_some() || writes {
-            let position = self.happen(Cause::Operation(opaque.operation), values, &reach);
-            if opaque.event == Some(Event::Required) {
-                let returns = self.world.apply(Name::Returns, 1, &[position]);
-                let running = self.world.terms.and(self.path.register(register::RUNNING), returns);
-                self.path.set_register(register::RUNNING, running);
-            }
-            vec![position]
+        let inputs = if opaque.is_ordered() || writes {
+            vec![self.happen(Cause::Operation(opaque.operation), values, &reach)]
         } else {
             self.inputs(opaque, values, &reach)
         };
+        if opaque.may_not_return {
+            let returns = self.world.apply(
+                if opaque.is_ordered() { Name::Returns } else { Name::Result(opaque.operation, u32::MAX, Field::Bits) },
+                1,
+                &inputs,
+            );
+            let running = self.world.terms.and(self.path.register(register::RUNNING), returns);
+            self.path.set_register(register::RUNNING, running);
+        }
         self.give_results(opaque, &inputs);
     }
 
@@ -187,7 +219,7 @@ impl Executor<'_> {
     fn inputs(&mut self, opaque: &Opaque, mut data: Vec<Datum>, reach: &Reach) -> Vec<Term> {
         let mut inputs = Vec::new();
         // An external function may read state that only events change.
-        if !opaque.made_up || !opaque.reach.is_empty() || !reach.is_empty() {
+        if opaque.reads_hidden_state() || !reach.is_empty() {
             inputs.push(self.path.register(register::POSITION));
         }
         for View { identity, contents, .. } in self.views(reach) {
@@ -208,20 +240,24 @@ impl Executor<'_> {
     }
 
     fn give_results(&mut self, opaque: &Opaque, inputs: &[Term]) {
-        // Other invocations have their own values, so only the very same terms promise the same results.
-        let convergence = (opaque.convergent && opaque.event.is_none()).then(|| {
-            let context = [opaque.operation, self.choices.scope].map(|number| self.object_constant(number));
-            let condition = self.world.term(self.path.condition);
-            context.iter().chain(inputs).fold(condition, |all, &input| self.world.terms.pair(all, input))
-        });
         for (result, index) in opaque.results.of(&self.program.operands).iter().zip(0..) {
             let width = self.program.width(result.value.bits);
             let leaf = Leaf { bit_offset: 0, bits: width, class: Class::Int };
-            let value = self.plan.outside(self.world, leaf, |world, field: Field| match convergence {
-                Some(key) => world.variable(Name::Convergent(key, index, field), field.width(width.into())),
-                None => world.apply(Name::Result(opaque.operation, index, field), field.width(width.into()), inputs),
+            let value = self.plan.outside(self.world, leaf, |world, field: Field| {
+                world.apply(Name::Result(opaque.operation, index, field), field.width(width.into()), inputs)
             });
-            self.set(result.value.bits, value);
+            // A handle that is made up has a constant for its object.
+            match result
+                .value
+                .object
+                .filter(|object| self.slots[object.index()].is_none_or(|known| known.bits != Term::NULL))
+            {
+                Some(_) => {
+                    let (object, bits) = self.pointer_at(value.bits);
+                    self.set_scalar(result.value, Datum { bits, object, ..value });
+                }
+                None => self.set(result.value.bits, value),
+            }
         }
     }
 
@@ -235,11 +271,7 @@ impl Executor<'_> {
             let object = &this.program.objects[index];
             let outlives = match object.port.map(|port| &this.plan.interface[port].key) {
                 Some(key) => !matches!(key, Key::Input(_)) && !this.plan.is_constant(object),
-                None => {
-                    object.scope != Scope::Local
-                        && this.escaped.contains(&(index as u32))
-                        && object.scope != Scope::Workgroup
-                }
+                None => object.scope != Scope::Local && this.has_escaped(index) && object.scope != Scope::Workgroup,
             };
             if index == HEAP || outlives { Access::READ } else { Access::empty() }
         });

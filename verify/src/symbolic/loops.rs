@@ -131,7 +131,7 @@ impl Executor<'_> {
             }
             _ if self.program.irreducible => self.obstacle = Some(Obstacle::Unsupported("a cycle with two entries")),
             _ if again => self.close(index, block),
-            _ => self.open(index),
+            _ => self.open(index, block),
         }
         !again
     }
@@ -152,7 +152,8 @@ impl Executor<'_> {
         }
     }
 
-    fn open(&mut self, header: u32) {
+    fn open(&mut self, header: u32, block: &Block) {
+        let must_progress = block.heads.is_some_and(|index| self.program.loops[index as usize].must_progress);
         let visit = self.loops.visits.entry(header).and_modify(|visit| *visit += 1).or_default();
         let (key, number, entry) = ((header, *visit), self.record.rounds.len() as u32 + 1, self.path.clone());
         let mut carriers = self.loops.guesses().loops.remove(&key).unwrap_or_default();
@@ -177,7 +178,7 @@ impl Executor<'_> {
         }
         self.loops.guesses().loops.insert(key, carriers);
         self.loops.open.push(Open { key, number, start: self.path.clone() });
-        self.record.rounds.push(Round { entered: self.path.condition, repeated: Condition::NEVER });
+        self.record.rounds.push(Round { entered: self.path.condition, repeated: Condition::NEVER, must_progress });
         self.choices.scope = number;
     }
 

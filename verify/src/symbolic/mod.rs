@@ -2,11 +2,14 @@
 
 mod access;
 mod choices;
+mod collectives;
 mod events;
+mod launch;
 mod loops;
 mod objects;
 mod path;
 mod plan;
+mod reals;
 mod record;
 mod steps;
 
@@ -18,12 +21,12 @@ pub use choices::{Choices, FREE, Occasion, Role};
 pub use loops::{Guesses, Loops, Unrolling};
 use path::{Path, register};
 pub use plan::{HEAP, Plan};
-pub use record::{Cause, End, Extent, Happening, Hazard, Record, Round, Touch, View};
+pub use record::{Cause, End, Extent, Happening, Hazard, Mark, Record, Round, Tagged, Touch, View};
 
-use crate::alignment::Subject;
 use crate::budget::Budget;
 use crate::condition::Condition;
 use crate::memory::{Datum, OBJECT_WIDTH};
+use crate::subject::Subject;
 use crate::term::Term;
 use crate::verdict::Obstacle;
 use crate::world::World;
@@ -54,6 +57,12 @@ struct Executor<'a> {
     shared: Vec<u32>,
     escaped: Vec<u32>,
     addressed: Vec<usize>,
+    /// Those of the escaped that were only passed to calls which do not keep them.
+    lent: Vec<u32>,
+    /// The promises about aliasing that have begun anew since the last access under any.
+    forgotten: u64,
+    /// For each term that was asked about, the widest set of invocations in which it has one value.
+    uniformity: FxHashMap<Term, passproof_interp::program::SyncScope>,
 
     /// The objects of the bits that were read as numbers, each with where.
     numbers_read: Vec<(Condition, Term)>,
@@ -105,6 +114,9 @@ pub fn execute(
         shared: (0..program.objects.len() as u32).filter(in_workgroup).collect(),
         escaped: Vec::new(),
         addressed: Vec::new(),
+        lent: Vec::new(),
+        forgotten: 0,
+        uniformity: FxHashMap::default(),
         numbers_read: Vec::new(),
         logs_hold_pointers: false,
         computed: FxHashMap::default(),
@@ -135,11 +147,11 @@ impl Executor<'_> {
         }
         let (mut machine, program) = (Machine::default(), self.program);
         machine.start(program, self.park());
-        while let Some(mut barrier) = machine.run(program, self) {
-            self.resume(barrier.mask);
-            self.barrier();
-            barrier.mask = self.park();
-            machine.pass(barrier);
+        while let Some(mut parked) = machine.run(program, self) {
+            self.resume(parked.mask);
+            self.collective(&program.collectives[parked.collective as usize]);
+            parked.mask = self.park();
+            machine.pass(parked);
         }
         // The machine lets go of the paths that return or halt.
         let ended = std::mem::take(&mut self.parked).into_iter().flatten().reduce(|mut all, path| {
@@ -275,18 +287,14 @@ impl Domain for Executor<'_> {
         if self.obstacle.is_some() || ((again || block.heads.is_some()) && !self.at_header(index, block, again)) {
             return None;
         }
-        let mut next = block.steps.start as usize;
-        let mut run_up_to = |this: &mut Self, end: u32| {
-            while next < end as usize {
-                this.step(this.program.steps[next]);
-                next += 1;
+        for index in block.steps.start..block.steps.end {
+            match self.program.steps[index as usize] {
+                Step::Fence { fence, object } => {
+                    self.fence(fence, object, self.subject.barrier_fences.contains(&index))
+                }
+                step => self.step(step),
             }
-        };
-        for ordering in self.subject.orderings.get(&index).into_iter().flatten() {
-            run_up_to(self, ordering.first_step);
-            self.order(ordering);
         }
-        run_up_to(self, block.steps.end);
         self.park()
     }
 
@@ -295,7 +303,8 @@ impl Domain for Executor<'_> {
             return None;
         }
         let value = self.get(selector);
-        let undefined = if self.program.rules.has_poison { self.is_indefinite(value) } else { value.poison };
+        let undefined =
+            if self.program.rules.branch_on_undef_is_undefined { self.is_indefinite(value) } else { value.poison };
         self.hazard(Fault::BranchOnPoison, undefined);
         self.selector = self.instance(value, true).bits;
         // Keeps a loop on poison from going round for nothing.

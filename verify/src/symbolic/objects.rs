@@ -1,7 +1,5 @@
 //! Which objects a pointer may point into, and what the outside knows of them.
 
-use passproof_interp::interface::{Key, PortId};
-use passproof_interp::program::Scope;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -167,7 +165,7 @@ impl Executor<'_> {
     fn reachable_by_pointer(&self) -> Vec<(u32, u32)> {
         let indices = 0..self.program.objects.len() as u32;
         let reachable = |&index: &u32| {
-            self.plan.is_aliasable(&self.program.objects[index as usize]) || self.escaped.contains(&index)
+            self.plan.is_aliasable(&self.program.objects[index as usize]) || self.has_escaped(index as usize)
         };
         indices.filter(reachable).filter_map(|index| Some((index, self.identity(index)?))).collect()
     }
@@ -183,7 +181,21 @@ impl Executor<'_> {
 
     /// Lets the outside know of all that a pointer may point into, and all that is stored there.
     pub(super) fn escape(&mut self, object: Term) {
+        self.show(object, true);
+    }
+
+    /// Whether the outside may use the object at any event.
+    pub(super) fn has_escaped(&self, index: usize) -> bool {
+        self.escaped.contains(&(index as u32)) && !self.lent.contains(&(index as u32))
+    }
+
+    /// The same, but unless it `is_kept`, only for the event at hand.
+    pub(super) fn show(&mut self, object: Term, is_kept: bool) {
         for index in self.targets(object).known {
+            if is_kept && self.lent.contains(&index) {
+                self.lent.retain(|&other| other != index);
+                self.record.escaped_in_loop |= self.choices.scope != 0;
+            }
             if index == 0
                 || self.escaped.contains(&index)
                 || self.plan.is_aliasable(&self.program.objects[index as usize])
@@ -191,13 +203,14 @@ impl Executor<'_> {
                 continue;
             }
             self.escaped.push(index);
+            self.lent.extend((!is_kept).then_some(index));
             if self.subject.unmatched.contains(&(index as usize)) {
                 self.obstacle.get_or_insert(Obstacle::Unsupported(
                     "the address of a function, or of a constant that only one side uses",
                 ));
             }
             // Events earlier in the round would have reached it in the next.
-            self.record.escaped_in_loop |= self.choices.scope != 0;
+            self.record.escaped_in_loop |= self.choices.scope != 0 && is_kept;
             if let Region::Cells(cells) = self.path.regions.get(index as usize).clone() {
                 cells.data().for_each(|(_, datum)| self.escape(datum.object));
             }
@@ -207,9 +220,10 @@ impl Executor<'_> {
     /// Whether other invocations run beside this one and can access the object.
     pub(super) fn is_shared(&self, index: usize) -> bool {
         let object = &self.program.objects[index];
-        let is_visible = |port: PortId| {
-            matches!(self.plan.interface[port].key, Key::Global(_) | Key::Pointee { .. } | Key::Resource { .. })
-        };
-        object.port.map_or(object.scope == Scope::Workgroup, is_visible) && !self.plan.is_constant(object)
+        object.is_shared()
+            && index != 0
+            && !self.plan.is_constant(object)
+            && (object.port.is_some() || !object.unwritten)
+            && !object.port.is_some_and(|port| self.plan.unwritten.contains(&port))
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
 use passproof_interp::primitive::{FloatFn, Test};
-use passproof_interp::program::{Contents, Object, Preset, Program, Step};
+use passproof_interp::program::{Contents, Object, ObjectFact, Preset, Program, Stage, Step};
 use rustc_hash::FxHashSet;
 
 use crate::memory::log::Traits;
@@ -30,6 +30,8 @@ pub struct Plan<'a> {
     pub undef_inputs: FxHashSet<(PortId, u32)>,
     /// How many objects have the same number in both programs.
     pub common_objects: usize,
+    /// The ports that no invocation of either program writes, in a launch that has all invocations to itself.
+    pub unwritten: FxHashSet<PortId>,
 }
 
 impl<'a> Plan<'a> {
@@ -44,6 +46,11 @@ impl<'a> Plan<'a> {
         let has_heap = has_poison
             && any(|program| {
                 program.pointers_in_memory
+                    || program.steps.iter().any(|step| matches!(step, Step::Fact { fact: ObjectFact::ObjectAt, .. }))
+                    || program.opaques.iter().any(|opaque| {
+                        opaque.callee.is_some()
+                            && opaque.results.of(&program.operands).iter().any(|it| it.value.object.is_some())
+                    })
                     || program.presets.iter().any(|(_, preset)| matches!(preset, Preset::InputObject { .. }))
             });
         let tracks_pointers = any(|program| program.pointers_in_memory || !program.bulks.is_empty());
@@ -54,7 +61,17 @@ impl<'a> Plan<'a> {
         let loose = interface.ids().filter(|&port| undef_inputs && interface[port].may_be_poison);
         let undef_inputs =
             loose.flat_map(|port| (0..interface.leaves(port).len() as u32).map(move |leaf| (port, leaf))).collect();
+        let is_unwritten = |&port: &PortId| {
+            programs.iter().all(|program| {
+                program.object_of(port).is_some_and(|object| {
+                    program.objects[object].unwritten
+                        || program.objects[object].global.is_none() && program.objects[object].read_only
+                })
+            })
+        };
+        let may_be_written_outside = interface.launches.stage == Stage::Function;
         Plan {
+            unwritten: interface.ids().filter(|_| !may_be_written_outside).filter(is_unwritten).collect(),
             interface,
             traits: Traits { has_poison, tracks_pointers },
             has_heap,

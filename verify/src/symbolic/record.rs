@@ -1,6 +1,7 @@
 //! What a symbolic run found out about a program.
 
-use passproof_interp::program::Fault;
+use passproof_interp::concrete::Atomicity;
+use passproof_interp::program::{Fault, Fence, Obligation, SyncScope, Tags};
 
 use crate::condition::Condition;
 use crate::memory::{Datum, Region};
@@ -14,7 +15,11 @@ pub struct Record {
     /// Where a pointer is read as a number, or the other way round.
     pub unmodelled: Vec<Term>,
     pub events: Vec<Happening>,
+    pub marks: Vec<Mark>,
     pub touches: Vec<Touch>,
+    pub tagged: Vec<Tagged>,
+    /// Whether a loop that was run once for all its rounds begins some promise about aliasing anew in each.
+    pub forgets_in_loop: bool,
     /// The loops that were run once for all their rounds.
     pub rounds: Vec<Round>,
     pub escaped_in_loop: bool,
@@ -55,15 +60,50 @@ pub struct Touch {
     /// By identity, and in a retyped object by leaf.
     pub extent: Extent,
     pub writes: bool,
+    /// The invocations that it can be ordered with.
+    pub scope: SyncScope,
+}
+
+/// An access under promises about aliasing.
+#[derive(Clone, Copy)]
+pub struct Tagged {
+    pub when: Condition,
+    pub extent: Extent,
+    pub writes: bool,
+    pub tags: Tags,
+    /// The tags that were forgotten since the last such access.
+    pub forgotten: u64,
+    /// Whether it stands for an access in each round of a loop.
+    pub is_repeated: bool,
+}
+
+/// An event that has no place in the trace.
+pub struct Mark {
+    pub when: Condition,
+    pub operation: u32,
+    pub obligation: Obligation,
+    pub operands: Vec<Datum>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
     Operation(u32),
-    Barrier,
-    Ordering(u64),
-    AtomicLoad,
-    AtomicStore,
+    Barrier(SyncScope),
+    Fence(Fence),
+    AtomicLoad(Atomicity),
+    AtomicStore(Atomicity),
+}
+
+impl Cause {
+    /// Whether an event of AFTER's with this cause can stand for one of BEFORE's with the `other`.
+    pub fn covers(self, other: Cause) -> bool {
+        match (self, other) {
+            (Cause::Fence(ours), Cause::Fence(theirs)) => ours.covers(theirs),
+            (Cause::AtomicLoad(ours), Cause::AtomicLoad(theirs))
+            | (Cause::AtomicStore(ours), Cause::AtomicStore(theirs)) => ours.covers(theirs),
+            _ => self == other,
+        }
+    }
 }
 
 /// A region as the outside sees it.
@@ -93,4 +133,5 @@ pub struct End {
 pub struct Round {
     pub entered: Condition,
     pub repeated: Condition,
+    pub must_progress: bool,
 }

@@ -7,7 +7,7 @@ use passproof_interp::program::{Damage, Fault, Latitude, ObjectFact, Preset, Sca
 use super::path::register;
 use super::{Executor, HEAP, Occasion};
 use crate::memory::{Datum, Region};
-use crate::term::{Field, Float, Kind, OPAQUE, Operation, Term, Terms};
+use crate::term::{Field, Float, OPAQUE, Operation, Term, Terms};
 use crate::world::Name;
 
 /// A preset that is no input.
@@ -24,25 +24,10 @@ impl Executor<'_> {
         let bits = match preset {
             Preset::Input { port, leaf } => return self.argument(port, leaf, width),
             Preset::InputObject { port, leaf } => self.argument_object(port, leaf),
-            Preset::LocalId(axis) => self.local_id(axis, width),
-            Preset::GroupId(axis) | Preset::GroupCount(axis) => {
-                let [id, count] =
-                    [Name::GroupId(axis), Name::GroupCount(axis)].map(|name| self.world.variable(name, width));
-                let below = self.world.terms.ult(id, count);
-                self.world.assume(below);
-                if preset == Preset::GroupId(axis) { id } else { count }
-            }
+            _ if let Some(value) = self.launch_value(preset) => value,
             _ => return literal(&mut self.world.terms, preset, width),
         };
         Datum::number(bits)
-    }
-
-    fn local_id(&mut self, axis: u8, width: u32) -> Term {
-        let id = self.world.variable(Name::LocalId(axis), width);
-        // Outside SPIR-V, the size of the workgroup may be only what the interpreter tries.
-        let Some(counts) = self.program.workgroup.filter(|_| !self.program.rules.has_poison) else { return id };
-        let count = self.world.terms.constant(width, counts[usize::from(axis)].into());
-        self.world.terms.divide(Kind::URem, id, count)
     }
 
     fn argument(&mut self, port: PortId, leaf: u32, width: u32) -> Datum {
@@ -106,6 +91,18 @@ impl Executor<'_> {
             let time = this.computed.get(&operands[0]).filter(|_| operation == Operation::Function(FloatFn::Identity));
             this.choices.float(&mut this.world.terms, float, width, &operands[..operation.arity()], time.copied())
         });
+        if let Some(poison) = self.choices.regrouped_poison.take() {
+            let value = self.get(to);
+            let poison = self.world.terms.or(value.poison, poison);
+            self.set(to, Datum { poison, ..value });
+        }
+    }
+
+    /// One of two floats, as the running side chooses.
+    fn either(&mut self, a: Term, b: Term) -> Term {
+        let choice = self.choices.pick(Occasion::Unspecified(a, b));
+        let takes_first = self.world.variable(Name::Choice(choice), 1);
+        self.world.terms.ite(takes_first, a, b)
     }
 
     /// `bits`, but any one value where `condition` holds.
@@ -155,6 +152,9 @@ impl Executor<'_> {
             }
             Step::Compare { test, to, a, b, .. } => {
                 self.compute(to, [a, b], |this, [a, b]| this.world.terms.test(test, a, b))
+            }
+            Step::Float { op: FloatFn::Either, to, a, b, .. } => {
+                self.compute(to, [a, b], |this, [a, b]| this.either(a, b))
             }
             Step::Float { op, latitude, to, a, b, c, .. } => {
                 self.float(Operation::Function(op), latitude, to, [a, b, c])
@@ -223,13 +223,33 @@ impl Executor<'_> {
             Step::Begin { object } => self.renew(object, Term::TRUE),
             Step::End { object } => self.renew(object, Term::FALSE),
             Step::Opaque(index) => self.opaque(&self.program.opaques[index as usize]),
+            Step::ForgetTags(tags) => {
+                self.forgotten |= tags;
+                self.record.forgets_in_loop |= self.choices.scope != 0;
+            }
+            Step::Doubt { condition, is_followed: false } => {
+                let condition = self.get(condition).bits;
+                self.outside_model(condition);
+            }
+            Step::Fence { .. } | Step::Doubt { .. } | Step::Nothing => {}
         }
     }
 
     fn fact(&mut self, fact: ObjectFact, object: Term, to: Slot) -> Term {
         let width = self.program.width(to).into();
-        if fact == ObjectFact::Address {
-            return self.address_of(object, width);
+        match fact {
+            ObjectFact::Size => {}
+            ObjectFact::Address => return self.address_of(object, width),
+            ObjectFact::Exposed => {
+                self.escape(object);
+                return self.address_of(object, width);
+            }
+            ObjectFact::ObjectAt => return self.pointer_at(object).0,
+            ObjectFact::OffsetAt => return self.pointer_at(object).1,
+            ObjectFact::Shape(_) | ObjectFact::Sampler => {
+                let number = self.world.apply(Name::Fact(fact), 16, &[object]);
+                return self.world.terms.resize(number, width);
+            }
         }
         // No object takes more than half of its address space.
         let (size, terms) = (self.size_of(object), &mut self.world.terms);

@@ -24,13 +24,7 @@ pub struct Float {
 
 impl Operation {
     pub fn arity(self) -> usize {
-        use FloatFn::*;
-        match self {
-            Operation::Function(Fma) => 3,
-            Operation::Function(Add | Sub | Mul | Div | Rem | Scale | Atan2 | Pow) => 2,
-            Operation::Function(MinNum | MaxNum | Minimum | Maximum) => 2,
-            _ => 1,
-        }
+        if let Operation::Function(op) = self { op.arity() } else { 1 }
     }
 
     /// Whether it may give a NaN, whose bits are then not fixed.

@@ -4,15 +4,12 @@
 use passproof_ir::{EntityRef, Type, Value};
 
 use super::Call;
-use crate::interface::{Key, Leaf, PortId};
-use crate::lower::constant::for_each_leaf;
-use crate::lower::port::BUFFER_SIZE;
-use crate::lower::{Lowering, Result, Unsupported};
+use crate::interface::Key;
+use crate::lower::port::{BUFFER_SIZE, UNBOUND};
+use crate::lower::{Lowering, Result};
 use crate::primitive::{Binary, Test};
 use crate::program::{Damage, Preset, Scalar, Slot, Span};
 
-/// Marks a number that stands in for a register that has not been assigned.
-pub(super) const UNBOUND: u32 = 1 << 31;
 /// The most elements of an array of resources that a dynamic index may choose among.
 const MOST_CANDIDATES: u64 = 16;
 /// The most bytes of a buffer that the interpreter tries unless it is asked for more.
@@ -43,13 +40,14 @@ pub(super) struct Format {
     pub stride: u32,
     pub least_size: u32,
     pub element: Option<Type>,
+    pub is_coherent: bool,
 }
 
 impl Format {
     pub(super) const UNKNOWN: Format = Format::elements(0);
 
     pub(super) const fn elements(stride: u32) -> Format {
-        Format { stride, least_size: 0, element: None }
+        Format { stride, least_size: 0, element: None, is_coherent: false }
     }
 
     pub(super) fn constants(least_size: u32) -> Format {
@@ -150,47 +148,22 @@ impl Lowering<'_> {
         Ok(self.code.value([handle]))
     }
 
-    /// The port of a handle that is not chosen at run time.
-    pub(super) fn port_of(&self, handle: Scalar) -> Option<PortId> {
-        self.code.program.objects.get(self.code.known(handle.object?)? as usize)?.port
-    }
-
     fn open_resource(&mut self, key: Key, format: Format, bits: u8) -> Result<Scalar> {
-        let is_unbound = |key: &Key| matches!(key, Key::Resource { binding: UNBOUND.., .. });
-        if self.before.is_some() && !self.ports.contains_key(&key) && self.ports.keys().any(is_unbound) {
-            return Err(Unsupported::Interface(format!("{key} is new, and may be a resource that had no register")));
-        }
         let read_only = !matches!(key, Key::Resource { class, .. } if class == Class::Write as u8 + 1);
         // There is an element for each invocation of two workgroups, and always room to spare, so that the size is an input.
-        let elements = (2 * self.code.program.invocations().min(1024)).max(64);
+        let elements = (2 * self.expected_invocations()).max(64);
         let least_size = u64::from(format.least_size);
         let room = (u64::from(format.stride).max(4) * elements).clamp(BUFFER_SIZE, MOST_ROOM);
         let size = if least_size > 0 { least_size.next_multiple_of(16) + 16 } else { room };
         let (port, start) = self.buffer(key, least_size, size, bits)?;
         self.interface[port].read_only = read_only;
+        self.tables.dxil.coherent.extend(format.is_coherent.then_some(port));
         if let Some(object) = start.object.and_then(|object| self.code.known(object)) {
             self.code.program.objects[object as usize].read_only = read_only;
         }
         if let Some(element) = format.element.filter(|_| format.stride > 1) {
-            self.suggest_contents(port, element);
+            self.suggest_elements(port, element);
         }
         Ok(Scalar { bits: self.code.constant(bits, format.stride.into()), ..start })
-    }
-
-    /// Lets the first type that a buffer is used as suggest inputs for all its words.
-    pub(super) fn suggest_contents(&mut self, port: PortId, element: Type) {
-        let (module, data) = (self.module, &self.interface[port]);
-        let (stride, size) = (module.types.size(element), data.size);
-        if !data.raw || !data.leaves.is_empty() || !(1..=size).contains(&stride) {
-            return;
-        }
-        let leaves = &mut self.interface.leaves;
-        let start = leaves.len();
-        for offset in (0..=size - stride).step_by(stride as usize) {
-            for_each_leaf(module, element, Default::default(), |leaf| {
-                leaves.push(Leaf { bit_offset: leaf.bit_offset + offset * 8, ..leaf })
-            });
-        }
-        self.interface[port].leaves = Span::since(start, &self.interface.leaves);
     }
 }

@@ -1,16 +1,14 @@
 //! Accesses to buffers by handle. Out of bounds, a load gives zero and a store does nothing.
 
-use passproof_ir::{AddrSpace, Align, AtomicOp, IntPredicate, Type};
+use passproof_ir::{Align, AtomicOp, IntPredicate, Type};
 use smallvec::SmallVec;
 
 use super::{Action, Call};
-use crate::interface::{Key, Port};
+use crate::interface::Key;
 use crate::lower::memory::Manner;
-use crate::lower::{Lowering, Result, Unsupported, unsupported};
+use crate::lower::{Lowering, Result, unsupported};
 use crate::primitive::{Binary, Test, Word};
-use crate::program::{Damage, Preset, Scalar, Scope, Slot, Span};
-
-const CONSTANTS_SPACE: AddrSpace = AddrSpace(2);
+use crate::program::{Damage, Preset, Scalar, Scope, Slot, Span, SyncScope};
 
 #[derive(Clone, Copy)]
 enum Stride {
@@ -98,14 +96,20 @@ impl Lowering<'_> {
     /// A scalar of type `ty` at `distance` bytes into a window, which is accessed only if it lies inside.
     fn scalar_in(&mut self, window: Window, distance: u64, ty: Type) -> (Scalar, Slot, Manner) {
         if let Some(port) = self.port_of(window.handle) {
-            self.suggest_contents(port, ty);
+            self.suggest_elements(port, ty);
         }
+        let (port, coherent) = (self.port_of(window.handle), &self.tables.dxil.coherent);
+        let scope = if port.map_or(!coherent.is_empty(), |port| coherent.contains(&port)) {
+            SyncScope::Device
+        } else {
+            SyncScope::Workgroup
+        };
         let code = &mut self.code;
         let start = code.binary_with(Binary::Add, window.start, distance.into());
         let end = code.binary_with(Binary::Add, start, self.module.types.store_size(ty).into());
         let inside = code.compare(Test::Ule, end, window.end);
         let pointer = Scalar { bits: code.resize(false, start, code.width(window.handle.bits)), ..window.handle };
-        (pointer, inside, Manner { condition: Some(inside), ..Manner::PLAIN })
+        (pointer, inside, Manner { condition: Some(inside), scope, ..Manner::PLAIN })
     }
 
     /// The type and byte offset of each leaf of `ty`.
@@ -127,7 +131,7 @@ impl Lowering<'_> {
 
     pub(super) fn buffer_load(&mut self, place: Place, ty: Type, mask: u64, has_status: bool) -> Result<Span> {
         self.check_value_type(ty)?;
-        self.check_constant_buffers(place)?;
+
         let (window, scalars) = (self.window(place), self.scalars_of(ty));
         let mut leaves = SmallVec::<[Slot; 8]>::new();
         for (index, &(ty, distance)) in scalars.iter().enumerate() {
@@ -145,30 +149,17 @@ impl Lowering<'_> {
         Ok(self.code.value(leaves))
     }
 
-    /// clang reads a constant buffer through a global for each member, and those are ports of their own.
-    fn check_constant_buffers(&self, place: Place) -> Result<()> {
-        let is_member = |port: &Port| matches!(port.key, Key::Global(_)) && port.space == CONSTANTS_SPACE;
-        if matches!(place.stride, Stride::Rows(_))
-            && self.before.is_some()
-            && self.interface.ports.iter().any(is_member)
-        {
-            return Err(Unsupported::Interface(
-                "constants that were globals are now read from their buffer".to_owned(),
-            ));
-        }
-        Ok(())
-    }
-
-    pub(super) fn buffer_store(&mut self, place: Place, ty: Type, values: &[Span], mask: u64) -> Span {
+    pub(super) fn buffer_store(&mut self, place: Place, ty: Type, values: &[Span], mask: u64) -> Result<Span> {
         let (window, scalars) = (self.window(place), self.scalars_of(ty));
         for (position, &value) in (0..).zip(values).filter(|&(position, _)| mask >> position & 1 == 1) {
             for (leaf, &(scalar, distance)) in scalars.iter().enumerate() {
                 let (pointer, _, manner) =
                     self.scalar_in(window, position * self.module.types.size(ty) + distance, scalar);
+                let manner = Manner { condition: self.unless_helper(manner.condition)?, ..manner };
                 self.store(scalar, pointer, value.part(leaf, 1), manner);
             }
         }
-        Span::default()
+        Ok(Span::default())
     }
 
     pub(super) fn buffer_atomic(
@@ -181,13 +172,8 @@ impl Lowering<'_> {
     ) -> Result<Span> {
         let window = self.window(place);
         let (pointer, _, manner) = self.scalar_in(window, 0, ty);
-        let Some(expected) = expected else { return self.atomic(op, ty, pointer, value, manner) };
-        self.update(op, ty, pointer, manner, |code, old| {
-            code.lanewise([old, value], |code, [old, value]| {
-                let equal = code.compare(Test::Eq, old, expected);
-                code.select(equal, value, old)
-            })
-        })
+        let manner = Manner { condition: self.unless_helper(manner.condition)?, scope: SyncScope::Device, ..manner };
+        self.atomic_if(op, ty, (pointer, manner), expected, value)
     }
 
     /// The count is the first leaf of the result, and a buffer has no other dimensions.

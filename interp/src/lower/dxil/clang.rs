@@ -2,13 +2,14 @@
 
 use passproof_ir::{Func, Function, Intrinsic, Module, Op, Type, TypeKind, Value};
 
-use super::binding::{Binding, Candidate, Class, Format, UNBOUND};
+use super::binding::{Binding, Candidate, Class, Format};
 use super::buffer::Place;
 use super::maths::Math;
 use super::stage::{Id, Signature};
 use super::{Action, Call};
+use crate::lower::port::UNBOUND;
 use crate::primitive::classes;
-use crate::program::Preset;
+use crate::program::{Fence, Preset, Semantics, SyncScope};
 
 /// How many loads and calls the search for an operand's constant value goes back through.
 const DEEPEST_SEARCH: u32 = 8;
@@ -32,7 +33,8 @@ pub(super) fn decode(call: Call, name: &str) -> Option<Action> {
 
 fn other_target(name: &str) -> Option<Action> {
     if matches!(name, "barrier0" | "barrier.cta.sync.aligned.all" | "barrier.cta.sync.all" | "s.barrier") {
-        return Some(Action::Barrier);
+        // AMD's barrier orders no memory by itself, and neither does its hardware need more within a workgroup.
+        return Some(Action::Barrier(true, Fence::both_ways(SyncScope::Workgroup, Semantics::MEMORY)));
     }
     let (name, axis) = name.rsplit_once('.')?;
     let axis = ["x", "y", "z"].iter().position(|&known| known == axis)? as u8;
@@ -40,7 +42,7 @@ fn other_target(name: &str) -> Option<Action> {
         "tid" | "workitem.id" => Id::Preset(Preset::LocalId(axis)),
         "ctaid" | "workgroup.id" => Id::Preset(Preset::GroupId(axis)),
         "nctaid" => Id::Preset(Preset::GroupCount(axis)),
-        "ntid" => Id::GroupSize(axis),
+        "ntid" => Id::Preset(Preset::GroupSize(axis)),
         _ => return None,
     }))
 }
@@ -94,7 +96,9 @@ fn stage(call: Call, name: &str) -> Option<Action> {
         "group.id" => Action::Id(Id::Preset(Preset::GroupId(axis()?))),
         "thread.id.in.group" => Action::Id(Id::Preset(Preset::LocalId(axis()?))),
         "flattened.thread.id.in.group" => Action::Id(Id::LocalIndex),
-        "group.memory.barrier.with.group.sync" => Action::Barrier,
+        "group.memory.barrier.with.group.sync" => {
+            Action::Barrier(true, Fence::both_ways(SyncScope::Workgroup, Semantics::WORKGROUP))
+        }
         "discard" => Action::Discard(call.int(0)?),
         // The first operand of these two is the opcode of the `dx.op` that they become.
         "load.input" => {
@@ -103,9 +107,8 @@ fn stage(call: Call, name: &str) -> Option<Action> {
         "store.output" => {
             Action::Signature(Signature::new(call, 1, numbers(call.ty(5)?)?, None)?, Some(call.numbers(5)?.1))
         }
-        _ => {
-            Action::Derivative(["ddx.coarse", "ddy.coarse", "ddx.fine", "ddy.fine"].into_iter().find(|&it| it == name)?)
-        }
+        _ => call
+            .derivative(["ddx.coarse", "ddy.coarse", "ddx.fine", "ddy.fine"].into_iter().position(|it| it == name)?)?,
     })
 }
 

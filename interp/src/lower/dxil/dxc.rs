@@ -9,7 +9,7 @@ use super::metadata::{self, Record};
 use super::stage::{Id, Signature};
 use super::{Action, Call};
 use crate::primitive::classes;
-use crate::program::Preset;
+use crate::program::{Fence, Preset, Semantics, SyncScope};
 
 /// `name` is without `dx.`, and the operands of `call` are without the opcode.
 pub(super) fn decode(call: Call, name: &str, opcode: Option<u64>) -> Option<Action> {
@@ -93,8 +93,14 @@ fn math(opcode: u64) -> Option<Math> {
 
 fn stage(call: Call, opcode: u64) -> Option<Action> {
     let axis = || call.constant(0).filter(|&axis| axis < 3).map(|axis| axis as u8);
-    // Bit 0 of a barrier's mode makes it wait. Otherwise it is a fence, which this model has no use for.
-    let barrier = |mode| Some(if call.constant(mode)? & 1 == 1 { Action::Barrier } else { Action::Nothing });
+    let barrier = |waits: u64, is_global: u64, views: u64, group_shared: u64| {
+        let mut memory = if views != 0 { Semantics::BUFFER | Semantics::IMAGE } else { Semantics::empty() };
+        memory.set(Semantics::WORKGROUP, group_shared != 0);
+        Action::Barrier(
+            waits != 0,
+            Fence::both_ways(if is_global != 0 { SyncScope::Device } else { SyncScope::Workgroup }, memory),
+        )
+    };
     let scalar =
         |ty: Type| Some(ty).filter(|&ty| call.is_numbers(ty) && call.lowering.module.types.leaf_count(ty) == 1);
     Some(match opcode {
@@ -102,10 +108,15 @@ fn stage(call: Call, opcode: u64) -> Option<Action> {
         1 => Action::Temporary(call.constant(0)?, scalar(call.ty(1)?)?, Some(call.numbers(1)?.1)),
         4 => Action::Signature(Signature::new(call, 0, scalar(call.operation.data.ty)?, call.optional_int(3))?, None),
         5 => Action::Signature(Signature::new(call, 0, scalar(call.ty(3)?)?, None)?, Some(call.numbers(3)?.1)),
-        80 => barrier(0)?,
-        244 | 245 => barrier(1)?,
+        80 => call.constant(0).map(|mode| barrier(mode & 1, mode & 2, mode & 6, mode & 8))?,
+        244 => call
+            .constant(0)
+            .zip(call.constant(1))
+            .map(|(memory, flags)| barrier(flags & 1, flags & 4, memory & 1, memory & 2))?,
+        245 => call.constant(1).map(|flags| barrier(flags & 1, flags & 4, 1, 0))?,
+        97..=99 => Action::Stream { emits: opcode != 98, cuts: opcode != 97 },
         82 => Action::Discard(call.int(0)?),
-        83..=86 => Action::Derivative(["ddx.coarse", "ddy.coarse", "ddx.fine", "ddy.fine"][opcode as usize - 83]),
+        83..=86 => call.derivative(opcode as usize - 83)?,
         93 => Action::Id(Id::Global(axis()?)),
         94 => Action::Id(Id::Preset(Preset::GroupId(axis()?))),
         95 => Action::Id(Id::Preset(Preset::LocalId(axis()?))),
@@ -165,7 +176,8 @@ fn fields<const N: usize>(call: Call, operand: usize) -> Option<[u32; N]> {
 fn annotate(call: Call) -> Option<Action> {
     let [basic, detail] = fields(call, 1)?;
     let [component, count, ..] = detail.to_le_bytes();
-    Some(Action::Annotate(call.handle(0)?, metadata::format(basic & 0xff, detail, component.into(), count.into())))
+    let format = metadata::format(basic & 0xff, detail, component.into(), count.into());
+    Some(Action::Annotate(call.handle(0)?, Format { is_coherent: basic >> 14 & 1 == 1, ..format }))
 }
 
 /// An index operand counts from the first register of the space, not from that of the range.

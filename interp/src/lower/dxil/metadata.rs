@@ -1,8 +1,9 @@
 //! What a module says of its resources, signatures and workgroups.
 
-use passproof_ir::{Attribute, ConstKind, Dialect, Func, Module, NoteKind, Place, Value};
+use passproof_ir::{ConstKind, Func, Module, NoteKind, Value};
 
-use super::binding::{Binding, Class, Format, UNBOUND};
+use super::binding::{Binding, Class, Format};
+use crate::lower::port::UNBOUND;
 
 /// The tag of `numthreads` among an entry point's properties.
 const THREADS_TAG: u32 = 4;
@@ -48,29 +49,34 @@ impl<'m> Node<'m> {
     }
 }
 
-/// Whether the module was compiled from HLSL. DXIL's memory is arrays of scalars, which no access can be misaligned in,
-/// and both front ends state more alignment than their own layouts give: 16 for each element of a `float3[4]`.
-pub(in crate::lower) fn ignores_alignment(module: &Module) -> bool {
-    module.dialect == Dialect::Dxc || module.symbols.find("dx.valver").is_some()
+/// Whether NVPTX's older list of annotations names the function as a kernel.
+pub(in crate::lower) fn is_annotated_kernel(module: &Module, func: Func) -> bool {
+    let says_kernel =
+        |node: Node| node.1.iter().any(|&it| matches!(it, Value::Text(text) if &module.symbols[text] == "kernel"));
+    Node::named(module, "nvvm.annotations")
+        .children()
+        .any(|node| node.1.first() == Some(&func.into()) && says_kernel(node))
+}
+
+/// The first word of DXC's shader model, such as `ps`, if the function is the module's entry point.
+pub(in crate::lower) fn shader_kind(module: &Module, func: Func) -> Option<&str> {
+    Node::named(module, "dx.entryPoints").children().find(|node| node.1.first() == Some(&func.into()))?;
+    if let Value::Text(kind) = *Node::named(module, "dx.shaderModel").child(0).1.first()? {
+        Some(&module.symbols[kind])
+    } else {
+        None
+    }
 }
 
 /// The size of the workgroup that an entry function states.
 pub(in crate::lower) fn workgroup_size(module: &Module, func: Func) -> Option<[u32; 3]> {
     let notes = module[func].notes;
     let of_func = |list| Node::named(module, list).children().find(|node| node.1.first() == Some(&func.into()));
-    let by_attribute = module.notes.attributes(notes, Place::Function).find_map(|(attribute, _)| {
-        let Attribute::Other(text) = attribute else { return None };
-        let (name, axes) = module.symbols[text].split_once('=')?;
-        let mut axes = axes.trim_matches('"').split(',').map(|axis| axis.trim().parse().ok());
-        let mut next = || axes.next().unwrap_or(Some(1));
-        matches!(name, "\"hlsl.numthreads\"" | "\"nvvm.reqntid\"").then(|| Some([next()?, next()?, next()?]))?
-    });
     let by_entry_point = || {
         let properties = of_func("dx.entryPoints")?.child(4);
         properties.child(properties.tagged(THREADS_TAG)?).axes(0)
     };
-    by_attribute
-        .or_else(by_entry_point)
+    by_entry_point()
         .or_else(|| of_func("dx.fnprops").filter(|properties| properties.number(1) == Some(COMPUTE_STAGE))?.axes(2))
         .or_else(|| Node(module, module.attachment(notes, "reqd_work_group_size")?).axes(0))
 }
@@ -119,7 +125,8 @@ fn record(class: u8, node: Node) -> Option<Record> {
         let property = |tag| properties.tagged(tag).and_then(|index| properties.number(index)).unwrap_or(0);
         format(node.number(6)?, property(STRIDE_TAG), property(COMPONENT_TAG), channels(module, *node.1.get(1)?))
     };
-    Some(Record { id, global, binding, format })
+    let is_coherent = class == Class::Write as u8 && node.number(7) == Some(1);
+    Some(Record { id, global, binding, format: Format { is_coherent, ..format } })
 }
 
 /// How many channels a typed buffer has: its symbol is a struct that begins with a texel, or an array of such.

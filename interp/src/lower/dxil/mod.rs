@@ -12,18 +12,18 @@ mod metadata;
 mod stage;
 mod unmodelled;
 
-use passproof_ir::{Access, AtomicOp, Contents, Type, TypeKind};
+use passproof_ir::{AtomicOp, Contents, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
 use self::binding::{Candidate, Format};
 use self::buffer::Place;
 use self::maths::Math;
-pub(super) use self::metadata::{ignores_alignment, workgroup_size};
+pub(super) use self::metadata::{is_annotated_kernel, shader_kind, workgroup_size};
 use self::stage::{Id, Signature};
 use super::instruction::Operation;
-use super::opaque::Nature;
+use super::subgroup::Neighbours;
 use super::{Lowering, Result, unsupported};
-use crate::program::{Preset, Scalar, Slot, Span};
+use crate::program::{Fence, Opaque, Scalar, Slot, Span, SyncScope};
 
 /// What has been lowered so far, in one program.
 #[derive(Default)]
@@ -34,15 +34,23 @@ pub(super) struct Seen {
     /// access might miss every object that is observed.
     made_up_handle: bool,
     chosen_handle: bool,
+    /// The resources that are `globallycoherent`.
+    coherent: Vec<crate::interface::PortId>,
 }
 
 enum Action {
     Nothing,
     Math(Math),
     Id(Id),
-    Barrier,
-    /// It depends on the invocation's neighbours, whatever its attributes say.
-    Derivative(&'static str),
+    /// With whether the invocations of the workgroup wait for each other.
+    Barrier(bool, Fence),
+    /// Along an axis.
+    Derivative(usize, Neighbours),
+    /// Emits a vertex, ends a primitive, or both.
+    Stream {
+        emits: bool,
+        cuts: bool,
+    },
     Discard(Slot),
     /// These two load, or store the value.
     Signature(Signature, Option<Span>),
@@ -121,6 +129,12 @@ impl Call<'_, '_> {
         self.scalar(operand).filter(|it| it.object.is_some_and(|object| self.lowering.code.known(object) != Some(0)))
     }
 
+    /// The derivative of the first operand: along x or y, coarse and then fine, as `which` counts.
+    fn derivative(self, which: usize) -> Option<Action> {
+        self.lowering.module.types.float_bits(self.ty(0)?)?;
+        Some(Action::Derivative(which % 2, if which < 2 { Neighbours::Coarse } else { Neighbours::Fine }))
+    }
+
     fn load(self, place: Place, mask: u64, has_status: bool) -> Option<Action> {
         self.is_numbers(self.operation.data.ty).then_some(Action::Load { place, mask, has_status })
     }
@@ -174,21 +188,40 @@ impl Lowering<'_> {
             Action::Nothing => Ok(Span::default()),
             Action::Math(math) => self.math(math, call),
             Action::Id(id) => Ok(self.id(id, ty)),
-            Action::Barrier => {
-                self.barrier();
+            Action::Barrier(waits, fence) => {
+                if waits {
+                    self.shader_barrier(SyncScope::Workgroup, fence)
+                } else {
+                    self.fence(fence)
+                }
                 Ok(Span::default())
             }
-            Action::Derivative(name) => {
-                self.uninterpreted(name, Nature { convergent: true, ..Nature::PURE }, call, |_, _| Access::empty())
+            Action::Derivative(axis, neighbours) => {
+                let derivatives = self.derivatives(&self.code.slots(call.args[0]), neighbours, self.mode_of(call));
+                Ok(self.code.value(derivatives[axis].iter().copied()))
             }
-            Action::Discard(condition) => self.discard_if(condition),
+            Action::Stream { emits, cuts } => {
+                for (name, sees_outputs) in [("EmitStream", true), ("CutStream", false)]
+                    .into_iter()
+                    .filter(|it| if it.1 { emits } else { cuts })
+                {
+                    self.uninterpreted(name, Opaque { sees_outputs, ..Opaque::REQUIRED }, call, |_, _| {
+                        passproof_ir::Access::empty()
+                    })?;
+                }
+                Ok(Span::default())
+            }
+            Action::Discard(condition) => {
+                let condition = self.code.compare_with(crate::primitive::Test::Ne, condition, 0);
+                self.discard_if(Some(condition)).map(|()| Span::default())
+            }
             Action::Signature(signature, stored) => self.signature(signature, stored),
             Action::Temporary(number, ty, stored) => self.temporary(number, ty, stored),
             Action::Handle(candidates) => self.choose_resource(&candidates, ty),
             Action::Annotate(handle, format) => self.annotate(handle, format),
             Action::Pointer(place) => Ok(self.element_pointer(place, ty)),
             Action::Load { place, mask, has_status } => self.buffer_load(place, ty, mask, has_status),
-            Action::Store { place, ty, values, mask } => Ok(self.buffer_store(place, ty, &values, mask)),
+            Action::Store { place, ty, values, mask } => self.buffer_store(place, ty, &values, mask),
             Action::Atomic { place, op, expected, value } => self.buffer_atomic(place, ty, op, expected, value),
             Action::ElementCount(place) => self.element_count(place, ty),
             Action::UpdateCounter(handle, step) => self.update_counter(handle, step),
@@ -199,15 +232,5 @@ impl Lowering<'_> {
         let module = self.module;
         matches!(module.types.kind(ty), TypeKind::Opaque(_))
             || &module.symbols[module.types.name(ty)] == "dx.types.Handle"
-    }
-
-    /// Whether `value` has the leaves of `ty`.
-    fn has_type(&mut self, value: Span, ty: Type) -> Result<bool> {
-        let model = self.uniform(ty, Preset::Bits(0))?;
-        let shape = |value: Span, leaf: usize| {
-            let scalar = self.code.scalar(value, leaf);
-            (self.code.width(scalar.bits), scalar.object.is_some())
-        };
-        Ok(value.len() == model.len() && (0..value.len()).all(|leaf| shape(value, leaf) == shape(model, leaf)))
     }
 }

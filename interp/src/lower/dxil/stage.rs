@@ -19,7 +19,6 @@ pub(super) enum Id {
     Preset(Preset),
     Global(u8),
     LocalIndex,
-    GroupSize(u8),
 }
 
 /// A place in the inputs or outputs. Each of its scalars is a port, whose component counts four to a row.
@@ -46,22 +45,11 @@ impl Lowering<'_> {
     pub(super) fn id(&mut self, id: Id, ty: Type) -> Span {
         let id = match id {
             Id::Preset(preset) => self.dispatch_id(preset),
-            Id::Global(axis) => self.global_id(axis),
+            Id::Global(axis) => self.global_id(axis, 32),
             Id::LocalIndex => self.local_index(),
-            Id::GroupSize(axis) => {
-                let size = self.require_workgroup()[usize::from(axis)];
-                self.code.constant(32, size.into())
-            }
         };
         let id = self.code.resize(false, id, self.bits(ty));
         self.code.value([id])
-    }
-
-    pub(super) fn discard_if(&mut self, condition: Slot) -> Result<Span> {
-        let (flag, yes) = (self.discarded_flag()?, self.code.constant(8, 1));
-        let (yes, condition) = (self.code.value([yes]), self.code.compare_with(Test::Ne, condition, 0));
-        self.store(Type::I8, flag, yes, Manner { condition: Some(condition), ..Manner::PLAIN });
-        Ok(Span::default())
     }
 
     pub(super) fn temporary(&mut self, number: u64, ty: Type, stored: Option<Span>) -> Result<Span> {

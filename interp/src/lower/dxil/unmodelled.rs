@@ -5,9 +5,9 @@ use passproof_ir::{Access, Align, ConstKind, InstData};
 use super::Call;
 use crate::lower::instruction::Operation;
 use crate::lower::memory::Manner;
-use crate::lower::opaque::Nature;
+
 use crate::lower::{Lowering, Result, unsupported};
-use crate::program::{AccessKind, Scope, Span};
+use crate::program::{AccessKind, Opaque, Scope, Span};
 
 impl Lowering<'_> {
     /// An `undef` operand is one that does not apply, such as the third coordinate of a flat texture. It becomes zero,
@@ -35,7 +35,7 @@ impl Lowering<'_> {
         };
         let (reading, nature) = (
             Operation { data: &InstData { ty, ..*call.data }, ..whole },
-            Nature { reach: Access::READ, ..Nature::PURE },
+            Opaque { reach: Access::READ, ..Opaque::UNKNOWN },
         );
         let value = self.uninterpreted(&format!("@{name}"), nature, reading, |_, _| Access::READ)?;
         let object = self.add_object(self.module.types.size(ty), Align::ONE, Scope::Invocation)?;

@@ -4,7 +4,7 @@ use passproof_ir::FloatPredicate;
 use smallvec::SmallVec;
 
 use crate::lower::code::Code;
-use crate::lower::float::FloatMode;
+use crate::lower::float_mode::FloatMode;
 use crate::primitive::{FloatFn, Test};
 use crate::program::{Damage, Latitude, Slot, Span};
 

@@ -10,11 +10,11 @@ mod integer;
 mod matrix;
 mod packing;
 
-use passproof_ir::{Dialect, FloatOp, Intrinsic, Op};
+use passproof_ir::{FloatOp, Intrinsic, Op};
 
 use self::formula::Formula;
 use super::instruction::Operation;
-use super::memory::Manner;
+
 use super::{Floats, Lowering, Result};
 use crate::program::{Latitude, Span};
 
@@ -23,7 +23,7 @@ pub(super) fn lower(lowering: &mut Lowering, intrinsic: Intrinsic, operation: Op
     use Intrinsic::*;
     // DXIL's operations borrow the intrinsics that LLVM lacks.
     let is_shared = !["glsl.", "spirv."].iter().any(|prefix| intrinsic.name().starts_with(prefix));
-    if is_shared && lowering.module.dialect != Dialect::Spirv {
+    if is_shared && !lowering.rules.relaxed_floats {
         return Ok(None);
     }
     if matches!(intrinsic, ModfPointer | FrexpPointer) {
@@ -78,8 +78,8 @@ impl<'a> Lowering<'a> {
             self.frexp(mode, value, self.bits(ty))
         };
         let store = Operation { operands: &operation.operands[1..], args: &operation.args[1..], ..operation };
-        let manner = Manner { condition: self.unless_helper(store)?, ..self.manner(store, 0, ty) };
-        self.store(ty, self.code.scalar(store.args[0], 0), both.part(value.len(), value.len()), manner);
+        let (pointer, manner) = self.manner(store, 0, ty, passproof_ir::Access::WRITE)?;
+        self.write(ty, pointer, both.part(value.len(), value.len()), manner);
         Ok(both.part(0, value.len()))
     }
 }

@@ -1,19 +1,22 @@
-//! Inputs for an interface, rich in edge values.
-//!
-//! Each of sixteen lanes has a style that all its values share, because one input is useful only as a whole: a loop
-//! bound, an index and a divisor must all be small at once, and relaxed floats are compared only if all are exact.
-//! Values come ready-made from pools, so filling a buffer is a copy for each word.
+//! Inputs for an interface: ordinary values, edge values, and mutants of an input that got somewhere.
 
-use std::sync::OnceLock;
+mod launch;
+mod mutation;
+mod pools;
+mod shaders;
 
 use passproof_interp::concrete::{Datum, Inputs, Target, mix};
 use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
-use passproof_interp::primitive::{Format, Word};
-use passproof_interp::program::{Preset, Program};
+use passproof_interp::primitive::Word;
+use passproof_interp::program::{Launch, Preset, Program};
 use rand::{Rng, RngCore, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-/// Where pointer arguments point, and how large buffers and dispatches are. It is the same in all lanes of a run, which
+pub use self::launch::{choose_launch, launches_past};
+pub use self::mutation::Mutator;
+use self::pools::{POOL_ROWS, Row, STYLE_COUNT, pool};
+
+/// Where pointer arguments point, and how large buffers and images are. It is the same in all lanes of a run, which
 /// keeps accesses vector operations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arrangement {
@@ -21,7 +24,7 @@ pub enum Arrangement {
     Apart,
     /// The same, with every buffer as long as the interpreter goes.
     Roomy,
-    /// Pointers into each other's buffers and into globals, and several workgroups.
+    /// Pointers into each other's buffers and into globals.
     Overlapping,
     /// Short buffers, poorly aligned pointers and nulls.
     Tight,
@@ -32,47 +35,12 @@ pub struct InputPlan {
     pub seed: u64,
     pub lanes: usize,
     pub arrangement: Arrangement,
+    pub launch: Launch,
     /// Whether arguments that may be poison sometimes are, and whether they are sometimes `undef`.
     pub poison: bool,
     pub undef: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Style {
-    /// Integers below this; floats that are multiples of a quarter, up to 8 either way.
-    Small(u64),
-    /// Either sign.
-    Signed,
-    /// Any integer; floats of moderate size with all their bits.
-    Ordinary,
-    AnyBits,
-    Edge,
-    /// Another style for each value.
-    Varied,
-}
-
-/// The style of a lane's integers, that of its floats, and whether a word that may be either is a float.
-const STYLES: [(Style, Style, bool); 16] = {
-    use Style::*;
-    [
-        (Small(8), Small(8), false),
-        (Small(4), Small(2), false),
-        (Signed, Signed, true),
-        (Small(64), Signed, false),
-        (Ordinary, Signed, true),
-        (Edge, Small(8), false),
-        (Varied, Signed, true),
-        (Small(16), Ordinary, true),
-        (Ordinary, Ordinary, false),
-        (AnyBits, AnyBits, false),
-        (Edge, Edge, false),
-        (Edge, Edge, true),
-        (Varied, Varied, false),
-        (Signed, Varied, false),
-        (Varied, Varied, true),
-        (Varied, Signed, false),
-    ]
-};
 const POISON_LANES: [usize; 2] = [12, 13];
 const UNDEF_LANES: [usize; 2] = [1, 11];
 /// These take constants of the program, and their neighbours.
@@ -80,9 +48,6 @@ const CONSTANT_LANES: [usize; 2] = [14, 15];
 /// These leave specialisation constants at their defaults.
 const DEFAULT_LANES: [usize; 4] = [0, 2, 4, 10];
 const NULL_LANE: usize = 9;
-
-type Row = [u64; STYLES.len()];
-const POOL_ROWS: usize = 256;
 
 /// Gives every input port of `interface` values. `program` lends its constants.
 pub fn fill_inputs(inputs: &mut Inputs, interface: &Interface, program: &Program, plan: InputPlan) {
@@ -92,14 +57,9 @@ pub fn fill_inputs(inputs: &mut Inputs, interface: &Interface, program: &Program
     for port in interface.ids().filter(|&port| interface[port].is_input()) {
         inputs.sizes[port.index()] = Some(size(interface, port, plan.arrangement, &mut random));
     }
-    if plan.arrangement == Arrangement::Overlapping {
-        let seen = (0..3).filter(|&axis| program.sees_groups(axis)).collect::<smallvec::SmallVec<[u8; 3]>>();
-        if let Some(&axis) = seen.get(random.random_range(0..4usize).saturating_sub(1)).or(seen.first()) {
-            inputs.groups[usize::from(axis)] = 2;
-        }
-    }
+    inputs.launch = plan.launch;
     // A run on one lane still gets each style in turn.
-    let first_style = if plan.lanes == 1 { random.random_range(0..STYLES.len()) } else { 0 };
+    let first_style = if plan.lanes == 1 { random.random_range(0..STYLE_COUNT) } else { 0 };
     let mut filler = Filler { inputs, interface, program, plan, random, first_style };
     interface.ids().filter(|&port| interface[port].is_input()).for_each(|port| filler.port(port));
 }
@@ -135,20 +95,22 @@ impl Filler<'_> {
         styles
             .into_iter()
             .filter_map(move |style| style.checked_sub(first))
-            .flat_map(move |lane| (lane..count).step_by(STYLES.len()))
+            .flat_map(move |lane| (lane..count).step_by(STYLE_COUNT))
     }
 
     fn port(&mut self, port: PortId) {
         let data = &self.interface[port];
-        for (position, index) in (0..).zip(self.inputs.leaves(self.interface, port)) {
+        self.choose_resource(port);
+        let (leaves, one_copy) = (self.inputs.leaves(self.interface, port), data.copy_for(0).len());
+        for (position, index) in (0..).zip(leaves.clone()) {
             let leaf = self.interface.leaves[index];
             if matches!(leaf.class, Class::Pointer(_)) {
-                self.pointer(port, position, index);
+                self.pointer(port, position % one_copy as u32, index);
             } else {
                 self.number(index, leaf, position < 16 || (u64::from(position) ^ self.plan.seed).is_multiple_of(8));
             }
         }
-        let leaves = data.leaves.range();
+        self.make_plausible(port);
         if let Some(default) = data.default {
             self.lanes(DEFAULT_LANES).for_each(|lane| self.inputs.values.set(leaves.start, lane, Datum::of(default)));
         }
@@ -165,7 +127,7 @@ impl Filler<'_> {
     #[inline]
     fn number(&mut self, index: usize, leaf: Leaf, with_constants: bool) {
         let pool = pool(leaf.class, leaf.bits.min(64));
-        for chunk in self.inputs.values.row_mut(index).chunks_mut(STYLES.len()) {
+        for chunk in self.inputs.values.row_mut(index).chunks_mut(STYLE_COUNT) {
             let random = self.random.next_u64();
             let row = &pool[random as usize % POOL_ROWS];
             let Ok(chunk) = <&mut Row>::try_from(&mut *chunk) else {
@@ -207,6 +169,7 @@ impl Filler<'_> {
             }),
         };
         let null = Datum::pointer(Target::Null, 0);
+
         let datum = own.map_or(null, |own| self.pointer_near(own));
         (0..self.plan.lanes).for_each(|lane| self.inputs.values.set(index, lane, datum));
         if self.plan.arrangement == Arrangement::Tight && interface[port].may_be_null {
@@ -220,6 +183,7 @@ impl Filler<'_> {
         let (promised, size_of) = (&interface[own], |port: PortId| sizes[port.index()].unwrap_or(0));
         let suits = |other: PortId| {
             interface.may_alias(own, other)
+                && (other == own || !interface.has_unchecked_aliasing)
                 && size_of(other) >= promised.least_size
                 && (interface[other].raw || interface[other].align >= promised.align)
         };
@@ -251,84 +215,5 @@ fn constant(program: &Program, bits: u8, choice: u16) -> Option<u128> {
         Some(&(slot, Preset::Bits(value))) => (program.width(slot) == bits).then_some(value),
         Some(_) => None,
         None => program.cases.get(index - program.presets.len()).map(|case| case.value),
-    }
-}
-
-/// Rows of values for leaves of one class and width.
-fn pool(class: Class, bits: u8) -> &'static [Row] {
-    static POOLS: [[OnceLock<Vec<Row>>; 64]; 6] = [const { [const { OnceLock::new() }; 64] }; 6];
-    let kind = match class {
-        Class::Int | Class::Pointer(_) => 0,
-        Class::Float => 1,
-        Class::Halves => 2,
-        Class::DoubleLow => 3,
-        Class::DoubleHigh => 4,
-        Class::Mixed => 5,
-    };
-    POOLS[kind][usize::from(bits) - 1].get_or_init(|| {
-        let random = &mut Xoshiro256PlusPlus::seed_from_u64(kind as u64 * 64 + u64::from(bits));
-        let mut value = |(ints, floats, mixed_is_float)| match class {
-            Class::Float if matches!(bits, 16 | 32 | 64) => float(floats, bits, random),
-            Class::Halves => float(floats, 16, random) << 16 | float(floats, 16, random),
-            Class::DoubleLow => float(floats, 64, random),
-            Class::DoubleHigh => float(floats, 64, random) >> 32,
-            Class::Mixed if mixed_is_float => float(floats, 32, random),
-            _ => integer(ints, bits, random),
-        };
-        (0..POOL_ROWS).map(|_| STYLES.map(|styles| value(styles) & u64::mask(bits))).collect()
-    })
-}
-
-fn varied(random: &mut impl Rng) -> Style {
-    [Style::Small(4), Style::Small(40), Style::Signed, Style::Ordinary, Style::Edge, Style::Edge]
-        [random.random_range(0..6)]
-}
-
-fn integer(style: Style, bits: u8, random: &mut impl Rng) -> u64 {
-    match style {
-        Style::Small(limit) => random.random_range(0..limit),
-        Style::Signed => random.random_range(-9..=9i64) as u64,
-        Style::Ordinary => random.next_u64() >> (random.random_range(0..2) * random.random_range(0..64)),
-        Style::AnyBits => random.next_u64(),
-        Style::Edge => {
-            let power = 1 << random.random_range(0..bits);
-            let centre = [0, 0, u64::sign(bits), u64::sign(bits), power, 0u64.wrapping_sub(power), bits.into()]
-                [random.random_range(0..7)];
-            centre.wrapping_add([0, 0, 1, u64::MAX, u64::MAX][random.random_range(0..5)])
-        }
-        Style::Varied => integer(varied(random), bits, random),
-    }
-}
-
-fn float(style: Style, bits: u8, random: &mut impl Rng) -> u64 {
-    let format = Format(bits);
-    let sign = if random.random() { format.sign() } else { 0 };
-    match style {
-        Style::Small(limit) => format.encode(random.random_range(1..=limit.min(8) * 2) as f64 / 2.0),
-        Style::Signed => {
-            format.encode(f64::from(random.random_range(-16..=16)) / [1.0, 2.0, 4.0][random.random_range(0..3)] / 2.0)
-        }
-        Style::Ordinary => sign | format.encode(random.random::<f64>() * f64::from(1 << random.random_range(0..10))),
-        Style::AnyBits => random.next_u64() & u64::mask(bits),
-        Style::Edge => {
-            let (infinity, fraction) = (format.infinity(), format.fraction());
-            let limit = format.encode(2f64.powi([7, 8, 15, 16, 24, 31, 32, 63, 64][random.random_range(0..9)]));
-            let edges = [
-                0,
-                0,
-                1,
-                fraction,
-                fraction + 1,
-                infinity - 1,
-                infinity,
-                infinity | format.quiet(),
-                infinity | 1,
-                limit,
-                limit - 1,
-            ];
-            let ordinary = [1.0, 0.5, 1.5, 2.5].map(|value| format.encode(value));
-            sign | edges.iter().chain(&ordinary).nth(random.random_range(0..15)).unwrap_or(&0)
-        }
-        Style::Varied => float(varied(random), bits, random),
     }
 }

@@ -1,0 +1,67 @@
+//! Values for specialisation constants: the user's, a stored input's, and others to try for those that size something.
+
+use std::borrow::Cow;
+
+use passproof_interp::interface::{Class, Interface, Key, Leaf};
+use passproof_interp::{sizing_constants, specialisation_type, specialised};
+use passproof_ir::Module;
+use serde_json::Value;
+
+use super::input::parse;
+use super::{Input, InputError};
+
+pub(super) type Constants = Vec<(u32, u128)>;
+
+/// The bits of each value whose constant the module has.
+pub(super) fn encode<'v>(
+    module: &Module,
+    values: impl IntoIterator<Item = (u32, &'v Value)>,
+) -> Result<Constants, InputError> {
+    let encode = |(id, value): (u32, &Value)| {
+        let ty = specialisation_type(module, id)?;
+        let class = if module.types.float_bits(ty).is_some() { Class::Float } else { Class::Int };
+        let leaf = Leaf { bit_offset: 0, bits: module.types.bits(ty) as u8, class };
+        let wrong = || InputError::Scalar {
+            port: Key::Specialisation(id).to_string(),
+            index: 0,
+            value: value.to_string(),
+            wanted: super::input::wanted(leaf, false),
+        };
+        Some(parse(&Interface::default(), value, leaf, false).map(|datum| (id, datum.bits)).ok_or_else(wrong))
+    };
+    values.into_iter().filter_map(encode).collect()
+}
+
+/// The module with these values for its constants; see [`specialised`].
+pub(super) fn with_constants<'m>(module: &'m Module, values: &[(u32, u128)], fixed: bool) -> Cow<'m, Module> {
+    if values.is_empty() { Cow::Borrowed(module) } else { Cow::Owned(specialised(module, values, fixed)) }
+}
+
+/// The sizes that an input gives other values than their defaults.
+pub(super) fn sizes_in(module: &Module, input: &Input) -> Constants {
+    if !input.values.keys().any(|name| name.starts_with("specialisation")) {
+        return Constants::new();
+    }
+    let sizing = sizing_constants(module);
+    let given =
+        sizing.iter().filter_map(|it| Some((it.id, input.values.get(&Key::Specialisation(it.id).to_string())?)));
+    let mut values = encode(module, given).unwrap_or_default();
+    values.retain(|&(id, value)| sizing.iter().any(|it| it.id == id && it.default != value));
+    values
+}
+
+/// Other sizes to try. A default of one is mostly a stand-in for the size of a real workgroup.
+pub(super) fn other_sizes(module: &Module) -> Vec<Constants> {
+    let sizing = sizing_constants(module);
+    let all = |size: &dyn Fn(u128) -> u128| {
+        sizing.iter().filter(|it| it.bits > 1).map(|it| (it.id, size(it.default))).collect::<Constants>()
+    };
+    let first_alone =
+        sizing.iter().find(|it| it.bits > 1).map(|it| vec![(it.id, if it.default <= 1 { 32 } else { it.default * 2 })]);
+    let mut sizes: Vec<Constants> = first_alone
+        .into_iter()
+        .chain([all(&|default| default.max(1) * 2), all(&|default| if default > 2 { default / 2 } else { 3 })])
+        .collect();
+    sizes.dedup();
+    sizes
+}

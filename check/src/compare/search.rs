@@ -1,0 +1,339 @@
+//! The rounds of one pair of programs: the user's inputs, then random ones, then mutants of those that got somewhere new.
+
+use passproof_generate::{Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, launches_past};
+use passproof_interp::concrete::{Halt, Inputs, Interpreter, all_lanes, lanes_of, mix};
+use passproof_interp::interface::{Class, Key};
+use passproof_interp::program::{Launch, Program};
+
+use super::evidence::{Evidence, Tally};
+use super::trial::{Setting, Trial};
+use super::{Counterexample, Input, Observe, Reason};
+
+/// The instructions that the first round may dispatch for each invocation.
+const FUEL: u64 = 20_000;
+/// No further random round starts once an input has been compared and this much work is done, in lanes of one instruction.
+/// Until then, five times as much is done before only the spare rounds are left.
+const ENOUGH_WORK: u64 = 20_000_000;
+/// The rounds that are added in search of a first well-defined input.
+const SPARE_ROUNDS: u32 = 6;
+/// The search gives up after this many rounds or this much work with nothing new. It lasts longer while the evidence falls short.
+const FRUITLESS_ROUNDS: [u32; 2] = [12, 160];
+const FRUITLESS_WORK: [u64; 2] = [10_000_000, 150_000_000];
+/// The sum of the numbers up to this one does not fit in 32 bits.
+const LONG_COUNT: u64 = 100_000;
+/// What a lane of one operation with no steps costs, in instructions.
+const OPAQUE_COST: u64 = 40;
+
+/// What one pair of programs came to, short of a difference.
+pub(super) struct Searched {
+    pub inputs: u32,
+    pub evidence: Result<Evidence, Reason>,
+    pub doubt: Option<Reason>,
+    /// The bytes that buffers would need for more inputs to be well defined, if that may add to the evidence.
+    pub room: Option<u64>,
+}
+
+impl Searched {
+    /// Takes in the search of another form of the same entry. The evidence that stands is the better one.
+    pub fn merge(&mut self, other: Searched) {
+        let share = |evidence: &Result<Evidence, Reason>| match evidence {
+            Ok(Evidence { blocks: [reached, all], .. }) => 1.0 + f64::from(*reached) / f64::from(*all).max(1.0),
+            Err(reason) => f64::from(u8::from(reason.is_suspicion())) / 2.0,
+        };
+        if share(&other.evidence) > share(&self.evidence) {
+            self.evidence = other.evidence;
+        }
+        (self.inputs, self.doubt, self.room) =
+            (self.inputs + other.inputs, self.doubt.take().or(other.doubt), other.room);
+    }
+}
+
+/// What a comparison has cost and thrown away.
+#[derive(Default)]
+pub(super) struct Effort {
+    pub executed: u64,
+    pub discarded: Vec<(Halt, u32)>,
+}
+
+/// The buffers of a search, which outlive it.
+#[derive(Default)]
+pub(super) struct Searcher {
+    pub trial: Trial,
+    inputs: Inputs,
+    tally: Tally,
+}
+
+struct Search<'a, 's> {
+    searcher: &'s mut Searcher,
+    setting: Setting<'a>,
+    effort: &'s mut Effort,
+    doubt: Option<Reason>,
+    work: u64,
+    /// Inputs of one lane that reached or decided something new, and the blocks of BEFORE that any lane has come to.
+    corpus: Vec<Inputs>,
+    approached: Vec<bool>,
+    overruns: Vec<u64>,
+    endless_tries: u32,
+    /// An input of one lane on which BEFORE ran out of fuel.
+    unfinished: Option<Inputs>,
+}
+
+type Step<T = ()> = Result<T, Box<Counterexample>>;
+
+impl Searcher {
+    /// `stored` are tried first. With `wanted` at zero no others are.
+    pub fn search(
+        &mut self,
+        setting: Setting,
+        stored: &[&Input],
+        wanted: u32,
+        seed: u64,
+        effort: &mut Effort,
+    ) -> Step<Searched> {
+        self.tally.reset(setting.pair);
+        let is_thorough = setting.options.search && wanted > 1;
+        let approached = vec![false; if is_thorough { setting.pair.before.blocks.len() } else { 0 }];
+        let (corpus, overruns) = Default::default();
+        let mut search = Search {
+            searcher: self,
+            setting,
+            effort,
+            doubt: None,
+            work: 0,
+            corpus,
+            approached,
+            overruns,
+            endless_tries: 0,
+            unfinished: None,
+        };
+        for input in stored {
+            if input.apply(&setting.pair.interface, &mut search.searcher.inputs).is_ok() {
+                search.round(setting.options.most_fuel.max(search.usual_fuel(&search.searcher.inputs.launch)))?;
+            }
+        }
+        search.random_rounds(wanted, seed)?;
+        if is_thorough {
+            search.mutant_rounds(seed)?;
+            search.wide_rounds(seed)?;
+            search.long_round()?;
+        }
+        let Search { searcher: Searcher { tally, .. }, effort, doubt, mut overruns, .. } = search;
+        let commonest =
+            effort.discarded.iter().max_by_key(|(_, count)| count).map_or(Halt::Unspecified, |&(halt, _)| halt);
+        let evidence = if tally.inputs == 0 {
+            Err(Reason::NeverDefined(commonest))
+        } else if setting.options.observe == Observe::Markers {
+            Ok(Evidence::default())
+        } else {
+            tally.conclude(setting.pair, is_thorough)
+        };
+        overruns.sort_unstable();
+        let room =
+            overruns.get(overruns.len() / 2).filter(|_| is_thorough && !tally.is_complete(setting.pair)).copied();
+        Ok(Searched { inputs: tally.inputs, evidence, doubt, room })
+    }
+}
+
+impl Search<'_, '_> {
+    fn usual_fuel(&self, launch: &Launch) -> u64 {
+        (FUEL + 4 * self.setting.pair.before.origins.len() as u64) * launch.all_invocations()
+    }
+
+    fn most_lanes(&self, launch: &Launch) -> usize {
+        [&self.setting.pair.before, &self.setting.pair.after]
+            .map(|program| Interpreter::most_lanes(program, launch))
+            .into_iter()
+            .min()
+            .unwrap_or(1)
+    }
+
+    fn is_late(&self) -> bool {
+        self.setting.deadline.is_some_and(|deadline| std::time::Instant::now() > deadline)
+    }
+
+    /// Runs the inputs at hand. Returns whether some lane ran out of fuel.
+    fn round(&mut self, fuel: u64) -> Step<bool> {
+        let Searcher { trial, inputs, tally } = &mut *self.searcher;
+        self.setting.fuel = fuel;
+        let (setting, lanes) = (&self.setting, all_lanes(inputs.values.lanes()));
+        let (pair, first) = (setting.pair, trial.plain(setting, inputs, lanes));
+        let mut novel = tally.add(&trial.outcomes(setting, inputs), first.agreed);
+        let before = &trial.before;
+        self.effort.executed += before.executed;
+        let per_lane = OPAQUE_COST * before.dispatched * pair.before.opaques.len() as u64
+            / pair.before.origins.len().max(1) as u64;
+        let work =
+            (before.dispatched + per_lane + pair.interface.leaves.len() as u64) * u64::from(lanes.count_ones()).max(8);
+        self.work += work;
+        lanes_of(lanes & !before.finished)
+            .filter_map(|lane| before.stops[lane])
+            .for_each(|stop| count(&mut self.effort.discarded, stop.halt));
+        let dry = lanes_of(lanes & !before.finished)
+            .find(|&lane| before.stops[lane].is_some_and(|stop| stop.halt == Halt::OutOfFuel));
+        // An input that gets further is a step on the way, even if it is not well defined in the end.
+        for (approached, &came) in
+            self.approached.iter_mut().zip(&before.reached).filter(|(approached, came)| !**approached && **came != 0)
+        {
+            *approached = true;
+            novel |= if came & novel == 0 { came & came.wrapping_neg() } else { 0 };
+        }
+        let is_open = |port: passproof_interp::interface::PortId| {
+            pair.interface[port].open_ended && inputs.sizes[port.index()] == Some(pair.interface[port].size)
+        };
+        self.overruns.extend(
+            before.overruns.iter().filter(|&&(port, end)| is_open(port) && end < 1 << 20).map(|&(_, end)| end).max(),
+        );
+        if !first.partings.is_empty() {
+            let (more, doubt) = trial.confirm(setting, inputs, &first, tally)?;
+            (novel, self.doubt) = (novel | more, self.doubt.take().or(doubt));
+            self.work += 4 * work * u64::from(first.suspect().count_ones()) / u64::from(lanes.count_ones());
+        }
+        if let Some(lane) = dry.filter(|_| self.endless_tries < 3 && may_end_sooner(&pair.before, &pair.after)) {
+            self.endless_tries += 1;
+            match trial.endless_counterexample(setting, &inputs.lane(&pair.interface, lane)) {
+                Ok(found) => return Err(Box::new(found)),
+                Err(doubt) => self.doubt = self.doubt.take().or(doubt),
+            }
+        }
+        if !self.approached.is_empty() {
+            self.unfinished = self.unfinished.take().or_else(|| dry.map(|lane| inputs.lane(&pair.interface, lane)));
+            self.corpus.extend(lanes_of(novel).map(|lane| inputs.lane(&pair.interface, lane)));
+        }
+        Ok(dry.is_some())
+    }
+
+    fn random_rounds(&mut self, wanted: u32, seed: u64) -> Step {
+        let (pair, options) = (self.setting.pair, self.setting.options);
+        let (interface, launches) = (&pair.interface, &pair.interface.launches);
+        let has_launch = launches.has_workgroups() && !launches.uses.is_empty();
+        let has_inputs =
+            interface.ports.iter().any(|port| port.is_input()) || !pair.before.opaques.is_empty() || has_launch;
+        // Each round has one arrangement of memory and one launch, so those call for more rounds of fewer lanes.
+        let varies = has_launch && launches.workgroup.is_none()
+            || interface.leaves.iter().any(|leaf| matches!(leaf.class, Class::Pointer(_)));
+        let lanes = match wanted {
+            ..=1 => 1,
+            _ if wanted < 64 || varies || !has_inputs => 16,
+            _ => 64,
+        };
+        let lanes = lanes.min(self.most_lanes(&launches.usual()));
+        let rounds = if has_inputs { wanted.div_ceil(lanes as u32) } else { wanted.min(1) };
+        let (mut boost, mut round) = (1, 0);
+        while !self.is_late() {
+            let has_compared = self.searcher.tally.inputs > 0;
+            // The first few differ in more than their values.
+            let is_enough = has_compared && self.work > ENOUGH_WORK * if round < 4 { 4 } else { 1 };
+            if is_enough || round >= rounds + if has_compared || rounds == 0 { 0 } else { SPARE_ROUNDS } {
+                break;
+            }
+            if self.work > 5 * ENOUGH_WORK {
+                round = round.max(rounds);
+            }
+            let seed = mix(seed, round.into());
+            // With only one round to a case, the cases take turns.
+            let turn = if rounds == 1 && round == 0 { [0, 0, 0, 1, 1, 0, 3, 2][seed as usize % 8] } else { round };
+            let arrangement = if round >= rounds { Arrangement::Roomy } else { arrangement(turn) };
+            let launch = choose_launch(launches, turn, seed);
+            // A run that is long gains little from lanes that all do the same.
+            let lanes = if boost > 50 { 1 } else { lanes.min(self.most_lanes(&launch)) };
+            let plan = InputPlan { seed, lanes, arrangement, launch, poison: true, undef: options.undef_inputs };
+            fill_inputs(&mut self.searcher.inputs, interface, &pair.before, plan);
+            let (usual, most) = (self.usual_fuel(&launch), options.most_fuel);
+            let fuel = (usual * boost).min(most.max(usual));
+            if self.round(fuel)? && self.searcher.tally.inputs == 0 {
+                if fuel >= most {
+                    break;
+                }
+                boost *= if rounds > 1 { 25 } else { 2 };
+            }
+            round += 1;
+        }
+        Ok(())
+    }
+
+    /// Code may be meant for the invocations past some constant, so launches that reach each such bound are tried.
+    fn wide_rounds(&mut self, seed: u64) -> Step {
+        let pair = self.setting.pair;
+        if self.searcher.tally.is_complete(pair) || !pair.interface.launches.has_workgroups() {
+            return Ok(());
+        }
+        let mutator = Mutator::new(&pair.interface, [&pair.before, &pair.after]);
+        for launch in launches_past(&pair.interface.launches, mutator.integer_bounds()) {
+            if self.searcher.tally.is_complete(pair) || self.is_late() || self.work > 10 * ENOUGH_WORK {
+                break;
+            }
+            let plan =
+                InputPlan { seed, lanes: 1, arrangement: Arrangement::Roomy, launch, poison: false, undef: false };
+            fill_inputs(&mut self.searcher.inputs, &pair.interface, &pair.before, plan);
+            self.round(self.usual_fuel(&launch))?;
+        }
+        Ok(())
+    }
+
+    /// A sum overflows only in a loop that is longer than the usual fuel allows. One such run is made, with each count cut short.
+    fn long_round(&mut self) -> Step {
+        let Some(mut inputs) = self.unfinished.take().filter(|inputs| inputs.launch.all_invocations() == 1) else {
+            return Ok(());
+        };
+        let interface = &self.setting.pair.interface;
+        for port in interface.ids().filter(|&port| matches!(interface[port].key, Key::Param(_))) {
+            for leaf in inputs.leaves(interface, port).filter(|&leaf| interface.leaves[leaf].class == Class::Int) {
+                let count = &mut inputs.values.row_mut(leaf)[0];
+                *count = LONG_COUNT.min(*count);
+            }
+        }
+        self.searcher.inputs = inputs;
+        self.round((LONG_COUNT * 32).min(self.setting.options.most_fuel)).map(drop)
+    }
+
+    fn mutant_rounds(&mut self, seed: u64) -> Step {
+        let pair = self.setting.pair;
+        if self.searcher.tally.is_complete(pair) || self.corpus.is_empty() {
+            return Ok(());
+        }
+        let mutator = Mutator::new(&pair.interface, [&pair.before, &pair.after]);
+        let (mut last_round, mut last_work, mut known) = (0, self.work, self.corpus.len());
+        for round in 0.. {
+            let tally = &self.searcher.tally;
+            let falls_short = usize::from(tally.inputs == 0 || tally.conclude(pair, true).is_err());
+            let is_fruitless = round - last_round >= FRUITLESS_ROUNDS[falls_short]
+                || self.work - last_work > FRUITLESS_WORK[falls_short];
+            if is_fruitless
+                || self.doubt.is_some() && round >= FRUITLESS_ROUNDS[0]
+                || tally.is_complete(pair)
+                || self.is_late()
+            {
+                break;
+            }
+            let seed = mix(seed, 1 << 32 | u64::from(round));
+            // The latest have got the furthest.
+            let back = if seed >> 32 & 1 == 0 { self.corpus.len().min(3) } else { self.corpus.len() };
+            let parent = &self.corpus[self.corpus.len() - 1 - seed as usize % back];
+            let (lanes, fuel) = (self.most_lanes(&parent.launch), self.usual_fuel(&parent.launch));
+            mutator.mutate(&mut self.searcher.inputs, &pair.interface, parent, lanes, seed);
+            self.round(fuel)?;
+            if self.corpus.len() > known {
+                (last_round, last_work, known) = (round, self.work, self.corpus.len());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether AFTER may have lost a loop that need not end, or may have to end one.
+fn may_end_sooner(before: &Program, after: &Program) -> bool {
+    let unbound = |program: &Program| program.loops.iter().filter(|found| !found.must_progress).count();
+    unbound(after) < unbound(before)
+}
+
+fn count(counts: &mut Vec<(Halt, u32)>, halt: Halt) {
+    match counts.iter_mut().find(|(known, _)| *known == halt) {
+        Some((_, count)) => *count += 1,
+        None => counts.push((halt, 1)),
+    }
+}
+
+fn arrangement(round: u32) -> Arrangement {
+    use Arrangement::*;
+    [Apart, Overlapping, Tight, Roomy, Overlapping, Tight, Roomy][round as usize % 7]
+}

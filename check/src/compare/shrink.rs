@@ -1,0 +1,49 @@
+//! Simplifies the input of a counterexample.
+
+use std::collections::VecDeque;
+
+use passproof_interp::concrete::{Datum, Inputs};
+use passproof_interp::interface::Class;
+
+use super::refinement::Parting;
+use super::trial::{Setting, Trial};
+
+/// The most single runs spent on one counterexample, and the most instructions that they may dispatch.
+const MOST_RUNS: u64 = 400;
+const MOST_FUEL: u64 = 1_000_000;
+
+impl Trial {
+    /// Sets to zero as much of the input as the same kind of difference can do without.
+    pub(super) fn shrink(&mut self, setting: &Setting, inputs: &mut Inputs, parting: &Parting) {
+        let kind = |parting: &Parting| {
+            (std::mem::discriminant(parting), matches!(parting, Parting::Leaf { after, .. } if after.poison))
+        };
+        let (interface, mut setting) = (&setting.pair.interface, *setting);
+        setting.fuel = self.before.dispatched * 2 + 1000;
+        let runs = MOST_RUNS.min(MOST_FUEL / (setting.fuel + self.after.dispatched + interface.leaves.len() as u64));
+        let given = interface
+            .ids()
+            .filter(|&port| inputs.sizes[port.index()].is_some() && !interface[port].only_default_is_sure);
+        let mut pending: VecDeque<_> = given.map(|port| inputs.leaves(interface, port)).collect();
+        let mut done = 0;
+        while let Some(range) = pending.pop_front().filter(|_| done < runs) {
+            let numbers = range.clone().filter(|&leaf| !matches!(interface.leaves[leaf].class, Class::Pointer(_)));
+            let old: Vec<_> = numbers
+                .map(|leaf| (leaf, inputs.values.get(leaf, 0)))
+                .filter(|&(_, datum)| datum != Datum::of(0))
+                .collect();
+            if old.is_empty() {
+                continue;
+            }
+            done += 1;
+            old.iter().for_each(|&(leaf, _)| inputs.values.set(leaf, 0, Datum::of(0)));
+            if !self.sure_parting(&setting, inputs).is_ok_and(|other| kind(&other) == kind(parting)) {
+                old.iter().for_each(|&(leaf, datum)| inputs.values.set(leaf, 0, datum));
+                let middle = range.start + range.len() / 2;
+                if old.len() > 1 {
+                    pending.extend([range.start..middle, middle..range.end]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! The latitude that each language gives a float instruction, and the modes that it must follow.
+
+use passproof_ir::{Dialect, Flags, FloatOp, Function, InstData, Intrinsic, Module, Op, Place, Value};
+use spirv::{Decoration, ExecutionMode, FPFastMathMode};
+
+use super::conduct::spelling;
+use super::{Floats, Lowering};
+use crate::primitive::classes;
+use crate::program::{Damage, Latitude};
+
+const FLUSHES: Latitude = Latitude::FLUSH_OPERANDS.union(Latitude::FLUSH_RESULT);
+
+/// How one float instruction may depart from IEEE 754.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct FloatMode {
+    pub latitude: Latitude,
+    /// The classes of operand and result that damage the result, and how.
+    pub forbidden: u16,
+    pub damage: Damage,
+}
+
+/// What the attributes of an LLVM function say of all its instructions.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct FunctionModes {
+    pub null_is_valid: bool,
+    flags: Flags,
+    /// What becomes of denormal singles, and of other denormals.
+    singles: Latitude,
+    others: Latitude,
+}
+
+/// LangRef lets a mode for results flush them, and makes a mode for operands do so.
+fn denormal_mode(text: &str) -> Latitude {
+    let (results, operands) = text.split_once([',', '|']).unwrap_or((text, text));
+    let may_flush = |mode: &str| !matches!(mode.trim(), "ieee" | "preserve");
+    let mut latitude = if may_flush(results) || may_flush(operands) { Latitude::DENORMALS } else { Latitude::empty() };
+    latitude.set(Latitude::FLUSH_OPERANDS, matches!(operands.trim(), "preserve-sign" | "preservesign" | "ftz"));
+    latitude
+}
+
+impl FunctionModes {
+    pub fn of(module: &Module, function: &Function) -> FunctionModes {
+        let (mut modes, mut singles) = (FunctionModes::default(), None);
+        for (attribute, _) in module.notes.attributes(function.notes, Place::Function) {
+            match spelling(module, attribute) {
+                ("null_pointer_is_valid", _) => modes.null_is_valid = true,
+                ("denormal-fp-math", text) => modes.others = denormal_mode(text),
+                ("denormal-fp-math-f32" | "fp32-denorm-mode", text) => singles = Some(denormal_mode(text)),
+                ("denormal_fpenv", text) => {
+                    let (general, own) =
+                        text.split_once("float:").map_or((text, None), |(first, second)| (first, Some(second)));
+                    let general = Some(general.trim_end_matches([',', ' '])).filter(|text| !text.is_empty());
+                    (modes.others, singles) =
+                        (general.map_or(Latitude::empty(), denormal_mode), own.map(denormal_mode));
+                }
+                ("unsafe-fp-math", "true") => modes.flags |= Flags::FAST - Flags::NNAN - Flags::NINF,
+                ("approx-func-fp-math", "true") => modes.flags |= Flags::AFN,
+                ("no-nans-fp-math", "true") => modes.flags |= Flags::NNAN,
+                ("no-infs-fp-math", "true") => modes.flags |= Flags::NINF,
+                ("no-signed-zeros-fp-math", "true") => modes.flags |= Flags::NSZ,
+                _ => {}
+            }
+        }
+        // DXIL's default mode for singles is `any`.
+        modes.singles =
+            singles.unwrap_or(if module.dialect == Dialect::Dxc { Latitude::DENORMALS } else { modes.others });
+        modes
+    }
+}
+
+/// What a mask of `FPFastMathMode` allows.
+fn fast_math_latitude(mask: u32) -> Latitude {
+    use FPFastMathMode as Mode;
+    let grants = [
+        (Mode::NOT_NAN | Mode::NOT_INF | Mode::FAST, Latitude::SPECIALS),
+        (Mode::NSZ | Mode::FAST, Latitude::ZERO_SIGN),
+        (Mode::ALLOW_RECIP, Latitude::RECIPROCAL),
+        (Mode::ALLOW_CONTRACT, Latitude::CONTRACT),
+        (Mode::ALLOW_REASSOC | Mode::ALLOW_TRANSFORM | Mode::FAST, Latitude::REWRITES),
+    ];
+    grants.into_iter().filter(|(modes, _)| modes.bits() & mask != 0).map(|(_, latitude)| latitude).collect()
+}
+
+impl Lowering<'_> {
+    /// The mode of an instruction that computes on floats of `bits` bits.
+    pub(super) fn float_mode(&self, data: &InstData, bits: u8) -> FloatMode {
+        let flags = data.flags | self.tables.body.modes.flags;
+        let mut latitude =
+            if self.is_llvm() { self.flag_latitude(data, flags, bits) } else { self.shader_latitude(data, bits) };
+        if self.options.floats == Floats::Strict {
+            latitude &= Latitude::MODES;
+        }
+        let mut forbidden = 0;
+        for (flag, class, record) in
+            [(Flags::NNAN, classes::NAN, Latitude::NO_NAN), (Flags::NINF, classes::INFINITE, Latitude::NO_INFINITY)]
+        {
+            if flags.contains(flag) {
+                (forbidden, latitude) = (forbidden | class, latitude | record);
+            }
+        }
+        FloatMode {
+            latitude,
+            forbidden,
+            damage: if self.rules.fast_math_poisons { Damage::Poison } else { Damage::Unspecified },
+        }
+    }
+
+    fn flag_latitude(&self, data: &InstData, flags: Flags, bits: u8) -> Latitude {
+        let modes = &self.tables.body.modes;
+        let only_moves_bits =
+            matches!(data.op, Op::FNeg | Op::Select | Op::Phi | Op::Intrinsic(Intrinsic::FAbs | Intrinsic::CopySign));
+        let mut latitude = match bits {
+            _ if only_moves_bits && self.module.dialect == Dialect::Llvm => Latitude::empty(),
+            32 => modes.singles,
+            _ => modes.others,
+        };
+        latitude.set(Latitude::REGROUP, flags.contains(Flags::REASSOC));
+        latitude.set(Latitude::CONTRACT, flags.contains(Flags::CONTRACT));
+        latitude.set(Latitude::RECIPROCAL, flags.contains(Flags::ARCP));
+        latitude.set(Latitude::ZERO_SIGN, flags.contains(Flags::NSZ));
+        let has_bound = !data.notes.is_empty() && self.module.attachment(data.notes, "fpmath").is_some();
+        latitude.set(Latitude::APPROXIMATE, flags.contains(Flags::AFN) || has_bound);
+        latitude
+    }
+
+    fn shader_latitude(&self, data: &InstData, bits: u8) -> Latitude {
+        let has_mode = |mode| {
+            let is_width =
+                |operands: &[Value]| operands.first().is_none_or(|width| width.literal() == Some(bits.into()));
+            self.shader.is_some_and(|shader| shader.modes(mode).any(is_width))
+        };
+        let (is_vulkan, is_precise) = (self.rules.relaxed_floats, data.flags.contains(Flags::PRECISE));
+        let mut latitude = match self.fast_math_mask(data, bits) {
+            Some(mask) => fast_math_latitude(mask),
+            None if is_vulkan => {
+                let specials = if has_mode(ExecutionMode::SignedZeroInfNanPreserve) {
+                    Latitude::empty()
+                } else {
+                    Latitude::ZERO_SIGN | Latitude::SPECIALS
+                };
+                specials | if is_precise { Latitude::empty() } else { Latitude::REWRITES }
+            }
+            None if is_precise || has_mode(ExecutionMode::ContractionOff) => Latitude::empty(),
+            None => Latitude::CONTRACT,
+        };
+        // A mode for the whole entry point does not reach an instruction that has one of its own.
+        latitude |= match self.module.notes.decoration_literal(data.notes, None, Decoration::FPRoundingMode) {
+            Some(mode) => {
+                [Latitude::empty(), Latitude::TOWARD_ZERO, Latitude::ROUND_UP, Latitude::ROUND_DOWN][mode as usize % 4]
+            }
+            None if has_mode(ExecutionMode::RoundingModeRTZ) => Latitude::TOWARD_ZERO,
+            None if is_vulkan && !has_mode(ExecutionMode::RoundingModeRTE) => Latitude::ROUNDING,
+            None => Latitude::empty(),
+        };
+        if has_mode(ExecutionMode::DenormFlushToZero) {
+            latitude |= FLUSHES;
+        } else if !has_mode(ExecutionMode::DenormPreserve) && (is_vulkan || bits < 64) {
+            latitude |= Latitude::DENORMALS;
+        }
+        latitude.set(Latitude::HALF_PRECISION, data.flags.contains(Flags::RELAXED_PRECISION));
+        // Neither environment rounds a division of singles correctly.
+        latitude.set(Latitude::APPROXIMATE, is_vulkan || data.op == Op::Float(FloatOp::Div) && bits < 64);
+        if is_vulkan { latitude | super::shader_math::assumed_latitude(data.op) } else { latitude }
+    }
+
+    /// The mask that the instruction states, or else its entry point for this width.
+    fn fast_math_mask(&self, data: &InstData, bits: u8) -> Option<u32> {
+        let module = self.module;
+        let default = || {
+            self.shader?.modes(ExecutionMode::FPFastMathDefault).find_map(|operands| match *operands {
+                [Value::Type(ty), mask] if module.types.bits(ty) == u64::from(bits) => module.bits_of(mask),
+                _ => None,
+            })
+        };
+        module
+            .notes
+            .decoration_literal(data.notes, None, Decoration::FPFastMathMode)
+            .or_else(|| Some(default()? as u32))
+    }
+}

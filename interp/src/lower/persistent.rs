@@ -1,0 +1,77 @@
+//! A local variable that the module both writes and reads carries state from one call to the next, and from one function to
+//! another. No other module can name it, but what it holds is an input and an output all the same.
+
+use passproof_ir::{Access, CastOp, ConstKind, Environment, Function, Global, Module, Op, Value};
+use rustc_hash::FxHashMap;
+
+use super::Lowering;
+use crate::Entry;
+
+/// How many steps of address arithmetic are followed back to a variable.
+const LONGEST_CHAIN: usize = 32;
+
+fn derives_pointer(op: Op) -> bool {
+    matches!(op, Op::Gep | Op::Cast(CastOp::Bitcast | CastOp::AddrSpace))
+}
+
+fn root(module: &Module, function: Option<&Function>, value: Value) -> Option<Global> {
+    let base = |value: &Value| match *value {
+        Value::Inst(inst) => {
+            function.filter(|function| derives_pointer(function[inst].op))?.operands(inst).first().copied()
+        }
+        Value::Const(constant) if matches!(module.consts[constant].kind, ConstKind::Expr { .. }) => {
+            module.consts.operands(constant).first().copied()
+        }
+        _ => None,
+    };
+    if let Value::Global(global) = std::iter::successors(Some(value), base).take(LONGEST_CHAIN).last()? {
+        Some(global)
+    } else {
+        None
+    }
+}
+
+/// Whoever is given the address of a variable may do anything with it.
+fn global_uses(module: &Module) -> FxHashMap<Global, Access> {
+    let mut uses = FxHashMap::<Global, Access>::default();
+    let mut note = |function, value, access| {
+        if let Some(global) = root(module, function, value) {
+            *uses.entry(global).or_insert(access) |= access;
+        }
+    };
+    for function in module.funcs().map(|func| &module[func]) {
+        for inst in
+            function.all_insts().filter(|&inst| function[inst].op != Op::Debug && !derives_pointer(function[inst].op))
+        {
+            for (index, &operand) in function.operands(inst).iter().enumerate() {
+                let access = match (function[inst].op, index) {
+                    (Op::Load, _) | (Op::Intrinsic(passproof_ir::Intrinsic::MemCpy), 1) => Access::READ,
+                    (Op::Store, 0) => Access::WRITE,
+                    _ => Access::all(),
+                };
+                note(Some(function), operand, access);
+            }
+        }
+        let unread = function.unread.map_or(&[][..], |unread| module.notes.operands(unread.source));
+        unread.iter().for_each(|&operand| note(None, operand, Access::all()));
+    }
+    module.globals().filter_map(|global| module[global].init).for_each(|init| note(None, init, Access::all()));
+    uses
+}
+
+impl Lowering<'_> {
+    pub(super) fn is_persistent(&mut self, global: Global) -> bool {
+        let (module, data) = (self.module, &self.module[global]);
+        // A shader's variables begin anew in each invocation, and so does workgroup memory in each launch.
+        let starts_anew = matches!(self.rules.environment, Environment::Dxil | Environment::Vulkan)
+            || data.space == self.rules.workgroup_space
+            || self.rules.private_globals && self.code.program.launches.stage != crate::program::Stage::Function;
+        let may_persist = !starts_anew
+            && !data.constant
+            && data.init.is_some()
+            && !data.name.is_none()
+            && self.entry != Entry::Initializers;
+        may_persist
+            && self.tables.global_uses.get_or_insert_with(|| global_uses(module)).get(&global) == Some(&Access::all())
+    }
+}

@@ -1,0 +1,121 @@
+//! What a stage asks of the pipeline around it. Emitting a vertex, tracing a ray and launching meshes are events that see the
+//! outputs or the payload, and what comes back is an input.
+
+use passproof_ir::{Access, Align, AtomicOp, Type};
+use spirv::{Op, StorageClass};
+
+use crate::interface::Class;
+use crate::lower::instruction::Operation;
+use crate::lower::memory::Manner;
+use crate::lower::opaque::Operands;
+use crate::lower::{Lowering, Result};
+use crate::program::{AccessKind, Exit, Fence, Opaque, Operand, Scope, Semantics, Span, SyncScope, Uses};
+
+impl Lowering<'_> {
+    pub(super) fn stage_instruction(&mut self, op: Op, operation: Operation) -> Result<Option<Span>> {
+        use Op::*;
+        let event = |this: &mut Self, opaque| {
+            let is_payload =
+                |this: &Self, index: usize| this.module.types.space(this.type_of(operation.operands[index])).is_some();
+            // The payload of a task is an output, and is compared once all invocations have written it.
+            let through = if op == EmitMeshTasksEXT { Access::empty() } else { Access::all() };
+            this.uninterpreted(&format!("Op{op:?}"), opaque, operation, |this, index| {
+                if is_payload(this, index) { through } else { Access::empty() }
+            })
+        };
+        Ok(Some(match op {
+            IsHelperInvocationEXT => {
+                let is_helper = self.is_helper()?;
+                self.code.value([is_helper])
+            }
+            EmitVertex | EmitStreamVertex => {
+                let outputs = self.output_objects()?;
+                self.copy_outputs()?;
+                event(self, Opaque { sees_outputs: true, ..Opaque::REQUIRED })?;
+                outputs.into_iter().for_each(|object| self.code.set_alive(object, true));
+                Span::default()
+            }
+            EndPrimitive | EndStreamPrimitive | SetMeshOutputsEXT | TraceRayKHR | TraceRayMotionNV
+            | ExecuteCallableKHR => event(self, Opaque::REQUIRED)?,
+            IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT => {
+                event(self, Opaque::REQUIRED)?;
+                self.close_block(Exit::Halt);
+                Span::default()
+            }
+            ReportIntersectionKHR => {
+                let mut operands = self.plain_operands(operation, 0);
+                let module = self.module;
+                for global in module
+                    .globals()
+                    .filter(|&global| module[global].space == StorageClass::HitAttributeKHR.into())
+                    .take(1)
+                {
+                    operands.push(Operand {
+                        pointee: Access::READ,
+                        ..Operand::plain(self.address_of(global)?, Class::Pointer(module[global].space))
+                    });
+                }
+                self.opaque_value("OpReportIntersectionKHR", Opaque::REQUIRED, &operands, operation.data.ty)?
+            }
+            BeginInvocationInterlockEXT | EndInvocationInterlockEXT => {
+                self.interlock(op == BeginInvocationInterlockEXT)?
+            }
+            _ if format!("{op:?}").starts_with("RayQuery")
+                && operation
+                    .args
+                    .first()
+                    .is_some_and(|&it| it.len() == 1 && self.code.scalar(it, 0).object.is_some()) =>
+            {
+                self.ray_query(op, operation)?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn plain_operands(&self, operation: Operation, first: usize) -> Operands {
+        let operands = operation.operands.iter().zip(operation.args).skip(first);
+        operands.flat_map(|(&operand, &arg)| self.operands(self.type_of(operand), arg, Access::empty())).collect()
+    }
+
+    /// A query holds a number that stands for all that has been done to it. What it answers is a function of that.
+    fn ray_query(&mut self, op: Op, operation: Operation) -> Result<Span> {
+        use Op::*;
+        let (query, name) = (self.code.scalar(operation.args[0], 0), format!("Op{op:?}"));
+        let mut operands = self.plain_operands(operation, 1);
+        if op != RayQueryInitializeKHR {
+            let state = self.load(Type::I64, query, Manner::PLAIN)?;
+            operands.push(Operand::plain(self.code.scalar(state, 0), Class::Mixed));
+        }
+        if operation.data.ty == Type::VOID || op == RayQueryProceedKHR {
+            let next = self.fresh(Type::I64)?;
+            self.emit_opaque(
+                &format!("the query after {name}"),
+                Opaque::PURE,
+                &operands,
+                &[Operand::plain(self.code.scalar(next, 0), Class::Mixed)],
+            );
+            self.store(Type::I64, query, next, Manner::PLAIN);
+        }
+        self.opaque_value(&name, Opaque::PURE, &operands, operation.data.ty)
+    }
+
+    /// The critical sections of overlapping fragments follow each other, as if they took a lock.
+    fn interlock(&mut self, begins: bool) -> Result<Span> {
+        let object = self.tables.spirv.interlock.map_or_else(|| self.add_object(4, Align::ONE, Scope::Dispatch), Ok)?;
+        let lock = self.code.pointer_to(*self.tables.spirv.interlock.insert(object), 64);
+        let (fence, manner) = (
+            Fence::both_ways(SyncScope::Device, Semantics::MEMORY),
+            Manner { kind: AccessKind::Atomic(AtomicOp::Or), ..Manner::PLAIN },
+        );
+        self.uses(Uses::COMPANY);
+        if begins {
+            self.load(Type::I32, lock, manner)?;
+            self.half_fence(fence, Semantics::ACQUIRE, None);
+        } else {
+            self.half_fence(fence, Semantics::RELEASE, None);
+            let zero = self.uniform(Type::I32, crate::program::Preset::Bits(0))?;
+            self.store(Type::I32, lock, zero, manner);
+        }
+        Ok(Span::default())
+    }
+}

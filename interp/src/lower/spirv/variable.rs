@@ -1,0 +1,81 @@
+//! What each storage class makes of a variable.
+
+use passproof_ir::{Align, Global, Module, Type};
+use spirv::{Decoration, ExecutionModel, StorageClass};
+
+use super::has;
+use crate::interface::Key;
+use crate::lower::{Lowering, Result, unsupported};
+use crate::program::{Scope, Subject};
+
+pub(super) fn is_block(module: &Module, ty: Type) -> bool {
+    [Decoration::Block, Decoration::BufferBlock]
+        .into_iter()
+        .any(|decoration| has(module, module.types.notes(ty), decoration))
+}
+
+impl Lowering<'_> {
+    /// The object of a variable; for an array of resources, that of the first.
+    pub(in crate::lower) fn shader_variable(&mut self, global: Global) -> Result<u32> {
+        use StorageClass::*;
+        let (module, data) = (self.module, &self.module[global]);
+        let Some(class) = data.space.storage_class() else {
+            return unsupported(format!("storage class {}", data.space.0));
+        };
+        let is_task = self.has_stage(ExecutionModel::TaskEXT);
+        let scope = match class {
+            Input if self.is_computed(global) => {
+                let object = self.add_object(module.types.size(data.ty), Align::ONE, Scope::Invocation)?;
+                self.tables.initializers.push((global, self.code.pointer_to(object, 64)));
+                return Ok(object);
+            }
+            Input | Output => return self.stage_variable(global, class == Output),
+            PushConstant | Uniform | UniformConstant | StorageBuffer | ShaderRecordBufferKHR
+                if self.rules.relaxed_floats =>
+            {
+                let start = self.resource(global, 0)?;
+                return Ok(start.object.and_then(|object| self.code.known(object)).unwrap_or(0) as u32);
+            }
+            // All blocks of workgroup memory begin at the same place.
+            Workgroup if is_block(module, data.ty) => {
+                let blocks = module.globals().filter(|&other| module[other].space == data.space);
+                let size = blocks.map(|other| module.types.size(module[other].ty)).max().unwrap_or(0);
+                let object = self
+                    .tables
+                    .dynamic_shared
+                    .map_or_else(|| self.add_object(size, Align::ONE, Scope::Workgroup), Ok)?;
+                return Ok(*self.tables.dynamic_shared.insert(object));
+            }
+            HitAttributeKHR if !self.has_stage(ExecutionModel::IntersectionKHR) => {
+                return self.provided(global, "hit attributes", Scope::Invocation, true);
+            }
+            IncomingRayPayloadKHR | IncomingCallableDataKHR => {
+                return self.provided(global, "payload", Scope::Invocation, true);
+            }
+            TaskPayloadWorkgroupEXT => {
+                return self.provided(
+                    global,
+                    "payload",
+                    if is_task { Scope::Workgroup } else { Scope::Dispatch },
+                    !is_task,
+                );
+            }
+            Private | RayPayloadKHR | CallableDataKHR | HitAttributeKHR => Scope::Invocation,
+            Workgroup => Scope::Workgroup,
+            _ => return unsupported(format!("the {class:?} storage class")),
+        };
+        self.annotate_variable(global, Subject::Variable(global));
+        self.add_object(module.types.size(data.ty), Align::ONE, scope)
+    }
+
+    /// Memory that one stage hands to another.
+    fn provided(&mut self, global: Global, name: &str, scope: Scope, is_input: bool) -> Result<u32> {
+        let (port, object) = self.typed_port(Key::Provided(name.into()), self.module[global].ty, Align::ONE, scope)?;
+        if self.interface[port].global.replace(global).is_some() {
+            return unsupported(format!("two variables for one {name}"));
+        }
+        self.interface[port].from_initializer = !is_input;
+        self.annotate_variable(global, Subject::Port(port));
+        Ok(object)
+    }
+}

@@ -1,0 +1,87 @@
+//! What a program states beyond its steps, and what its steps leave out.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use passproof_ir::{Func, Global};
+use smallvec::SmallVec;
+
+use crate::interface::PortId;
+
+/// How a statement of BEFORE and one of AFTER must relate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Obligation {
+    /// AFTER may drop it, and may have it only where BEFORE does.
+    Promise,
+    /// AFTER may add it, and must have it wherever BEFORE does.
+    Demand,
+    /// Both sides have it or neither does.
+    Same,
+    /// As `Same`, and the outside relies on it, so a change is a difference by itself.
+    Interface,
+}
+
+impl Obligation {
+    pub fn forbids_adding(self) -> bool {
+        self != Obligation::Demand
+    }
+
+    pub fn forbids_dropping(self) -> bool {
+        self != Obligation::Promise
+    }
+}
+
+/// What a claim is about. It is compared only if both programs have that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Entry,
+    Port(PortId),
+    /// The leaf that starts at this bit of a port.
+    Leaf(PortId, u64),
+    /// Any function but the entry. These two are known by their names.
+    Function(Func),
+    /// A variable that is no port.
+    Variable(Global),
+}
+
+/// An attribute, decoration or mode that lowering could not turn into steps.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub obligation: Obligation,
+    pub subject: Subject,
+    /// In one spelling for each meaning.
+    pub text: Cow<'static, str>,
+    /// Steps that are undefined behaviour because they plainly break it. They are dropped if BEFORE claims the same.
+    pub breaches: SmallVec<[u32; 2]>,
+}
+
+/// Behaviour that the language allows and the steps lack. Each run is still a real one, but a proof would overlook the
+/// others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    ValidNull,
+    WeakSymbol,
+    ReplaceableCallee,
+    DeadOnReturn,
+    ComparedNoAlias,
+    AliasedBindings,
+    ManyAliasTags,
+    Constructors,
+    LostState,
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Gap::ValidNull => "null where it may be a valid address",
+            Gap::WeakSymbol => "an `extern_weak` symbol, whose address may be null",
+            Gap::ReplaceableCallee => "a callee that the linker may replace",
+            Gap::DeadOnReturn => "`dead_on_return`",
+            Gap::ComparedNoAlias => "a comparison of a `noalias` argument with another pointer",
+            Gap::AliasedBindings => "two `Aliased` bindings that hold one buffer",
+            Gap::ManyAliasTags => "more than 64 promises about aliasing",
+            Gap::LostState => "the state that a local variable keeps between calls, since AFTER has no such variable",
+            Gap::Constructors => "the order of global constructors",
+        })
+    }
+}
