@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod launch;
 mod progress;
 mod proving;
 mod summary;

@@ -22,9 +22,9 @@ pub enum Engine {
 #[derive(Args)]
 #[command(next_help_heading = "Proving")]
 pub struct ProofArgs {
-    /// The longest that the proof of one function may take [default: 10s; for fuzz 100ms]
+    /// The longest that the work on one function may take [default: 10s; for the proofs of fuzz 100ms]
     #[arg(long, value_name = "TIME", value_parser = duration)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// How often a loop may go round, where it can be neither unrolled to its end nor proved by induction
     #[arg(long, value_name = "N")]
     unroll: Option<u32>,

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use passproof_check::Conclusion;
+use passproof_check::compare::Evidence;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -162,6 +164,9 @@ pub struct CheckResult {
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
+    /// What a `tested` compared and reached.
+    #[serde(flatten)]
+    pub evidence: Option<Evidence>,
     /// What the verdict takes for granted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumed: Vec<String>,
@@ -419,6 +424,7 @@ impl CheckResult {
             verdict: ruling.conclusion.verdict(),
             reason: ruling.conclusion.reason(),
             counterexample: ruling.fault().and_then(|fault| fault.counterexample.clone()),
+            evidence: if let Conclusion::Tested { evidence, .. } = ruling.conclusion { Some(evidence) } else { None },
             assumed: ruling.assumed.clone(),
             step: None,
             line: None,

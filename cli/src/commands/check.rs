@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use passproof_check::Status;
+use passproof_check::{Status, proof};
 use passproof_harness::internal;
 use passproof_harness::internal::Settings;
-use passproof_record::RunFolder;
+use passproof_record::{RunFolder, files};
 
 use crate::args::{JudgeArgs, ReadArgs, ResultArgs, SubjectArgs, on_record};
+use crate::launch::LaunchArgs;
 use crate::progress::Progress;
 use crate::proving::{Engine, ProofArgs};
 use crate::summary;
@@ -44,6 +45,9 @@ pub struct Check {
     /// Chooses the inputs
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// An input to try first and to search from, in the form that `run --input` reads. May be repeated
+    #[arg(long, value_name = "FILE.json")]
+    input: Vec<PathBuf>,
     /// How to check
     #[arg(long, value_enum, default_value = "auto")]
     engine: Engine,
@@ -51,6 +55,8 @@ pub struct Check {
     subject: SubjectArgs,
     #[command(flatten)]
     judge: JudgeArgs,
+    #[command(flatten)]
+    launch: LaunchArgs,
     #[command(flatten)]
     proof: ProofArgs,
     #[command(flatten)]
@@ -68,6 +74,9 @@ impl Check {
 
     fn run_in(self, folder: Option<&RunFolder>) -> Result<Status> {
         let mut settings = self.judge.settings(Settings::default());
+        settings.compare.timeout = Some(self.proof.timeout.unwrap_or(proof::Options::default().timeout));
+        settings.compare.starts = self.input.iter().map(|path| files::load_input(path)).collect::<Result<_, _>>()?;
+        (settings.compare.launch, settings.compare.constants) = (self.launch.launch(), self.launch.constants());
         settings.proof = self.proof.options(self.engine, None)?;
         settings.compare.function = self.function.map(|name| name.strip_prefix('@').unwrap_or(&name).to_owned());
         let (subject, known) = (self.subject.subject()?, self.results.known()?);
