@@ -2,6 +2,7 @@
 
 mod measure;
 mod rows;
+mod strength;
 
 use std::env;
 use std::os::unix::process::CommandExt;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use clap::Parser;
+use clap::{Parser, Subcommand};
 use passproof_conformance::{spirv_tool, suite, upstream_plugin};
 use tabled::builder::Builder;
 use tabled::settings::Style;
@@ -17,8 +18,10 @@ use tabled::settings::Style;
 use crate::rows::BENCHMARKS;
 
 #[derive(Parser)]
-#[command(about = "Times passproof and its peers side by side")]
+#[command(about = "Times passproof and its peers side by side", args_conflicts_with_subcommands = true)]
 pub struct Setup {
+    #[command(subcommand)]
+    other: Option<Other>,
     /// The benchmarks to run: those whose names begin with any of these. All by default
     names: Vec<String>,
     /// Print the names of the benchmarks
@@ -53,6 +56,12 @@ pub struct Setup {
     suites: PathBuf,
 }
 
+#[derive(Subcommand)]
+enum Other {
+    /// Plants a fault in each shader of a folder, and prints the share that `check` catches
+    Strength(strength::Strength),
+}
+
 /// With its shader cache, lavapipe would compile nothing on a second run. It reads this process's environment.
 const NO_SHADER_CACHE: &str = "MESA_SHADER_CACHE_DISABLE";
 
@@ -61,6 +70,9 @@ fn main() -> Result<()> {
         Err(Command::new(env::current_exe()?).args(env::args_os().skip(1)).env(NO_SHADER_CACHE, "true").exec())?;
     }
     let setup = Setup::parse();
+    if let Some(Other::Strength(strength)) = &setup.other {
+        return strength.run();
+    }
     let chosen = |name: &str| setup.names.is_empty() || setup.names.iter().any(|start| name.starts_with(start));
     let benchmarks: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| chosen(name)).collect();
     ensure!(!benchmarks.is_empty(), "no benchmark has such a name; see --list");
