@@ -21,4 +21,4 @@ pub mod vocabulary;
 pub use entry::{Entry, INITIALIZERS, Matched, entries, match_entries};
 pub use link::{Change, Discrepancy, Pair};
 pub use lower::{Floats, Lowerer, Options, Role, UNIFORM_INDEX, Unsupported};
-pub use specialise::{Sizing, sizing_constants, specialisation_type, specialised};
+pub use specialise::{Sizing, sizing_constants, specialisation_defaults, specialisation_type, specialised};

@@ -1,6 +1,8 @@
 //! Specialisation constants that size arrays and workgroups. A program is lowered for one value of each, so to vary one is to
 //! make another module.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use passproof_ir::{ConstKind, Module, Type, TypeKind, Value, low_bits};
 use rustc_hash::FxHashSet;
 use spirv::ExecutionMode;
@@ -42,6 +44,17 @@ pub fn specialisation_type(module: &Module, id: u32) -> Option<Type> {
         .iter()
         .find(|&constant| spec_id(module, constant) == Some(id))
         .map(|constant| module.consts[constant].ty)
+}
+
+/// The defaults of the constants that have each id.
+pub fn specialisation_defaults(module: &Module) -> BTreeMap<u32, BTreeSet<u128>> {
+    let mut defaults = BTreeMap::<u32, BTreeSet<u128>>::new();
+    for constant in module.consts.iter() {
+        if let ConstKind::Specialised(default) = module.consts[constant].kind {
+            spec_id(module, constant).into_iter().for_each(|id| _ = defaults.entry(id).or_default().insert(default));
+        }
+    }
+    defaults
 }
 
 pub fn sizing_constants(module: &Module) -> Vec<Sizing> {

@@ -40,7 +40,7 @@ pub struct Strength {
     #[arg(long, value_delimiter = ',')]
     stages: Vec<String>,
     /// For each check
-    #[arg(long, default_value = "2s")]
+    #[arg(long, default_value = "10s")]
     timeout: String,
     /// Save the mutants that are missed in this folder
     #[arg(long, value_name = "DIR")]

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use passproof_interp::interface::{Class, Interface, Key, Leaf};
-use passproof_interp::{sizing_constants, specialisation_type, specialised};
-use passproof_ir::Module;
+use passproof_interp::{sizing_constants, specialisation_defaults, specialisation_type, specialised};
+use passproof_ir::{Dialect, Module};
 use serde_json::Value;
 
 use super::input::parse;
@@ -35,6 +35,26 @@ pub(super) fn encode<'v>(
 /// The module with these values for its constants; see [`specialised`].
 pub(super) fn with_constants<'m>(module: &'m Module, values: &[(u32, u128)], fixed: bool) -> Cow<'m, Module> {
     if values.is_empty() { Cow::Borrowed(module) } else { Cow::Owned(specialised(module, values, fixed)) }
+}
+
+/// One default for each id that has several in the first module: the greatest. glslang writes one constant for `local_size_x_id`,
+/// with a default of one, and another for `constant_id`. Such a module is meant to run only where they agree.
+pub(super) fn common_defaults(modules: &[&Module]) -> Constants {
+    if modules[0].dialect != Dialect::Spirv {
+        return Constants::new();
+    }
+    let mut defaults = specialisation_defaults(modules[0]);
+    defaults.retain(|_, values| values.len() > 1);
+    // A default that only AFTER has must still show as a change.
+    for other in modules[1..]
+        .iter()
+        .take_while(|_| !defaults.is_empty())
+        .map(|module| specialisation_defaults(module))
+        .collect::<Vec<_>>()
+    {
+        defaults.retain(|id, values| other.get(id).is_none_or(|others| others.is_subset(values)));
+    }
+    defaults.into_iter().filter_map(|(id, values)| Some((id, *values.last()?))).collect()
 }
 
 /// The sizes that an input gives other values than their defaults.

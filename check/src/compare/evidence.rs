@@ -40,6 +40,8 @@ struct Count {
 #[derive(Default)]
 pub(super) struct Tally {
     pub inputs: u32,
+    /// The inputs on which some output was written and compared.
+    pub productive: u32,
     outputs: FxHashMap<Output, Count>,
     reached: [Vec<bool>; 2],
 }
@@ -85,7 +87,7 @@ fn written_ports(program: &Program) -> impl Iterator<Item = Option<PortId>> {
 
 impl Tally {
     pub fn reset(&mut self, pair: &Pair) {
-        self.inputs = 0;
+        (self.inputs, self.productive) = (0, 0);
         self.outputs.clear();
         for (reached, program) in self.reached.iter_mut().zip([&pair.before, &pair.after]) {
             reached.clear();
@@ -108,7 +110,9 @@ impl Tally {
                 novel |= if came & novel == 0 { 1 << (came & lanes).trailing_zeros() } else { 0 };
             }
         }
+        let mut productive = 0;
         let mut count = |output, decided: u64, undecided: u64| {
+            productive |= decided;
             let count = self.outputs.entry(output).or_default();
             novel |= if count.decided == 0 && decided & novel == 0 { decided & decided.wrapping_neg() } else { 0 };
             (count.decided, count.undecided) =
@@ -154,6 +158,7 @@ impl Tally {
                 count(Output::Events(operation), decided, undecided);
             });
         }
+        self.productive += productive.count_ones();
         novel
     }
 

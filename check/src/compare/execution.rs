@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 use thiserror::Error;
 
-use super::constants::{encode, sizes_in, with_constants};
+use super::constants::{common_defaults, encode, sizes_in, with_constants};
 use super::counterexample::event_text;
 use super::input::{Input, InputError, plain_text, port_json, scalar_json};
 use super::{LaunchChoice, Picture};
@@ -79,7 +79,8 @@ pub struct Execution {
 
 pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> {
     let fixed = encode(module, options.constants.iter().map(|(&id, value)| (id, value)))?;
-    let module = with_constants(module, &fixed, true);
+    let module = with_constants(module, &common_defaults(&[module]), false);
+    let module = with_constants(&module, &fixed, true);
     let module = &*with_constants(
         &module,
         &options.input.as_ref().map(|input| sizes_in(&module, input)).unwrap_or_default(),

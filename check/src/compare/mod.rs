@@ -31,7 +31,7 @@ use passproof_interp::{Entry, Lowerer, Matched, Pair, Role, Unsupported, match_e
 pub use passproof_interp::{Floats, INITIALIZERS as GLOBALS};
 use passproof_ir::Module;
 
-use self::constants::{Constants, other_sizes, sizes_in, with_constants};
+use self::constants::{Constants, common_defaults, other_sizes, sizes_in, with_constants};
 pub use self::counterexample::Counterexample;
 pub use self::evidence::Evidence;
 pub use self::execution::{Execution, RunError, RunOptions, run};
@@ -39,7 +39,7 @@ pub use self::input::{Input, InputError};
 pub use self::options::{Observe, Options};
 pub use self::picture::Picture;
 pub use self::reason::Reason;
-use self::search::{Effort, Searched, Searcher};
+use self::search::{Effort, MOST_ROOM, Searched, Searcher};
 use self::trial::Setting;
 
 #[derive(Clone, Debug)]
@@ -100,9 +100,13 @@ impl Comparer {
 
     /// The modules with the specialisation constants that the options fix. Every other method takes them so.
     pub fn prepare<'m>(&self, modules: [&'m Module; 2]) -> Result<[Cow<'m, Module>; 2], InputError> {
+        let common = common_defaults(&modules);
         let fix = |module: &'m Module| {
             let values = constants::encode(module, self.options.constants.iter().map(|(&id, value)| (id, value)))?;
-            Ok(with_constants(module, &values, true))
+            Ok(match with_constants(module, &common, false) {
+                Cow::Owned(module) => Cow::Owned(with_constants(&module, &values, true).into_owned()),
+                Cow::Borrowed(module) => with_constants(module, &values, true),
+            })
         };
         Ok([fix(modules[0])?, fix(modules[1])?])
     }
@@ -198,7 +202,8 @@ impl Comparer {
         all.doubt = all.doubt.or(discrepancy.map(Reason::Discrepancy));
         for _ in 0..MOST_GROWTHS {
             let Some(room) = all.room.take().filter(|&room| room > lowering.buffer_room) else { break };
-            lowering.buffer_room = (2 * room).next_power_of_two();
+            // An overrun shows only the first access that did not fit.
+            lowering.buffer_room = (4 * room).next_power_of_two().min(MOST_ROOM);
             match self.search_lowered(task, &lowering) {
                 Ok(searched) => all.merge(searched),
                 Err(Settled::Unsupported(_)) => break,

@@ -1,7 +1,7 @@
 //! Where the outcome of AFTER is not one that the outcome of BEFORE allows, whoever produced the two.
 
 use passproof_interp::concrete::{self, Datum, Halt, Inputs, Outcome, Stop, lanes_of};
-use passproof_interp::interface::{Key, Port, PortId};
+use passproof_interp::interface::{Class, Key, Port, PortId};
 use passproof_interp::program::{Latitude, Stage};
 use passproof_interp::{Discrepancy, Pair};
 use passproof_ir::Environment;
@@ -72,7 +72,9 @@ impl Outcomes<'_> {
         let mut open = both;
         for lane in lanes_of(self.before.finished & !open) {
             // A run that follows latitude gives up where control depends on it.
-            if let Some(stop) = self.after.stops[lane]
+            if let Some(parting) = self.surplus_event(lane) {
+                report(lane, parting);
+            } else if let Some(stop) = self.after.stops[lane]
                 .filter(|stop| stop.halt != Halt::Unspecified && self.observe == Observe::Everything)
             {
                 report(lane, Parting::Halted(stop));
@@ -146,6 +148,22 @@ impl Outcomes<'_> {
             values.plain = Some(plain.value(self.inputs, leaf, lane));
         }
         values.agreement([self.before, self.after])
+    }
+
+    /// The lanes in which some word differs in more than the last bits of a single.
+    pub fn far_apart(&self) -> u64 {
+        let mut far = 0;
+        self.for_each_changed(|leaf, [old, new], _| {
+            let is_far = |lane: &usize| {
+                let (old, new) = (old.get(leaf, *lane), new.get(leaf, *lane));
+                let slack = if self.pair.interface.leaves[leaf].class == Class::Int { 0 } else { 1 << 12 };
+                old.unspecified == 0 && !old.poison && (new.poison || old.bits.abs_diff(new.bits) > slack)
+            };
+            far |= lanes_of(unequal(old, new, leaf) & !far & self.after.finished)
+                .filter(is_far)
+                .fold(0, |lanes, lane| lanes | 1 << lane);
+        });
+        far
     }
 
     /// Returns the lanes that do not part.

@@ -1,7 +1,9 @@
 //! The rounds of one pair of programs: the user's inputs, then random ones, then mutants of those that got somewhere new.
 
+use std::collections::VecDeque;
+
 use passproof_generate::{Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, launches_past};
-use passproof_interp::concrete::{Halt, Inputs, Interpreter, all_lanes, lanes_of, mix};
+use passproof_interp::concrete::{Halt, Inputs, Interpreter, Outcome, Sample, all_lanes, lanes_of, mix};
 use passproof_interp::interface::{Class, Key};
 use passproof_interp::program::{Launch, Program};
 
@@ -17,12 +19,21 @@ const ENOUGH_WORK: u64 = 20_000_000;
 /// The rounds that are added in search of a first well-defined input.
 const SPARE_ROUNDS: u32 = 6;
 /// The search gives up after this many rounds or this much work with nothing new. It lasts longer while the evidence falls short.
-const FRUITLESS_ROUNDS: [u32; 2] = [12, 160];
-const FRUITLESS_WORK: [u64; 2] = [10_000_000, 150_000_000];
+const FRUITLESS_ROUNDS: [u32; 3] = [12, 96, 160];
+const FRUITLESS_WORK: [u64; 3] = [10_000_000, 40_000_000, 150_000_000];
+/// The most bytes that a buffer grows to.
+pub(super) const MOST_ROOM: u64 = 1 << 18;
+/// How many of the inputs that wrote the most are kept to search from.
+const MOST_BUSY: usize = 8;
 /// The sum of the numbers up to this one does not fit in 32 bits.
 const LONG_COUNT: u64 = 100_000;
+/// A round should cost no more than this. Where the invocations do not wait for each other, only so many of them run.
+const ROUND_WORK: u64 = 2_000_000;
+const FEWEST_SAMPLED: u32 = 12;
 /// What a lane of one operation with no steps costs, in instructions.
 const OPAQUE_COST: u64 = 40;
+/// What an instruction costs with latitude followed, in plain ones.
+const FOLLOWING_COST: u64 = 50;
 
 /// What one pair of programs came to, short of a difference.
 pub(super) struct Searched {
@@ -71,11 +82,15 @@ struct Search<'a, 's> {
     work: u64,
     /// Inputs of one lane that reached or decided something new, and the blocks of BEFORE that any lane has come to.
     corpus: Vec<Inputs>,
+    /// Of recent rounds, the input that wrote the most. Counts and strides that keep a kernel busy show its index arithmetic.
+    busy: VecDeque<Inputs>,
     approached: Vec<bool>,
     overruns: Vec<u64>,
     endless_tries: u32,
     /// An input of one lane on which BEFORE ran out of fuel.
     unfinished: Option<Inputs>,
+    /// The instructions that the last round dispatched for each invocation that ran.
+    cost: Option<u64>,
 }
 
 type Step<T = ()> = Result<T, Box<Counterexample>>;
@@ -105,6 +120,8 @@ impl Searcher {
             overruns,
             endless_tries: 0,
             unfinished: None,
+            busy: VecDeque::new(),
+            cost: None,
         };
         for input in stored {
             if input.apply(&setting.pair.interface, &mut search.searcher.inputs).is_ok() {
@@ -117,6 +134,7 @@ impl Searcher {
             search.wide_rounds(seed)?;
             search.long_round()?;
         }
+        let wants_room = is_thorough && !search.is_complete();
         let Search { searcher: Searcher { tally, .. }, effort, doubt, mut overruns, .. } = search;
         let commonest =
             effort.discarded.iter().max_by_key(|(_, count)| count).map_or(Halt::Unspecified, |&(halt, _)| halt);
@@ -128,8 +146,7 @@ impl Searcher {
             tally.conclude(setting.pair, is_thorough)
         };
         overruns.sort_unstable();
-        let room =
-            overruns.get(overruns.len() / 2).filter(|_| is_thorough && !tally.is_complete(setting.pair)).copied();
+        let room = overruns.get(overruns.len() / 2).filter(|_| wants_room).copied();
         Ok(Searched { inputs: tally.inputs, evidence, doubt, room })
     }
 }
@@ -147,6 +164,28 @@ impl Search<'_, '_> {
             .unwrap_or(1)
     }
 
+    /// Runs the inputs at hand on as many of their invocations as is affordable. `fuel` is for all of them.
+    fn sampled_round(&mut self, fuel: u64, seed: u64) -> Step<bool> {
+        let (inputs, pair) = (&mut self.searcher.inputs, self.setting.pair);
+        let whole = self.cost.unwrap_or(FUEL) * inputs.launch.all_invocations() * inputs.values.lanes().max(8) as u64;
+        let stride = (whole / ROUND_WORK).min((inputs.launch.invocations() / FEWEST_SAMPLED).into());
+        let is_independent = pair.before.collectives.is_empty() && pair.after.collectives.is_empty();
+        inputs.sample = (is_independent && stride > 1).then_some(Sample { stride: stride as u32, seed });
+        let stride = inputs.sample.map_or(1, |sample| u64::from(sample.stride));
+        self.round(fuel / stride)
+    }
+
+    /// Whether the search has shown all that it can.
+    fn is_complete(&self) -> bool {
+        !self.is_thin() && self.searcher.tally.is_complete(self.setting.pair)
+    }
+
+    /// Whether most inputs were undefined or wrote nothing.
+    fn is_thin(&self) -> bool {
+        let tally = &self.searcher.tally;
+        !self.effort.discarded.is_empty() && (1..self.setting.options.inputs / 2).contains(&tally.productive)
+    }
+
     fn is_late(&self) -> bool {
         self.setting.deadline.is_some_and(|deadline| std::time::Instant::now() > deadline)
     }
@@ -159,7 +198,13 @@ impl Search<'_, '_> {
         let (pair, first) = (setting.pair, trial.plain(setting, inputs, lanes));
         let mut novel = tally.add(&trial.outcomes(setting, inputs), first.agreed);
         let before = &trial.before;
+        if !self.approached.is_empty() && !self.effort.discarded.is_empty() {
+            self.busy.extend(busiest(before).map(|lane| inputs.lane(&pair.interface, lane)));
+            self.busy.drain(..self.busy.len().saturating_sub(MOST_BUSY));
+        }
         self.effort.executed += before.executed;
+        let stride = inputs.sample.map_or(1, |sample| u64::from(sample.stride));
+        self.cost = Some(before.dispatched * stride / inputs.launch.all_invocations());
         let per_lane = OPAQUE_COST * before.dispatched * pair.before.opaques.len() as u64
             / pair.before.origins.len().max(1) as u64;
         let work =
@@ -181,12 +226,12 @@ impl Search<'_, '_> {
             pair.interface[port].open_ended && inputs.sizes[port.index()] == Some(pair.interface[port].size)
         };
         self.overruns.extend(
-            before.overruns.iter().filter(|&&(port, end)| is_open(port) && end < 1 << 20).map(|&(_, end)| end).max(),
+            before.overruns.iter().filter(|&&(port, end)| is_open(port) && end < MOST_ROOM).map(|&(_, end)| end).max(),
         );
         if !first.partings.is_empty() {
             let (more, doubt) = trial.confirm(setting, inputs, &first, tally)?;
             (novel, self.doubt) = (novel | more, self.doubt.take().or(doubt));
-            self.work += 4 * work * u64::from(first.suspect().count_ones()) / u64::from(lanes.count_ones());
+            self.work += FOLLOWING_COST * trial.before.executed;
         }
         if let Some(lane) = dry.filter(|_| self.endless_tries < 3 && may_end_sooner(&pair.before, &pair.after)) {
             self.endless_tries += 1;
@@ -213,7 +258,7 @@ impl Search<'_, '_> {
             || interface.leaves.iter().any(|leaf| matches!(leaf.class, Class::Pointer(_)));
         let lanes = match wanted {
             ..=1 => 1,
-            _ if wanted < 64 || varies || !has_inputs => 16,
+            _ if wanted < 64 || varies || !has_inputs || launches.usual().invocations() > 16 => 16,
             _ => 64,
         };
         let lanes = lanes.min(self.most_lanes(&launches.usual()));
@@ -240,7 +285,7 @@ impl Search<'_, '_> {
             fill_inputs(&mut self.searcher.inputs, interface, &pair.before, plan);
             let (usual, most) = (self.usual_fuel(&launch), options.most_fuel);
             let fuel = (usual * boost).min(most.max(usual));
-            if self.round(fuel)? && self.searcher.tally.inputs == 0 {
+            if self.sampled_round(fuel, seed)? && self.searcher.tally.inputs == 0 {
                 if fuel >= most {
                     break;
                 }
@@ -288,19 +333,24 @@ impl Search<'_, '_> {
 
     fn mutant_rounds(&mut self, seed: u64) -> Step {
         let pair = self.setting.pair;
-        if self.searcher.tally.is_complete(pair) || self.corpus.is_empty() {
+        if self.is_complete() || self.corpus.is_empty() {
             return Ok(());
         }
         let mutator = Mutator::new(&pair.interface, [&pair.before, &pair.after]);
+        let may_grow = pair.interface.ports.iter().any(|port| port.open_ended && port.size < MOST_ROOM / 4);
         let (mut last_round, mut last_work, mut known) = (0, self.work, self.corpus.len());
         for round in 0.. {
             let tally = &self.searcher.tally;
-            let falls_short = usize::from(tally.inputs == 0 || tally.conclude(pair, true).is_err());
+            let lacks_evidence = tally.inputs == 0 || tally.conclude(pair, true).is_err();
+            // Larger buffers come next.
+            let is_cramped = may_grow && self.overruns.len() as u32 > round + 8;
+            let falls_short =
+                if lacks_evidence && !is_cramped { 2 } else { usize::from(self.is_thin() && !is_cramped) };
             let is_fruitless = round - last_round >= FRUITLESS_ROUNDS[falls_short]
                 || self.work - last_work > FRUITLESS_WORK[falls_short];
             if is_fruitless
                 || self.doubt.is_some() && round >= FRUITLESS_ROUNDS[0]
-                || tally.is_complete(pair)
+                || self.is_complete()
                 || self.is_late()
             {
                 break;
@@ -308,16 +358,34 @@ impl Search<'_, '_> {
             let seed = mix(seed, 1 << 32 | u64::from(round));
             // The latest have got the furthest.
             let back = if seed >> 32 & 1 == 0 { self.corpus.len().min(3) } else { self.corpus.len() };
-            let parent = &self.corpus[self.corpus.len() - 1 - seed as usize % back];
-            let (lanes, fuel) = (self.most_lanes(&parent.launch), self.usual_fuel(&parent.launch));
+            let parent = match self.busy.len() {
+                len @ 1.. if seed >> 33 & 1 == 0 || tally.is_complete(pair) => &self.busy[seed as usize % len],
+                _ => &self.corpus[self.corpus.len() - 1 - seed as usize % back],
+            };
+            let lanes = self.most_lanes(&parent.launch);
+            let lanes = if parent.launch.invocations() > 16 { lanes.min(16) } else { lanes };
             mutator.mutate(&mut self.searcher.inputs, &pair.interface, parent, lanes, seed);
-            self.round(fuel)?;
+            let (inputs, other) = (
+                &mut self.searcher.inputs,
+                choose_launch(&pair.interface.launches, (seed >> 40) as u32 % 30 * 2 + 1, seed),
+            );
+            if seed >> 34 & 3 == 0 && other.workgroup == inputs.launch.workgroup {
+                inputs.launch = other;
+            }
+            self.sampled_round(self.usual_fuel(&self.searcher.inputs.launch), seed)?;
             if self.corpus.len() > known {
                 (last_round, last_work, known) = (round, self.work, self.corpus.len());
             }
         }
         Ok(())
     }
+}
+
+/// The lane that ran to its end and wrote the most.
+fn busiest(outcome: &Outcome) -> Option<usize> {
+    let mut counts = [0u32; 64];
+    outcome.written.iter().flat_map(|&lanes| lanes_of(lanes & outcome.finished)).for_each(|lane| counts[lane] += 1);
+    (0..64).filter(|&lane| counts[lane] > 0).max_by_key(|&lane| counts[lane])
 }
 
 /// Whether AFTER may have lost a loop that need not end, or may have to end one.

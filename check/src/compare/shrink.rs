@@ -13,8 +13,8 @@ const MOST_RUNS: u64 = 400;
 const MOST_FUEL: u64 = 1_000_000;
 
 impl Trial {
-    /// Sets to zero as much of the input as the same kind of difference can do without.
-    pub(super) fn shrink(&mut self, setting: &Setting, inputs: &mut Inputs, parting: &Parting) {
+    /// Sets to zero as much of the input as the same kind of difference can do without. Returns whether it ran anything.
+    pub(super) fn shrink(&mut self, setting: &Setting, inputs: &mut Inputs, parting: &Parting) -> bool {
         let kind = |parting: &Parting| {
             (std::mem::discriminant(parting), matches!(parting, Parting::Leaf { after, .. } if after.poison))
         };
@@ -45,5 +45,6 @@ impl Trial {
                 }
             }
         }
+        done > 0
     }
 }

@@ -74,6 +74,15 @@ impl Outcomes<'_> {
             .or_else(|| self.unordered_parting(lane, [old, new], 0))
     }
 
+    /// An event of an AFTER that ran out of fuel, which BEFORE does not have. However AFTER goes on, that has happened.
+    pub fn surplus_event(&self, lane: usize) -> Option<Parting> {
+        let is_unfinished = self.after.stops[lane].is_some_and(|stop| stop.halt == Halt::OutOfFuel);
+        let traces = (is_unfinished && self.inputs.launch.all_invocations() == 1).then(|| self.traces(lane))?;
+        let is_plain = traces.iter().all(|trace| trace.ordered(false).next().is_none());
+        self.ordered_parting(lane, traces, true)
+            .filter(|parting| is_plain && matches!(parting, Parting::Events { after: Some(_), required: true, .. }))
+    }
+
     fn prefix_parting(&self, lane: usize, [old, new]: [Trace; 2]) -> Option<Parting> {
         let stop = self.after.stops[lane];
         if stop.is_some_and(|stop| !matches!(stop.halt, Halt::Undefined(_))) {

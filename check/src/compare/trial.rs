@@ -20,6 +20,9 @@ const ENDLESS_AFTER: [u32; 2] = [40, 1100];
 /// How many times as long as BEFORE we let AFTER run: at first, and before we say that it does not finish.
 const PATIENCE: [u64; 2] = [16, 2048];
 
+/// The instructions, summed over lanes, that one round may run with latitude followed. Each costs some fifty plain ones.
+const MOST_FOLLOWED: u64 = 40_000;
+
 /// How the lanes of one run came out.
 #[derive(Default)]
 pub(super) struct Lanes {
@@ -181,6 +184,29 @@ impl Trial {
         }
     }
 
+    /// As many of the lanes that disagreed in the last plain run as can be afforded. Those that differ by more than rounding come
+    /// first, and among them those whose floats are ordinary; but one that may only have rounded differently is kept for evidence.
+    fn worth_following(&self, setting: &Setting, inputs: &Inputs, first: &Lanes) -> u64 {
+        let (suspects, lanes) = (first.suspect(), u64::from(self.before.finished.count_ones()));
+        let affordable = (MOST_FOLLOWED / (self.before.executed / lanes.max(1)).max(1)).max(2) as usize;
+        if affordable >= suspects.count_ones() as usize {
+            return suspects;
+        }
+        let others = first.partings.iter().filter(|(_, parting)| !matches!(parting, Parting::Leaf { .. }));
+        let far = others.fold(self.outcomes(setting, inputs).far_apart() & suspects, |far, (lane, _)| far | 1 << lane);
+        let moderate = moderate_lanes(setting.pair, inputs, suspects);
+        let near = lanes_of(moderate & !far).chain(lanes_of(suspects & !far));
+        // Each round begins at another lane, so that no style of input is always left out.
+        let turn = (inputs.salts[0] % 64) as u32;
+        let from_turn = |mask: u64| lanes_of(mask.rotate_right(turn)).map(move |lane| (lane + turn as usize) % 64);
+        let order = near
+            .take(1)
+            .chain(from_turn(far & moderate))
+            .chain(from_turn(far & !moderate))
+            .chain(from_turn(suspects & !far));
+        order.take(affordable).fold(0, |chosen, lane| chosen | 1 << lane)
+    }
+
     /// Settles the lanes in which the last plain run disagreed. Without a counterexample, returns those that turn out to show
     /// something new, and why some remain in doubt.
     pub fn confirm(
@@ -190,7 +216,7 @@ impl Trial {
         first: &Lanes,
         tally: &mut Tally,
     ) -> Result<(u64, Option<Reason>), Box<Counterexample>> {
-        let suspects = first.suspect();
+        let suspects = self.worth_following(setting, inputs, first);
         let second = self.tracked(setting, inputs, suspects, everything());
         let novel = tally.add(&self.outcomes(setting, inputs), second.agreed);
         let lost = suspects & !second.agreed & !second.suspect();
@@ -278,6 +304,8 @@ impl Trial {
 
     /// What one lane of inputs shows, if it shows a difference; otherwise why it is in doubt, if it is.
     pub fn counterexample(&mut self, setting: &Setting, mut inputs: Inputs) -> Result<Counterexample, Option<Reason>> {
+        let stride = inputs.sample.take().map_or(1, |sample| 2 * u64::from(sample.stride));
+        let setting = &Setting { fuel: setting.fuel * stride, ..*setting };
         let (interface, mut parting) = (&setting.pair.interface, self.sure_parting(setting, &inputs)?);
         let mut doubted = interface
             .ids()
@@ -294,8 +322,7 @@ impl Trial {
                 .sure_parting(setting, &inputs)
                 .map_err(|_| Some(Reason::NeedsOtherState(interface[first].key.clone())))?;
         }
-        if setting.options.explain {
-            self.shrink(setting, &mut inputs, &parting);
+        if setting.options.explain && self.shrink(setting, &mut inputs, &parting) {
             parting = self.sure_parting(setting, &inputs)?;
         }
         Ok(self.describe(setting, &inputs, parting))

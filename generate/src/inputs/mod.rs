@@ -1,5 +1,6 @@
 //! Inputs for an interface: ordinary values, edge values, and mutants of an input that got somewhere.
 
+mod guards;
 mod launch;
 mod mutation;
 mod pools;

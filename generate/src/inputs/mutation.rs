@@ -4,11 +4,12 @@
 use passproof_interp::concrete::{Datum, Inputs};
 use passproof_interp::interface::{Class, Interface, Key, PortId};
 use passproof_interp::primitive::{Format, Word};
-use passproof_interp::program::{Preset, Program, Step};
+use passproof_interp::program::Program;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::guards::{Bound, Guards, Source};
 use super::pools::{POOL_ROWS, STYLE_COUNT, pool};
 
 /// Knows which inputs of a pair of programs are worth changing, and to what.
@@ -20,53 +21,14 @@ pub struct Mutator {
     arrays: Vec<PortId>,
     /// The constants that the programs compare with: integers, and floats.
     bounds: [Vec<u64>; 2],
+    guards: Vec<(Source, Bound)>,
 }
 
 impl Mutator {
     pub fn new(interface: &Interface, programs: [&Program; 2]) -> Mutator {
-        let (mut named, mut arrays, mut bounds) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
-        for program in programs {
-            let mut known = vec![None; program.widths.len()];
-            for &(slot, preset) in &program.presets {
-                match preset {
-                    Preset::Bits(value) => known[slot.index()] = Some(value as u64),
-                    Preset::Input { port, leaf } => {
-                        named.push((port, interface[port].leaves.start as usize + leaf as usize))
-                    }
-                    _ => {}
-                }
-            }
-            for step in &program.steps {
-                match *step {
-                    Step::Compare { test, bits, a, b, .. } if bits > 1 => {
-                        let float = matches!(test, passproof_interp::primitive::Test::Float(_)).then_some(Format(bits));
-                        let values = [a, b].into_iter().filter_map(|slot| known[slot.index()]);
-                        bounds[usize::from(float.is_some())]
-                            .extend(values.map(|value| float.map_or(value, |format| format.value(value).to_bits())));
-                    }
-                    Step::Load(index) => {
-                        let access = &program.accesses[index as usize];
-                        let object =
-                            known[access.object.index()].and_then(|object| program.objects.get(object as usize));
-                        let Some((port, object)) = object.and_then(|object| Some((object.port?, object))) else {
-                            continue;
-                        };
-                        let Some(offset) = known[access.offset.index()] else {
-                            arrays.push(port);
-                            continue;
-                        };
-                        let leaves = object.leaves.of(&program.leaves);
-                        let first = leaves
-                            .partition_point(|leaf| leaf.bit_offset / 8 + u64::from(leaf.bits.div_ceil(8)) <= offset);
-                        let read = (first..leaves.len())
-                            .take_while(|&leaf| leaves[leaf].bit_offset / 8 < offset.saturating_add(access.size));
-                        named.extend(read.map(|leaf| (port, interface[port].leaves.start as usize + leaf)));
-                    }
-                    _ => {}
-                }
-            }
-            bounds[0].extend(program.cases.iter().map(|case| case.value as u64));
-        }
+        let mut guards = Guards::default();
+        programs.into_iter().for_each(|program| guards.add(program, interface));
+        let Guards { mut named, mut arrays, constants: mut bounds, bounds: mut guards } = guards;
         // What an argument points to is read through an object that is not known.
         arrays.extend(
             interface
@@ -88,8 +50,11 @@ impl Mutator {
         named.dedup();
         arrays.sort_unstable();
         arrays.dedup();
+        guards.retain(|(source, _)| named.binary_search(source).is_ok());
+        guards.sort_unstable();
+        guards.dedup();
         let (floats, integers) = named.into_iter().partition(|&(_, leaf)| interface.leaves[leaf].class == Class::Float);
-        Mutator { integers, floats, arrays, bounds }
+        Mutator { integers, floats, arrays, bounds, guards }
     }
 
     /// The integers that the programs compare with, from the least.
@@ -105,7 +70,10 @@ impl Mutator {
             inputs.salts[lane] = random.random::<u64>() >> 11;
             let mut mutant = Mutant { inputs, interface, lane };
             for _ in 0..1 << random.random_range(0..3) {
-                match random.random_range(0..16) {
+                match random.random_range(0..24) {
+                    16.. if let Some(&(source, bound)) = self.guards.choose(random) => {
+                        mutant.approach(source, bound, random)
+                    }
                     0 => {
                         // Equal counts and strides often fit together.
                         let all = self.integer(&mutant, 0, random);
@@ -139,8 +107,10 @@ impl Mutator {
 
     fn integer(&self, mutant: &Mutant, old: u64, random: &mut impl Rng) -> u64 {
         let nudge = [0, 0, 1, u64::MAX][random.random_range(0..4)];
-        match random.random_range(0..12) {
+        match random.random_range(0..13) {
             0 | 1 => 0,
+            // Several small numbers are often packed into one word.
+            12 => old ^ random.random_range(1..4) << (8 * random.random_range(0..4)),
             2 | 3 => 1,
             4 | 5 => 1 << random.random_range(1..11),
             6 => random.random_range(2..10),
@@ -196,6 +166,19 @@ impl Mutant<'_> {
             };
             self.inputs.values.set(leaf, self.lane, Datum::of((bits & u64::mask(shape.bits)).into()));
         }
+    }
+
+    /// Sets an input to what it is compared with, or just beside that.
+    fn approach(&mut self, (port, leaf): Source, bound: Bound, random: &mut impl Rng) {
+        let (shape, side) = (self.interface.leaves[leaf], [0, 0, 1, -1][random.random_range(0..4)]);
+        let (number, bits) = match bound {
+            Bound::Integer(bits) => (bits as i32 as f64, bits),
+            Bound::Float(bits) => (f64::from_bits(bits), f64::from_bits(bits) as i64 as u64),
+            Bound::Input(other) => (Format(32).value(self.get(other) & 0xffff_ffff), self.get(other)),
+        };
+        let is_float = shape.class == Class::Float || shape.class == Class::Mixed && matches!(bound, Bound::Float(_));
+        let beside = number + side as f64 * number.abs().max(0.125) * random.random_range(0.001..0.1);
+        self.set(port, leaf, if is_float { Format(shape.bits).encode(beside) } else { bits.wrapping_add_signed(side) });
     }
 
     fn styled(&self, leaf: usize, style: usize, random: &mut impl Rng) -> u64 {

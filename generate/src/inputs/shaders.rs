@@ -1,10 +1,10 @@
 //! What a pipeline would really hand to a shader: images that fit their format, and neighbouring fragments that are alike.
 
 use passproof_interp::concrete::Datum;
-use passproof_interp::image::{Address, Dim, Encoding, Sampler, TexelFormat};
+use passproof_interp::image::{Address, Dim, Encoding, Sampler, Shape, TexelFormat};
 use passproof_interp::interface::{Class, Key, PortId, Varying};
 use passproof_interp::primitive::Format;
-use passproof_interp::program::{Stage, Uses};
+use passproof_interp::program::{Launch, Stage, Uses};
 use rand::Rng;
 use spirv::BuiltIn;
 
@@ -41,11 +41,15 @@ impl Filler<'_> {
             ][self.random.random_range(0..2)];
         }
         // A shader that addresses texels by its ids needs as many as it has invocations.
-        let [width, height, _] =
-            [0, 1, 2].map(|axis| self.plan.launch.workgroup[axis].saturating_mul(self.plan.launch.groups[axis]));
-        let fitting = image.shape([width.max(4), height.max(4), 4]);
-        if is_usual && fitting.bytes() <= data.size {
-            shape = fitting;
+        let Launch { workgroup, groups, .. } = self.plan.launch;
+        let covering = |groups: [u32; 3]| {
+            image.shape(
+                [0, 1, 2].map(|axis| if axis < 2 { workgroup[axis].saturating_mul(groups[axis]).max(4) } else { 4 }),
+            )
+        };
+        if is_usual || self.plan.launch.invocations() > 16 && self.random.random_ratio(3, 4) {
+            let fitting = [groups, [1; 3]].map(covering).into_iter().find(|fitting| fitting.bytes() <= data.size);
+            shape = fitting.map_or(shape, |fitting| Shape { format: shape.format, ..fitting });
         }
         if image.dim != Dim::Buffer {
             self.inputs.sizes[port.index()] = Some(shape.bytes());

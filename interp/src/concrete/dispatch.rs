@@ -67,6 +67,9 @@ impl<W: Word, const L: usize> Engine<W, L> {
                 if self.progress.live == 0 {
                     break;
                 }
+                if job.inputs.sample.is_some_and(|sample| !sample.holds(number, invocations)) {
+                    continue;
+                }
                 let opens = &scopes[if number > 0 { 2 } else { usize::from(group_number > 0) }..];
                 let turn = Turn {
                     opens,

@@ -95,6 +95,12 @@ pub(super) fn binary<W: Word>(op: Binary, bits: u8, a: Number<W>, b: Number<W>, 
     }
 }
 
+/// `a`, with no more of its enclosure than lies between zero and one.
+pub(super) fn fraction<W: Word>(bits: u8, a: Number<W>) -> Number<W> {
+    let within = |span: Enclosure| Enclosure { low: span.low.clamp(0.0, 1.0), high: span.high.clamp(0.0, 1.0), ..span };
+    a.enclosure.map_or(a, |span| Number::enclosed(Format(bits), a.value.bits.low(), Some(within(span))))
+}
+
 /// A multiple of a fixed power of two, of bounded size, with few significant bits. Sums and products that stay so are
 /// exact however they are grouped, which keeps `floor(2 * x)` decided for a whole `x`.
 fn is_small(value: f64, as_half: bool) -> bool {

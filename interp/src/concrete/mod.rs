@@ -35,7 +35,7 @@ pub use enclosure::Enclosure;
 pub use events::Happening;
 pub use sight::{Sight, Spot};
 pub use synchronisation::{Atomicity, Synchronisation};
-pub use values::{Bounds, Datum, Inputs, Target, Values};
+pub use values::{Bounds, Datum, Inputs, Sample, Target, Values};
 
 use self::dispatch::Engine;
 use crate::interface::{Interface, PortId};
@@ -218,7 +218,7 @@ pub struct Interpreter {
 impl Interpreter {
     /// The most of [`LANE_COUNTS`] that `program` can be run on, within a bound on memory.
     pub fn most_lanes(program: &Program, launch: &Launch) -> usize {
-        const BUDGET: u64 = 48 << 20;
+        const BUDGET: u64 = 128 << 20;
         let lane = program.footprint(launch);
         let fits = |&&lanes: &&usize| lanes as u64 * lane <= BUDGET && !(program.wide && lanes > 16);
         *LANE_COUNTS.iter().rfind(fits).unwrap_or(&1)

@@ -100,6 +100,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             }
             // With no latitude to follow, it only passes its operand on.
             Step::Float { op: FloatFn::Identity, to, a, .. } if !self.latitude => self.pass_on(to, a),
+            Step::Float { op: FloatFn::Fraction, bits, to, a, .. } => {
+                self.mend_with(to, false, |run, lane, _| latitude::fraction(bits, run.number(a, lane)))
+            }
             Step::Float { op, latitude, bits, to, a, b, c } => {
                 self.mend_with(to, self.latitude, |run, lane, result| {
                     let operands: SmallVec<[_; 3]> =

@@ -141,6 +141,21 @@ impl Values {
     }
 }
 
+/// About one in `stride` of the invocations of each workgroup, in short runs of neighbours, with the first and the last.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub stride: u32,
+    pub seed: u64,
+}
+
+impl Sample {
+    pub(super) fn holds(self, invocation: u32, invocations: u32) -> bool {
+        invocation == 0
+            || invocation + 1 == invocations
+            || super::mix(self.seed, (invocation / 3).into()).is_multiple_of(self.stride.into())
+    }
+}
+
 /// The inputs of all lanes of one run.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -150,6 +165,8 @@ pub struct Inputs {
     /// that is not given starts from the program's own initializer.
     pub sizes: Vec<Option<u64>>,
     pub launch: Launch,
+    /// The invocations that run, if not all do. That is the start of a real run, as long as none waits for another.
+    pub sample: Option<Sample>,
     /// Those of the ports that are images, and of those that are samplers. One that is left out has the usual.
     pub shapes: Vec<(PortId, Shape)>,
     pub samplers: Vec<(PortId, Sampler)>,
@@ -163,7 +180,7 @@ impl Inputs {
         self.values.reset(interface.leaves.len(), lanes);
         self.sizes.clear();
         self.sizes.resize(interface.ports.len(), None);
-        self.launch = interface.launches.usual();
+        (self.launch, self.sample) = (interface.launches.usual(), None);
         self.shapes.clear();
         self.samplers.clear();
         self.salts.clear();
@@ -195,7 +212,7 @@ impl Inputs {
         all.shapes.clone_from(&self.shapes);
         all.samplers.clone_from(&self.samplers);
         all.salts.fill(self.salts[0]);
-        all.launch = self.launch;
+        (all.launch, all.sample) = (self.launch, self.sample);
         for leaf in interface
             .ids()
             .filter(|port| self.sizes[port.index()].is_some())
@@ -213,6 +230,7 @@ impl Inputs {
         let mut single = Inputs {
             sizes: self.sizes.clone(),
             launch: self.launch,
+            sample: self.sample,
             shapes: self.shapes.clone(),
             samplers: self.samplers.clone(),
             salts: vec![self.salts[lane]],

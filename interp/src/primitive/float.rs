@@ -106,6 +106,8 @@ pub enum FloatFn {
     Identity,
     /// `a` or `b`, as the implementation chooses.
     Either,
+    /// `a`, which is known to lie between zero and one however it was rounded.
+    Fraction,
     /// `a`, but a NaN counts as computed.
     Canonical,
     Add,
@@ -178,7 +180,7 @@ impl FloatFn {
     pub fn apply(self, bits: u8, a: u64, b: u64, c: u64) -> u64 {
         let single = |x: u64| f32::from_bits(x as u32);
         let result = match (self, bits) {
-            (FloatFn::Identity | FloatFn::Either, _) => return a,
+            (FloatFn::Identity | FloatFn::Either | FloatFn::Fraction, _) => return a,
             (FloatFn::Add, 32) => single(a) + single(b),
             (FloatFn::Sub, 32) => single(a) - single(b),
             (FloatFn::Mul, 32) => single(a) * single(b),
@@ -198,7 +200,7 @@ impl FloatFn {
     pub fn of_doubles(self, [a, b, c]: [f64; 3]) -> f64 {
         let least = |a: f64, b: f64| if a.total_cmp(&b).is_le() { a } else { b };
         match self {
-            FloatFn::Identity | FloatFn::Either | FloatFn::Canonical => a,
+            FloatFn::Identity | FloatFn::Either | FloatFn::Fraction | FloatFn::Canonical => a,
             FloatFn::Add => a + b,
             FloatFn::Sub => a - b,
             FloatFn::Mul => a * b,

@@ -153,6 +153,7 @@ impl Executor<'_> {
             Step::Compare { test, to, a, b, .. } => {
                 self.compute(to, [a, b], |this, [a, b]| this.world.terms.test(test, a, b))
             }
+            Step::Float { op: FloatFn::Fraction, to, a, .. } => self.compute(to, [a], |_, [a]| a),
             Step::Float { op: FloatFn::Either, to, a, b, .. } => {
                 self.compute(to, [a, b], |this, [a, b]| this.either(a, b))
             }

@@ -33,7 +33,8 @@ impl Lowering<'_> {
             }),
             Fract => formula.lanewise(args, |formula, [a]| {
                 let whole = formula.apply(FloatFn::Floor, &[a]);
-                formula.sub(a, whole)
+                let rest = formula.sub(a, whole);
+                formula.code.float_step(FloatFn::Fraction, Default::default(), [rest; 3])
             }),
             FMin | FMax => formula.lanewise(args, |formula, [a, b]| {
                 let result = formula.apply(if intrinsic == FMin { FloatFn::MinNum } else { FloatFn::MaxNum }, &[a, b]);

@@ -1,14 +1,14 @@
 //! What a stage asks of the pipeline around it. Emitting a vertex, tracing a ray and launching meshes are events that see the
 //! outputs or the payload, and what comes back is an input.
 
-use passproof_ir::{Access, Align, AtomicOp, Type};
-use spirv::{Op, StorageClass};
+use passproof_ir::{Access, Align, AtomicOp, Global, Type};
+use spirv::{Decoration, Op, StorageClass};
 
 use crate::interface::Class;
 use crate::lower::instruction::Operation;
 use crate::lower::memory::Manner;
 use crate::lower::opaque::Operands;
-use crate::lower::{Lowering, Result};
+use crate::lower::{Lowering, Result, unsupported};
 use crate::program::{AccessKind, Exit, Fence, Opaque, Operand, Scope, Semantics, Span, SyncScope, Uses};
 
 impl Lowering<'_> {
@@ -37,7 +37,9 @@ impl Lowering<'_> {
             }
             EndPrimitive | EndStreamPrimitive | SetMeshOutputsEXT | TraceRayKHR | TraceRayMotionNV
             | ExecuteCallableKHR => event(self, Opaque::REQUIRED)?,
-            IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT => {
+            TraceNV | TraceMotionNV => self.event_by_location(op, operation, StorageClass::RayPayloadKHR)?,
+            ExecuteCallableNV => self.event_by_location(op, operation, StorageClass::CallableDataKHR)?,
+            IgnoreIntersectionKHR | TerminateRayKHR | IgnoreIntersectionNV | TerminateRayNV | EmitMeshTasksEXT => {
                 event(self, Opaque::REQUIRED)?;
                 self.close_block(Exit::Halt);
                 Span::default()
@@ -70,6 +72,31 @@ impl Lowering<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// NVIDIA's first extension names the payload by the `Location` of its variable, in the last operand.
+    fn event_by_location(&mut self, op: Op, operation: Operation, class: StorageClass) -> Result<Span> {
+        let (module, location) = (self.module, operation.operands.last().and_then(|&last| self.folded(last)));
+        let incoming = if class == StorageClass::RayPayloadKHR {
+            StorageClass::IncomingRayPayloadKHR
+        } else {
+            StorageClass::IncomingCallableDataKHR
+        };
+        let is_payload = |&global: &Global| {
+            [class.into(), incoming.into()].contains(&module[global].space)
+                && module.notes.decoration_literal(module[global].notes, None, Decoration::Location).map(u64::from)
+                    == location
+        };
+        let Some(payload) = module.globals().find(is_payload) else {
+            return unsupported(format!("Op{op:?} with no payload at its location"));
+        };
+        let mut operands = self.plain_operands(operation, 0);
+        operands.pop();
+        operands.push(Operand {
+            pointee: Access::all(),
+            ..Operand::plain(self.address_of(payload)?, Class::Pointer(module[payload].space))
+        });
+        self.opaque_value(&format!("Op{op:?}"), Opaque::REQUIRED, &operands, Type::VOID)
     }
 
     fn plain_operands(&self, operation: Operation, first: usize) -> Operands {
