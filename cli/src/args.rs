@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use passproof_check::compare;
 use passproof_harness::formats::{Format, ReadOptions};
-use passproof_harness::generate::{Features, Profile};
+use passproof_harness::generate::{Features, Profile, Stage};
 use passproof_harness::internal::{Plan, Settings};
 use passproof_harness::{Subject, generate};
 use passproof_record::{CommandLine, Known, RunFolder, SubjectSpec, split_list};
@@ -109,13 +109,16 @@ pub struct GenerateArgs {
     format: Option<FormatName>,
     /// The same seed gives the same modules
     #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    seed: u64,
     /// About how many instructions a module has
     #[arg(long, value_name = "INSTRUCTIONS", default_value_t = generate::Options::default().size, value_parser = size)]
-    pub size: usize,
+    size: usize,
     /// Lean toward the code that this pass rewrites; `general` for none
     #[arg(long, value_name = "PASS")]
-    pub profile: Option<Profile>,
+    profile: Option<Profile>,
+    /// Make SPIR-V shaders of these stages, such as vertex or fragment, or of `all` [default: compute]
+    #[arg(long, value_name = "STAGE,…", value_parser = Stage::list)]
+    stage: Vec<Vec<Stage>>,
     /// Features that no module may use. `gen --list-features` names them
     #[arg(long, value_name = "FEATURE,…")]
     disable: Vec<Features>,
@@ -130,15 +133,15 @@ enum FormatName {
 }
 
 impl GenerateArgs {
-    pub fn format(&self) -> Option<Format> {
-        self.format.map(|name| match name {
+    /// A plan for these modules, with no subject yet.
+    pub fn plan(&self) -> Plan {
+        let format = self.format.map(|name| match name {
             FormatName::Ll => Format::Llvm,
             FormatName::Spv => Format::Spirv,
-        })
-    }
-
-    pub fn disabled(&self) -> Features {
-        self.disable.iter().copied().collect()
+        });
+        let &GenerateArgs { seed, size, profile, .. } = self;
+        let (stages, disabled) = (self.stage.concat(), self.disable.iter().copied().collect());
+        Plan { format, profile, stages, size, disabled, seed, ..Plan::default() }
     }
 }
 

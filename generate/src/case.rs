@@ -3,10 +3,10 @@
 use arbitrary::Unstructured;
 use passproof_ir::{Dialect, Module, Symbol};
 
-use crate::builder::{self, Builder, Label};
+use crate::builder::{Builder, Label};
 use crate::choices::Choices;
 use crate::recipe::{Recipe, Target, draw_target};
-use crate::{Features, Options};
+use crate::{Features, Options, capabilities};
 
 /// The seeds from one multiple of this to the next share a data layout, and so can share a module.
 pub const BATCH: u64 = 64;
@@ -61,9 +61,8 @@ pub fn case_in(batch: &Module, seed: u64) -> Module {
 /// The features that the case of this seed may use. Disabling one leaves the others as they are, but for those that build
 /// on it.
 pub fn features_of(seed: u64, options: &Options) -> Features {
-    let mut features = Recipe::draw(&mut Choices::from_seed(seed), options).features;
-    features.set(Features::DATA_LAYOUTS, draw_target(&mut shared_choices(seed), options).is_varied);
-    features
+    let shared = draw_target(&mut shared_choices(seed), options).features;
+    Recipe::draw(&mut Choices::from_seed(seed), options).features | shared
 }
 
 /// The decisions that the cases of a batch have in common.
@@ -72,19 +71,23 @@ fn shared_choices(seed: u64) -> Choices<'static> {
 }
 
 fn empty_module(choose: &mut Choices, options: &Options) -> Module {
-    let Target { layout, triple, .. } = draw_target(choose, options);
+    let Target { layout, triple, features } = draw_target(choose, options);
     if options.dialect != Dialect::Spirv {
         let mut module = Module::new(Dialect::Llvm, layout);
         module.triple = triple.map_or(Symbol::NONE, |triple| module.symbols.intern(triple));
         return module;
     }
     let mut module = Module::new(Dialect::Spirv, layout);
-    module.shader = builder::compute_shader();
+    module.shader = capabilities::empty_shader();
+    capabilities::declare(&mut module, features, options.stage);
     module
 }
 
 fn add_case(module: &mut Module, choose: &mut Choices, options: &Options, seed: u64) {
     let recipe = Recipe::draw(choose, options);
+    if recipe.spirv {
+        capabilities::declare(module, recipe.features, options.stage);
+    }
     let programs = options.size.div_ceil(PROGRAM_SIZE).max(1);
     module.consts.reserve(options.size.min(PROGRAM_SIZE));
     for program in 0..programs {

@@ -3,6 +3,9 @@
 use rand::{RngCore, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::Features;
+use crate::odds::{self, Odds};
+
 /// A fuzzer's bytes, one for each decision, and after them an endless random stream, so that a short input still gives a
 /// whole module. A seed is that stream alone.
 pub(crate) struct Choices<'a> {
@@ -56,14 +59,24 @@ impl<'a> Choices<'a> {
 
     /// Zero bytes say no, which makes them the plainest input.
     #[inline]
-    pub fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) + 1 == odds
+    pub fn chance(&mut self, odds: Odds) -> bool {
+        u16::from(!self.byte()) < odds.0
+    }
+
+    #[inline]
+    pub fn flip(&mut self) -> bool {
+        self.chance(odds::EVEN)
     }
 
     /// True `share` times in eight.
     #[inline]
     pub fn eighths(&mut self, share: u8) -> bool {
-        self.byte() >> 5 < share
+        self.chance(Odds::of(share, 8))
+    }
+
+    /// A set that has each feature one time in two.
+    pub fn features(&mut self) -> Features {
+        Features::from_bits_truncate(u128::from(self.word()) | u128::from(self.word()) << 64)
     }
 
     #[inline]

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::UnknownName;
 
 macro_rules! features {
@@ -13,7 +15,7 @@ macro_rules! features {
         bitflags::bitflags! {
             /// A set of features. Each case draws its own, since a feature that is absent lets the others meet more often.
             #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-            pub struct Features: u64 {
+            pub struct Features: u128 {
                 $(#[doc = $meaning] const $flag = 1 << Bit::$flag as u32;)*
             }
         }
@@ -25,6 +27,13 @@ macro_rules! features {
     };
 }
 
+/// `Features::A | Features::B`, also in constants.
+macro_rules! all_of {
+    ($($name:ident)*) => { $crate::Features::empty()$(.union($crate::Features::$name))* };
+}
+pub(crate) use all_of;
+
+// Soak states hold counts in the order of this table, so new rows go at its end.
 features! {
     SHORT_INTS "short-ints" "8- and 16-bit integers",
     LONG_INTS "long-ints" "64-bit integers",
@@ -89,6 +98,64 @@ features! {
     CALLS "calls" "calls to functions of the module",
     EXTERNAL_CALLS "external-calls" "calls to declared functions",
     EDGE_CASES "edge-cases" "operations without their guards, and indices out of range",
+    FLOAT_CHAINS "float-chains" "long chains of ordinary float arithmetic, with constants such as 0.299",
+    NARROW_OPERANDS "narrow-operands" "arithmetic on integers that were extended or masked, and so need fewer bits",
+    MASKED_REGIONS "masked-regions" "masked loads, stores and blends that share a mask, as vectorised branches do",
+    SEVERAL_WORKGROUPS "several-workgroups" "the id of the workgroup, in launches of up to three",
+    MESSAGE_PASSING "message-passing" "data that one invocation hands to others through release and acquire",
+    LONG_ATOMICS "long-atomics" "atomic operations on 64-bit integers",
+    FLOAT_ATOMICS "float-atomics" "atomic additions of floats",
+    VULKAN_MEMORY_MODEL "vulkan-memory-model" "Vulkan's memory model in place of GLSL's",
+    SUBGROUPS "subgroups" "subgroup operations, and the ids and barriers of subgroups",
+    VOTES "votes" "whether all, or any, of a subgroup agree",
+    BALLOTS "ballots" "ballots and broadcasts",
+    SUBGROUP_SHUFFLES "subgroup-shuffles" "reading a value from another invocation",
+    RELATIVE_SHUFFLES "relative-shuffles" "reading a value from an invocation at some distance",
+    ROTATIONS "rotations" "rotating values through a subgroup",
+    SCANS "scans" "reductions and scans over a subgroup",
+    CLUSTERS "clusters" "reductions over parts of a subgroup",
+    QUADS "quads" "broadcasts and swaps among four invocations",
+    SUBGROUP_TYPES "subgroup-types" "subgroup operations on numbers of other widths than 32 bits",
+    WATERFALLS "waterfalls" "loops that serve one distinct value of a subgroup in each round",
+    MAXIMAL_RECONVERGENCE "maximal-reconvergence" "`MaximallyReconvergesKHR`, and LLVM's convergence tokens",
+    TARGET_INTRINSICS "target-intrinsics" "the arithmetic and bit operations of the triple's target",
+    IMAGES "images" "images of any kind",
+    TEXTURES "textures" "images that are sampled or fetched from",
+    SEPARATE_SAMPLERS "separate-samplers" "samplers that are bound apart from their images",
+    DEPTH_COMPARISONS "depth-comparisons" "sampling that compares with a depth",
+    PROJECTIONS "projections" "sampling at projective coordinates",
+    TEXEL_OFFSETS "texel-offsets" "constant offsets in texels",
+    GATHERS "gathers" "gathering one channel of four texels",
+    GATHER_OFFSETS "gather-offsets" "gathers with a computed offset, or with four offsets",
+    MIN_LOD "min-lod" "a least level of detail",
+    MULTISAMPLING "multisampling" "fetches from multisampled images",
+    IMAGE_QUERIES "image-queries" "the sizes, levels and samples of images",
+    LINE_IMAGES "1d-images" "images of one dimension",
+    CUBE_ARRAYS "cube-arrays" "arrays of cube maps",
+    TEXEL_BUFFERS "texel-buffers" "buffers that are accessed as images",
+    STORAGE_IMAGES "storage-images" "images that are read and written texel by texel",
+    EXTENDED_FORMATS "extended-formats" "storage images in formats beyond those that every device has",
+    UNKNOWN_FORMATS "unknown-formats" "storage images whose format the shader does not state",
+    IMAGE_ATOMICS "image-atomics" "atomic operations on texels",
+    INPUT_ATTACHMENTS "input-attachments" "reading an input attachment in a fragment shader",
+    DESCRIPTOR_ARRAYS "descriptor-arrays" "arrays of buffers, images and samplers, indexed by constants or uniform values",
+    NON_UNIFORM "non-uniform" "descriptor indices that differ between invocations",
+    UNSIZED_DESCRIPTOR_ARRAYS "unsized-descriptor-arrays" "descriptor arrays whose length the pipeline decides",
+    DEVICE_ADDRESSES "device-addresses" "buffer device addresses",
+    RAY_QUERIES "ray-queries" "ray queries",
+    DERIVATIVES "derivatives" "derivatives, and sampling with an implicit level of detail",
+    DERIVATIVE_CONTROL "derivative-control" "fine and coarse derivatives",
+    DISCARD "discard" "discarding a fragment",
+    DEMOTE "demote" "discarding by `OpDemoteToHelperInvocation`",
+    TERMINATE "terminate" "discarding by `OpTerminateInvocation`",
+    INTERPOLATION "interpolation" "`Flat`, `NoPerspective` and `Centroid` on float inputs",
+    SAMPLE_SHADING "sample-shading" "inputs that are interpolated at each sample",
+    COMPONENTS "components" "stage variables that share a location",
+    AGGREGATE_VARYINGS "aggregate-varyings" "arrays, matrices and structs as stage variables",
+    BUILT_INS "built-ins" "a stage's built-in inputs, such as `FragCoord` and `VertexIndex`",
+    FRAG_DEPTH "frag-depth" "a fragment's own depth",
+    CLIP_DISTANCES "clip-distances" "clip distances",
+    FRAGMENT_STORES "fragment-stores" "atomic updates of buffers and images by fragment shaders",
 }
 
 /// Reads names with commas between them.
@@ -99,6 +166,28 @@ impl FromStr for Features {
         let table = || Features::TABLE.iter().map(|&(feature, name, _)| (feature, name));
         let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
         names.map(|name| UnknownName::look_up("feature", name, table())).collect()
+    }
+}
+
+impl Serialize for Features {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Reads names, or the bits that version 1 of the stored formats has.
+impl<'de> Deserialize<'de> for Features {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Features, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Stored {
+            Bits(u64),
+            Names(String),
+        }
+        match Stored::deserialize(deserializer)? {
+            Stored::Bits(bits) => Ok(Features::from_bits_truncate(bits.into())),
+            Stored::Names(names) => names.parse().map_err(serde::de::Error::custom),
+        }
     }
 }
 

@@ -6,22 +6,30 @@ use std::str::FromStr;
 use passproof_ir::Dialect;
 use thiserror::Error;
 
-use crate::Features;
+use crate::{Features, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// [`Dialect::Spirv`] gives Vulkan compute modules, and the others current LLVM IR.
+    /// [`Dialect::Spirv`] gives Vulkan shaders, and the others current LLVM IR.
     pub dialect: Dialect,
     /// About how many instructions a case has.
     pub size: usize,
     pub profile: Profile,
     /// No case uses these.
     pub disabled: Features,
+    /// The stage of a SPIR-V shader.
+    pub stage: Stage,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { dialect: Dialect::Llvm, size: 100, profile: Profile::General, disabled: Features::empty() }
+        Options {
+            dialect: Dialect::Llvm,
+            size: 100,
+            profile: Profile::General,
+            disabled: Features::empty(),
+            stage: Stage::Compute,
+        }
     }
 }
 

@@ -5,40 +5,85 @@ use std::sync::{Arc, LazyLock};
 use passproof_ir::{DataLayout, Dialect};
 
 use crate::choices::Choices;
-use crate::{Features, Options, Profile};
-
-/// `Features::A | Features::B`, also in constants.
-macro_rules! all_of {
-    ($($name:ident)*) => { $crate::Features::empty()$(.union($crate::Features::$name))* };
-}
-pub(crate) use all_of;
-
-/// Seven cases in eight have each of these.
-const STAPLE: Features = all_of!(LOCALS LOOPS CALLS);
-/// Three cases in four have each of these, and one in two has each feature that is listed nowhere.
-const COMMON: Features =
-    all_of!(VECTORS ARRAYS GLOBALS BRANCHES CASTS ALGEBRA DYNAMIC_INDICES DIVISIONS SHIFTS NEGATIONS HINTS)
-        .union(STAPLE);
-/// One case in four.
-const UNCOMMON: Features = all_of!(
-    ODD_INTS HALVES DOUBLES PACKED_LANES UNDEF BYTE_OFFSETS POINTER_MERGES ESCAPES ALLOCA_COUNTS VOLATILE UNREACHABLE
-    WORKGROUPS
-);
-/// One case in eight: they are slow to run, or leave less to compare.
-const RARE: Features = all_of!(WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS IRREDUCIBLE EXTERNAL_CALLS EDGE_CASES);
+use crate::features::all_of;
+use crate::odds::{self, COMMON, FAVOUR, RARE, STAPLE, UNCOMMON};
+use crate::{Features, Options, Profile, Stage};
 
 const LLVM_ONLY: Features = all_of!(
-    ODD_INTS WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS DATA_LAYOUTS ALLOCA_COUNTS BYTE_OFFSETS POINTER_MERGES IRREDUCIBLE
-    EXTERNAL_CALLS
+    ODD_INTS WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS DATA_LAYOUTS ALLOCA_COUNTS BYTE_OFFSETS POINTER_MERGES IRREDUCIBLE EXTERNAL_CALLS MASKED_REGIONS TARGET_INTRINSICS
 );
-const SPIRV_ONLY: Features = all_of!(SIGNED_TYPES MATRICES SPEC_CONSTANTS WORKGROUPS);
+const SPIRV_ONLY: Features = all_of!(SIGNED_TYPES MATRICES SPEC_CONSTANTS WORKGROUPS).union(Features::OF_PIPELINES);
+/// These hold for a whole module, so the cases of a batch draw them together.
+pub(crate) const SHARED: Features = all_of!(DATA_LAYOUTS VULKAN_MEMORY_MODEL);
 
-/// Without the first, the others mean nothing.
-const DEPENDENTS: [(Features, Features); 3] = [
-    (Features::FLOATS, all_of!(HALVES DOUBLES MATRICES NEGATIONS FAST_MATH PRECISE)),
-    (Features::VECTORS, all_of!(WIDE_VECTORS PACKED_LANES MATRICES SHUFFLES BROADCASTS DYNAMIC_LANES)),
-    (Features::ARRAYS, all_of!(EMPTY_ARRAYS)),
+/// A case that draws the first gains the others, without which it would seldom keep it.
+const IMPLIED: [(Features, Features); 3] = [
+    (Features::SUBGROUPS, all_of!(WORKGROUPS)),
+    (Features::IMAGES, all_of!(FLOATS VECTORS)),
+    (Features::RAY_QUERIES, all_of!(FLOATS VECTORS)),
 ];
+
+/// Without the first, the others mean nothing. Each row comes before those of its dependents.
+const DEPENDENTS: [(Features, Features); 18] = [
+    (
+        Features::FLOATS,
+        all_of!(
+            HALVES DOUBLES MATRICES NEGATIONS FAST_MATH PRECISE FLOAT_CHAINS FLOAT_ATOMICS IMAGES RAY_QUERIES
+            DERIVATIVES INTERPOLATION SAMPLE_SHADING FRAG_DEPTH CLIP_DISTANCES
+        ),
+    ),
+    (
+        Features::VECTORS,
+        all_of!(
+            WIDE_VECTORS PACKED_LANES MATRICES SHUFFLES BROADCASTS DYNAMIC_LANES MASKED_REGIONS IMAGES RAY_QUERIES
+            BALLOTS
+        ),
+    ),
+    (Features::ARRAYS, all_of!(EMPTY_ARRAYS)),
+    (Features::INTRINSICS, all_of!(MASKED_REGIONS)),
+    (Features::LONG_INTS, all_of!(LONG_ATOMICS)),
+    (Features::ATOMICS, all_of!(LONG_ATOMICS FLOAT_ATOMICS MESSAGE_PASSING IMAGE_ATOMICS FRAGMENT_STORES)),
+    (Features::BRANCHES, all_of!(MESSAGE_PASSING WATERFALLS DISCARD)),
+    (Features::LOOPS, all_of!(WATERFALLS)),
+    (Features::WORKGROUPS, all_of!(SEVERAL_WORKGROUPS MESSAGE_PASSING SUBGROUPS)),
+    (
+        Features::SUBGROUPS,
+        all_of!(VOTES BALLOTS SUBGROUP_SHUFFLES RELATIVE_SHUFFLES ROTATIONS SCANS CLUSTERS SUBGROUP_TYPES),
+    ),
+    (Features::BALLOTS, all_of!(WATERFALLS)),
+    (
+        Features::IMAGES,
+        all_of!(TEXTURES STORAGE_IMAGES INPUT_ATTACHMENTS IMAGE_QUERIES LINE_IMAGES CUBE_ARRAYS TEXEL_BUFFERS),
+    ),
+    (
+        Features::TEXTURES,
+        all_of!(SEPARATE_SAMPLERS DEPTH_COMPARISONS PROJECTIONS TEXEL_OFFSETS GATHERS MIN_LOD MULTISAMPLING),
+    ),
+    (Features::GATHERS, all_of!(GATHER_OFFSETS)),
+    (Features::STORAGE_IMAGES, all_of!(EXTENDED_FORMATS UNKNOWN_FORMATS IMAGE_ATOMICS)),
+    (Features::DESCRIPTOR_ARRAYS, all_of!(NON_UNIFORM UNSIZED_DESCRIPTOR_ARRAYS)),
+    (Features::DERIVATIVES, all_of!(DERIVATIVE_CONTROL)),
+    (Features::DISCARD, all_of!(DEMOTE TERMINATE)),
+];
+
+impl Features {
+    /// What only a shader or kernel can have: it needs other invocations, or resources that a pipeline binds.
+    pub const OF_PIPELINES: Features = all_of!(
+        SEVERAL_WORKGROUPS MESSAGE_PASSING LONG_ATOMICS VULKAN_MEMORY_MODEL SUBGROUPS QUADS MAXIMAL_RECONVERGENCE
+        TARGET_INTRINSICS IMAGES DESCRIPTOR_ARRAYS DEVICE_ADDRESSES RAY_QUERIES DERIVATIVES DISCARD INTERPOLATION
+        SAMPLE_SHADING COMPONENTS AGGREGATE_VARYINGS BUILT_INS FRAG_DEPTH CLIP_DISTANCES FRAGMENT_STORES
+    );
+
+    /// Those of the set that have all that they build on.
+    fn supported(mut self) -> Features {
+        for (base, dependents) in DEPENDENTS {
+            if !self.contains(base) {
+                self -= dependents;
+            }
+        }
+        self
+    }
+}
 
 const X86_64: usize = 0;
 const DXIL: usize = 1;
@@ -101,8 +146,8 @@ pub(crate) struct Target {
     pub layout: Arc<DataLayout>,
     /// Without one, LLVM's cost models and address space rules leave most code alone.
     pub triple: Option<&'static str>,
-    /// Whether it is another than its profile's usual one.
-    pub is_varied: bool,
+    /// Which of the [`SHARED`] features its cases have.
+    pub features: Features,
 }
 
 pub(crate) fn draw_target(choose: &mut Choices, options: &Options) -> Target {
@@ -111,11 +156,12 @@ pub(crate) fn draw_target(choose: &mut Choices, options: &Options) -> Target {
         LazyLock::new(|| LAYOUTS.map(|text| Arc::new(DataLayout::parse(text).expect("the listed layouts are valid"))));
 
     if options.dialect == Dialect::Spirv {
-        return Target { layout: LOGICAL.clone(), triple: None, is_varied: false };
+        let drawn = choose.features() & choose.features() & Features::VULKAN_MEMORY_MODEL;
+        return Target { layout: LOGICAL.clone(), triple: None, features: drawn - options.disabled };
     }
     let usual = options.profile.leaning().layout;
     let may_vary = !options.disabled.contains(Features::DATA_LAYOUTS);
-    let varied = !choose.one_in(4) && may_vary;
+    let varied = !choose.chance(odds::USUAL_LAYOUT) && may_vary;
     let drawn = choose.below(LAYOUTS.len());
     let index = if varied { drawn } else { usual };
     let triple = match index {
@@ -124,12 +170,14 @@ pub(crate) fn draw_target(choose: &mut Choices, options: &Options) -> Target {
         AMDGPU => Some("amdgcn-amd-amdhsa"),
         _ => None,
     };
-    Target { layout: PARSED[index].clone(), triple, is_varied: index != usual }
+    let features = if index == usual { Features::empty() } else { Features::DATA_LAYOUTS };
+    Target { layout: PARSED[index].clone(), triple, features }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Recipe {
     pub spirv: bool,
+    pub stage: Stage,
     pub features: Features,
     /// Rows that need one of these come up more often.
     pub favoured: Features,
@@ -141,36 +189,48 @@ pub(crate) struct Recipe {
 impl Recipe {
     pub fn draw(choose: &mut Choices, options: &Options) -> Recipe {
         let spirv = options.dialect == Dialect::Spirv;
-        let leaning = options.profile.leaning();
-        let [a, b, c] = [(); 3].map(|()| Features::from_bits_truncate(choose.word()));
+        let (leaning, stage) = (options.profile.leaning(), if spirv { options.stage } else { Stage::Compute });
+        let [a, b, c] = [(); 3].map(|()| choose.features());
         let mut features = (a - UNCOMMON - RARE) | (a & b & UNCOMMON) | (a & b & c) | (b & COMMON) | (c & STAPLE);
-        features |= leaning.always | ((a | b) & leaning.often);
-        features -= options.disabled | Features::DATA_LAYOUTS | if spirv { LLVM_ONLY } else { SPIRV_ONLY };
-        for (base, dependents) in DEPENDENTS {
-            if !features.contains(base) {
-                features -= dependents;
+        // The passes that have a profile care little for what makes a case slow to run.
+        if options.profile != Profile::General && !choose.chance(odds::PIPELINE_FEATURES_IN_PROFILE) {
+            features -= Features::OF_PIPELINES;
+        }
+        features |= leaning.always | stage.always() | ((a | b) & (leaning.often | stage.often()));
+        features -= stage.lacks() | if spirv { LLVM_ONLY } else { SPIRV_ONLY };
+        for (drawn, needed) in IMPLIED {
+            if features.contains(drawn) {
+                features |= needed;
             }
+        }
+        features = (features - options.disabled - SHARED).supported();
+        if stage != Stage::Fragment && !features.contains(Features::SUBGROUPS) {
+            features -= all_of!(QUADS MAXIMAL_RECONVERGENCE);
         }
         let mut share = |least: u8, drawn: &[u8]| choose.pick(drawn).max(least);
         let shares = Shares {
-            floats: share(leaning.shares.floats, &[2, 3, 4, 6]),
-            vectors: share(leaning.shares.vectors, &[1, 2, 3, 5]),
-            aggregates: share(leaning.shares.aggregates, &[0, 1, 1, 2]),
+            floats: share(leaning.shares.floats, &odds::FLOAT_SHARES),
+            vectors: share(leaning.shares.vectors, &odds::VECTOR_SHARES),
+            aggregates: share(leaning.shares.aggregates, &odds::AGGREGATE_SHARES),
         };
-        let steers_by_floats = choose.eighths(if options.profile == Profile::Precise { 5 } else { 1 });
+        let steers_by_floats = choose.chance(match options.profile {
+            Profile::Precise => odds::PRECISE_STEERED_BY_FLOATS,
+            _ if features.contains(Features::FLOAT_CHAINS) => odds::EVEN,
+            _ => odds::STEERED_BY_FLOATS,
+        });
         let mut favoured = leaning.always | leaning.often;
         // A case that dwells on a few things tries far more of their combinations.
-        favoured |= Features::from_bits_truncate(choose.word() & choose.word() & choose.word() & choose.word());
+        favoured |= choose.features() & choose.features() & choose.features() & choose.features();
         // Every row about vectors or floats needs these, so favouring them would single out nothing.
         favoured -= all_of!(VECTORS FLOATS);
-        Recipe { spirv, features, favoured, shares, steers_by_floats }
+        Recipe { spirv, stage, features, favoured, shares, steers_by_floats }
     }
 
     /// Gives each row its weight for one case. The first row is always kept.
     pub fn deck<F>(&self, choose: &mut Choices, rows: &'static [Row<F>]) -> Deck<F> {
         let mut deck = Deck { rows, cards: [0; _], len: 1 };
         for (index, row) in rows.iter().enumerate() {
-            let drawn = choose.pick(&[0, 1, 1, 1, 1, 1, 2, 3]);
+            let drawn = choose.pick(&odds::WEIGHT_FACTORS);
             let allowed = self.features.contains(row.needs) & row.language.includes(self.spirv);
             let boost = FAVOUR * usize::from(self.favoured.intersects(row.needs));
             let copies = (drawn * usize::from(row.weight) + boost) * usize::from(allowed);
@@ -203,9 +263,6 @@ pub(crate) struct Row<F> {
     pub needs: Features,
     pub form: F,
 }
-
-/// What a favoured row has beside its weight.
-const FAVOUR: usize = 10;
 
 /// One byte picks a card.
 const MOST_CARDS: usize = 256;

@@ -49,7 +49,7 @@ pub use subject::{Subject, Tool};
 /// for files, and a [`Campaign`](internal::Campaign) for generated modules.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::campaign::{Campaign, Checkpoint, Context, Plan, format_for};
+    pub use crate::campaign::{Campaign, Checkpoint, Context, Plan};
     pub use crate::check::Check;
     pub use crate::contract::Contracts;
     pub use crate::failure::Failure;

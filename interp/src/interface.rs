@@ -82,7 +82,9 @@ pub enum Class {
     DoubleHigh,
     /// A device address, or the low word of one.
     Address,
-    /// The high word of an address or of another 64-bit integer.
+    /// The high word of a device address.
+    AddressHigh,
+    /// The high word of another 64-bit integer.
     High,
     /// A word that may hold anything.
     Mixed,

@@ -76,12 +76,8 @@ impl Fuzz {
         let (subject, progress) = (self.subject.subject()?, Progress::new());
         let proof = self.proof.options(if self.prove { Engine::Auto } else { Engine::Test }, Some(PROOF_TIME))?;
         let plans = internal::plans(Plan {
-            format: self.generate.format(),
-            profile: self.generate.profile,
-            size: self.generate.size,
-            disabled: self.generate.disabled(),
             corpus: internal::load_corpus(&self.corpus, &progress)?,
-            seed: self.generate.seed,
+
             cases: self.cases.map(NonZeroU64::get),
             shard: self.shard.unwrap_or(Shard::WHOLE),
             feedback: !self.no_feedback,
@@ -89,6 +85,7 @@ impl Fuzz {
             max_findings: self.max_findings.map(NonZeroUsize::get),
             settings: Settings { proof, ..self.judge.settings(Settings::for_fuzzing(subject.as_ref())) },
             subject,
+            ..self.generate.plan()
         })?;
         let known = self.results.known()?;
         let time = self.time.or(self.cases.is_none().then_some(DEFAULT_TIME));

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use passproof_check::Status;
-use passproof_harness::formats::Format;
+
 use passproof_harness::generate::Features;
+use passproof_harness::internal;
 use passproof_harness::internal::FileKind;
-use passproof_harness::{generate, internal};
 
 use crate::args::GenerateArgs;
 use crate::{summary, terminal};
@@ -31,16 +31,9 @@ impl Generate {
             terminal::print(&summary::table(["feature", "meaning"], rows, 2))?;
             return Ok(Status::Passed);
         }
-        let GenerateArgs { seed, size, profile, .. } = self.generate;
-        let named = self.generate.format().or(FileKind::of_path(&self.output).map(FileKind::format));
-        let dialect = internal::dialect_of(internal::format_for(profile, named)?.unwrap_or(Format::Llvm));
-        let options = generate::Options {
-            dialect,
-            size,
-            profile: profile.unwrap_or_default(),
-            disabled: self.generate.disabled(),
-        };
-        internal::save(&generate::from_seed(seed, &options), &self.output)?;
+        let mut plan = self.generate.plan();
+        plan.format = plan.format.or(FileKind::of_path(&self.output).map(FileKind::format));
+        internal::save(&plan.only_case()?, &self.output)?;
         Ok(Status::Passed)
     }
 }

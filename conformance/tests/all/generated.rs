@@ -6,7 +6,7 @@ use passproof_check::compare;
 use passproof_check::compare::{Comparer, GLOBALS, Outcome, Reason};
 use passproof_conformance::{llvm, scaled, spirv, suite_files};
 use passproof_formats::{Format, ReadOptions, read, write};
-use passproof_generate::{BATCH, Options, Profile, batch, from_seed, make_observable, mutate_from_seed};
+use passproof_generate::{BATCH, Options, Profile, Stage, batch, from_seed, make_observable, mutate_from_seed};
 use passproof_ir::{Dialect, Module, validate};
 
 fn verify_with_opt(text: &[u8]) -> Result<(), String> {
@@ -33,6 +33,15 @@ fn opt_accepts_generated_modules() {
 #[test]
 fn spirv_val_accepts_generated_modules() {
     assert_accepts_batches(Dialect::Spirv, |binary| spirv::validate(binary, "vulkan1.3"));
+}
+
+/// A batch declares the capabilities of all its cases, so only a case alone shows that it declares its own.
+#[test]
+fn spirv_val_accepts_each_stage() {
+    for (seed, stage) in (0..scaled(140)).zip(Stage::all().cycle()) {
+        let module = from_seed(seed, &Options { dialect: Dialect::Spirv, stage, ..Options::default() });
+        assert_eq!(spirv::validate(&write(&module), "vulkan1.3"), Ok(()), "seed {seed} of {stage}");
+    }
 }
 
 /// What is wrong with `module` after it is made observable and mutated many times.

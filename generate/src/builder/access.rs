@@ -1,6 +1,6 @@
-//! Loads, stores, copies and atomic operations.
+//! Loads, stores and copies.
 
-use passproof_ir::{AddrSpace, Align, AtomicOp, Flags, InstData, Intrinsic, Op, Ordering, Type, TypeKind, Value};
+use passproof_ir::{AddrSpace, Align, Flags, InstData, Intrinsic, Op, Type, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 use spirv::{MemoryAccess, Scope, StorageClass};
 
@@ -9,18 +9,9 @@ use super::objects::{Home, Place};
 use super::palette::is_plain;
 use super::scope::Known;
 use super::{Builder, Risk};
-use crate::Features;
+use crate::{Features, odds};
 
 type Operands = SmallVec<[Value; 6]>;
-
-const ATOMIC_OPS: [AtomicOp; 10] = {
-    use AtomicOp::*;
-    [Exchange, Add, Sub, And, Or, Xor, SMax, SMin, UMax, UMin]
-};
-const LLVM_ATOMIC_OPS: [AtomicOp; 5] = {
-    use AtomicOp::*;
-    [Nand, IncrementWrap, DecrementWrap, SubIfFits, SubSaturate]
-};
 
 impl Builder<'_, '_> {
     /// SPIR-V's logical pointers have no alignment.
@@ -33,11 +24,36 @@ impl Builder<'_, '_> {
         let usual = place.align.min(self.types().align(place.ty));
         let align = self.choose.pick(&[usual, usual, usual, usual, usual, place.align, place.align, Align::ONE]);
         let mut data = InstData { align: self.stated(align), ..InstData::new(op, ty) };
-        if self.sometimes(Features::VOLATILE, 6) && (place.writable || self.recipe.spirv) {
+        if self.sometimes(Features::VOLATILE, odds::VOLATILE_ACCESS) && (place.writable || self.recipe.spirv) {
             data.flags = Flags::VOLATILE;
-            operands.extend(self.recipe.spirv.then_some(Value::Literal(MemoryAccess::VOLATILE.bits())));
+        }
+        if self.recipe.spirv {
+            self.add_memory_operands(&data, place, &mut operands);
         }
         self.insert(data, &operands)
+    }
+
+    fn add_memory_operands(&mut self, data: &InstData, place: &Place, operands: &mut Operands) {
+        let (mut mask, first) = (MemoryAccess::empty(), operands.len());
+        mask.set(MemoryAccess::VOLATILE, data.flags.contains(Flags::VOLATILE));
+        if place.space == StorageClass::PhysicalStorageBuffer.into() {
+            let (types, mut widest) = (self.types(), 1);
+            types.for_each_leaf(place.ty, Default::default(), &mut |leaf| widest = widest.max(types.size(leaf.ty)));
+            mask |= MemoryAccess::ALIGNED;
+            operands.push(Value::Literal(widest as u32));
+        }
+        if place.is_shared && self.has_vulkan_memory_model() {
+            mask |= MemoryAccess::NON_PRIVATE_POINTER;
+            mask |= if data.op == Op::Load {
+                MemoryAccess::MAKE_POINTER_VISIBLE
+            } else {
+                MemoryAccess::MAKE_POINTER_AVAILABLE
+            };
+            operands.push(self.scope(Scope::Workgroup));
+        }
+        if !mask.is_empty() {
+            operands.insert(first, Value::Literal(mask.bits()));
+        }
     }
 
     pub(super) fn load(&mut self, place: &Place) -> Value {
@@ -56,7 +72,7 @@ impl Builder<'_, '_> {
         match self.few_parts(to) {
             _ if from == to => value,
             // Before SPIR-V 1.4 this was the only way.
-            Some(count) if self.types().depth(to) <= 2 && self.choose.one_in(4) => {
+            Some(count) if self.types().depth(to) <= 2 && self.choose.chance(odds::LOGICAL_COPY_BY_PARTS) => {
                 let parts: Operands = (0..count)
                     .map(|index| {
                         let part = self.part_at(value, &[index as u32]);
@@ -72,7 +88,7 @@ impl Builder<'_, '_> {
     pub(super) fn reading(&mut self, ty: Type) -> Option<Value> {
         let object =
             self.find_place(|builder, place| place.risk <= builder.demand.tolerated && builder.holds(place.ty, ty))?;
-        if object.ty != ty && !self.is_large(object.ty) && self.choose.one_in(6) {
+        if object.ty != ty && !self.is_large(object.ty) && self.choose.chance(odds::LOAD_OF_WHOLE_FOR_PART) {
             return Some(self.read_from_whole(&object, ty));
         }
         let part = self.part(&object, ty);
@@ -81,7 +97,7 @@ impl Builder<'_, '_> {
 
     /// Loads more than it needs, which invites an optimizer to narrow the load.
     fn read_from_whole(&mut self, object: &Place, ty: Type) -> Value {
-        let inner = self.part_toward(object.ty, ty).filter(|&(_, inner)| inner != ty && self.choose.one_in(2));
+        let inner = self.part_toward(object.ty, ty).filter(|&(_, inner)| inner != ty && self.choose.flip());
         let whole = inner.map_or(*object, |(index, _)| self.child(object, index));
         let loaded = self.load(&Place { ty: whole.stored, ..whole });
         let part = self.extracted(loaded, whole.ty, ty);
@@ -95,13 +111,14 @@ impl Builder<'_, '_> {
         };
         let object = self.find_place(suits).filter(|_| self.is_welcome(Welcome::Statements))?;
         let mut read = self.part(&object, ty);
-        let mut written = if !self.is_large(object.ty) && self.choose.one_in(3) { object } else { read };
-        if !self.recipe.spirv && written.space != AddrSpace(0) && self.choose.one_in(2) {
+        let mut written =
+            if !self.is_large(object.ty) && self.choose.chance(odds::STORE_OF_WHOLE_FOR_PART) { object } else { read };
+        if !self.recipe.spirv && written.space != AddrSpace(0) && self.choose.flip() {
             written = self.as_generic(&written);
         }
         let value = self.tolerating(written.risk, |builder| builder.computed(written.ty));
         self.store(&written, value);
-        if self.sometimes(Features::COPIES, 2)
+        if self.sometimes(Features::COPIES, odds::EVEN)
             && let Some(other) = self.find_place(|builder, place| suits(builder, place) && place.risk >= object.risk)
         {
             let copy = self.part(&other, ty);
@@ -151,7 +168,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn object_copy(&mut self) -> Option<()> {
         let object = self.find_place(|_, place| place.writable)?;
-        let wanted = self.inner_type(object.ty, 2);
+        let wanted = self.inner_type(object.ty, odds::EVEN);
         self.find_source(&object, wanted).map(|source| {
             let target = self.part(&object, wanted);
             self.copy_from(&target, &source);
@@ -168,7 +185,10 @@ impl Builder<'_, '_> {
     }
 
     fn copy_from(&mut self, target: &Place, source: &Place) {
-        if target.stored != source.stored || self.choose.one_in(3) {
+        let needs_operands =
+            |place: &Place| place.is_shared || place.space == StorageClass::PhysicalStorageBuffer.into();
+        let by_value = target.stored != source.stored || needs_operands(target) || needs_operands(source);
+        if by_value || self.choose.chance(odds::COPY_BY_LOAD_AND_STORE) {
             let value = self.load(source);
             self.store(target, value);
         } else if self.recipe.spirv {
@@ -176,16 +196,20 @@ impl Builder<'_, '_> {
         } else {
             // Other places of one type are the same or apart, both of which `memcpy` allows.
             let may_overlap = target.home == Home::Buffer || source.home == Home::Buffer;
-            let intrinsic = if may_overlap || self.choose.one_in(4) { Intrinsic::MemMove } else { Intrinsic::MemCpy };
+            let intrinsic = if may_overlap || self.choose.chance(odds::NEEDLESS_MEMMOVE) {
+                Intrinsic::MemMove
+            } else {
+                Intrinsic::MemCpy
+            };
             self.bulk(intrinsic, target, source.pointer);
         }
     }
 
     pub(super) fn fill(&mut self) -> Option<()> {
         let object = self.find_place(|builder, place| place.writable && is_plain(builder.types(), place.ty))?;
-        let wanted = self.inner_type(object.ty, 2);
+        let wanted = self.inner_type(object.ty, odds::EVEN);
         let target = self.part(&object, wanted);
-        let varies = self.has(Features::SHORT_INTS) && self.choose.one_in(2);
+        let varies = self.has(Features::SHORT_INTS) && self.choose.flip();
         let byte = match varies {
             true => self.tolerating(target.risk, |builder| builder.value(Type::I8)),
             false => self.module.bits(Type::I8, self.choose.pick(&[0, 0, 0x40, 0xff])),
@@ -199,7 +223,7 @@ impl Builder<'_, '_> {
         let mut size = self.types().store_size(target.ty);
         if target.risk == Risk::Undefined
             && is_plain(self.types(), target.ty)
-            && self.sometimes(Features::BYTE_OFFSETS, 2)
+            && self.sometimes(Features::BYTE_OFFSETS, odds::EVEN)
         {
             size = self.choose.below(size as usize) as u64;
         }
@@ -215,7 +239,7 @@ impl Builder<'_, '_> {
         let object = self.find_place(|builder, place| builder.holds(place.ty, ty))?;
         let (place, lanes) = (self.part(&object, ty), self.shaped_like(ty, Type::BOOL));
         let (mask, value) = (self.steering(lanes), self.tolerating(place.risk, |builder| builder.operand(ty)));
-        if place.writable && self.choose.one_in(2) {
+        if place.writable && self.choose.flip() {
             self.emit(Op::Intrinsic(Intrinsic::MaskedStore), Type::VOID, &[value, place.pointer, mask]);
         } else {
             let loaded = self.emit(Op::Intrinsic(Intrinsic::MaskedLoad), ty, &[place.pointer, mask, value]);
@@ -238,19 +262,19 @@ impl Builder<'_, '_> {
         let ty = self.vector_of(element)?;
         let [lanes, indices, pointers] =
             [Type::BOOL, Type::I32, self.type_of(array.pointer)].map(|scalar| self.shaped_like(ty, scalar));
-        let indices = match self.choose.one_in(3) {
+        let indices = match self.choose.chance(odds::CONSTANT_SCATTER_INDICES) {
             true => self.lanes(indices, |choose| choose.below(len as usize) as u128),
             false => self.bounded(indices, len),
         };
         let data = InstData { flags: Flags::INBOUNDS, element, ..InstData::new(Op::Gep, pointers) };
         let pointers = self.insert(data, &[array.pointer, indices]);
-        let mask = if self.choose.one_in(2) {
+        let mask = if self.choose.flip() {
             self.lanes(lanes, |choose| choose.below(4).min(1) as u128)
         } else {
             self.steering(lanes)
         };
         let value = self.tolerating(array.risk, |builder| builder.operand(ty));
-        if array.writable && self.choose.one_in(2) {
+        if array.writable && self.choose.flip() {
             self.emit(Op::Intrinsic(Intrinsic::MaskedScatter), Type::VOID, &[value, pointers, mask]);
         } else {
             let loaded = self.emit(Op::Intrinsic(Intrinsic::MaskedGather), ty, &[pointers, mask, value]);
@@ -258,74 +282,5 @@ impl Builder<'_, '_> {
             self.offer(loaded);
         }
         Some(())
-    }
-
-    pub(super) fn atomic(&mut self) -> Option<()> {
-        let ty = self.int_type();
-        let size = self.types().store_size(ty);
-        let allowed = if self.recipe.spirv { size == 4 } else { is_plain(self.types(), ty) && size <= 8 };
-        let shared = |place: &Place| {
-            matches!(place.space.storage_class(), Some(StorageClass::StorageBuffer | StorageClass::Workgroup))
-        };
-        let object = self.find_place(|builder, place| {
-            allowed && place.writable && (!builder.recipe.spirv || shared(place)) && builder.holds(place.ty, ty)
-        })?;
-        let place = self.part(&object, ty);
-        if !self.recipe.spirv && place.align.bytes() < size {
-            self.assign(&place);
-            return Some(());
-        }
-        self.risk = self.risk.max(place.risk);
-        let value = self.tolerating(place.risk, |builder| builder.operand(ty));
-        let own_op = match self.recipe.spirv {
-            true => self.choose.pick(&[AtomicOp::Increment, AtomicOp::Decrement]),
-            false => self.choose.pick(&LLVM_ATOMIC_OPS),
-        };
-        let op = match self.choose.below(8) {
-            0 => Op::Load,
-            1 => Op::Store,
-            2 if place.risk == Risk::None => Op::CompareExchange,
-            3 => Op::Atomic(own_op),
-            _ => Op::Atomic(self.choose.pick(&ATOMIC_OPS)),
-        };
-        let old = self.atomic_op(op, &place, value);
-        if op != Op::Store {
-            self.offer(old);
-        }
-        if matches!(op, Op::Load | Op::Atomic(AtomicOp::Increment | AtomicOp::Decrement)) {
-            self.offer(value);
-        }
-        Some(())
-    }
-
-    pub(super) fn atomic_op(&mut self, op: Op, place: &Place, value: Value) -> Value {
-        let mut data = InstData { ordering: Some(Ordering::Monotonic), ..InstData::new(op, place.ty) };
-        let mut operands: Operands = smallvec![place.pointer];
-        match op {
-            Op::Load | Op::Atomic(AtomicOp::Increment | AtomicOp::Decrement) => {}
-            Op::CompareExchange => {
-                data.failure_ordering = Some(Ordering::Monotonic);
-                operands.extend([self.tolerating(Risk::None, |builder| builder.operand(place.ty)), value]);
-            }
-            _ => operands.push(value),
-        }
-        if op == Op::Store {
-            data.ty = Type::VOID;
-        }
-        if self.recipe.spirv {
-            let (scope, relaxed) = (self.word(Scope::Workgroup as u32), self.word(0));
-            operands.extend([scope, relaxed]);
-            operands.extend((op == Op::CompareExchange).then_some(relaxed));
-            return self.insert(data, &operands);
-        }
-        data.align = Some(Align::covering(self.types().store_size(place.ty)));
-        data.ordering = Some(self.choose.pick(&[Ordering::Monotonic, Ordering::SeqCst]));
-        if op != Op::CompareExchange {
-            return self.insert(data, &operands);
-        }
-        data.ty = self.module.types.structure(&[place.ty, Type::BOOL], false);
-        let pair = self.insert(data, &operands);
-        let member = self.choose.below(2) as u32;
-        self.part_at(pair, &[member])
     }
 }

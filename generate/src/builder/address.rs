@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::objects::{Home, Place};
 use super::palette::is_plain;
 use super::{Builder, Demand, Risk};
-use crate::Features;
+use crate::{Features, odds};
 
 /// From a composite to one of its parts.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ struct Step {
 impl Builder<'_, '_> {
     /// A part of `place`, at any depth.
     pub(super) fn any_part(&mut self, place: &Place) -> Place {
-        let wanted = self.inner_type(place.ty, 6);
+        let wanted = self.inner_type(place.ty, odds::WHOLE_AGGREGATE);
         self.part(place, wanted)
     }
 
@@ -30,7 +30,8 @@ impl Builder<'_, '_> {
         let mut reached = *place;
         let mut steps = SmallVec::<[Step; 4]>::new();
         while let Some((index, _)) = self.part_toward(reached.ty, wanted) {
-            let dynamic = self.types().element(reached.ty).is_some() && self.sometimes(Features::DYNAMIC_INDICES, 3);
+            let dynamic = self.types().element(reached.ty).is_some()
+                && self.sometimes(Features::DYNAMIC_INDICES, odds::DYNAMIC_INDEX);
             steps.push(self.step(&mut reached, index, dynamic));
         }
         self.follow(reached, &steps)
@@ -39,6 +40,13 @@ impl Builder<'_, '_> {
     pub(super) fn child(&mut self, place: &Place, index: u32) -> Place {
         let mut reached = *place;
         let step = self.step(&mut reached, index, false);
+        self.follow(reached, &[step])
+    }
+
+    /// The element of an array that `index` chooses.
+    pub(super) fn element(&mut self, array: &Place, index: Value) -> Place {
+        let mut reached = *array;
+        let step = Step { index, offset: None, ..self.step(&mut reached, 1, false) };
         self.follow(reached, &[step])
     }
 
@@ -64,11 +72,16 @@ impl Builder<'_, '_> {
 
     /// Moves the pointer of `place` along `steps`, in one instruction or several.
     fn follow(&mut self, mut place: Place, mut steps: &[Step]) -> Place {
-        if self.recipe.spirv && self.sometimes(Features::ESCAPES, 8) {
-            place.pointer = self.emit(Op::Copy, self.type_of(place.pointer), &[place.pointer]);
+        if self.recipe.spirv && self.sometimes(Features::ESCAPES, odds::COPIED_POINTER) {
+            let copy = self.emit(Op::Copy, self.type_of(place.pointer), &[place.pointer]);
+            place.pointer = self.derived_from(copy, place.pointer);
         }
         while !steps.is_empty() {
-            let count = if self.choose.one_in(4) { self.choose.between(1, steps.len()) } else { steps.len() };
+            let count = if self.choose.chance(odds::ADDRESS_IN_STAGES) {
+                self.choose.between(1, steps.len())
+            } else {
+                steps.len()
+            };
             let (now, later) = steps.split_at(count);
             place.pointer = if self.recipe.spirv { self.chain(&place, now) } else { self.gep(place.pointer, now) };
             steps = later;
@@ -82,29 +95,31 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn access_chain(&mut self, base: Value, space: AddrSpace, pointee: Type, indices: &[Value]) -> Value {
-        let flags = if self.sometimes(Features::FLAGS, 8) { Flags::INBOUNDS } else { Flags::empty() };
+        let flags =
+            if self.sometimes(Features::FLAGS, odds::IN_BOUNDS_CHAIN) { Flags::INBOUNDS } else { Flags::empty() };
         let data = InstData { flags, ..InstData::new(Op::AccessChain, self.module.pointer_to(pointee, space)) };
         let mut operands: SmallVec<[Value; 6]> = smallvec![base];
         operands.extend_from_slice(indices);
-        self.insert(data, &operands)
+        let chain = self.insert(data, &operands);
+        self.derived_from(chain, base)
     }
 
     fn gep(&mut self, base: Value, steps: &[Step]) -> Value {
         let (offset, first) = (steps.iter().map(|step| step.offset).sum::<Option<u64>>(), steps[0]);
         match offset {
-            Some(0) if self.choose.one_in(3) => return base,
-            Some(offset) if self.sometimes(Features::BYTE_OFFSETS, 2) => return self.byte_gep(base, offset),
+            Some(0) if self.choose.chance(odds::OMITTED_ZERO_OFFSET) => return base,
+            Some(offset) if self.sometimes(Features::BYTE_OFFSETS, odds::EVEN) => return self.byte_gep(base, offset),
             _ => {}
         }
         let mut operands: SmallVec<[Value; 6]> = smallvec![base];
         let is_array = matches!(self.types().kind(first.container), TypeKind::Array { .. });
-        let element = if is_array && steps.len() == 1 && self.sometimes(Features::BYTE_OFFSETS, 4) {
+        let element = if is_array && steps.len() == 1 && self.sometimes(Features::BYTE_OFFSETS, odds::STRIDE_IN_BYTES) {
             self.module.types.array(Type::I8, self.types().size(first.part))
-        } else if is_array && self.choose.one_in(3) {
+        } else if is_array && self.choose.chance(odds::INDEX_FROM_FIRST_ELEMENT) {
             first.part
         } else {
             operands.push(self.constant_index(0));
-            let flexible = is_array && self.sometimes(Features::EMPTY_ARRAYS, 3);
+            let flexible = is_array && self.sometimes(Features::EMPTY_ARRAYS, odds::FLEXIBLE_ARRAY);
             if flexible { self.module.types.array(first.part, 0) } else { first.container }
         };
         operands.extend(steps.iter().map(|step| step.index));
@@ -123,7 +138,10 @@ impl Builder<'_, '_> {
 
     /// An instruction, or the constant expression that means the same.
     fn address_op(&mut self, data: InstData, operands: &[Value]) -> Value {
-        if self.has(Features::CONSTANT_EXPRESSIONS) && operands.iter().all(is_constant) && self.choose.eighths(6) {
+        if self.has(Features::CONSTANT_EXPRESSIONS)
+            && operands.iter().all(is_constant)
+            && self.choose.chance(odds::CONSTANT_ADDRESS_EXPRESSION)
+        {
             return self.constant_expression(data, operands);
         }
         self.insert(data, operands)
@@ -132,7 +150,7 @@ impl Builder<'_, '_> {
     /// A part of any object in scope.
     fn some_place(&mut self, accept: impl Fn(&Self, &Place) -> bool) -> Option<Place> {
         let place = self.find_place(accept)?;
-        let wanted = self.inner_type(place.ty, 2);
+        let wanted = self.inner_type(place.ty, odds::EVEN);
         Some(Place { whole: false, ..self.part(&place, wanted) })
     }
 
@@ -188,7 +206,7 @@ impl Builder<'_, '_> {
     pub(super) fn stored_pointer(&mut self) -> Option<()> {
         let place = self.some_place(|_, _| true)?;
         let ty = self.type_of(place.pointer);
-        let slot = if is_constant(&place.pointer) && self.choose.one_in(2) {
+        let slot = if is_constant(&place.pointer) && self.choose.flip() {
             let global = self.add_global(ty, AddrSpace(0));
             self.module[global].init = Some(place.pointer);
             self.new_place(global.into(), ty, self.types().align(ty), Home::Global)
@@ -220,7 +238,7 @@ impl Builder<'_, '_> {
             is_plain(builder.types(), place.ty) && builder.types().store_size(place.ty) >= size
         };
         let place = self.find_place(fits).filter(|_| is_plain(self.types(), ty))?;
-        let unit = if self.choose.one_in(8) { 1 } else { u64::from(self.width(ty) / 8) };
+        let unit = if self.choose.chance(odds::MISALIGNED_VIEW) { 1 } else { u64::from(self.width(ty) / 8) };
         let offset = self.choose.below(((self.types().store_size(place.ty) - size) / unit + 1) as usize) as u64 * unit;
         let pointer = if offset == 0 { place.pointer } else { self.byte_gep(place.pointer, offset) };
         let (writable, align) = (place.writable && place.risk == Risk::Undefined, place.align.at_offset(offset));
@@ -232,7 +250,8 @@ impl Builder<'_, '_> {
     /// The addresses of two parts of one object.
     fn address_pair(&mut self) -> Option<[Value; 2]> {
         let place = self.find_place(|builder, place| builder.is_aggregate(place.ty))?;
-        let wanted = Some(self.inner_type(place.ty, 64)).filter(|&part| self.types().size(part) > 0)?;
+        let wanted = Some(self.inner_type(place.ty, odds::ADDRESS_COMPARED_WITH_ITSELF))
+            .filter(|&part| self.types().size(part) > 0)?;
         Some([self.part(&place, wanted).pointer, self.part(&place, wanted).pointer])
     }
 

@@ -6,8 +6,8 @@
 use passproof_ir::{IntOp, Intrinsic, Op, Type, Value};
 
 use super::arithmetic::{SHIFTS, TOTAL_OPS};
-use super::{Builder, Demand, Risk, Stage};
-use crate::Features;
+use super::{Builder, Demand, Phase, Risk};
+use crate::{Features, odds};
 
 /// What one tree is made of.
 struct Theme {
@@ -20,13 +20,13 @@ struct Theme {
 impl Builder<'_, '_> {
     pub(super) fn algebra(&mut self, ty: Type) -> Option<Value> {
         // A tree of booleans is logic, or else a comparison of two trees of numbers.
-        let compares = self.width(ty) == 1 && self.choose.one_in(2);
+        let compares = self.width(ty) == 1 && self.choose.flip();
         let scalar = if compares { self.scalar_type() } else { self.types().scalar(ty) };
         if self.is_float(scalar) && !self.may_use_floats() {
             return None;
         }
         let mut ops = [(); 3].map(|()| self.operator(scalar));
-        if self.choose.eighths(5) {
+        if self.choose.chance(odds::REPEATED_OPERATOR) {
             ops[2] = ops[0];
         }
         let mut theme = Theme { ops, ty: self.shaped_like(ty, scalar), variables: [None; 2] };
@@ -48,12 +48,16 @@ impl Builder<'_, '_> {
             return self.logic_op();
         }
         if self.is_float(scalar) {
-            return if self.sometimes(Features::NEGATIONS, 5) { Op::FNeg } else { Op::Float(self.float_op_kind()) };
+            return if self.sometimes(Features::NEGATIONS, odds::NEGATION_IN_TREE) {
+                Op::FNeg
+            } else {
+                Op::Float(self.float_op_kind())
+            };
         }
         match self.choose.below(16) {
             0..=2 if self.has(Features::DIVISIONS) => Op::Int(self.division_op()),
             3 | 4 if self.has(Features::SHIFTS) => Op::Int(self.choose.pick(&SHIFTS)),
-            5 if self.has(Features::INTRINSICS) && self.demand.stage != Stage::Specialised => {
+            5 if self.has(Features::INTRINSICS) && self.demand.phase != Phase::Specialised => {
                 Op::Intrinsic(self.choose.pick(&[Intrinsic::SMin, Intrinsic::SMax, Intrinsic::UMin, Intrinsic::UMax]))
             }
             6 | 7 => Op::Neg,
@@ -84,15 +88,15 @@ impl Builder<'_, '_> {
 
     fn subtree(&mut self, theme: &mut Theme, height: u8) -> Value {
         let ty = self.any_sign(theme.ty);
-        if height > 0 && self.choose.eighths(6) {
+        if height > 0 && self.choose.chance(odds::DEEPER_SUBTREE) {
             return self.node(theme, ty, height);
         }
-        let variable = &mut theme.variables[usize::from(self.choose.eighths(3))];
+        let variable = &mut theme.variables[usize::from(self.choose.chance(odds::SECOND_VARIABLE))];
         *variable.get_or_insert_with(|| self.leaf(ty))
     }
 
     fn subtree_or_constant(&mut self, theme: &mut Theme, height: u8) -> Value {
-        if self.choose.eighths(if height == 0 { 5 } else { 3 }) {
+        if self.choose.chance(if height == 0 { odds::CONSTANT_LEAF } else { odds::CONSTANT_SUBTREE }) {
             let ty = self.any_sign(theme.ty);
             return self.constant(ty);
         }

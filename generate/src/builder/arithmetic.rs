@@ -1,12 +1,13 @@
 //! Arithmetic, logic and comparisons, with the guards that keep them defined.
 
-use passproof_ir::{Flags, FloatOp, FloatPredicate, InstData, IntOp, IntPredicate, Op, Type, Value, low_bits};
+use passproof_ir::{CastOp, Flags, FloatOp, FloatPredicate, InstData, IntOp, IntPredicate, Op, Type, Value, low_bits};
 
 use super::constants::draw_int;
 use super::palette::with_sign;
 use super::scope::Known;
-use super::{Builder, Risk, Stage};
-use crate::Features;
+use super::{Builder, Phase, Risk};
+use crate::odds::Odds;
+use crate::{Features, odds};
 
 pub(super) const TOTAL_OPS: [IntOp; 8] =
     [IntOp::Add, IntOp::Add, IntOp::Sub, IntOp::Sub, IntOp::Mul, IntOp::And, IntOp::Or, IntOp::Xor];
@@ -17,7 +18,7 @@ const DIVISIONS: [IntOp; 7] =
 
 impl Builder<'_, '_> {
     pub(super) fn int_arithmetic(&mut self, ty: Type) -> Option<Value> {
-        if self.choose.one_in(8) {
+        if self.choose.chance(odds::UNARY_INT_OPERATION) {
             let from = self.any_sign(ty);
             let (op, value) = (self.choose.pick(&[Op::Neg, Op::Not]), self.value(from));
             return Some(self.unary(op, ty, value));
@@ -59,9 +60,11 @@ impl Builder<'_, '_> {
             (a, b) = (self.with_constant(IntOp::And, a, positive), self.without_sign(b, positive));
         }
         let flags = match op {
-            IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::Shl => self.promise(Flags::NSW | Flags::NUW, 4),
-            IntOp::UDiv | IntOp::SDiv | IntOp::LShr | IntOp::AShr => self.promise(Flags::EXACT, 8),
-            IntOp::Or => self.promise(Flags::DISJOINT, 8),
+            IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::Shl => {
+                self.promise(Flags::NSW | Flags::NUW, odds::NO_WRAP_FLAG)
+            }
+            IntOp::UDiv | IntOp::SDiv | IntOp::LShr | IntOp::AShr => self.promise(Flags::EXACT, odds::LESSER_FLAG),
+            IntOp::Or => self.promise(Flags::DISJOINT, odds::LESSER_FLAG),
             _ => Flags::empty(),
         };
         self.insert(InstData { flags, ..InstData::new(Op::Int(op), ty) }, &[a, b])
@@ -76,9 +79,9 @@ impl Builder<'_, '_> {
         self.with_constant(IntOp::Or, masked, 1)
     }
 
-    /// Some of LLVM's `flags`, one time in `odds`. A broken promise only gives poison there.
-    pub(super) fn promise(&mut self, flags: Flags, odds: usize) -> Flags {
-        if self.recipe.spirv || !self.sometimes(Features::FLAGS, odds) || !self.dare(Risk::Undefined) {
+    /// Some of LLVM's `flags`, with these `odds`. A broken promise only gives poison there.
+    pub(super) fn promise(&mut self, flags: Flags, odds: Odds) -> Flags {
+        if self.recipe.spirv || !self.sometimes(Features::FLAGS, odds) || !self.accept_risk(Risk::Undefined) {
             return Flags::empty();
         }
         let some = flags & Flags::from_bits_truncate(self.choose.byte().into());
@@ -96,6 +99,45 @@ impl Builder<'_, '_> {
         Some(self.int_op(op, ty, operands))
     }
 
+    /// An operation whose operands need far fewer bits than their type has, which invites a compiler to narrow it.
+    pub(super) fn narrow_arithmetic(&mut self, ty: Type) -> Option<Value> {
+        let bits = self.choose.pick(&[2, 4, 8, 8, 12, 16, 16, 23, 24, 25, 31, 32]);
+        if bits >= self.width(ty) {
+            return None;
+        }
+        let (signed, divides) = (self.choose.flip(), self.sometimes(Features::DIVISIONS, odds::NARROW_DIVISION));
+        let first = self.dividend(ty);
+        let first = self.narrowed(first, bits, signed);
+        let second = if divides { self.steering(ty) } else { self.value(ty) };
+        let second = self.narrowed(second, bits, signed);
+        if !divides {
+            let op = self.choose.pick(&[IntOp::Mul, IntOp::Mul, IntOp::Add, IntOp::Sub]);
+            return Some(self.int_op(op, ty, [first, second]));
+        }
+        // The wide type holds every quotient, so zero is the one divisor to keep out.
+        let op = self.choose.pick(if signed { &[IntOp::SDiv, IntOp::SRem] } else { &[IntOp::UDiv, IntOp::URem] });
+        let divisor = self.with_constant(IntOp::Or, second, 1);
+        Some(self.int_op(op, ty, [first, divisor]))
+    }
+
+    /// Some `bits` of `value`, extended again.
+    fn narrowed(&mut self, value: Value, bits: u32, signed: bool) -> Value {
+        let ty = self.type_of(value);
+        let has_type = if bits == 32 { true } else { matches!(bits, 8 | 16) && self.has(Features::SHORT_INTS) };
+        if !self.recipe.spirv && has_type && self.sometimes(Features::CASTS, odds::EVEN) {
+            let scalar = self.module.types.int(bits);
+            let narrow = self.shaped_like(ty, scalar);
+            let cut = self.emit(Op::Cast(CastOp::Trunc), narrow, &[value]);
+            return self.emit(Op::Cast(if signed { CastOp::SExt } else { CastOp::ZExt }), ty, &[cut]);
+        }
+        match signed {
+            true if self.has(Features::SHIFTS) => {
+                self.with_constant(IntOp::AShr, value, (self.width(ty) - bits).into())
+            }
+            _ => self.with_constant(IntOp::And, value, (1 << bits) - 1),
+        }
+    }
+
     /// A signed division of an undefined value could overflow.
     fn dividend(&mut self, ty: Type) -> Value {
         self.tolerating(self.demand.tolerated.min(Risk::Inexact), |builder| builder.value(ty))
@@ -106,14 +148,14 @@ impl Builder<'_, '_> {
         if self.is_edge_case() {
             return self.steering(ty);
         }
-        if self.demand.stage != Stage::Runtime || self.choose.one_in(2) {
+        if self.demand.phase != Phase::Runtime || self.choose.flip() {
             let width = self.width(ty);
             return self.lanes(ty, |choose| {
                 let bits = draw_int(choose, width);
                 if low_bits(bits.wrapping_add(1), width) > 1 { bits } else { 3 }
             });
         }
-        if self.choose.one_in(3) {
+        if self.choose.chance(odds::WIDE_RANGING_DIVISOR) {
             let value = self.steering(ty);
             let even = self.with_constant(IntOp::And, value, !1);
             return self.with_constant(IntOp::Or, even, 2);
@@ -136,13 +178,13 @@ impl Builder<'_, '_> {
     pub(super) fn shift_amount(&mut self, shifted: Type) -> Value {
         let width = self.width(shifted);
         let mut ty = shifted;
-        if self.recipe.spirv && self.choose.one_in(3) {
+        if self.recipe.spirv && self.choose.chance(odds::SHIFT_AMOUNT_OF_OTHER_TYPE) {
             let scalar = self.int_type();
             ty = self.shaped_like(shifted, scalar);
         }
-        if self.is_edge_case() && self.dare(Risk::Undefined) {
+        if self.is_edge_case() && self.accept_risk(Risk::Undefined) {
             self.operand(ty)
-        } else if self.choose.eighths(5) {
+        } else if self.choose.chance(odds::CONSTANT_SHIFT_AMOUNT) {
             self.lanes(ty, |choose| {
                 let (any, small) = (choose.below(width as usize) as u32, choose.below(4) as u32);
                 choose.pick(&[any, any, small, width - 1]).into()
@@ -172,13 +214,13 @@ impl Builder<'_, '_> {
     /// An integer of any type that selects one of `len` parts.
     pub(super) fn index(&mut self, len: u32) -> Value {
         // Counters that are shifted or reversed make one trip of a loop depend on another.
-        let shift = u32::from(len > 1 && self.choose.one_in(6));
+        let shift = u32::from(len > 1 && self.choose.chance(odds::INDEX_FROM_NEIGHBOUR));
         let fits =
             |known: &Known| known.below != u8::MAX && u32::from(known.below) + shift <= len && known.risk == Risk::None;
-        let reuses = self.demand.stage == Stage::Runtime && self.choose.eighths(5);
+        let reuses = self.demand.phase == Phase::Runtime && self.choose.chance(odds::REUSED_INDEX);
         let known = if reuses { self.recall(fits) } else { None }.map(|known| match shift {
             0 => known,
-            _ if self.choose.eighths(5) => self.with_constant(IntOp::Add, known, 1),
+            _ if self.choose.chance(odds::NEXT_RATHER_THAN_REVERSED_INDEX) => self.with_constant(IntOp::Add, known, 1),
             _ => {
                 let ty = self.type_of(known);
                 let last = self.bits(ty, (len - 1).min(127).into());
@@ -194,19 +236,19 @@ impl Builder<'_, '_> {
 
     pub(super) fn float_op_kind(&mut self) -> FloatOp {
         use FloatOp::*;
-        let remainder = if self.recipe.spirv && self.choose.one_in(2) { Mod } else { Rem };
+        let remainder = if self.recipe.spirv && self.choose.flip() { Mod } else { Rem };
         let division = if self.has(Features::DIVISIONS) { self.choose.pick(&[Div, Div, Div, remainder]) } else { Mul };
         self.choose.pick(&[Add, Add, Sub, Sub, Mul, Mul, division])
     }
 
     /// Whether the demand allows an operation on floats. In SPIR-V none has one right answer for every operand.
     pub(super) fn may_use_floats(&mut self) -> bool {
-        self.demand.stage != Stage::Specialised && (!self.recipe.spirv || self.dare(Risk::Inexact))
+        self.demand.phase != Phase::Specialised && (!self.recipe.spirv || self.accept_risk(Risk::Inexact))
     }
 
     pub(super) fn float_arithmetic(&mut self, ty: Type) -> Option<Value> {
         self.may_use_floats().then(|| {
-            if self.sometimes(Features::NEGATIONS, 6) {
+            if self.sometimes(Features::NEGATIONS, odds::FLOAT_NEGATION) {
                 let value = self.value(ty);
                 return self.float_op(Op::FNeg, ty, &[value]);
             }
@@ -220,9 +262,12 @@ impl Builder<'_, '_> {
         let mut flags = Flags::empty();
         if self.recipe.spirv {
             flags.set(Flags::PRECISE, self.demand.precise && !matches!(op, Op::FCmp(_)));
-        } else if self.has(Features::FAST_MATH) && self.choose.eighths(6) && self.dare(Risk::Inexact) {
+        } else if self.has(Features::FAST_MATH)
+            && self.choose.chance(odds::FAST_MATH_OPERATION)
+            && self.accept_risk(Risk::Inexact)
+        {
             let some = Flags::from_bits_truncate(self.choose.word() as u32);
-            flags = if self.choose.eighths(5) { Flags::FAST } else { Flags::FAST & some };
+            flags = if self.choose.chance(odds::ALL_FAST_MATH_FLAGS) { Flags::FAST } else { Flags::FAST & some };
         }
         self.insert(InstData { flags, ..InstData::new(op, ty) }, operands)
     }
@@ -239,7 +284,8 @@ impl Builder<'_, '_> {
 
     pub(super) fn compare(&mut self, ty: Type, operands: [Value; 2]) -> Value {
         if !self.is_float(self.type_of(operands[0])) {
-            let (predicate, flags) = (self.choose.pick(IntPredicate::ALL), self.promise(Flags::SAMESIGN, 16));
+            let (predicate, flags) =
+                (self.choose.pick(IntPredicate::ALL), self.promise(Flags::SAMESIGN, odds::SAME_SIGN_FLAG));
             return self.insert(InstData { flags, ..InstData::new(Op::ICmp(predicate), ty) }, &operands);
         }
         let predicate = self.float_predicate();
@@ -277,7 +323,7 @@ impl Builder<'_, '_> {
         if op == Op::Not {
             return Some(self.unary(op, ty, first));
         }
-        let second = if self.choose.one_in(8) { self.literal(ty) } else { self.value(ty) };
+        let second = if self.choose.chance(odds::CONSTANT_IN_LOGIC) { self.literal(ty) } else { self.value(ty) };
         let operands = self.maybe_swapped([first, second]);
         Some(self.emit(op, ty, &operands))
     }

@@ -6,8 +6,9 @@ use spirv::SelectionControl;
 
 use super::objects::Place;
 use super::scope::{Known, Mark};
-use super::{Builder, Demand, Risk, Stage};
-use crate::Features;
+use super::{Builder, Demand, Phase, Risk};
+use crate::odds::Odds;
+use crate::{Features, odds};
 
 /// A block that is not entered yet. Each edge to it gives a value to each of its phis.
 #[derive(Clone, Copy)]
@@ -49,7 +50,8 @@ impl Builder<'_, '_> {
         let (block, first) = (self.function_mut().new_block(), self.frame.phis.len());
         let count = self.choose.below(most_phis + 1);
         for _ in 0..count {
-            let model = if self.sometimes(Features::POINTER_MERGES, 3) { self.model_place() } else { None };
+            let model =
+                if self.sometimes(Features::POINTER_MERGES, odds::POINTER_PHI) { self.model_place() } else { None };
             let ty = model.map(|model| self.type_of(model.pointer)).unwrap_or_else(|| self.any_type());
             let carries = model.map_or_else(|| Carried::Value(ty, self.draw_risk(ty)), Carried::Address);
             let inst = self.add_phi(block, ty);
@@ -60,7 +62,7 @@ impl Builder<'_, '_> {
 
     /// A block with one edge to it, which seldom has a phi.
     pub(super) fn successor(&mut self) -> Join {
-        let most_phis = usize::from(self.choose.one_in(6));
+        let most_phis = usize::from(self.choose.chance(odds::PHI_WITH_ONE_EDGE));
         let join = self.join(most_phis);
         self.edge(join);
         join
@@ -134,20 +136,21 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn condition(&mut self) -> Value {
-        self.decider(Type::BOOL, 6)
+        self.decider(Type::BOOL, odds::CONSTANT_CONDITION)
     }
 
-    /// A value to branch on, which may be constant one time in `odds`.
-    fn decider(&mut self, ty: Type, odds: usize) -> Value {
-        let stage = if self.sometimes(Features::UNFOLDED, odds) { Stage::Constant } else { Stage::Runtime };
-        let depth = self.choose.pick(&[1, 1, 2]) - u8::from(stage == Stage::Constant);
-        self.demanding(Demand { depth, stage, ..self.demand }, |builder| builder.steering(ty))
+    /// A value to branch on, which may be constant with these `odds`.
+    fn decider(&mut self, ty: Type, odds: Odds) -> Value {
+        let phase = if self.sometimes(Features::UNFOLDED, odds) { Phase::Constant } else { Phase::Runtime };
+        let depth = self.choose.pick(&[1, 1, 2]) - u8::from(phase == Phase::Constant);
+        self.demanding(Demand { depth, phase, ..self.demand }, |builder| builder.steering(ty))
     }
 
     fn selection_merge(&mut self, merge: Join) {
         if self.recipe.spirv {
             let hints = [SelectionControl::FLATTEN, SelectionControl::DONT_FLATTEN];
-            let control = if self.sometimes(Features::HINTS, 3) { self.choose.pick(&hints).bits() } else { 0 };
+            let control =
+                if self.sometimes(Features::HINTS, odds::FLATTEN_HINT) { self.choose.pick(&hints).bits() } else { 0 };
             self.terminate(Op::SelectionMerge, &[merge.block.into(), Value::Literal(control)]);
         }
     }
@@ -156,21 +159,72 @@ impl Builder<'_, '_> {
     fn arm(&mut self, start: Join, next: Join, size: usize, may_leave: bool) {
         let mark = self.mark();
         self.enter(start);
-        if size > 0 || self.choose.one_in(2) {
+        if size > 0 || self.choose.flip() {
             self.statements(size);
         }
-        if !may_leave || !self.sometimes(Features::EXITS, 3) {
+        if !may_leave || !self.sometimes(Features::EXITS, odds::ARM_LEAVES) {
             return self.jump(next, mark);
         }
         match self.exit() {
-            _ if self.may_return() && self.choose.one_in(3) => self.leave(mark),
+            _ if self.may_return() && self.choose.chance(odds::RETURN_RATHER_THAN_JUMP) => self.leave(mark),
             exit => self.jump(exit.unwrap_or(next), mark),
         }
     }
 
     /// An invocation that has returned would be missing at a barrier.
     fn may_return(&self) -> bool {
-        self.frame.level > 0 || (self.is_alone() && !self.is_guest())
+        self.frame.level > 0 || (self.launch.returns_early && !self.frame.in_uniform_loop && !self.is_guest())
+    }
+
+    /// Runs `body` in a scope of its own if `condition` holds.
+    pub(super) fn when(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
+        self.when_to(condition, None, body);
+    }
+
+    /// [`Builder::when`], after which `body` goes on at `next` if that is given.
+    pub(super) fn when_to(&mut self, condition: Value, next: Option<Join>, body: impl FnOnce(&mut Self)) {
+        self.one_arm(condition, |builder, merge| {
+            let mark = builder.mark();
+            body(builder);
+            builder.jump(next.unwrap_or(merge), mark);
+        });
+    }
+
+    /// What `body` gives if `condition` holds, and else `otherwise`.
+    pub(super) fn value_when(
+        &mut self,
+        condition: Value,
+        otherwise: Value,
+        body: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let head = self.frame.block;
+        self.one_arm(condition, |builder, merge| {
+            let (mark, phi) = (builder.mark(), builder.add_phi(merge.block, builder.type_of(otherwise)));
+            builder.function_mut().set_operands(phi, &[otherwise, head.into()]);
+            let value = body(builder);
+            builder.add_incoming(phi, value);
+            builder.jump(merge, mark);
+            phi.into()
+        })
+    }
+
+    /// Ends the invocation if `condition` holds, with the terminator that `end` makes.
+    pub(super) fn end_when(&mut self, condition: Value, end: impl FnOnce(&mut Self)) {
+        self.one_arm(condition, |builder, _| end(builder));
+        self.launch.has_left = true;
+    }
+
+    /// `build` is given the merge block, and ends the arm.
+    fn one_arm<T>(&mut self, condition: Value, build: impl FnOnce(&mut Self, Join) -> T) -> T {
+        let (arm, merge) = (self.join(0), self.join(0));
+        self.selection_merge(merge);
+        self.branch(condition, [arm, merge]);
+        self.frame.exits.push(Exit(Construct::Conditional, merge));
+        self.enter(arm);
+        let built = build(self, merge);
+        self.frame.exits.pop();
+        self.enter(merge);
+        built
     }
 
     /// Somewhere to jump. LLVM may go to the end of any enclosing statement, SPIR-V only out of the nearest loop or switch.
@@ -189,24 +243,33 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn conditional(&mut self) -> Option<()> {
-        let (condition, merge, first) = (self.condition(), self.join(2), self.successor());
-        let second = self.choose.one_in(2).then(|| self.successor());
+        let is_uniform = self.stays_uniform();
+        let condition =
+            if is_uniform { self.uniformly(|builder| builder.computed(Type::BOOL)) } else { self.condition() };
+        self.conditional_on(condition, is_uniform);
+        Some(())
+    }
+
+    /// Nothing jumps out of the arms of a uniform one, so that the invocations stay together in them.
+    pub(super) fn conditional_on(&mut self, condition: Value, is_uniform: bool) {
+        let (merge, first) = (self.join(2), self.successor());
+        let second = self.choose.flip().then(|| self.successor());
         if second.is_none() {
             self.edge(merge);
         }
         self.selection_merge(merge);
         let targets = [first, second.unwrap_or(merge)];
-        let targets = if self.choose.one_in(4) { [targets[1], targets[0]] } else { targets };
+        let targets = if self.choose.chance(odds::INVERTED_BRANCH) { [targets[1], targets[0]] } else { targets };
         self.branch(condition, targets);
-        self.frame.exits.push(Exit(Construct::Conditional, merge));
+        let outer_exits = self.frame.exits.len();
+        self.frame.exits.extend((!is_uniform).then_some(Exit(Construct::Conditional, merge)));
         let size = self.inner_size();
         self.arm(first, merge, size, true);
         if let Some(second) = second {
             self.arm(second, merge, size / 2, false);
         }
-        self.frame.exits.pop();
+        self.frame.exits.truncate(outer_exits);
         self.enter(merge);
-        Some(())
     }
 
     /// Ends a function in two arms that both return, so that nothing reaches their merge.
@@ -261,7 +324,7 @@ impl Builder<'_, '_> {
         let exit = self.exit()?;
         let (condition, next) = (self.condition(), self.successor());
         self.edge(exit);
-        let targets = if self.choose.one_in(2) { [exit, next] } else { [next, exit] };
+        let targets = if self.choose.flip() { [exit, next] } else { [next, exit] };
         self.branch(condition, targets);
         self.enter(next);
         Some(())
@@ -269,11 +332,15 @@ impl Builder<'_, '_> {
 
     pub(super) fn switch(&mut self) -> Option<()> {
         let ty = self.int_type();
-        let masked = self.choose.eighths(if self.has(Features::UNFOLDED) { 3 } else { 5 });
-        let selector = if masked { self.bounded(ty, 4) } else { self.decider(ty, 2) };
+        let masked = self.choose.chance(if self.has(Features::UNFOLDED) {
+            odds::MASKED_UNFOLDED_SELECTOR
+        } else {
+            odds::MASKED_SELECTOR
+        });
+        let selector = if masked { self.bounded(ty, 4) } else { self.decider(ty, odds::EVEN) };
         let merge = self.join(2);
         let arms: SmallVec<[Join; 3]> = (0..self.choose.between(1, 3)).map(|_| self.join(0)).collect();
-        let default = self.choose.eighths(5).then(|| self.successor());
+        let default = self.choose.chance(odds::DEFAULT_ARM).then(|| self.successor());
         if default.is_none() {
             self.edge(merge);
         }
@@ -289,14 +356,16 @@ impl Builder<'_, '_> {
         self.terminate(Op::Switch, &operands);
 
         self.frame.exits.push(Exit(Construct::Switch, merge));
+        let was_split = std::mem::replace(&mut self.frame.may_be_split, true);
         let size = self.inner_size() / arms.len();
         for (index, &arm) in arms.iter().enumerate() {
-            let falls_through = arms.get(index + 1).filter(|_| self.choose.one_in(4));
+            let falls_through = arms.get(index + 1).filter(|_| self.choose.chance(odds::FALL_THROUGH));
             self.arm(arm, *falls_through.unwrap_or(&merge), size, true);
         }
         if let Some(default) = default {
             self.arm(default, merge, size, false);
         }
+        self.frame.may_be_split = was_split;
         self.frame.exits.pop();
         self.enter(merge);
         Some(())
@@ -328,13 +397,13 @@ impl Builder<'_, '_> {
         }
         match self.exit().filter(|_| !self.recipe.spirv) {
             Some(exit) => self.jump(exit, mark),
-            None if self.may_return() && self.choose.one_in(2) => self.leave(mark),
+            None if self.may_return() && self.choose.flip() => self.leave(mark),
             None => {
                 self.close(mark);
                 self.terminate(Op::Unreachable, &[]);
             }
         }
-        if !self.recipe.spirv && self.choose.one_in(2) {
+        if !self.recipe.spirv && self.choose.flip() {
             let function = self.function_mut();
             let insts: Vec<Inst> = function.insts(dead.block).collect();
             for pair in insts[..insts.len() - 1].windows(2) {

@@ -8,7 +8,7 @@ use super::loops::MOST_REPEATS;
 use super::objects::{Home, Place};
 use super::scope::Known;
 use super::{Builder, Demand, Frame, Risk};
-use crate::Features;
+use crate::{Features, odds};
 
 /// How deeply calls nest.
 const MOST_LEVELS: u8 = 2;
@@ -35,6 +35,7 @@ pub(super) struct Helper {
     parameters: Vec<Parameter>,
     result_risk: Risk,
     most_repeats: u32,
+    is_convergent: bool,
 }
 
 impl Builder<'_, '_> {
@@ -57,9 +58,9 @@ impl Builder<'_, '_> {
 
     pub(super) fn call(&mut self) -> Option<()> {
         let earlier = self.choose.below(self.helpers.len());
-        let ty = match self.helpers.get(earlier).filter(|_| self.choose.eighths(5)) {
+        let ty = match self.helpers.get(earlier).filter(|_| self.choose.chance(odds::EARLIER_CALLEE)) {
             Some(helper) => self.module[helper.func].result,
-            None if self.choose.one_in(4) => Type::VOID,
+            None if self.choose.chance(odds::VOID_CALLEE) => Type::VOID,
             None => self.any_type(),
         };
         let call = |builder: &mut Self| {
@@ -71,7 +72,7 @@ impl Builder<'_, '_> {
         };
         call(self)?;
         // A second call sees what the first left behind, and makes an inliner copy the body.
-        if self.choose.one_in(3) {
+        if self.choose.chance(odds::SECOND_CALL) {
             call(self);
         }
         Some(())
@@ -81,6 +82,7 @@ impl Builder<'_, '_> {
         let fits = |helper: &Helper| {
             self.module[helper.func].result == ty
                 && helper.level > self.frame.level
+                && !(helper.is_convergent && self.frame.may_be_split)
                 && helper.result_risk <= self.demand.tolerated
                 && helper.most_repeats * self.frame.repeats <= MOST_REPEATS
         };
@@ -99,7 +101,11 @@ impl Builder<'_, '_> {
         if self.frame.level == MOST_LEVELS || self.room() < 8 {
             return None;
         }
-        let passed = if self.has(Features::ESCAPES) && self.choose.eighths(6) { self.passed_place() } else { None };
+        let passed = if self.has(Features::ESCAPES) && self.choose.chance(odds::POINTER_ARGUMENT) {
+            self.passed_place()
+        } else {
+            None
+        };
         self.add_helper(ty, passed);
         Some(self.call_helper(self.helpers.len() - 1, passed.map(|place| place.pointer)))
     }
@@ -130,6 +136,7 @@ impl Builder<'_, '_> {
         (frame.level, frame.repeats, frame.most_repeats) =
             (self.frame.level + 1, self.frame.repeats, self.frame.repeats);
         frame.result_risk = self.draw_risk(result).min(self.demand.tolerated);
+        frame.may_be_split = self.frame.may_be_split;
         let pointer_type = passed.map(|place| self.type_of(place.pointer));
         let (caller, outer_risk) = (std::mem::replace(&mut self.frame, frame), self.risk);
 
@@ -138,7 +145,7 @@ impl Builder<'_, '_> {
                 let pointer = builder.add_parameter(ty, Parameter::Address(place));
                 builder.frame.places.push(Place { pointer, whole: false, ..place });
                 builder.update();
-            } else if builder.sometimes(Features::GLOBALS, 3) {
+            } else if builder.sometimes(Features::GLOBALS, odds::CALLEE_WITH_OWN_GLOBAL) {
                 builder.global();
                 builder.update();
             }
@@ -146,11 +153,11 @@ impl Builder<'_, '_> {
             builder.finish_body();
         });
         self.finish_signature();
-        if self.sometimes(Features::HINTS, 2) {
+        if self.sometimes(Features::HINTS, odds::EVEN) {
             self.hint_inlining();
         }
 
-        let Frame { func, level, parameters, result_risk, most_repeats, .. } =
+        let Frame { func, level, parameters, result_risk, most_repeats, is_convergent, .. } =
             std::mem::replace(&mut self.frame, caller);
         self.risk = outer_risk;
         self.helpers.push(Helper {
@@ -159,6 +166,7 @@ impl Builder<'_, '_> {
             parameters,
             result_risk,
             most_repeats: most_repeats / self.frame.repeats,
+            is_convergent,
         });
     }
 
@@ -179,7 +187,8 @@ impl Builder<'_, '_> {
     }
 
     fn call_helper(&mut self, index: usize, address: Option<Value>) -> Value {
-        let Helper { func, result_risk, most_repeats, .. } = self.helpers[index];
+        let Helper { func, result_risk, most_repeats, is_convergent, .. } = self.helpers[index];
+        self.frame.is_convergent |= is_convergent;
         let outer_risk = self.risk;
         let mut arguments = SmallVec::<[Value; 8]>::new();
         for position in 0..self.helpers[index].parameters.len() {

@@ -3,7 +3,8 @@
 use passproof_ir::{Op, Type, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Builder, Demand, Stage};
+use super::{Builder, Demand, Phase};
+use crate::odds;
 
 type Values = SmallVec<[Value; 8]>;
 
@@ -28,8 +29,13 @@ impl Builder<'_, '_> {
             while filled < count {
                 let mut part = builder.part_type(ty, filled);
                 // SPIR-V also builds a vector from shorter ones.
-                let joins = builder.recipe.spirv && builder.demand.stage != Stage::Specialised;
-                if joins && !builder.is_aggregate(ty) && count > 2 && filled + 2 <= count && builder.choose.one_in(4) {
+                let joins = builder.recipe.spirv && builder.demand.phase != Phase::Specialised;
+                if joins
+                    && !builder.is_aggregate(ty)
+                    && count > 2
+                    && filled + 2 <= count
+                    && builder.choose.chance(odds::VECTOR_FROM_VECTORS)
+                {
                     part = builder.module.types.vector(part, 2);
                     filled += 1;
                 }
@@ -43,14 +49,14 @@ impl Builder<'_, '_> {
     /// A composite of all its parts.
     pub(super) fn assemble(&mut self, ty: Type, parts: &[Value]) -> Value {
         let whole = self.types().part_count(ty) == Some(parts.len() as u64);
-        if self.demand.stage == Stage::Specialised {
+        if self.demand.phase == Phase::Specialised {
             return self.spec_composite(ty, parts);
         }
-        if self.recipe.spirv && (!whole || self.choose.eighths(5)) {
+        if self.recipe.spirv && (!whole || self.choose.chance(odds::CONSTRUCT_AT_ONCE)) {
             return self.emit(Op::Construct, ty, parts);
         }
-        let mut built = if self.choose.one_in(3) { self.null(ty) } else { self.undefined(ty) };
-        let order: SmallVec<[usize; 8]> = if self.choose.one_in(4) {
+        let mut built = if self.choose.chance(odds::INSERT_INTO_ZERO) { self.null(ty) } else { self.undefined(ty) };
+        let order: SmallVec<[usize; 8]> = if self.choose.chance(odds::INSERTS_OUT_OF_ORDER) {
             self.choose.rotation(parts.len()).collect()
         } else {
             (0..parts.len()).collect()
@@ -110,7 +116,7 @@ impl Builder<'_, '_> {
         let count = self.types().part_count(ty).filter(|&count| count > 0)?;
         let index = self.choose.below(count as usize) as u64;
         let first = self.part_type(ty, index);
-        let wanted = if self.has_lanes(first) { first } else { self.inner_type(first, 3) };
+        let wanted = if self.has_lanes(first) { first } else { self.inner_type(first, odds::INSERT_OF_AGGREGATE) };
         let (mut path, part) =
             if self.has_lanes(first) { (SmallVec::new(), first) } else { self.path_toward(first, wanted) };
         path.insert(0, index as u32);
@@ -122,7 +128,7 @@ impl Builder<'_, '_> {
         let aggregate =
             self.choose.try_pick(&self.palette.aggregates).filter(|&other| other != ty && self.holds(other, ty));
         let container = match aggregate {
-            Some(aggregate) if self.choose.eighths(6) => aggregate,
+            Some(aggregate) if self.choose.chance(odds::EXTRACT_FROM_AGGREGATE) => aggregate,
             _ if self.types().part_count(ty).is_none() => self.vector_of(ty)?,
             _ => aggregate?,
         };
@@ -165,14 +171,18 @@ impl Builder<'_, '_> {
         let from = self.type_of(source);
         let twins =
             from != ty && self.types().kind(from) == self.types().kind(ty) && self.few_parts(from) == Some(count);
-        if twins && self.recipe.spirv && self.demand.stage != Stage::Specialised && self.choose.one_in(3) {
+        if twins
+            && self.recipe.spirv
+            && self.demand.phase != Phase::Specialised
+            && self.choose.chance(odds::LOGICAL_COPY)
+        {
             return self.emit(Op::CopyLogical, ty, &[source]);
         }
         let flawed = self.choose.below(count as usize * 4) as u64;
         let uniform = !matches!(self.types().kind(ty), TypeKind::Struct { .. });
         let parts: Values = (0..count)
             .map(|index| match index == flawed {
-                true if uniform && self.choose.one_in(2) => self.part_at(source, &[((index + 1) % count) as u32]),
+                true if uniform && self.choose.flip() => self.part_at(source, &[((index + 1) % count) as u32]),
                 true => self.operand(self.part_type(ty, index)),
                 false => self.part_at(source, &[index as u32]),
             })
@@ -182,7 +192,7 @@ impl Builder<'_, '_> {
 
     /// A constant index, of any type that may serve as one.
     pub(super) fn constant_index(&mut self, index: u32) -> Value {
-        let drawn = if self.choose.one_in(4) { self.int_type() } else { Type::I32 };
+        let drawn = if self.choose.chance(odds::INDEX_OF_OTHER_TYPE) { self.int_type() } else { Type::I32 };
         let ty = if (16..=64).contains(&self.width(drawn)) { drawn } else { Type::I32 };
         self.bits(ty, index.into())
     }

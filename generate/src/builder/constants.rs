@@ -3,9 +3,10 @@
 use passproof_ir::{ConstKind, EntityRef, Type, TypeKind, Value, float_bits};
 use smallvec::SmallVec;
 
-use super::{Builder, Risk, Stage};
-use crate::Features;
+use super::floats::ordinary_float;
+use super::{Builder, Phase, Risk};
 use crate::choices::Choices;
+use crate::{Features, odds};
 
 /// Sums and products of a few of these are exact, so they can be compared however they are regrouped.
 const SMALL_FLOATS: [f64; 16] = [0.0, 1.0, 1.0, -1.0, 2.0, 2.0, -2.0, 0.5, 0.5, -0.5, 4.0, 0.25, 3.0, -3.0, 1.5, 5.0];
@@ -68,30 +69,34 @@ impl Builder<'_, '_> {
 
     /// A constant for an instruction to use, which may be one that the pipeline can specialise.
     pub(super) fn literal(&mut self, ty: Type) -> Value {
-        let odds = if self.demand.stage == Stage::Specialised { 3 } else { 12 };
+        let odds = if self.demand.phase == Phase::Specialised {
+            odds::SPECIALISED_OPERAND
+        } else {
+            odds::SPECIALISED_CONSTANT
+        };
         let specialised = if self.sometimes(Features::SPEC_CONSTANTS, odds) { self.spec_constant(ty) } else { None };
         specialised.unwrap_or_else(|| self.constant(ty))
     }
 
     pub(super) fn constant(&mut self, ty: Type) -> Value {
         // Parts that count upward all differ, so that taking the wrong one shows.
-        let counts = self.types().part_count(ty).is_some() && self.choose.one_in(2);
+        let counts = self.types().part_count(ty).is_some() && self.choose.flip();
         self.constant_in_style(ty, counts)
     }
 
     fn constant_in_style(&mut self, ty: Type, counts: bool) -> Value {
         let count = self.types().part_count(ty);
-        if self.sometimes(Features::NULL_CONSTANTS, 12) || count == Some(0) || self.is_large(ty) {
+        if self.sometimes(Features::NULL_CONSTANTS, odds::NULL_CONSTANT) || count == Some(0) || self.is_large(ty) {
             return self.null(ty);
         }
-        if self.sometimes(Features::UNDEF, 24) && self.dare(Risk::Undefined) {
+        if self.sometimes(Features::UNDEF, odds::UNDEFINED_CONSTANT) && self.accept_risk(Risk::Undefined) {
             return self.undefined(ty);
         }
         let Some(count) = count else {
             let bits = self.scalar_bits(ty, counts);
             return self.bits(ty, bits);
         };
-        let splat = !counts && self.types().vector_len(ty).is_some() && self.choose.eighths(5);
+        let splat = !counts && self.types().vector_len(ty).is_some() && self.choose.chance(odds::SPLAT_CONSTANT);
         let mut parts = SmallVec::<[Value; 8]>::new();
         for index in 0..count {
             let part = self.types().part(ty, index).unwrap_or(ty);
@@ -109,11 +114,19 @@ impl Builder<'_, '_> {
         let bits = match self.types().kind(ty) {
             TypeKind::Int { bits: 1, .. } => return self.choose.below(2) as u128,
             _ if counts => self.last_constant % 29 + 1,
+            TypeKind::Float { bits, .. } if self.sometimes(Features::FLOAT_CHAINS, odds::ORDINARY_FLOAT) => {
+                let sign = self.choose.pick(&[1.0, 1.0, 1.0, -1.0]);
+                return float_bits(sign * ordinary_float(self.choose), bits).into();
+            }
             TypeKind::Float { bits, .. } => {
                 let exact = if self.recipe.spirv { self.demand.precise } else { !self.has(Features::FAST_MATH) };
-                let edge = self.choose.one_in(if exact || self.demand.stage != Stage::Runtime { 3 } else { 16 });
+                let edge = self.choose.chance(if exact || self.demand.phase != Phase::Runtime {
+                    odds::EXTREME_EXACT_FLOAT
+                } else {
+                    odds::EXTREME_RELAXED_FLOAT
+                });
                 let value = match edge {
-                    true if self.choose.one_in(2) => self.choose.pick(&EDGE_FLOATS),
+                    true if self.choose.flip() => self.choose.pick(&EDGE_FLOATS),
                     true => {
                         self.choose.pick(&SMALL_FLOATS) * (1u64 << self.choose.below(56)) as f64 / (1u64 << 28) as f64
                     }
@@ -122,7 +135,7 @@ impl Builder<'_, '_> {
                 return float_bits(value, bits).into();
             }
             // Many rewrites apply only where two constants are related.
-            _ if self.choose.one_in(6) => {
+            _ if self.choose.chance(odds::RELATED_CONSTANT) => {
                 let last = self.last_constant;
                 self.choose.pick(&[last, last, last, !last, last.wrapping_neg(), last.wrapping_add(1), last << 1])
             }
@@ -135,7 +148,7 @@ impl Builder<'_, '_> {
     /// A scalar or vector whose lanes are all one draw, or each their own.
     pub(super) fn lanes(&mut self, ty: Type, mut draw: impl FnMut(&mut Choices) -> u128) -> Value {
         match self.types().vector_len(ty) {
-            Some(len) if self.choose.one_in(2) => {
+            Some(len) if self.choose.flip() => {
                 let scalar = self.types().scalar(ty);
                 let lanes: SmallVec<[Value; 8]> = (0..len)
                     .map(|_| {
@@ -161,7 +174,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn undefined(&mut self, ty: Type) -> Value {
-        if self.choose.one_in(2) { self.module.undef(ty) } else { self.module.poison(ty) }
+        if self.choose.flip() { self.module.undef(ty) } else { self.module.poison(ty) }
     }
 
     /// A composite of constants that may be specialised.

@@ -3,12 +3,12 @@
 use passproof_ir::{CastOp, Flags, InstData, IntOp, Op, Type, Value};
 
 use super::palette::{is_plain, with_sign};
-use super::{Builder, Risk, Stage};
-use crate::Features;
+use super::{Builder, Phase, Risk};
+use crate::{Features, odds};
 
 impl Builder<'_, '_> {
     pub(super) fn conversion(&mut self, ty: Type) -> Option<Value> {
-        let scalar = if self.choose.one_in(6) { Type::BOOL } else { self.scalar_type() };
+        let scalar = if self.choose.chance(odds::CONVERSION_FROM_BOOLEAN) { Type::BOOL } else { self.scalar_type() };
         let from = self.shaped_like(ty, scalar);
         let (old, new) = (self.width(from), self.width(ty));
         match (self.is_float(from), self.is_float(ty)) {
@@ -20,7 +20,7 @@ impl Builder<'_, '_> {
             }
             (false, true) => self.int_to_float(from, ty),
             (true, false) => self.float_to_int(from, ty),
-            (true, true) => (old != new && (!self.recipe.spirv || self.dare(Risk::Inexact))).then(|| {
+            (true, true) => (old != new && (!self.recipe.spirv || self.accept_risk(Risk::Inexact))).then(|| {
                 let op = if new < old { CastOp::FpTrunc } else { CastOp::FpExt };
                 let value = self.value(from);
                 self.emit(Op::Cast(if self.recipe.spirv { CastOp::FConvert } else { op }), ty, &[value])
@@ -30,7 +30,7 @@ impl Builder<'_, '_> {
 
     /// An integer or boolean as an integer of another width, with either kind of extension.
     pub(super) fn resized(&mut self, value: Value, ty: Type) -> Value {
-        let (old, signed) = (self.width(self.type_of(value)), self.choose.one_in(2));
+        let (old, signed) = (self.width(self.type_of(value)), self.choose.flip());
         let (op, flags) = if self.recipe.spirv {
             if old == 1 {
                 let operands = [value, self.module.int(ty, if signed { -1 } else { 1 }), self.module.int(ty, 0)];
@@ -38,11 +38,11 @@ impl Builder<'_, '_> {
             }
             (if signed || self.is_signed(ty) { CastOp::SConvert } else { CastOp::UConvert }, Flags::empty())
         } else if self.width(ty) < old {
-            (CastOp::Trunc, self.promise(Flags::NSW | Flags::NUW, 8))
+            (CastOp::Trunc, self.promise(Flags::NSW | Flags::NUW, odds::LESSER_FLAG))
         } else if signed {
             (CastOp::SExt, Flags::empty())
         } else {
-            (CastOp::ZExt, self.promise(Flags::NNEG, 8))
+            (CastOp::ZExt, self.promise(Flags::NNEG, odds::LESSER_FLAG))
         };
         self.insert(InstData { flags, ..InstData::new(Op::Cast(op), ty) }, &[value])
     }
@@ -53,7 +53,10 @@ impl Builder<'_, '_> {
         }
         let mut value = self.value(from);
         // Only small numbers keep the arithmetic after them comparable.
-        if self.width(from) > 1 && (self.recipe.spirv || self.has(Features::FAST_MATH)) && self.choose.eighths(6) {
+        if self.width(from) > 1
+            && (self.recipe.spirv || self.has(Features::FAST_MATH))
+            && self.choose.chance(odds::SMALL_INT_TO_FLOAT)
+        {
             value = self.with_constant(IntOp::And, value, 7);
         }
         let op = self.choose.pick(&[CastOp::SiToFp, CastOp::UiToFp]);
@@ -62,17 +65,26 @@ impl Builder<'_, '_> {
 
     fn float_to_int(&mut self, from: Type, ty: Type) -> Option<Value> {
         // SPIR-V makes a conversion out of range undefined behaviour, and not merely an undefined value.
-        let allowed = self.width(ty) > 1 && self.demand.stage != Stage::Specialised && self.dare(Risk::Undefined);
+        let allowed =
+            self.width(ty) > 1 && self.demand.phase != Phase::Specialised && self.accept_risk(Risk::Undefined);
         allowed.then(|| {
-            let op = if self.is_signed(ty) || self.choose.eighths(5) { CastOp::FpToSi } else { CastOp::FpToUi };
+            let op = if self.is_signed(ty) || self.choose.chance(odds::FLOAT_TO_SIGNED) {
+                CastOp::FpToSi
+            } else {
+                CastOp::FpToUi
+            };
             let value = self.value(from);
             self.emit(Op::Cast(op), ty, &[value])
         })
     }
 
     pub(super) fn bitcast(&mut self, ty: Type) -> Option<Value> {
-        let drawn = if !self.recipe.spirv && self.choose.one_in(8) { Type::BOOL } else { self.scalar_type() };
-        let signed = self.has(Features::SIGNED_TYPES) && self.choose.one_in(2);
+        let drawn = if !self.recipe.spirv && self.choose.chance(odds::BITCAST_FROM_BOOLEANS) {
+            Type::BOOL
+        } else {
+            self.scalar_type()
+        };
+        let signed = self.has(Features::SIGNED_TYPES) && self.choose.flip();
         let scalar = with_sign(&mut self.module.types, drawn, signed);
         let (total, width) = (self.width(ty) * self.types().vector_len(ty).unwrap_or(1), self.width(scalar));
         let longest = self.palette.lens.iter().max().map_or(1, |&len| len.max(4));
@@ -83,7 +95,7 @@ impl Builder<'_, '_> {
         let packs = !is_plain(self.types(), from) || !is_plain(self.types(), ty);
         if from == ty
             || (packs && !self.has(Features::PACKED_LANES))
-            || (self.is_float(from) && !self.dare(Risk::Inexact))
+            || (self.is_float(from) && !self.accept_risk(Risk::Inexact))
         {
             return None;
         }
@@ -97,7 +109,7 @@ impl Builder<'_, '_> {
             value
         } else if let Some(bits) = self.module.bits_of(value) {
             self.bits(ty, bits)
-        } else if self.demand.stage == Stage::Specialised {
+        } else if self.demand.phase == Phase::Specialised {
             let zero = self.module.int(ty, 0);
             self.emit(Op::Int(IntOp::Add), ty, &[value, zero])
         } else {
@@ -109,7 +121,8 @@ impl Builder<'_, '_> {
         let arms = [self.operand(ty), self.operand(ty)];
         let lanes = if self.is_aggregate(ty) { Type::BOOL } else { self.shaped_like(ty, Type::BOOL) };
         // Choosing between what was compared is how minimum, maximum and clamp are spelt.
-        let compares_arms = self.choose.one_in(4) && !self.is_aggregate(ty) && self.width(ty) > 1;
+        let compares_arms =
+            self.choose.chance(odds::SELECT_OF_COMPARED) && !self.is_aggregate(ty) && self.width(ty) > 1;
         let condition = if compares_arms && (!self.is_float(ty) || self.may_use_floats()) {
             let compared = self.maybe_swapped(arms);
             self.compare(lanes, compared)

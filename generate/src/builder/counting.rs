@@ -3,7 +3,7 @@
 use passproof_ir::{Flags, IntOp, IntPredicate, Type, low_bits, sign_extend};
 
 use super::Builder;
-use crate::Features;
+use crate::{Features, odds};
 
 const MOST_TRIPS: u32 = 4;
 
@@ -107,7 +107,7 @@ impl Builder<'_, '_> {
         let ty = self.int_type();
         let (width, trips) = (self.width(ty), self.choose.between(1, MOST_TRIPS as usize));
         let mut counting = Counting::upward(ty, width, trips as u128);
-        counting.tests_next = self.choose.one_in(4);
+        counting.tests_next = self.choose.chance(odds::TEST_AFTER_STEP);
         let style = self.choose.below(8);
         if style < 3 {
             let predicate = self.choose.pick(&[IntPredicate::Slt, IntPredicate::Ult]);
@@ -127,7 +127,8 @@ impl Builder<'_, '_> {
         let last = (0..trips).fold(counting.start, |counter, _| counting.next(counter));
         counting.bound = low_bits(last.wrapping_add(self.choose.pick(&[0, 0, 1, u128::MAX])), width);
         counting.predicate = self.choose.pick(IntPredicate::ALL);
-        (counting.bound_first, counting.stays_on) = (self.choose.one_in(4), self.choose.eighths(6));
+        (counting.bound_first, counting.stays_on) =
+            (self.choose.chance(odds::BOUND_BEFORE_COUNTER), self.choose.chance(odds::LOOP_STAYS_ON_TRUE));
         counting
     }
 
@@ -135,7 +136,9 @@ impl Builder<'_, '_> {
     pub(super) fn counting(&mut self) -> (Counting, Course) {
         loop {
             let counting = self.draw_counting();
-            if let Some(course) = counting.simulate().filter(|course| course.trips > 0 || self.choose.one_in(3)) {
+            if let Some(course) =
+                counting.simulate().filter(|course| course.trips > 0 || self.choose.chance(odds::LOOP_WITHOUT_TRIPS))
+            {
                 return (counting, course);
             }
         }

@@ -3,9 +3,10 @@
 use passproof_ir::{Type, TypeKind, Value};
 
 use super::scope::Known;
-use super::{Builder, Demand, Risk, Stage};
-use crate::Features;
-use crate::recipe::{Language, Row, all_of};
+use super::{Builder, Demand, Phase, Risk};
+use crate::features::all_of;
+use crate::recipe::{Language, Row};
+use crate::{Features, odds};
 
 /// Kinds of type, as bits of a set.
 mod kind {
@@ -31,18 +32,18 @@ mod kind {
 pub(super) struct Expression {
     /// The kinds of type that it can give.
     gives: u8,
-    /// The last stage at which it can be computed.
-    stage: Stage,
+    /// The last phase at which it can be computed.
+    phase: Phase,
     build: fn(&mut Builder, Type) -> Option<Value>,
 }
 
 macro_rules! expressions {
-    ($($weight:literal $language:ident $gives:ident $stage:ident [$($needs:ident)*] $build:ident;)*) => {
+    ($($weight:literal $language:ident $gives:ident $phase:ident [$($needs:ident)*] $build:ident;)*) => {
         &[$(Row {
             weight: $weight,
             language: Language::$language,
             needs: all_of!($($needs)*),
-            form: Expression { gives: kind::$gives, stage: Stage::$stage, build: |builder, ty| builder.$build(ty) },
+            form: Expression { gives: kind::$gives, phase: Phase::$phase, build: |builder, ty| builder.$build(ty) },
         },)*]
     };
 }
@@ -51,7 +52,9 @@ pub(super) const EXPRESSIONS: &[Row<Expression>] = expressions! {
     10 Both  INTS      Specialised []                     int_arithmetic;
     3  Both  INTS      Specialised [DIVISIONS]            division;
     4  Both  INTS      Specialised [SHIFTS]               shift;
+    2  Both  INTS      Constant    [NARROW_OPERANDS]      narrow_arithmetic;
     12 Both  FLOATS    Constant    [FLOATS]               float_arithmetic;
+    2  Both  FLOATS    Runtime     [FLOAT_CHAINS]         float_chain;
     12 Both  BOOLS     Specialised []                     comparison;
     3  Both  BOOLS     Specialised []                     bit_test;
     4  Both  BOOLS     Specialised []                     logic;
@@ -60,6 +63,17 @@ pub(super) const EXPRESSIONS: &[Row<Expression>] = expressions! {
     2  Both  NUMBERS   Constant    [BITCASTS]             bitcast;
     3  Both  ANY       Specialised [SELECTS]              selection;
     5  Both  SIMPLE    Constant    [INTRINSICS]           library_call;
+    4  Spirv BOOL      Runtime     [SUBGROUPS]            vote;
+    2  Spirv INTS      Runtime     [SUBGROUPS]            subgroup_number;
+    3  Spirv SIMPLE    Runtime     [SCANS]                scan;
+    2  Spirv SIMPLE    Runtime     [BALLOTS]              lane_broadcast;
+    3  Spirv SIMPLE    Runtime     [SUBGROUPS]            lane_shuffle;
+    1  Spirv SIMPLE    Runtime     [QUADS]                quad_exchange;
+    3  Spirv FLOATS    Runtime     [DERIVATIVES]          derivative;
+    3  Spirv NUMBERS   Runtime     [TEXTURES]             texture_read;
+    2  Spirv NUMBERS   Runtime     [STORAGE_IMAGES]       storage_image_read;
+    1  Spirv NUMBERS   Runtime     [INPUT_ATTACHMENTS]    attachment_read;
+    1  Spirv INTS      Runtime     [IMAGE_QUERIES]        image_query;
     3  Spirv MATHS     Constant    [MATRICES]             linear_algebra;
     3  Both  COMPOSITE Specialised []                     construction;
     3  Both  COMPOSITE Specialised []                     insertion;
@@ -86,16 +100,16 @@ const ATTEMPTS: usize = 12;
 const MOST_NESTING: u8 = 16;
 
 impl Builder<'_, '_> {
-    /// A value that depends on the inputs, unless the stage forbids that.
+    /// A value that depends on the inputs, unless the phase forbids that.
     #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Value {
-        if self.demand.depth == 0 || self.choose.one_in(5) { self.leaf(ty) } else { self.computed(ty) }
+        if self.demand.depth == 0 || self.choose.chance(odds::EARLY_LEAF) { self.leaf(ty) } else { self.computed(ty) }
     }
 
     /// A value or a constant.
     #[inline]
     pub(super) fn operand(&mut self, ty: Type) -> Value {
-        if self.choose.eighths(3) { self.literal(ty) } else { self.value(ty) }
+        if self.choose.chance(odds::CONSTANT_OPERAND) { self.literal(ty) } else { self.value(ty) }
     }
 
     /// Two operands, in either order, at most one of them constant.
@@ -106,7 +120,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn maybe_swapped(&mut self, [a, b]: [Value; 2]) -> [Value; 2] {
-        if self.choose.one_in(4) { [b, a] } else { [a, b] }
+        if self.choose.chance(odds::SWAPPED_OPERANDS) { [b, a] } else { [a, b] }
     }
 
     /// A value that may decide a branch or an address.
@@ -126,7 +140,7 @@ impl Builder<'_, '_> {
         self.demand.depth = depth.saturating_sub(1);
         let built = (0..ATTEMPTS).find_map(|_| {
             let row = self.expressions.draw(self.choose);
-            if row.gives & kind != 0 && row.stage >= self.demand.stage { (row.build)(self, ty) } else { None }
+            if row.gives & kind != 0 && row.phase >= self.demand.phase { (row.build)(self, ty) } else { None }
         });
         self.demand.depth = depth;
         self.nesting -= 1;
@@ -143,10 +157,13 @@ impl Builder<'_, '_> {
 
     /// A value that takes no operation to compute.
     pub(super) fn leaf(&mut self, ty: Type) -> Value {
-        if self.demand.stage != Stage::Runtime {
+        if self.demand.phase == Phase::Uniform && self.kind_of(ty) & kind::NUMBERS != 0 {
+            return self.uniform_input(ty);
+        }
+        if self.demand.phase != Phase::Runtime {
             return self.literal(ty);
         }
-        let known = if self.choose.one_in(8) { None } else { self.recall(|known| known.ty == ty) };
+        let known = if self.choose.chance(odds::NEW_INPUT) { None } else { self.recall(|known| known.ty == ty) };
         known.unwrap_or_else(|| self.input(ty))
     }
 
@@ -170,15 +187,15 @@ impl Builder<'_, '_> {
     }
 
     fn unfolded(&mut self, ty: Type) -> Option<Value> {
-        Some(self.computed_at(Stage::Constant, ty))
+        Some(self.computed_at(Phase::Constant, ty))
     }
 
     fn specialised(&mut self, ty: Type) -> Option<Value> {
-        Some(self.computed_at(Stage::Specialised, ty))
+        Some(self.computed_at(Phase::Specialised, ty))
     }
 
-    pub(super) fn computed_at(&mut self, stage: Stage, ty: Type) -> Value {
+    pub(super) fn computed_at(&mut self, phase: Phase, ty: Type) -> Value {
         let depth = self.choose.pick(&[1, 1, 2]);
-        self.demanding(Demand { stage, depth, ..self.demand }, |builder| builder.computed(ty))
+        self.demanding(Demand { phase, depth, ..self.demand }, |builder| builder.computed(ty))
     }
 }

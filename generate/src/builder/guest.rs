@@ -9,10 +9,11 @@ use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel};
 
 use super::objects::{Home, Place};
 use super::scope::{Known, Mark};
-use super::{Builder, Frame, Label, Risk, compute_shader};
+use super::{Builder, Frame, Label, Risk};
 use crate::choices::Choices;
-use crate::recipe::{Recipe, all_of};
-use crate::{Features, Options};
+use crate::features::all_of;
+use crate::recipe::Recipe;
+use crate::{Features, Options, REQUIREMENTS, Stage};
 
 /// How many of the host's values, and how many of its variables, new code can reach.
 const MOST_IN_SCOPE: usize = 24;
@@ -61,18 +62,14 @@ fn welcome(module: &Module) -> Welcome {
 /// The features that new code in `module` must do without.
 fn forbidden(module: &Module) -> Features {
     if module.dialect != Dialect::Spirv {
-        return if module.dialect == Dialect::Dxc { Features::all() } else { Features::empty() };
+        return if module.dialect == Dialect::Dxc { Features::all() } else { Features::OF_PIPELINES };
     }
-    let mut forbidden = all_of!(SPEC_CONSTANTS ADDRESS_SPACES WORKGROUPS ATOMICS FLAGS PRECISE);
-    let has_all =
-        compute_shader().capabilities.iter().all(|capability| module.shader.capabilities.contains(capability));
-    for (allowed, features) in [
-        (has_all, all_of!(SHORT_INTS HALVES)),
-        (has_capability(module, Capability::Int64), Features::LONG_INTS),
-        (has_capability(module, Capability::Float64), Features::DOUBLES),
-        (module.shader.version >= (1, 4), all_of!(SELECTS ARRAYS STRUCTS MATRICES CONSTANT_EXPRESSIONS)),
-    ] {
-        forbidden |= if allowed { Features::empty() } else { features };
+    let is_declared = |capability: &Capability| has_capability(module, *capability);
+    let undeclared = REQUIREMENTS.iter().filter(|row| !row.capabilities.iter().all(is_declared)).map(|row| row.feature);
+    let mut forbidden = undeclared.collect::<Features>() | Features::OF_PIPELINES;
+    forbidden |= all_of!(SPEC_CONSTANTS ADDRESS_SPACES WORKGROUPS ATOMICS FLAGS PRECISE);
+    if module.shader.version < (1, 4) {
+        forbidden |= all_of!(SELECTS ARRAYS STRUCTS MATRICES CONSTANT_EXPRESSIONS);
     }
     forbidden
 }
@@ -91,7 +88,12 @@ impl Builder<'_, '_> {
         let (welcome, forbidden) = (welcome(module), forbidden(module));
         let recipe = Recipe::draw(
             choose,
-            &Options { dialect: module.dialect, disabled: options.disabled | forbidden, ..*options },
+            &Options {
+                dialect: module.dialect,
+                disabled: options.disabled | forbidden,
+                stage: Stage::Compute,
+                ..*options
+            },
         );
         // The number of a program is part of its names in LLVM, and is its descriptor set in SPIR-V.
         let set_of =
@@ -172,9 +174,8 @@ impl Builder<'_, '_> {
         if rest.any(|inst| self.module.types.kind(function[inst].ty) == TypeKind::Token) {
             return None;
         }
-        let merge =
-            function.previous(inst).filter(|&merge| matches!(function[merge].op, Op::SelectionMerge | Op::LoopMerge));
-        self.frame = Frame { before: merge.or(Some(inst)), ..Frame::new(func, block) };
+        self.frame = Frame::new(func, block);
+        self.stand_before(inst);
         Some(())
     }
 

@@ -3,17 +3,17 @@
 //! Each output has memory of its own, so one that is unspecified hides no other. In LLVM, inputs are parameters and outputs
 //! lie in a buffer that a parameter points to. In SPIR-V both are members of storage buffers.
 
-use passproof_ir::{Align, Attribute, Contents, Global, InstData, Op, Place, Type, Value};
+use passproof_ir::{Align, Attribute, Contents, InstData, Op, Place, Type, Value};
 
 use super::calls::Parameter;
 use super::guest::Welcome;
 use super::palette::is_plain;
-use super::resources::Record;
+use super::records::Record;
 use super::scope::Known;
 use super::{Builder, Demand, Risk};
-use crate::Features;
 use crate::choices::Choices;
-use crate::recipe::Recipe;
+
+use crate::{Features, odds};
 
 /// The alignment of LLVM's output buffer, in bytes.
 const OUTPUT_ALIGN: u64 = 16;
@@ -22,39 +22,39 @@ const OUTPUT_ALIGN: u64 = 16;
 pub(super) struct Interface {
     /// The bytes of LLVM's output buffer.
     output_size: u64,
-    /// The size of the workgroup.
-    pub invocations: u32,
-    pub invocation_index: Option<Global>,
     /// The program's globals are those from here on.
     pub first_global: usize,
-    pub inputs: Record,
-    pub outputs: Record,
-    pub bindings: u32,
-    pub has_push_constants: bool,
+    pub records: [Record; 3],
     pub spec_constants: Vec<Value>,
     pub row_major: bool,
 }
 
 impl Interface {
-    pub fn draw(choose: &mut Choices, recipe: &Recipe, first_global: usize) -> Interface {
-        let invocations = if recipe.features.contains(Features::WORKGROUPS) { choose.pick(&[1, 2, 2, 4]) } else { 1 };
-        Interface { invocations, first_global, row_major: choose.one_in(2), ..Interface::default() }
+    pub fn draw(choose: &mut Choices, first_global: usize) -> Interface {
+        Interface { first_global, row_major: choose.flip(), ..Interface::default() }
     }
 }
 
 impl Builder<'_, '_> {
     /// A value from outside the current function.
     pub(super) fn input(&mut self, ty: Type) -> Value {
-        let by_parameter = !self.recipe.spirv || (self.frame.level > 0 && self.choose.eighths(7));
+        let by_parameter =
+            !self.recipe.spirv || (self.frame.level > 0 && self.choose.chance(odds::CALLEE_INPUT_BY_PARAMETER));
         let outer_risk = std::mem::take(&mut self.risk);
         let value = self.demanding(Demand { depth: 0, ..self.demand }, |builder| {
-            if builder.is_aggregate(ty) && (builder.frame.level == 0 || builder.choose.one_in(2)) {
-                let whole = if builder.choose.one_in(3) { builder.construction(ty) } else { None };
+            if builder.is_aggregate(ty) && (builder.frame.level == 0 || builder.choose.flip()) {
+                let whole = if builder.choose.chance(odds::INPUT_AGGREGATE_FROM_PARTS) {
+                    builder.construction(ty)
+                } else {
+                    None
+                };
                 whole.or_else(|| builder.insertion_into(ty, Self::constant)).unwrap_or_else(|| builder.constant(ty))
             } else if !builder.is_guest() && (by_parameter || builder.is_aggregate(ty)) {
                 builder.parameter(ty)
             } else if builder.width(ty) == 1 {
-                builder.bit_test(ty).unwrap_or_else(|| builder.constant(ty))
+                let is_built_in = builder.sometimes(Features::BUILT_INS, odds::BUILT_IN_INPUT);
+                let built_in = if is_built_in { builder.built_in_input(ty) } else { None };
+                built_in.or_else(|| builder.bit_test(ty)).unwrap_or_else(|| builder.constant(ty))
             } else if builder.recipe.spirv {
                 builder.shader_input(ty)
             } else {
@@ -73,7 +73,7 @@ impl Builder<'_, '_> {
             for index in self.choose.rotation(count) {
                 if let Parameter::Value(risk) = self.frame.parameters[index]
                     && self.function_mut().params[index].ty == ty
-                    && self.dare(risk)
+                    && self.accept_risk(risk)
                 {
                     return Value::Param(index as u32);
                 }
@@ -81,7 +81,7 @@ impl Builder<'_, '_> {
         }
         let risk = if self.frame.level > 0 {
             self.draw_risk(ty).min(self.demand.tolerated)
-        } else if self.sometimes(Features::UNDEF, 2) && self.dare(Risk::Undefined) {
+        } else if self.sometimes(Features::UNDEF, odds::EVEN) && self.accept_risk(Risk::Undefined) {
             Risk::Undefined
         } else {
             Risk::None
@@ -108,14 +108,7 @@ impl Builder<'_, '_> {
         let storable = is_plain(self.types(), ty) || (!self.recipe.spirv && !contents.contains(Contents::VECTOR));
         let in_parts = !storable || contents.contains(Contents::EMPTY_ARRAY) || self.is_large(ty);
         match self.types().part_count(ty) {
-            Some(count @ 1..) if in_parts && self.is_aggregate(ty) => {
-                let most = if self.types().depth(ty) > 2 { 2 } else { 3 };
-                for index in self.choose.rotation(count as usize).take(most) {
-                    let part = self.part_at(value, &[index as u32]);
-                    self.output(part);
-                }
-                return;
-            }
+            Some(1..) if in_parts && self.is_aggregate(ty) => return self.output_parts(value),
             _ if !storable && !self.is_aggregate(ty) => {
                 let bits = self.width(ty).next_power_of_two().max(if self.recipe.spirv { 32 } else { 8 });
                 let scalar = self.module.types.int(bits);
@@ -138,6 +131,16 @@ impl Builder<'_, '_> {
         let buffer = self.output_buffer();
         let pointer = if offset == 0 { buffer } else { self.byte_gep(buffer, offset) };
         self.insert(InstData { align: Some(align), ..InstData::new(Op::Store, Type::VOID) }, &[pointer, value]);
+    }
+
+    /// Outputs a few parts of an aggregate.
+    pub(super) fn output_parts(&mut self, value: Value) {
+        let ty = self.type_of(value);
+        let most = if self.types().depth(ty) > 2 { 2 } else { 3 };
+        for index in self.choose.rotation(self.types().part_count(ty).unwrap_or(0) as usize).take(most) {
+            let part = self.part_at(value, &[index as u32]);
+            self.output(part);
+        }
     }
 
     pub(super) fn finish_interface(&mut self) {

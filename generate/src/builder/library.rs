@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::palette::with_sign;
 use super::scope::Known;
 use super::{Builder, Risk};
-use crate::Features;
 use crate::recipe::Language;
+use crate::{Features, odds};
 
 /// The result types that an operation has, among the integers, floats or booleans of its table.
 #[derive(Clone, Copy)]
@@ -166,7 +166,7 @@ impl Builder<'_, '_> {
             let operation = &table[self.choose.below(table.len())];
             let applies = operation.language.includes(self.recipe.spirv) && self.can_give(operation.gives, ty);
             let other = if applies { self.other_type(operation.takes, ty)? } else { return None };
-            self.dare(operation.risk).then_some((operation, other))
+            self.accept_risk(operation.risk).then_some((operation, other))
         })?;
         let mut operands = SmallVec::<[Value; 4]>::new();
         for &takes in operation.takes {
@@ -224,7 +224,7 @@ impl Builder<'_, '_> {
             Takes::Count => return self.small(Type::I32, 16),
             Takes::Amount => return self.shift_amount(ty),
             Takes::PoisonFlag => {
-                let poisons = self.sometimes(Features::FLAGS, 2) && self.dare(Risk::Undefined);
+                let poisons = self.sometimes(Features::FLAGS, odds::EVEN) && self.accept_risk(Risk::Undefined);
                 return self.bits(Type::BOOL, poisons.into());
             }
             Takes::Classes => {
@@ -240,7 +240,7 @@ impl Builder<'_, '_> {
     }
 
     fn small(&mut self, ty: Type, limit: u32) -> Value {
-        if self.choose.one_in(2) {
+        if self.choose.flip() {
             self.bounded(ty, limit)
         } else {
             self.lanes(ty, |choose| choose.below(limit as usize) as u128)

@@ -8,7 +8,7 @@ use super::counting::{Counting, Course};
 use super::objects::Place;
 use super::scope::{Known, Mark};
 use super::{Builder, Risk};
-use crate::Features;
+use crate::{Features, odds};
 
 /// The most times that one instruction runs, through all the loops and calls around it.
 pub(super) const MOST_REPEATS: u32 = 40;
@@ -61,14 +61,14 @@ impl Builder<'_, '_> {
         if counting.op == IntOp::Add {
             operands = self.maybe_swapped(operands);
         }
-        let flags = if self.sometimes(Features::FLAGS, 2) { course.flags } else { Flags::empty() };
+        let flags = if self.sometimes(Features::FLAGS, odds::EVEN) { course.flags } else { Flags::empty() };
         self.insert(InstData { flags, ..InstData::new(Op::Int(counting.op), counting.ty) }, &operands)
     }
 
-    fn loop_merge(&mut self, exit: Join, latch: Join) {
+    pub(super) fn loop_merge(&mut self, exit: Join, latch: Join) {
         if self.recipe.spirv {
             let hints = [LoopControl::UNROLL, LoopControl::UNROLL, LoopControl::UNROLL, LoopControl::DONT_UNROLL];
-            let hinted = self.has(Features::HINTS) && self.choose.eighths(7);
+            let hinted = self.has(Features::HINTS) && self.choose.chance(odds::UNROLL_HINT);
             let control = if hinted { self.choose.pick(&hints).bits() } else { 0 };
             self.terminate(Op::LoopMerge, &[exit.block.into(), latch.block.into(), Value::Literal(control)]);
         }
@@ -87,7 +87,7 @@ impl Builder<'_, '_> {
         let test = self.choose.pick(&[Header, Header, Header, AfterHeader, AfterHeader, Latch, Latch, OnlyBlock]);
         self.one_loop(counting, course, test)?;
         // Only loops that count alike and have nothing between them can be fused.
-        if self.room() >= 8 && self.choose.one_in(6) {
+        if self.room() >= 8 && self.choose.chance(odds::TWIN_LOOP) {
             self.one_loop(counting, course, test);
         }
         Some(())
@@ -98,6 +98,12 @@ impl Builder<'_, '_> {
         self.frame.repeats = Some(outer_repeats * (course.trips + 1)).filter(|&repeats| repeats <= MOST_REPEATS)?;
         self.frame.most_repeats = self.frame.most_repeats.max(self.frame.repeats);
 
+        let outer_loops = (self.frame.in_uniform_loop, self.frame.in_varying_loop);
+        if !counting.dynamic && self.stays_uniform() {
+            self.frame.in_uniform_loop = true;
+        } else {
+            self.frame.in_varying_loop = true;
+        }
         let before_header = self.mark();
         let this = self.open_loop(counting, course, test);
         // What the header computes stays in scope after the loop.
@@ -109,6 +115,7 @@ impl Builder<'_, '_> {
         self.close_loop(&this, mark);
 
         self.frame.repeats = outer_repeats;
+        (self.frame.in_uniform_loop, self.frame.in_varying_loop) = outer_loops;
         // Whatever the body made of the header's values, their last ones are wanted too.
         self.offer_again(before_header);
         self.enter(this.exit);
@@ -122,10 +129,10 @@ impl Builder<'_, '_> {
             true => self.bounded(bound_type, counting.bound as u32 + 1),
             false => self.bits(bound_type, counting.bound),
         };
-        let is_null = counting.start == 0 && self.sometimes(Features::NULL_CONSTANTS, 8);
+        let is_null = counting.start == 0 && self.sometimes(Features::NULL_CONSTANTS, odds::NULL_LOOP_START);
         let start = if is_null { self.null(ty) } else { self.bits(ty, counting.start) };
         let (header, exit) = (self.join(2), self.join(1));
-        let carrier = match self.sometimes(Features::LOCALS, 5) {
+        let carrier = match self.sometimes(Features::LOCALS, odds::COUNTER_IN_VARIABLE) {
             true => Carrier::Variable(self.allocate(ty)),
             false => Carrier::Phi(self.add_phi(header.block, ty)),
         };
@@ -139,7 +146,7 @@ impl Builder<'_, '_> {
         };
         self.offer_counter(counter, course.greatest);
         let mut this = Loop { counting, course, test, header, exit, bound, carrier, counter, next: None };
-        if (this.tests_first() && counting.tests_next) || self.choose.one_in(4) {
+        if (this.tests_first() && counting.tests_next) || self.choose.chance(odds::STEP_IN_HEADER) {
             this.next = Some(self.next_counter(&this));
         }
         this
@@ -170,7 +177,8 @@ impl Builder<'_, '_> {
 
     /// Goes from the header to the latch, and returns the scope that ends with the latch.
     fn loop_body(&mut self, this: &Loop) -> Mark {
-        let continues = self.sometimes(Features::EXITS, 2);
+        let may_leave = self.frame.in_varying_loop;
+        let continues = may_leave && self.sometimes(Features::EXITS, odds::EVEN);
         let latch = self.join(usize::from(continues));
         if this.test == Test::AfterHeader {
             let block = self.successor();
@@ -188,11 +196,11 @@ impl Builder<'_, '_> {
         self.enter(body);
         let Course { greatest, greatest_staying, .. } = this.course;
         self.offer_counter(this.counter, if this.tests_first() { greatest_staying } else { greatest });
-        self.frame.exits.push(Exit(Construct::Break, this.exit));
+        self.frame.exits.extend(may_leave.then_some(Exit(Construct::Break, this.exit)));
         self.frame.exits.extend(continues.then_some(Exit(Construct::Continue, latch)));
         let size = self.inner_size();
         // Left to the deck, few small programs would have one loop in another.
-        if size >= 12 && self.choose.one_in(3) {
+        if size >= 12 && self.choose.chance(odds::NESTED_LOOP) {
             self.statement(false);
             self.counted_loop();
             self.statements(size / 3);
@@ -232,6 +240,8 @@ impl Builder<'_, '_> {
         }
         self.branch(condition, sides);
         self.frame.repeats *= 2;
+        let outer = (self.frame.in_varying_loop, self.frame.may_be_split);
+        (self.frame.in_varying_loop, self.frame.may_be_split) = (true, true);
         for (this, other) in [(0, 1), (1, 0)] {
             let mark = self.mark();
             self.enter(sides[this]);
@@ -246,6 +256,7 @@ impl Builder<'_, '_> {
             self.branch(done, [exit, sides[other]]);
         }
         self.frame.repeats /= 2;
+        (self.frame.in_varying_loop, self.frame.may_be_split) = outer;
         self.enter(exit);
         Some(())
     }

@@ -9,6 +9,7 @@ mod access;
 mod address;
 mod algebra;
 mod arithmetic;
+mod atomics;
 mod branches;
 mod calls;
 mod composites;
@@ -16,18 +17,21 @@ mod constants;
 mod conversions;
 mod counting;
 mod expression;
+mod floats;
+mod gpu;
 mod guest;
 mod interface;
 mod library;
 mod loops;
+mod masks;
 mod mutations;
 mod objects;
 mod palette;
+mod records;
 mod resources;
 mod scope;
 mod statement;
 mod vectors;
-mod workgroups;
 
 use std::fmt::Write;
 
@@ -38,16 +42,18 @@ use self::calls::{Helper, Parameter};
 use self::constants::RecentConstants;
 
 use self::expression::{EXPRESSIONS, Expression};
+use self::gpu::{Bindings, Images, Launch, Varyings};
 use self::guest::Host;
 use self::interface::Interface;
 use self::objects::Place;
 use self::palette::Palette;
-pub(crate) use self::resources::compute_shader;
+
 use self::scope::Known;
 use self::statement::{STATEMENTS, Statement};
-use crate::Features;
 use crate::choices::Choices;
+use crate::odds::Odds;
 use crate::recipe::{Deck, Recipe};
+use crate::{Features, odds};
 
 /// How far a value may be from having one right answer. Branching on one that has none wastes the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,10 +66,12 @@ enum Risk {
     Undefined,
 }
 
-/// When a value is computed. Each stage allows fewer operations than the one before.
+/// When a value is computed. Each phase allows fewer operations than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+enum Phase {
     Runtime,
+    /// Once for all invocations, from the inputs that they share.
+    Uniform,
     /// By instructions on constants.
     Constant,
     /// By `OpSpecConstantOp`.
@@ -74,7 +82,7 @@ enum Stage {
 #[derive(Clone, Copy)]
 struct Demand {
     tolerated: Risk,
-    stage: Stage,
+    phase: Phase,
     /// How many more levels of operations it may have.
     depth: u8,
     /// Whether float arithmetic gets `NoContraction`.
@@ -82,7 +90,7 @@ struct Demand {
 }
 
 impl Demand {
-    const PLAIN: Demand = Demand { tolerated: Risk::None, stage: Stage::Runtime, depth: 1, precise: false };
+    const PLAIN: Demand = Demand { tolerated: Risk::None, phase: Phase::Runtime, depth: 1, precise: false };
 }
 
 /// The function being built.
@@ -104,6 +112,13 @@ struct Frame {
     /// How often the current position may run, and the most that this has been.
     repeats: u32,
     most_repeats: u32,
+    /// Whether the invocations may differ in how often they go round an enclosing loop, and whether they must not.
+    in_varying_loop: bool,
+    in_uniform_loop: bool,
+    /// Whether the language lets invocations that come here together run apart, as in the arms of a switch.
+    may_be_split: bool,
+    /// Whether the function has a subgroup operation, or calls one that does.
+    is_convergent: bool,
     /// The count of instructions at which the current run of statements ends.
     limit: usize,
 }
@@ -123,6 +138,10 @@ impl Frame {
             exits: Vec::new(),
             repeats: 1,
             most_repeats: 1,
+            in_varying_loop: false,
+            in_uniform_loop: false,
+            may_be_split: false,
+            is_convergent: false,
             limit: 0,
         }
     }
@@ -175,6 +194,10 @@ pub(crate) struct Builder<'a, 'bytes> {
     expressions: Deck<Expression>,
     statements: Deck<Statement>,
     interface: Interface,
+    launch: Launch,
+    bindings: Bindings,
+    images: Images,
+    varyings: Varyings,
     /// Present if the module came from elsewhere.
     host: Option<Host>,
     /// The objects that every function may use.
@@ -205,7 +228,11 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             palette: Palette::draw(&mut module.types, choose, &recipe),
             expressions: recipe.deck(choose, EXPRESSIONS),
             statements: recipe.deck(choose, STATEMENTS),
-            interface: Interface::draw(choose, &recipe, module.global_bound()),
+            interface: Interface::draw(choose, module.global_bound()),
+            launch: Launch::draw(choose, &recipe),
+            bindings: Bindings::default(),
+            images: Images::default(),
+            varyings: Varyings::default(),
             host: None,
             globals: Vec::new(),
             helpers: Vec::new(),
@@ -231,7 +258,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         let linkage = if recipe.spirv { Linkage::Internal } else { Linkage::External };
         let frame = Frame::open(module, name, linkage, Type::VOID, size);
         let mut builder = Builder::new(module, choose, recipe, label, frame);
-        if !recipe.spirv && builder.choose.one_in(2) {
+        if !recipe.spirv && builder.choose.flip() {
             builder.function_mut().result = builder.number_type();
         }
         builder.declare_objects(size);
@@ -245,20 +272,20 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         self.recipe.features.contains(feature)
     }
 
-    /// True one time in `odds`, if the case has `feature`.
+    /// True with these `odds`, if the case has `feature`.
     #[inline]
-    fn sometimes(&mut self, feature: Features, odds: usize) -> bool {
-        self.has(feature) && self.choose.one_in(odds)
+    fn sometimes(&mut self, feature: Features, odds: Odds) -> bool {
+        self.has(feature) && self.choose.chance(odds)
     }
 
     /// Whether to leave out a guard against undefined behaviour.
     fn is_edge_case(&mut self) -> bool {
-        self.demand.stage == Stage::Runtime && self.sometimes(Features::EDGE_CASES, 8)
+        self.demand.phase == Phase::Runtime && self.sometimes(Features::EDGE_CASES, odds::MISSING_GUARD)
     }
 
     /// Takes a risk, if the demand tolerates it.
     #[inline]
-    fn dare(&mut self, risk: Risk) -> bool {
+    fn accept_risk(&mut self, risk: Risk) -> bool {
         let tolerated = risk <= self.demand.tolerated;
         if tolerated {
             self.risk = self.risk.max(risk);
@@ -294,8 +321,16 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         self.module.type_of(&self.module[self.frame.func], value)
     }
 
+    /// Makes new instructions go before `inst`, or before the merge instruction that it must follow.
+    fn stand_before(&mut self, inst: Inst) {
+        let function = &self.module[self.frame.func];
+        let merge = function.previous(inst).filter(|&it| matches!(function[it].op, Op::SelectionMerge | Op::LoopMerge));
+        self.frame.block = function.block_of(inst).unwrap_or(self.frame.block);
+        self.frame.before = merge.or(Some(inst));
+    }
+
     fn insert(&mut self, data: InstData, operands: &[Value]) -> Value {
-        if self.demand.stage == Stage::Specialised {
+        if self.demand.phase == Phase::Specialised {
             return self.constant_expression(data, operands);
         }
         self.insert_at(self.frame.block, self.frame.before, data, operands).into()

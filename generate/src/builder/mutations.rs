@@ -9,6 +9,7 @@ use super::guest::Welcome;
 use super::scope::Known;
 use super::{Builder, Demand, Risk};
 use crate::choices::Choices;
+use crate::odds;
 use crate::{Features, Options};
 
 /// A change that returns `None`, before it changes anything, if it does not apply to the instruction.
@@ -30,7 +31,7 @@ const MUTATIONS: [(Welcome, Change); 12] = [
     (Welcome::Expressions, |builder, inst| builder.wrap_operand(inst)),
     (Welcome::Statements, |builder, _| {
         let size = builder.choose.pick(&[1, 8, 24]);
-        builder.choose.one_in(3).then(|| builder.splice_statements(size))?
+        builder.choose.chance(odds::SPLICED_STATEMENTS).then(|| builder.splice_statements(size))?
     }),
 ];
 
@@ -159,9 +160,7 @@ impl Builder<'_, '_> {
             Op::Int(IntOp::UDiv | IntOp::SDiv | IntOp::LShr | IntOp::AShr) => &[Flags::EXACT],
             Op::Float(_) => &[Flags::NNAN, Flags::NINF, Flags::NSZ, Flags::ARCP],
             Op::Gep if !data.flags.contains(Flags::NSW) => &[Flags::INBOUNDS],
-            Op::Load | Op::Store
-                if data.ordering.is_none() && data.align > Some(Align::ONE) && self.choose.one_in(2) =>
-            {
+            Op::Load | Op::Store if data.ordering.is_none() && data.align > Some(Align::ONE) && self.choose.flip() => {
                 self.function_mut()[inst].align = Some(Align::ONE);
                 return Some(());
             }
@@ -215,7 +214,7 @@ impl Builder<'_, '_> {
             .and(self.types().part_count(ty))
             .filter(|&len| len > 0 && index < operands.len())?
             .min(64);
-        let dynamic = self.is_welcome(Welcome::Expressions) && self.choose.one_in(2);
+        let dynamic = self.is_welcome(Welcome::Expressions) && self.choose.flip();
         let element = self.choose.below(len as usize) as u32;
         let value = if dynamic { self.index(len as u32) } else { self.constant_index(element) };
         self.set_operand(inst, index, value)
@@ -229,7 +228,7 @@ impl Builder<'_, '_> {
             return None;
         }
         let old = SmallVec::<[Value; 2]>::from_slice(self.function_mut().operands(inst));
-        let result = if is_total && self.choose.one_in(2) {
+        let result = if is_total && self.choose.flip() {
             let scalar = Some(self.int_type()).filter(|&scalar| self.width(scalar) != self.width(data.ty))?;
             let ty = self.shaped_like(data.ty, scalar);
             let operands = [self.resized(old[0], ty), self.resized(old[1], ty)];

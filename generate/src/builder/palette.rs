@@ -4,9 +4,10 @@ use passproof_ir::{Contents, Type, TypeKind, Types};
 use smallvec::{SmallVec, smallvec};
 
 use super::Builder;
-use crate::Features;
 use crate::choices::Choices;
+use crate::odds::Odds;
 use crate::recipe::Recipe;
+use crate::{Features, odds};
 
 /// The most scalars in an aggregate. Every one of them costs the interpreter time.
 const MOST_LEAVES: u64 = 20;
@@ -37,7 +38,7 @@ impl Palette {
             }
         }
         for ty in &mut palette.ints {
-            if has(Features::SIGNED_TYPES) && choose.one_in(2) {
+            if has(Features::SIGNED_TYPES) && choose.flip() {
                 *ty = with_sign(types, *ty, true);
             }
         }
@@ -56,7 +57,7 @@ impl Palette {
         // The others may hold the empty array, which alone gives nothing to compute.
         if has(Features::EMPTY_ARRAYS)
             && palette.aggregates[1..].iter().any(|&ty| types.contents(ty).contains(Contents::EMPTY_ARRAY))
-            && choose.one_in(2)
+            && choose.flip()
         {
             palette.aggregates.swap_remove(0);
         }
@@ -96,12 +97,16 @@ impl Palette {
     /// A scalar or vector for memory to hold.
     fn cell(&self, types: &mut Types, choose: &mut Choices, recipe: &Recipe) -> Type {
         let packs = recipe.features.contains(Features::PACKED_LANES);
-        let scalar = if choose.one_in(if packs { 4 } else { 16 }) { Type::BOOL } else { self.scalar(choose, recipe) };
+        let scalar = if choose.chance(if packs { odds::STORED_PACKED_BOOLEAN } else { odds::STORED_BOOLEAN }) {
+            Type::BOOL
+        } else {
+            self.scalar(choose, recipe)
+        };
         if packs || is_plain(types, scalar) { self.maybe_vector(types, choose, recipe, scalar) } else { scalar }
     }
 
     fn member(&self, types: &mut Types, choose: &mut Choices, recipe: &Recipe, most_leaves: u64) -> Type {
-        let nested = choose.try_pick(&self.aggregates).filter(|_| choose.one_in(2));
+        let nested = choose.try_pick(&self.aggregates).filter(|_| choose.flip());
         let ty = nested.unwrap_or_else(|| self.cell(types, choose, recipe));
         if types.leaf_count(ty) <= most_leaves { ty } else { self.scalar(choose, recipe) }
     }
@@ -111,16 +116,16 @@ impl Palette {
         let ty = if has(Features::EMPTY_ARRAYS) && self.aggregates.is_empty() {
             let element = self.cell(types, choose, recipe);
             types.array(element, 0)
-        } else if has(Features::MATRICES) && choose.one_in(3) {
+        } else if has(Features::MATRICES) && choose.chance(odds::MATRIX_TYPE) {
             let column = types.vector(choose.pick(&self.floats), choose.pick(&self.lens));
             types.intern(TypeKind::Matrix { column, columns: choose.pick(&self.lens) })
-        } else if has(Features::STRUCTS) && (!has(Features::ARRAYS) || choose.one_in(2)) {
+        } else if has(Features::STRUCTS) && (!has(Features::ARRAYS) || choose.flip()) {
             let count = choose.pick(&[1, 2, 2, 2, 3, 3, 3, 4]);
             let members: SmallVec<[Type; 4]> =
                 (0..count).map(|_| self.member(types, choose, recipe, MOST_LEAVES / count)).collect();
-            types.structure(&members, !recipe.spirv && choose.one_in(8))
+            types.structure(&members, !recipe.spirv && choose.chance(odds::PACKED_STRUCT))
         } else if has(Features::ARRAYS) {
-            let len = if has(Features::EMPTY_ARRAYS) && choose.one_in(8) {
+            let len = if has(Features::EMPTY_ARRAYS) && choose.chance(odds::EMPTY_ARRAY_TYPE) {
                 0
             } else {
                 choose.pick(&[1, 2, 2, 2, 3, 3, 4, 5])
@@ -131,7 +136,7 @@ impl Palette {
             return;
         };
         self.aggregates.push(ty);
-        if has(Features::LOOK_ALIKES) && choose.one_in(2) {
+        if has(Features::LOOK_ALIKES) && choose.flip() {
             self.aggregates.extend(look_alike(types, choose, recipe, ty));
         }
     }
@@ -144,7 +149,7 @@ fn look_alike(types: &mut Types, choose: &mut Choices, recipe: &Recipe, ty: Type
             let members: SmallVec<[Type; 4]> = types.members(ty).iter().map(|member| member.ty).collect();
             Some(types.distinct(kind, &members))
         }
-        kind @ TypeKind::Array { .. } if recipe.spirv && choose.one_in(2) => Some(types.distinct(kind, &[])),
+        kind @ TypeKind::Array { .. } if recipe.spirv && choose.flip() => Some(types.distinct(kind, &[])),
         TypeKind::Array { element, len, .. } => Some(types.array(element, len + 1)),
         _ => None,
     }
@@ -198,7 +203,7 @@ impl Builder<'_, '_> {
     pub(super) fn any_type(&mut self) -> Type {
         if !self.palette.aggregates.is_empty() && self.choose.eighths(self.recipe.shares.aggregates) {
             self.choose.pick(&self.palette.aggregates)
-        } else if self.choose.one_in(8) {
+        } else if self.choose.chance(odds::BOOLEAN_VALUE) {
             self.palette.maybe_vector(&mut self.module.types, self.choose, &self.recipe, Type::BOOL)
         } else {
             self.number_type()
@@ -216,7 +221,7 @@ impl Builder<'_, '_> {
     /// `ty`, or at times its twin of the other signedness, for the operands that may be either.
     #[inline]
     pub(super) fn any_sign(&mut self, ty: Type) -> Type {
-        if !self.sometimes(Features::SIGNED_TYPES, 6) {
+        if !self.sometimes(Features::SIGNED_TYPES, odds::OTHER_SIGNEDNESS) {
             return ty;
         }
         let signed = self.is_signed(ty);
@@ -271,10 +276,10 @@ impl Builder<'_, '_> {
         })
     }
 
-    /// A type that `ty` holds, which is `ty` itself only if it has no parts or one time in `odds`.
-    pub(super) fn inner_type(&mut self, ty: Type, odds: usize) -> Type {
+    /// A type that `ty` holds, which is `ty` itself only if it has no parts or with these `odds`.
+    pub(super) fn inner_type(&mut self, ty: Type, odds: Odds) -> Type {
         let count = self.types().part_count(ty).unwrap_or(0);
-        let stops = self.choose.one_in(if self.is_aggregate(ty) { odds } else { 2 });
+        let stops = self.choose.chance(if self.is_aggregate(ty) { odds } else { odds::EVEN });
         match self.types().part(ty, 0).filter(|_| count > 0 && !stops) {
             Some(first) if self.holds(ty, first) => {
                 let index = self.choose.below(count as usize) as u64;

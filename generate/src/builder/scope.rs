@@ -3,6 +3,7 @@
 use passproof_ir::{Op, Type, Value};
 
 use super::{Builder, Risk};
+use crate::odds;
 
 /// How far back a value is looked for, which keeps the time linear.
 const WINDOW: usize = 32;
@@ -69,7 +70,7 @@ impl Builder<'_, '_> {
         for known in &mut self.frame.values[mark.values..] {
             let is_carried =
                 known.below == u8::MAX && known.value.inst().is_some_and(|inst| function[inst].op == Op::Phi);
-            known.used &= !is_carried && !self.choose.one_in(8);
+            known.used &= !is_carried && !self.choose.chance(odds::LOOP_VALUE_USED_AFTER);
         }
     }
 
@@ -84,7 +85,9 @@ impl Builder<'_, '_> {
             && let Some(known) = self.frame.values.pop()
         {
             if !known.used {
+                let outer_risk = std::mem::replace(&mut self.risk, known.risk);
                 self.output(known.value);
+                self.risk = outer_risk;
             }
         }
     }

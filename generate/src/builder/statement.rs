@@ -1,11 +1,13 @@
 //! The table of statements, and runs of them.
 
 use passproof_ir::{Op, Type};
+use smallvec::SmallVec;
 
 use super::scope::Mark;
-use super::{Builder, Demand, Risk, Stage};
-use crate::Features;
-use crate::recipe::{Language, Row, all_of};
+use super::{Builder, Demand, Phase, Risk};
+use crate::features::all_of;
+use crate::recipe::{Language, Row};
+use crate::{Features, Stage, odds};
 
 type Build = fn(&mut Builder) -> Option<()>;
 
@@ -52,7 +54,22 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     3  Both  false [CALLS]                            call;
     1  Llvm  false [EXTERNAL_CALLS]                   external_call;
     1  Llvm  false [PRECISE]                          precise_marker;
-    3  Spirv false [WORKGROUPS]                       cooperation;
+    2  Llvm  false [MASKED_REGIONS]                   masked_region;
+    2  Both  true  [FLOAT_CHAINS]                     chain_definition;
+    3  Spirv true  [WORKGROUPS]                       cooperation;
+    2  Spirv true  [MESSAGE_PASSING]                  message_passing;
+    4  Spirv false [SUBGROUPS]                        subgroup_definition;
+    1  Spirv false [SUBGROUPS]                        subgroup_barrier;
+    2  Spirv true  [WATERFALLS]                       waterfall;
+    3  Spirv false [TEXTURES]                         texture_definition;
+    3  Spirv false [STORAGE_IMAGES]                   storage_image_statement;
+    2  Spirv false [DEVICE_ADDRESSES]                 device_buffer;
+    1  Spirv false [RAY_QUERIES]                      ray_query;
+    2  Spirv false [AGGREGATE_VARYINGS]               varying_object;
+    2  Spirv false [FRAGMENT_STORES]                  tally;
+    2  Spirv true  [DERIVATIVES]                      derivative_definition;
+    1  Spirv true  [DISCARD]                          discard;
+    3  Spirv true  []                                 stage_event;
     5  Both  true  [BRANCHES]                         conditional;
     2  Both  true  [SWITCHES]                         switch;
     5  Both  true  [LOOPS]                            counted_loop;
@@ -62,16 +79,28 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     1  Both  true  [UNREACHABLE]                      impossible_branch;
 };
 
-/// Left to the deck, half of the small programs that may have a loop or a call would have none.
-const STAPLES: [(Features, Build); 2] =
-    [(Features::LOOPS, |builder| builder.counted_loop()), (Features::CALLS, |builder| builder.call())];
+/// Left to the deck, half of the small programs that may have one of these would have none.
+const STAPLES: [(Features, Build); 12] = [
+    (Features::LOOPS, |builder| builder.counted_loop()),
+    (Features::SUBGROUPS.union(Features::BRANCHES), |builder| builder.divergent_subgroup_definition()),
+    (Features::TEXTURES, |builder| builder.texture_definition()),
+    (Features::MESSAGE_PASSING, |builder| builder.message_passing()),
+    (Features::DEVICE_ADDRESSES, |builder| builder.device_buffer()),
+    (Features::DISCARD, |builder| builder.discard()),
+    (Features::CALLS, |builder| builder.call()),
+    (Features::WORKGROUPS, |builder| builder.cooperation()),
+    (Features::STORAGE_IMAGES, |builder| builder.storage_image_statement()),
+    (Features::DERIVATIVES, |builder| builder.derivative_definition()),
+    (Features::FLOAT_CHAINS, |builder| builder.chain_definition()),
+    (Features::RAY_QUERIES, |builder| builder.ray_query()),
+];
 
 /// A program ends in each of these that its profile favours, so that the pass has something to do.
 const FINALES: [(Features, Build); 2] = [
     (Features::BROADCASTS, |builder| builder.broadcast_observation()),
     (Features::PRECISE, |builder| {
         // A value also depends on what decides whether it is computed.
-        if builder.sometimes(Features::BRANCHES, 3) {
+        if builder.sometimes(Features::BRANCHES, odds::BRANCH_BEFORE_MARKER) {
             builder.conditional();
         }
         builder.precise_marker()
@@ -85,12 +114,14 @@ impl Builder<'_, '_> {
     /// Fills the entry point until the program has about `size` instructions, and returns from it.
     pub(super) fn entry_body(&mut self, size: usize) {
         self.frame.limit = size;
-        for index in self.choose.rotation(STAPLES.len()) {
-            let (feature, build) = STAPLES[index];
-            let lead = self.choose.below(self.room() / 3);
-            self.statements(lead);
-            if self.has(feature) && self.room() >= 12 {
-                self.as_statement(build);
+        let staples: SmallVec<[Build; 8]> = STAPLES.iter().filter(|row| self.has(row.0)).map(|row| row.1).collect();
+        for index in self.choose.rotation(staples.len()) {
+            let lead = self.choose.below(self.room() / (1 + staples.len().max(2)));
+            if lead > 0 {
+                self.statements(lead);
+            }
+            if self.room() >= 12 {
+                self.as_statement(staples[index]);
             }
         }
         if self.room() > 0 {
@@ -101,12 +132,16 @@ impl Builder<'_, '_> {
                 self.as_statement(build);
             }
         }
+        if self.recipe.stage.has_varyings() {
+            self.as_statement(Self::built_in_outputs);
+        }
         self.observe_globals();
         self.finish_body();
     }
 
     pub(super) fn finish_body(&mut self) {
-        if self.has(Features::BRANCHES) && self.sometimes(Features::EXITS, 6) {
+        let may_fork = self.has(Features::BRANCHES) && (self.frame.level > 0 || self.recipe.stage != Stage::Task);
+        if may_fork && self.sometimes(Features::EXITS, odds::FORKED_RETURN) {
             self.forked_return();
         } else {
             self.leave(Mark::default());
@@ -120,6 +155,7 @@ impl Builder<'_, '_> {
         let result = (ty != Type::VOID).then(|| self.demanding(demand, |builder| builder.value(ty)));
         self.close(mark);
         self.emit(Op::Return, Type::VOID, result.as_slice());
+        self.launch.has_left |= self.frame.level == 0;
     }
 
     /// At least one statement, and about `size` instructions.
@@ -130,7 +166,7 @@ impl Builder<'_, '_> {
             let may_branch = if self.room() >= 6 {
                 nesting < MOST_EXITS
             } else {
-                (1..3).contains(&nesting) && self.choose.one_in(4)
+                (1..3).contains(&nesting) && self.choose.chance(odds::BRANCH_WITHOUT_ROOM)
             };
             self.statement(may_branch);
             if self.emitted >= self.frame.limit {
@@ -147,7 +183,7 @@ impl Builder<'_, '_> {
 
     /// A size for the statements inside another.
     pub(super) fn inner_size(&mut self) -> usize {
-        let most = self.choose.pick(&[6, 16, 40, 120]);
+        let most = self.choose.pick(&odds::BODY_SIZES);
         self.choose.below(most.min(self.room() * 2 / 3))
     }
 
@@ -166,9 +202,9 @@ impl Builder<'_, '_> {
     fn as_statement<T>(&mut self, build: impl FnOnce(&mut Self) -> T) {
         let demand = Demand {
             tolerated: self.choose.pick(&[Risk::Inexact, Risk::Inexact, Risk::Undefined]),
-            stage: Stage::Runtime,
-            depth: self.choose.pick(&[1, 2, 2, 3, 3, 4]),
-            precise: self.recipe.spirv && self.sometimes(Features::PRECISE, 2),
+            phase: Phase::Runtime,
+            depth: self.choose.pick(&odds::EXPRESSION_DEPTHS),
+            precise: self.recipe.spirv && self.sometimes(Features::PRECISE, odds::EVEN),
         };
         let outer_risk = std::mem::take(&mut self.risk);
         self.demanding(demand, build);
@@ -200,10 +236,11 @@ impl Builder<'_, '_> {
 
     /// The result of folding, where nothing else can hide it.
     fn constant_observation(&mut self) -> Option<()> {
-        let specialises = self.recipe.spirv && self.sometimes(Features::CONSTANT_EXPRESSIONS, 3);
-        let stage = if specialises { Stage::Specialised } else { Stage::Constant };
+        let specialises =
+            self.recipe.spirv && self.sometimes(Features::CONSTANT_EXPRESSIONS, odds::SPECIALISED_OBSERVATION);
+        let phase = if specialises { Phase::Specialised } else { Phase::Constant };
         let ty = self.any_type();
-        let value = self.computed_at(stage, ty);
+        let value = self.computed_at(phase, ty);
         self.output(value);
         Some(())
     }

@@ -4,19 +4,19 @@ use passproof_ir::{CastOp, Intrinsic, Op, Type, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::arithmetic::{SHIFTS, TOTAL_OPS};
-use super::{Builder, Risk, Stage};
-use crate::Features;
+use super::{Builder, Phase, Risk};
+use crate::{Features, odds};
 
 type Values = SmallVec<[Value; 10]>;
 
 impl Builder<'_, '_> {
     pub(super) fn shuffle(&mut self, ty: Type) -> Option<Value> {
         let (len, scalar) = (self.types().vector_len(ty)?, self.types().scalar(ty));
-        let first = if self.choose.one_in(2) { ty } else { self.vector_of(scalar)? };
-        let second = if self.recipe.spirv && self.choose.one_in(2) { self.vector_of(scalar)? } else { first };
+        let first = if self.choose.flip() { ty } else { self.vector_of(scalar)? };
+        let second = if self.recipe.spirv && self.choose.flip() { self.vector_of(scalar)? } else { first };
         let mut lanes = self.types().leaf_count(first) as u32;
         let mut operands: Values = smallvec![self.value(first)];
-        if self.choose.one_in(3) {
+        if self.choose.chance(odds::SHUFFLE_OF_ONE_VECTOR) {
             operands.push(self.undefined(second));
         } else {
             operands.push(self.operand(second));
@@ -31,9 +31,9 @@ impl Builder<'_, '_> {
                 2 => (lane + self.choose.pick(&[0, len])) % lanes,
                 _ => self.choose.below(lanes as usize) as u32,
             };
-            let unset = self.demand.stage != Stage::Specialised
-                && self.sometimes(Features::UNDEF, 12)
-                && self.dare(Risk::Undefined);
+            let unset = self.demand.phase != Phase::Specialised
+                && self.sometimes(Features::UNDEF, odds::UNDEFINED_SHUFFLE_LANE)
+                && self.accept_risk(Risk::Undefined);
             operands.push(if unset { Value::NO_LANE } else { Value::Literal(source) });
         }
         Some(self.emit(Op::Shuffle, ty, &operands))
@@ -43,19 +43,24 @@ impl Builder<'_, '_> {
     /// operation on uniform values.
     pub(super) fn broadcast(&mut self, ty: Type) -> Option<Value> {
         let (len, scalar) = (self.types().vector_len(ty)?, self.types().scalar(ty));
-        let lane = if self.choose.one_in(8) { self.choose.below(len as usize) as u32 } else { 0 };
+        let lane =
+            if self.choose.chance(odds::BROADCAST_OF_OTHER_LANE) { self.choose.below(len as usize) as u32 } else { 0 };
         let value = self.value(scalar);
-        let base = if self.choose.one_in(12) { self.constant(ty) } else { self.undefined(ty) };
+        let base = if self.choose.chance(odds::FLAWED_BROADCAST) { self.constant(ty) } else { self.undefined(ty) };
         let mut vector = self.with_part(base, value, &[lane]);
-        if self.choose.eighths(7) && self.width(ty) > 1 && (!self.is_float(ty) || self.may_use_floats()) {
+        if self.choose.chance(odds::OPERATION_BEFORE_BROADCAST)
+            && self.width(ty) > 1
+            && (!self.is_float(ty) || self.may_use_floats())
+        {
             vector = self.operation_on_lane(vector, lane);
-            if self.has(Features::UNDEF) && self.choose.one_in(4) {
+            if self.has(Features::UNDEF) && self.choose.chance(odds::SECOND_USE_BEFORE_BROADCAST) {
                 self.frame.values.push(super::scope::Known::unused(vector, ty, Risk::Undefined));
             }
         }
-        let mut operands: Values = smallvec![vector, if self.choose.one_in(12) { vector } else { self.undefined(ty) }];
+        let mut operands: Values =
+            smallvec![vector, if self.choose.chance(odds::FLAWED_BROADCAST) { vector } else { self.undefined(ty) }];
         operands.extend((0..len).map(|_| Value::Literal(lane)));
-        if self.choose.one_in(12) && self.dare(Risk::Undefined) {
+        if self.choose.chance(odds::FLAWED_BROADCAST) && self.accept_risk(Risk::Undefined) {
             let stray = Value::Literal(self.choose.below(len as usize) as u32);
             operands[2 + self.choose.below(len as usize)] = self.choose.pick(&[stray, Value::NO_LANE]);
         }
@@ -75,7 +80,8 @@ impl Builder<'_, '_> {
         };
         let shifts = matches!(op, Op::Int(op) if SHIFTS.contains(&op));
         let mut lanes: Values = smallvec![self.undefined(scalar); self.types().leaf_count(ty) as usize];
-        let other = if self.choose.one_in(8) { self.choose.below(lanes.len()) } else { lane as usize };
+        let other =
+            if self.choose.chance(odds::SECOND_DEFINED_LANE) { self.choose.below(lanes.len()) } else { lane as usize };
         for index in [other, lane as usize] {
             let bits = if shifts {
                 self.choose.below(self.width(ty) as usize) as u128
@@ -85,7 +91,7 @@ impl Builder<'_, '_> {
             lanes[index] = self.bits(scalar, bits);
         }
         let mut operands = [vector, self.module.aggregate(ty, &lanes)];
-        if self.choose.eighths(3) && (!shifts || self.dare(Risk::Undefined)) {
+        if self.choose.chance(odds::CONSTANT_BEFORE_LANE) && (!shifts || self.accept_risk(Risk::Undefined)) {
             operands.reverse();
         }
         match op {
@@ -108,13 +114,17 @@ impl Builder<'_, '_> {
     fn lane_index(&mut self, vector: Type) -> Value {
         let len = self.types().leaf_count(vector) as u32;
         if self.recipe.spirv {
-            return if self.choose.one_in(8) { self.constant_index(len - 1) } else { self.index(len) };
+            return if self.choose.chance(odds::CONSTANT_LANE_INDEX) {
+                self.constant_index(len - 1)
+            } else {
+                self.index(len)
+            };
         }
         // LLVM reads the index as unsigned at any width, and one out of range only gives poison.
-        if self.has(Features::EDGE_CASES) && self.choose.one_in(2) && self.dare(Risk::Undefined) {
+        if self.has(Features::EDGE_CASES) && self.choose.flip() && self.accept_risk(Risk::Undefined) {
             let ty = self.int_type();
             self.operand(ty)
-        } else if len > 1 && self.sometimes(Features::ODD_INTS, 2) {
+        } else if len > 1 && self.sometimes(Features::ODD_INTS, odds::EVEN) {
             let (value, narrow) = (self.steering(Type::I32), self.module.types.int(len.ilog2()));
             self.emit(Op::Cast(CastOp::Trunc), narrow, &[value])
         } else {

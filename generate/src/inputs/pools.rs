@@ -56,7 +56,7 @@ pub(super) const POOL_ROWS: usize = 256;
 
 /// Rows of values for leaves of one class and width.
 pub(super) fn pool(class: Class, bits: u8) -> &'static [Row] {
-    static POOLS: [[OnceLock<Vec<Row>>; 64]; 8] = [const { [const { OnceLock::new() }; 64] }; 8];
+    static POOLS: [[OnceLock<Vec<Row>>; 64]; 9] = [const { [const { OnceLock::new() }; 64] }; 9];
     let kind = match class {
         Class::Int | Class::Pointer(_) => 0,
         Class::Float => 1,
@@ -66,6 +66,7 @@ pub(super) fn pool(class: Class, bits: u8) -> &'static [Row] {
         Class::Mixed => 5,
         Class::Address => 6,
         Class::High => 7,
+        Class::AddressHigh => 8,
     };
     POOLS[kind][usize::from(bits) - 1].get_or_init(|| {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(kind as u64 * 64 + u64::from(bits));
@@ -77,6 +78,8 @@ pub(super) fn pool(class: Class, bits: u8) -> &'static [Row] {
             Class::Mixed if mixed_is_float => float(floats, 32, random),
             Class::Address if matches!(ints, Style::Edge | Style::Varied) => 4 * random.random_range(1..192),
             Class::Address => 64 * random.random_range(1..12),
+            // Device memory lies at low addresses, and any other is out of bounds.
+            Class::AddressHigh => 0,
             Class::High if matches!(ints, Style::Small(_) | Style::Signed) || random.random_ratio(1, 3) => 0,
             _ => integer(ints, bits, random),
         };

@@ -1,7 +1,7 @@
 mod modules;
 mod mutations;
 
-use passproof_generate::{Options, Profile};
+use passproof_generate::{Options, Profile, Stage};
 use passproof_ir::{Dialect, Module, validate};
 
 /// Each profile, in each dialect that it is for.
@@ -12,6 +12,12 @@ fn every_profile() -> impl Iterator<Item = Options> {
         dialects(profile).into_iter().map(move |dialect| Options { dialect, profile, ..Options::default() })
     };
     Profile::ALL.into_iter().flat_map(options)
+}
+
+/// Those, and each stage.
+fn every_kind() -> impl Iterator<Item = Options> {
+    let stages = Stage::all().skip(1).map(|stage| Options { dialect: Dialect::Spirv, stage, ..Options::default() });
+    every_profile().chain(stages)
 }
 
 #[track_caller]

@@ -1,9 +1,9 @@
 use arbitrary::Unstructured;
-use passproof_generate::{BATCH, Features, Options, Profile, batch, features_of, from_seed, module, seed_of};
+use passproof_generate::{BATCH, Features, Options, Profile, Stage, batch, features_of, from_seed, module, seed_of};
 use passproof_ir::analysis::Uses;
 use passproof_ir::{Contents, Dialect, Function, Inst, IntOp, Module, Op};
 
-use crate::{assert_valid, bytes_of, every_profile};
+use crate::{assert_valid, bytes_of, every_kind, every_profile};
 
 fn bodies(module: &Module) -> impl Iterator<Item = &Function> {
     module.funcs().map(|func| &module[func]).filter(|function| !function.is_declaration())
@@ -17,14 +17,14 @@ fn has(module: &Module, accept: impl Fn(&Function, Inst) -> bool) -> bool {
 fn any_bytes_give_a_valid_module() {
     bolero::check!().with_generator(0..100).exhaustive().for_each(|&seed| {
         let bytes = bytes_of(seed);
-        every_profile().for_each(|options| assert_valid(&module(&mut Unstructured::new(&bytes), &options)));
+        every_kind().for_each(|options| assert_valid(&module(&mut Unstructured::new(&bytes), &options)));
     });
 }
 
 #[test]
 fn monotonous_bytes_give_a_whole_module() {
     for bytes in [&[][..], &[0; 20_000], &[0xff; 20_000]] {
-        for options in every_profile() {
+        for options in every_kind() {
             let module = module(&mut Unstructured::new(bytes), &options);
             assert_valid(&module);
             assert!((50..1000).contains(&module.inst_count()), "{} instructions", module.inst_count());
@@ -60,8 +60,9 @@ fn an_expression_that_needs_another_comes_to_an_end() {
 #[test]
 fn any_features_may_be_disabled() {
     bolero::check!().with_generator(0..100).exhaustive().for_each(|&seed| {
-        let disabled = Features::from_bits_truncate(passproof_interp::concrete::mix(seed, 0));
-        for options in every_profile().map(|options| Options { disabled, ..options }) {
+        let [low, high] = [0, 1].map(|half| u128::from(passproof_interp::concrete::mix(seed, half)));
+        let disabled = Features::from_bits_truncate(high << 64 | low);
+        for options in every_kind().map(|options| Options { disabled, ..options }) {
             assert_valid(&from_seed(seed, &options));
             assert!(!features_of(seed, &options).intersects(disabled));
         }
@@ -98,7 +99,7 @@ fn a_case_is_the_same_alone_and_in_a_batch() {
         };
         function.all_insts().map(describe).collect()
     };
-    for options in every_profile() {
+    for options in every_kind() {
         let seeds = 3 * BATCH..4 * BATCH;
         let together = batch(seeds.clone(), &options);
         assert_valid(&together);
@@ -148,4 +149,19 @@ fn names_are_read_back_and_wrong_ones_are_explained() {
     let message = "loops,lops".parse::<Features>().unwrap_err().to_string();
     assert!(message.starts_with("there is no feature `lops`; there are short-ints,"), "{message}");
     assert_eq!((seed_of("g3.71.scalarized"), seed_of("main")), (Some(71), None));
+}
+
+#[test]
+fn a_case_needs_only_what_is_not_disabled() {
+    for stage in Stage::all() {
+        let options = Options { dialect: Dialect::Spirv, stage, ..Options::default() };
+        let declared = |disabled| {
+            let shader = batch(0..BATCH, &Options { disabled, ..options }).shader;
+            (shader.capabilities.len(), shader.extensions.len())
+        };
+        let (capability, extension) = stage.capability();
+        let least = (1 + usize::from(capability != spirv::Capability::Shader), usize::from(extension.is_some()));
+        assert_eq!(declared(Features::requiring(|_| true)), least, "{stage}");
+        assert!(declared(Features::empty()).0 > 20, "{stage}");
+    }
 }

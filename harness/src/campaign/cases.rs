@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use passproof_generate::{self as generate, Features};
+use passproof_generate::{self as generate, Features, Stage};
 use passproof_ir::Module;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -30,8 +30,10 @@ pub(super) struct Recipe {
 enum Origin {
     Generated {
         seed: u64,
-        disabled: u64,
+        disabled: Features,
         size: usize,
+        #[serde(default)]
+        stage: Stage,
     },
     /// An index into the plan's corpus.
     Corpus(usize),
@@ -83,10 +85,9 @@ impl<'a> Chunk<'a> {
         }
         let Recipe { origin, mutations } = self.recipe(cases.start);
         let mut module = match origin {
-            Origin::Generated { seed, disabled, size } => generate::from_seed(
-                seed,
-                &generate::Options { disabled: Features::from_bits_truncate(disabled), size, ..self.options },
-            ),
+            Origin::Generated { seed, disabled, size, stage } => {
+                generate::from_seed(seed, &generate::Options { disabled, size, stage, ..self.options })
+            }
             // A kept recipe can outlive the corpus that it was made from.
             Origin::Corpus(index) => match self.plan.corpus.get(index) {
                 Some(module) => module.clone(),
@@ -101,10 +102,8 @@ impl<'a> Chunk<'a> {
 
     pub fn recipe(&self, case: u64) -> Recipe {
         let seed = self.plan.seed_of(case);
-        let generated = Recipe {
-            origin: Origin::Generated { seed, disabled: self.options.disabled.bits(), size: self.options.size },
-            mutations: Vec::new(),
-        };
+        let generate::Options { disabled, size, stage, .. } = self.options;
+        let generated = Recipe { origin: Origin::Generated { seed, disabled, size, stage }, mutations: Vec::new() };
         if case < self.first_mutant {
             return generated;
         }

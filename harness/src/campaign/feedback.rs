@@ -30,7 +30,7 @@ const AVOIDING_SHARE: f64 = 0.8;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Feedback {
     /// For each frequent trouble, the features that it seems to need.
-    causes: Vec<Vec<u64>>,
+    causes: Vec<Vec<Features>>,
     /// The set of behaviours that the tool has shown.
     seen: Vec<u64>,
     kept: VecDeque<Recipe>,
@@ -65,11 +65,11 @@ impl FeatureCounts {
     }
 
     /// The features that these cases nearly all have, those that are rarest in `usual` ones first.
-    fn suspects(&self, usual: &FeatureCounts) -> Vec<u64> {
+    fn suspects(&self, usual: &FeatureCounts) -> Vec<Features> {
         let rows = Features::TABLE.iter().zip(self.shares().zip(usual.shares()));
         let mut lifts: Vec<_> = rows
             .filter(|&(_, (share, usual))| share >= SUSPECT_SHARE && share > usual)
-            .map(|(row, (share, usual))| (row.0.bits(), share / usual))
+            .map(|(row, (share, usual))| (row.0, share / usual))
             .collect();
         lifts.sort_by(|a, b| b.1.total_cmp(&a.1));
         lifts.into_iter().take(MOST_SUSPECTS).map(|(feature, _)| feature).collect()
@@ -79,9 +79,10 @@ impl FeatureCounts {
 impl Feedback {
     /// The features that one chunk goes without. Which one of a cause's is dropped varies, so that each still meets the rest.
     pub fn avoided(&self, rng: &mut SmallRng) -> Features {
-        let mut choose =
-            |suspects: &Vec<u64>| if rng.random_bool(AVOIDING_SHARE) { suspects.choose(rng).copied() } else { None };
-        self.causes.iter().filter_map(&mut choose).map(Features::from_bits_truncate).collect()
+        let mut choose = |suspects: &Vec<Features>| {
+            if rng.random_bool(AVOIDING_SHARE) { suspects.choose(rng).copied() } else { None }
+        };
+        self.causes.iter().filter_map(&mut choose).collect()
     }
 
     /// The size of one chunk's cases. A small case seldom has two faults, so a frequent one hides less there.

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 use self::confirm::{Confirmed, confirm, with_symptom};
 use self::feedback::{Feedback, NewBehaviour};
-pub use self::plan::{Plan, format_for};
+pub use self::plan::Plan;
 use self::search::{Results, Search, Searcher};
 use self::triage::{FailingCase, Needs, Triage};
 use crate::error::{Error, Result};

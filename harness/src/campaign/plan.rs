@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use passproof_formats::Format;
-use passproof_generate::{self as generate, Features, Profile};
-use passproof_ir::{Dialect, Module};
+use passproof_generate::{self as generate, Features, Profile, Stage};
+use passproof_ir::Module;
 use passproof_passes::Pass;
 use passproof_record::{Shard, SubjectRecord};
 use rand::rngs::SmallRng;
@@ -34,6 +34,8 @@ pub struct Plan {
     pub format: Option<Format>,
     /// `None` stands for the profile of the subject's passes.
     pub profile: Option<Profile>,
+    /// The stages that cases are drawn from. With none they are compute shaders, or LLVM IR.
+    pub stages: Vec<Stage>,
     pub size: usize,
     pub disabled: Features,
     /// Modules to mutate beside the generated ones.
@@ -56,6 +58,7 @@ impl Default for Plan {
             subject: None,
             format: None,
             profile: None,
+            stages: Vec::new(),
             size: generate::Options::default().size,
             disabled: Features::empty(),
             corpus: Arc::default(),
@@ -70,21 +73,40 @@ impl Default for Plan {
     }
 }
 
-/// The format that was `named`, which must suit `profile`, or else the one that the profile calls for.
-pub fn format_for(profile: Option<Profile>, named: Option<Format>) -> Result<Option<Format>> {
-    let profile = profile.unwrap_or_default();
-    match (named, profile.dialect().map(Format::of)) {
-        (Some(named), Some(needed)) if named != needed => {
-            Err(Error::Usage(format!("the profile `{profile}` makes no .{} modules", named.extension())))
-        }
-        (named, needed) => Ok(named.or(needed)),
-    }
-}
-
 impl Plan {
+    /// The format that was named, which must suit the profile and the stages, or else the one that those call for.
+    fn stated_format(&self) -> Result<Option<Format>> {
+        let profile = self.profile.unwrap_or_default();
+        let by_profile = profile.dialect().map(|dialect| (Format::of(dialect), format!("the profile `{profile}`")));
+        let by_stage = self.stages.first().map(|stage| (Format::Spirv, format!("the stage `{stage}`")));
+        by_profile.into_iter().chain(by_stage).try_fold(self.format, |named, (needed, cause)| match named {
+            Some(named) if named != needed => {
+                Err(Error::Usage(format!("{cause} makes no .{} modules", named.extension())))
+            }
+            _ => Ok(Some(needed)),
+        })
+    }
+
+    /// What to generate for a subject that reads `format`, with the profile that it has of its own.
+    fn options(&self, format: Format, own_profile: Option<Profile>, rng: &mut SmallRng) -> generate::Options {
+        generate::Options {
+            dialect: dialect_of(format),
+            size: self.size,
+            profile: self.profile.or(own_profile).unwrap_or_default(),
+            disabled: self.disabled,
+            stage: self.stages.choose(rng).copied().unwrap_or_default(),
+        }
+    }
+
+    /// The one module that `passproof gen` makes of the plan's seed.
+    pub fn only_case(&self) -> Result<Module> {
+        let format = self.stated_format()?.unwrap_or(Format::Llvm);
+        Ok(generate::from_seed(self.seed, &self.options(format, None, &mut SmallRng::seed_from_u64(self.seed))))
+    }
+
     /// Settles the format from the profile or by trying the subject, which must work on it.
     pub fn checked(self) -> Result<Plan> {
-        let format = match (&self.subject, format_for(self.profile, self.format)?) {
+        let format = match (&self.subject, self.stated_format()?) {
             (None, format) => format,
             (Some(subject), Some(format)) => subject.try_on(dialect_of(format)).map(|()| Some(format))?,
             (Some(subject), None) => Some(subject.usual_format()?),
@@ -155,9 +177,9 @@ impl Plan {
     pub(crate) fn draw(&self, rng: &mut SmallRng) -> (Subject, generate::Options) {
         let subject = self.subject.clone().unwrap_or_else(|| Subject::Passes(self.pipeline(rng)));
         let own_profile = subject.passes().choose(rng).and_then(|pass| pass.name().parse().ok());
-        let dialect = self.format.or(subject.passes().first().map(format_of)).map_or(Dialect::Llvm, dialect_of);
-        let profile = self.profile.or(own_profile).unwrap_or_default();
-        (subject, generate::Options { dialect, size: self.size, profile, disabled: self.disabled })
+        let format = self.format.or(subject.passes().first().map(format_of)).unwrap_or(Format::Llvm);
+        let options = self.options(format, own_profile, rng);
+        (subject, options)
     }
 
     /// Two to five passes that share a format, in any order and with repeats.

@@ -299,7 +299,7 @@ impl<'a> Searcher<'a> {
             kinds: InstKinds::of_module(&failure.before.module),
             changes,
             aim: None,
-            features: chunk.features(case).map(|features| features.bits()),
+            features: chunk.features(case),
         };
         if self.search.save_first(failure, &failed)? {
             self.results.failing.push(failed);

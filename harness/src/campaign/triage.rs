@@ -57,7 +57,7 @@ pub(super) struct FailingCase {
     pub changes: Changes,
     /// The one of those that its reduction is to keep.
     pub aim: Option<u32>,
-    pub features: Option<u64>,
+    pub features: Option<Features>,
 }
 
 impl FailingCase {
@@ -153,7 +153,7 @@ impl Entry {
         self.sighting.first_case = self.sighting.first_case.min(failed.case);
         self.sighting.first_seconds = self.sighting.first_seconds.min(failed.seconds);
         if let Some(features) = failed.features {
-            self.features.add(Features::from_bits_truncate(features));
+            self.features.add(features);
         }
     }
 }

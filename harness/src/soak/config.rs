@@ -10,7 +10,7 @@ use std::time::Duration;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use bytesize::ByteSize;
 use passproof_formats::Format;
-use passproof_generate::{Features, Profile};
+use passproof_generate::{Features, Profile, Stage};
 use passproof_passes::Pass;
 use passproof_record::{CommandLine, Known, Shard, SubjectSpec, files, split_list};
 use serde::Deserialize;
@@ -65,6 +65,7 @@ struct Table {
     prove_for: Option<Duration>,
     format: Words,
     profile: Option<Spanned<String>>,
+    stage: Words,
     size: Option<Spanned<usize>>,
     disable: Words,
     corpus: Words,
@@ -176,6 +177,7 @@ impl Config {
         let size = table.size.as_ref().map(|size| self.blame(size.span(), Plan::checked_size(*size.get_ref())));
         let plan = Plan {
             profile: self.parse::<Profile>(&table.profile)?,
+            stages: self.parse_all(&table.stage, Stage::list)?.concat(),
             size: size.transpose()?.unwrap_or(Plan::default().size),
             disabled: self.parse_all(&table.disable, Features::from_str)?.into_iter().collect(),
             corpus: self.blame(table.corpus.span(), fuzz::load_corpus(&corpus, watcher))?,

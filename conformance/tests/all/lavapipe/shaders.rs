@@ -33,10 +33,12 @@ fn generated_modules() {
     let (mut driver, count, mut tally) = (super::driver(), scaled(40), Tally::default());
     let disagreement = |seed: u64| {
         let profile = if seed.is_multiple_of(4) { Profile::ScalarReplacement } else { Profile::General };
-        let options = Options { dialect: Dialect::Spirv, profile, ..Options::default() };
+        let options =
+            Options { dialect: Dialect::Spirv, profile, disabled: Features::OF_PIPELINES, ..Options::default() };
         let mut module = from_seed(seed, &options);
         if detours::selects_whole_constant(&module) {
-            module = from_seed(seed, &Options { disabled: Features::CONSTANT_EXPRESSIONS, ..options });
+            module =
+                from_seed(seed, &Options { disabled: options.disabled | Features::CONSTANT_EXPRESSIONS, ..options });
         }
         let problem = compare(&mut driver, &module, Floats::Target, plan(seed, 16), &mut tally).err()?;
         let file = format!("{}/disagreement-{seed}.spv", env!("CARGO_TARGET_TMPDIR"));
