@@ -66,7 +66,15 @@ fn a_soak_goes_on_with_its_findings_and_its_corpus() {
         let state: Value = serde_json::from_str(&sandbox.read("soak/soak.json")).unwrap();
         state["campaigns"][0]["checkpoint"][key]["kept"].as_array().unwrap().clone()
     };
-    let old_corpus = corpus("guide");
+    // A recipe has gained fields since, and spells its features by name.
+    let cases = |key: &str| -> Vec<_> {
+        let case = |recipe: &Value| {
+            [&recipe["origin"]["Generated"]["seed"], &recipe["origin"]["Generated"]["size"], &recipe["mutations"]]
+                .map(Value::clone)
+        };
+        corpus(key).iter().map(case).collect()
+    };
+    let old_corpus = cases("guide");
     let night = sandbox.run("soak --time 1ms --out soak --json");
     let signatures = night.each("findings", "signature");
     assert!(
@@ -74,7 +82,7 @@ fn a_soak_goes_on_with_its_findings_and_its_corpus() {
             .iter()
             .all(|it| signatures.contains(&(*it).into()))
     );
-    assert!(!old_corpus.is_empty() && corpus("feedback").starts_with(&old_corpus));
+    assert!(old_corpus[0][0].is_u64() && cases("feedback").starts_with(&old_corpus));
 
     let sandbox = stored();
     sandbox.write("tool", SOUND);

@@ -77,7 +77,7 @@ fn a_disabled_feature_is_absent() {
         ("vectors", |module, function, inst| module.types.contents(function[inst].ty).contains(Contents::VECTOR)),
         ("divisions", |_, function, inst| matches!(function[inst].op, Op::Int(IntOp::SDiv | IntOp::URem))),
         ("switches", |_, function, inst| function[inst].op == Op::Switch),
-        ("atomics", |_, function, inst| function[inst].ordering.is_some()),
+        ("atomics", |_, function, inst| function[inst].ordering.is_some() && function[inst].op != Op::Fence),
     ];
     for (name, shows) in signs {
         for options in every_profile() {

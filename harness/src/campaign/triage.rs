@@ -349,6 +349,10 @@ impl Triage {
     pub fn sightings(&self) -> Vec<Sighting> {
         let mut triage = self.clone();
         for (symptom, sighting) in std::mem::take(&mut triage.pending) {
+            // A report takes a pending folder that the record does not name for a new finding.
+            if let Some(same) = triage.entries.iter_mut().find(|entry| entry.sighting.is_same(&sighting)) {
+                same.sighting.add_duplicate(sighting.folder());
+            }
             triage.expect(sighting, &symptom, Needs::default());
         }
         triage.count_the_rest();
