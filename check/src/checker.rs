@@ -3,10 +3,10 @@
 use passproof_interp::concrete::Halt;
 use passproof_ir::Module;
 
-use crate::compare::{self, Comparer, Comparison};
+use crate::compare::{self, Comparer, Comparison, Executor};
 #[cfg(feature = "prove")]
 use crate::proof::{self, Verifier};
-use crate::{Conclusion, Fault, Ruling, Verdict};
+use crate::{Conclusion, Fault, Ruling};
 
 /// The rulings on one pair, and the work behind them.
 #[derive(Clone, Debug, Default)]
@@ -70,14 +70,35 @@ impl Checker {
     }
 }
 
-fn ruling(comparison: Comparison) -> Ruling {
-    let conclusion = match comparison.outcome {
-        compare::Outcome::Tested { inputs, evidence } => Conclusion::Tested { inputs, evidence, note: None },
-        compare::Outcome::Unknown(reason) => Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() },
-        compare::Outcome::Differs(counterexample) => {
-            let fault = Fault::new(Verdict::Differs, &counterexample.gist(), counterexample.gist());
-            Fault { counterexample: Some(*counterexample), ..fault }.into()
+impl Checker {
+    /// Whether all that `executor` gives for a valid module is what the module allows. `seed` chooses the inputs.
+    pub fn check_executor(&mut self, module: &Module, executor: &mut dyn Executor, seed: u64) -> Checked {
+        let mut checked = Checked::default();
+        match self.comparer.prepare([module; 2]) {
+            Err(error) => checked.rulings.push(Ruling::on_module(Conclusion::unknown("bad input", error))),
+            Ok([module, _]) => {
+                for entry in self.comparer.entries(&module, &module) {
+                    let (conclusion, effort) = self.comparer.hold(executor, &module, entry.before, seed);
+                    checked.executed += effort.executed;
+                    checked.discarded.extend(effort.discarded);
+                    checked.rulings.push(Ruling { function: entry.name, conclusion, assumed: self.comparer.assumptions() });
+                }
+            }
         }
-    };
-    Ruling { function: comparison.name, conclusion, assumed: comparison.assumed }
+        checked
+    }
+}
+
+fn ruling(comparison: Comparison) -> Ruling {
+    Ruling { function: comparison.name, conclusion: comparison.outcome.into(), assumed: comparison.assumed }
+}
+
+impl From<compare::Outcome> for Conclusion {
+    fn from(outcome: compare::Outcome) -> Conclusion {
+        match outcome {
+            compare::Outcome::Tested { inputs, evidence } => Conclusion::Tested { inputs, evidence, note: None },
+            compare::Outcome::Unknown(reason) => Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() },
+            compare::Outcome::Differs(counterexample) => Fault::of_difference(*counterexample).into(),
+        }
+    }
 }

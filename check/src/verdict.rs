@@ -107,6 +107,9 @@ impl Conclusion {
     /// The cause of `unknown` where AFTER was still running on an input on which BEFORE had ended.
     pub const AFTER_RUNS_ON: &str = "AFTER did not finish";
 
+    /// The cause of `unknown` where a driver gave an error for a module within what it supports.
+    pub const DRIVER_DECLINED: &str = "the driver declined the module";
+
     pub fn unknown(cause: &'static str, detail: impl fmt::Display) -> Conclusion {
         Conclusion::Unknown { cause, reason: format!("{cause}: {detail}") }
     }
@@ -157,6 +160,9 @@ pub struct Fault {
     pub reason: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
+    /// For the fault of a driver, an AmberScript that shows it. A finding keeps that in a file of its own.
+    #[serde(skip)]
+    pub script: Option<String>,
 }
 
 /// What a fault itself says of its cause. The text goes into signatures, so it is a fixed name or the tool's own
@@ -192,7 +198,12 @@ impl Origin {
 impl Fault {
     /// `kind` may be a whole message; its particulars are left out.
     pub fn new(verdict: Verdict, kind: &str, reason: impl Into<String>) -> Fault {
-        Fault { verdict, kind: generalised(kind), origin: Origin::Unknown, reason: reason.into(), counterexample: None }
+        Fault { verdict, kind: generalised(kind), origin: Origin::Unknown, reason: reason.into(), counterexample: None, script: None }
+    }
+
+    pub(crate) fn of_difference(counterexample: Counterexample) -> Fault {
+        let fault = Fault::new(Verdict::Differs, &counterexample.gist(), counterexample.gist());
+        Fault { counterexample: Some(counterexample), ..fault }
     }
 
     pub fn with_origin(self, origin: Origin) -> Fault {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 use passproof_check::compare;
 use passproof_harness::formats::{Format, ReadOptions};
 use passproof_harness::generate::{Features, Profile, Stage};
@@ -13,20 +13,23 @@ use passproof_harness::{Subject, generate};
 use passproof_record::{CommandLine, Known, RunFolder, SubjectSpec, split_list};
 
 #[derive(Args)]
-#[command(next_help_heading = "Subject")]
+#[command(next_help_heading = "Subject", group = ArgGroup::new("program").args(["tool", "driver"]))]
 pub struct SubjectArgs {
     /// Built-in passes, in order: dxil-data-scalarization, ispc-scalarize, spirv-legalize-zero-size-arrays,
     /// hlsl-dxil-precise, scalar-replacement[=LIMIT]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "tool")]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "program")]
     pass: Vec<String>,
     /// Any program. {in} and {out} stand for files; without them it uses standard input and output. No shell is run
     #[arg(long, value_name = "COMMAND")]
     tool: Option<CommandLine>,
+    /// The Vulkan device that has this in its name. What it computes is held to what each shader allows
+    #[arg(long, value_name = "NAME")]
+    driver: Option<String>,
     /// Hold the tool to this built-in pass's contract too
     #[arg(long, value_name = "PASS", requires = "tool")]
     contract: Option<String>,
-    /// The longest that one run of the tool may take [default: 10s]
-    #[arg(long, value_name = "TIME", requires = "tool", value_parser = duration)]
+    /// The longest that one run of the tool or the driver may take [default: 10s]
+    #[arg(long, value_name = "TIME", requires = "program", value_parser = duration)]
     tool_timeout: Option<Duration>,
     /// What {steps} in the command stands for. A finding names the step that goes wrong
     #[arg(long, value_name = "A,B", requires = "tool", allow_hyphen_values = true)]
@@ -38,9 +41,9 @@ pub struct SubjectArgs {
 
 impl SubjectArgs {
     pub fn subject(self) -> Result<Option<Subject>> {
-        let SubjectArgs { pass, tool, contract, tool_timeout, steps, baseline_tool } = self;
+        let SubjectArgs { pass, tool, driver, contract, tool_timeout, steps, baseline_tool } = self;
         let steps = steps.iter().flat_map(|list| split_list(list)).collect();
-        Ok(Subject::of_spec(&SubjectSpec { pass, tool, steps, contract, baseline_tool, tool_timeout })?)
+        Ok(Subject::of_spec(&SubjectSpec { pass, tool, driver, steps, contract, baseline_tool, tool_timeout })?)
     }
 }
 

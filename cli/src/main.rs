@@ -43,6 +43,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    passproof_harness::internal::serve_driver_if_asked();
     proof::isolate_linked_solver();
     let status = run(Cli::parse()).unwrap_or_else(|error| {
         terminal::error(&error);

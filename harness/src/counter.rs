@@ -27,6 +27,8 @@ impl Counter {
             (None, Some(after)) if judgement.compared => {
                 Shapes::of_module(before).digest != Shapes::of_module(&after.module).digest
             }
+            // A driver compiles every case.
+            (None, None) if judgement.compared => true,
             (None, _) => judgement.worst_fault().is_some_and(|(_, fault)| fault.verdict == Verdict::Invalid),
         };
         self.module(before, judgement);

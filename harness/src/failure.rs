@@ -5,7 +5,7 @@ use passproof_record::{Finding, Snapshot, Unjudged};
 use crate::judge::Judgement;
 use crate::settings::Settings;
 use crate::source::Source;
-use crate::subject::{Subject, Tool};
+use crate::subject::Subject;
 use crate::{Fault, Ruling, Verdict, signature};
 
 /// A module on which a subject goes wrong, or on which it cannot be judged.
@@ -84,7 +84,7 @@ impl Failure {
             function: self.function.clone(),
             step: self.step.clone(),
             subject: self.subject.spec(),
-            tool_version: self.subject.tool().and_then(Tool::version),
+            tool_version: self.subject.version(),
             passproof: passproof_record::VERSION.to_owned(),
             settings: serde_json::to_value(settings).unwrap_or_default(),
             seed: self.seed,

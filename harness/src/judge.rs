@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use passproof_check::{Checker, Origin};
+use passproof_check::{Checked, Checker, Origin};
 use passproof_formats::{ErrorKind, Format};
 use passproof_interp::concrete::Halt;
 use passproof_ir::{Invalid, Module, Problem, validate};
@@ -71,7 +71,7 @@ pub struct Judgement {
     pub unjudged: Vec<NoVerdict>,
     /// What built-in passes say that they did.
     pub outcome: Option<Outcome>,
-    /// Whether `after` is valid, and was compared with the input.
+    /// Whether `after` is valid, and was compared with the input; or whether a driver was given the input.
     pub compared: bool,
     /// The instructions that were interpreted, over all inputs.
     pub executed: u64,
@@ -108,6 +108,20 @@ impl Judgement {
             Some(ruling) => ruling.conclusion.verdict() < Verdict::Unknown,
             None => function == Ruling::MODULE && self.compared,
         }
+    }
+
+    /// Takes in the rulings on each function.
+    fn enter(&mut self, checked: Checked) {
+        for ruling in &checked.rulings {
+            let (why, reason) = match &ruling.conclusion {
+                Conclusion::Unknown { cause: Conclusion::AFTER_RUNS_ON, reason } => (Unjudged::RunsOn, reason),
+                Conclusion::Unknown { cause: Conclusion::DRIVER_DECLINED, reason } => (Unjudged::Refused, reason),
+                _ => continue,
+            };
+            self.unjudged.push(NoVerdict { function: ruling.function.clone(), ..NoVerdict::new(why, "", reason) });
+        }
+        self.rulings.extend(checked.rulings);
+        (self.executed, self.discarded) = (checked.executed, checked.discarded);
     }
 
     /// Makes `trouble` the only ruling.
@@ -194,6 +208,13 @@ impl Judge {
     }
 
     fn try_stages(&mut self, subject: &Subject, before: &Source, seed: u64, judgement: &mut Judgement) -> Result<()> {
+        if let Subject::Driver(driver) = subject {
+            // Fixing a specialisation constant changes the module.
+            let (checked, log) = driver.check(&mut self.checker, before, self.settings.compare.constants.is_empty(), seed)?;
+            (judgement.log, judgement.compared) = (log, true);
+            judgement.enter(checked);
+            return Ok(());
+        }
         let (mut retargeted, mut broken_contract, mut undecided) = (None, None, Vec::new());
         for stage in 0..subject.stages() {
             let previous = judgement.after.take();
@@ -226,7 +247,7 @@ impl Judge {
             }
         }
         if let Some(after) = judgement.after.take() {
-            self.compare(retargeted.as_ref().unwrap_or(&before.module), &after.module, seed, judgement);
+            judgement.enter(self.checker.check(retargeted.as_ref().unwrap_or(&before.module), &after.module, seed));
             (judgement.after, judgement.compared) = (Some(after), true);
         }
         for unknown in undecided {
@@ -248,19 +269,6 @@ impl Judge {
     pub(crate) fn breach(&mut self, subject: &Subject, before: &Module, after: &Module, seed: u64) -> Option<Fault> {
         let pass = subject.tool()?.contract?;
         panic::catch(|| self.contracts.check(pass, before, after, seed)).ok()?.err().as_ref().map(breach)
-    }
-
-    /// Rules on each function of two valid modules.
-    fn compare(&mut self, before: &Module, after: &Module, seed: u64, judgement: &mut Judgement) {
-        let checked = self.checker.check(before, after, seed);
-        for ruling in &checked.rulings {
-            if let Conclusion::Unknown { cause: Conclusion::AFTER_RUNS_ON, reason } = &ruling.conclusion {
-                let function = ruling.function.clone();
-                judgement.unjudged.push(NoVerdict { function, ..NoVerdict::new(Unjudged::RunsOn, "", reason) });
-            }
-        }
-        judgement.rulings.extend(checked.rulings);
-        (judgement.executed, judgement.discarded) = (checked.executed, checked.discarded);
     }
 
     fn problem_in(&self, source: &Source, subject: &Subject) -> Result<Option<Trouble>> {

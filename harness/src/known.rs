@@ -63,6 +63,7 @@ impl Reproducer {
         let spec = &self.finding.subject;
         let same_sort = match subject {
             Subject::Tool(_) => spec.tool.is_some(),
+            Subject::Driver(driver) => spec.driver.as_ref() == Some(&driver.name),
             _ => !spec.pass.is_empty() && spec.pass.iter().all(|pass| subject.steps().contains(pass)),
         };
         Ok(same_sort && subject.try_on_module(&self.before.module).is_ok() && {
@@ -79,7 +80,7 @@ impl Reproducer {
 
     /// The built-in passes that had it. Their names are no command, and are safe to take from a file.
     pub fn built_in(&self) -> Option<Subject> {
-        self.finding.subject.tool.is_none().then(|| Subject::of_spec(&self.finding.subject).ok()?).flatten()
+        Subject::of_spec(&self.finding.subject).ok()?.filter(|subject| !subject.is_external())
     }
 
     pub fn replay(&self, subject: &Subject, validator: Option<&CommandLine>) -> Result<Replayed> {
@@ -165,7 +166,8 @@ fn replay_entry(entry: &mut KnownFinding, subjects: &[Tested]) -> Result<bool> {
     let (reproducer, mut passes) = (Reproducer::load(folder)?, Vec::new());
     for &(subject, validator) in subjects {
         let Some(subject) = subject.cloned().or_else(|| reproducer.built_in()) else { continue };
-        if subject.tool().is_some() != reproducer.finding.subject.tool.is_some() {
+        let (ours, theirs) = (subject.spec(), &reproducer.finding.subject);
+        if (ours.tool.is_some(), ours.driver.is_some()) != (theirs.tool.is_some(), theirs.driver.is_some()) {
             continue;
         }
         match reproducer.replay(&subject, validator)? {

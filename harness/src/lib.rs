@@ -41,7 +41,7 @@ pub use passproof_ir as ir;
 pub use passproof_passes as passes;
 pub use passproof_record::Finding;
 pub use property::{Property, Refutation};
-pub use subject::{Subject, Tool};
+pub use subject::{Driver, Subject, Tool};
 
 /// What the `passproof` command is made of. It changes with the command, and is no stable interface.
 ///
@@ -64,6 +64,7 @@ pub mod internal {
     pub use crate::settings::Settings;
     pub use crate::soak::{Config as SoakConfig, run as soak};
     pub use crate::source::{FileKind, Source, dialect_of, find_modules, save};
+    pub use crate::subject::serve_if_asked as serve_driver_if_asked;
     pub use crate::transform::apply as apply_passes;
     pub use crate::watcher::Watcher;
 }

@@ -18,6 +18,11 @@ mod lower;
 mod specialise;
 pub mod vocabulary;
 
+/// What lowering reads from the declarations of a SPIR-V module, for those who run one elsewhere.
+pub mod reflection {
+    pub use crate::lower::spirv::{SAMPLER_CLASS, StageScalar, image_type, opaque_type, stage_scalars};
+}
+
 pub use entry::{Entry, INITIALIZERS, Matched, entries, match_entries};
 pub use link::{Change, Discrepancy, Pair};
 pub use lower::{Floats, Lowerer, Options, Role, UNIFORM_INDEX, Unsupported};

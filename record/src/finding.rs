@@ -96,6 +96,7 @@ impl Finding {
     pub const FILE: &str = "finding.json";
     pub const INPUT_FILE: &str = "input.json";
     pub const MARKDOWN_FILE: &str = "finding.md";
+    pub const SCRIPT_FILE: &str = "finding.amber";
     const LOG_FILE: &str = "stderr.txt";
 
     /// The commands that it names.
@@ -107,7 +108,9 @@ impl Finding {
     pub fn redacted(&self, redactor: &Redactor) -> serde_json::Result<Finding> {
         let snapshot = |it: &Snapshot| Snapshot { bytes: Vec::new(), assembly: Some(redactor.text(it.text())) };
         let (before, after) = (snapshot(&self.before), self.after.as_ref().map(snapshot));
-        Ok(Finding { before, after, log: redactor.text(&self.log), ..redactor.data(self)? })
+        let mut finding = Finding { before, after, log: redactor.text(&self.log), ..redactor.data(self)? };
+        finding.fault.script = self.fault.script.as_ref().map(|script| redactor.text(script));
+        Ok(finding)
     }
 
     pub fn is_spirv(&self) -> bool {
@@ -138,6 +141,7 @@ impl Finding {
         let after = folder.join(finding.after_file());
         finding.before = Snapshot::load(&folder.join(finding.before_file()))?;
         finding.after = after.exists().then(|| Snapshot::load(&after)).transpose()?;
+        finding.fault.script = fs::read_to_string(folder.join(Finding::SCRIPT_FILE)).ok();
         finding.log = fs::read_to_string(folder.join(Finding::LOG_FILE)).unwrap_or_default();
         Ok(finding)
     }
@@ -165,6 +169,9 @@ impl Finding {
         }
         if let Some(counterexample) = &self.fault.counterexample {
             fs::write(folder.join(Finding::INPUT_FILE), serde_json::to_vec_pretty(&counterexample.input)?)?;
+        }
+        if let Some(script) = &self.fault.script {
+            fs::write(folder.join(Finding::SCRIPT_FILE), script)?;
         }
         if !self.log.is_empty() {
             fs::write(folder.join(Finding::LOG_FILE), &self.log)?;

@@ -65,9 +65,11 @@ pub fn for_tracker(finding: &Finding) -> String {
         "text",
         &finding.fault.counterexample.as_ref().map(ToString::to_string).unwrap_or_default(),
     );
+    section("As an AmberScript", "text", finding.fault.script.as_deref().unwrap_or_default());
     section("Error output", "text", &finding.log);
     for (title, text) in [("The whole module before", input), ("The whole module after", output)] {
-        if listing::split(text).is_some() {
+        // A script holds the whole module.
+        if listing::split(text).is_some() && finding.fault.script.is_none() {
             section(title, language, text);
         }
     }
@@ -88,6 +90,7 @@ pub fn command(finding: &Finding, before: &str, after: &str) -> String {
     let subject = &finding.subject;
     match &subject.tool {
         Some(tool) => tool.with_steps(&subject.steps).for_shell(before, after),
+        None if subject.driver.is_some() => format!("passproof check {before} {}", quoted(&subject.flags())),
         None if subject.pass.is_empty() => format!("passproof check {before} {after}"),
         None => format!("passproof opt {before} {} -o {after}", quoted(&subject.flags())),
     }

@@ -44,6 +44,7 @@ pub enum SubjectKind {
     #[default]
     BuiltIn,
     Tool,
+    Driver,
     Function,
     /// Modules that were given as before and after.
     Given,
@@ -341,6 +342,7 @@ impl SubjectRecord {
     fn of_spec(spec: &SubjectSpec) -> SubjectRecord {
         let (name, kind) = match &spec.tool {
             Some(tool) => (tool.with_steps(&spec.steps).to_string(), SubjectKind::Tool),
+            None if let Some(name) = &spec.driver => (name.clone(), SubjectKind::Driver),
             None if spec.pass.is_empty() => return SubjectRecord::given(),
             None => (spec.pass.join(","), SubjectKind::BuiltIn),
         };

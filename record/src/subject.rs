@@ -14,6 +14,8 @@ pub struct SubjectSpec {
     pub pass: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<CommandLine>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub driver: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,6 +33,7 @@ impl SubjectSpec {
         let values = [
             ("--pass", list(&self.pass)),
             ("--tool", self.tool.as_ref().map(CommandLine::to_string)),
+            ("--driver", self.driver.clone()),
             ("--steps", list(&self.steps)),
             ("--contract", self.contract.clone()),
             ("--baseline-tool", self.baseline_tool.as_ref().map(CommandLine::to_string)),

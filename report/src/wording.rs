@@ -53,6 +53,7 @@ pub(crate) fn whose_code(kind: SubjectKind) -> &'static str {
     match kind {
         SubjectKind::BuiltIn => "built-in pass",
         SubjectKind::Tool => "the tool's outputs",
+        SubjectKind::Driver => "the driver's results",
         SubjectKind::Function => "the function's outputs",
         SubjectKind::Given => "the given modules",
     }

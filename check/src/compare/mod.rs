@@ -6,10 +6,12 @@
 
 mod adversary;
 mod agreement;
+mod conformance;
 mod constants;
 mod counterexample;
 mod evidence;
 mod execution;
+mod executor;
 mod input;
 mod options;
 mod picture;
@@ -35,6 +37,7 @@ use self::constants::{Constants, common_defaults, other_sizes, sizes_in, with_co
 pub use self::counterexample::Counterexample;
 pub use self::evidence::Evidence;
 pub use self::execution::{Execution, RunError, RunOptions, run};
+pub use self::executor::{Executor, Expected, Stopped};
 pub use self::input::{Input, InputError};
 pub use self::options::{Observe, Options};
 pub use self::picture::Picture;
@@ -258,7 +261,7 @@ impl Comparer {
     }
 
     /// What a result takes for granted, because the options say so.
-    fn assumptions(&self) -> Vec<String> {
+    pub(crate) fn assumptions(&self) -> Vec<String> {
         let (LaunchChoice { workgroup, groups, subgroup }, text) =
             (self.options.launch, |[x, y, z]: [u32; 3]| format!("{x}×{y}×{z}"));
         let launch = [

@@ -167,7 +167,7 @@ impl Outcomes<'_> {
     }
 
     /// Returns the lanes that do not part.
-    fn leaves(&self, mut open: u64, report: &mut impl FnMut(usize, Parting)) -> u64 {
+    pub fn leaves(&self, mut open: u64, report: &mut impl FnMut(usize, Parting)) -> u64 {
         self.for_each_changed(|leaf, [old, new], _| {
             let unequal = open & unequal(old, new, leaf);
             for lane in lanes_of(if unequal == 0 { 0 } else { unequal & !self.dropped(leaf) }) {

@@ -61,7 +61,7 @@ impl Searched {
 
 /// What a comparison has cost and thrown away.
 #[derive(Default)]
-pub(super) struct Effort {
+pub(crate) struct Effort {
     pub executed: u64,
     pub discarded: Vec<(Halt, u32)>,
 }
@@ -153,7 +153,7 @@ impl Searcher {
 
 impl Search<'_, '_> {
     fn usual_fuel(&self, launch: &Launch) -> u64 {
-        (FUEL + 4 * self.setting.pair.before.origins.len() as u64) * launch.all_invocations()
+        usual_fuel(&self.setting.pair.before, launch)
     }
 
     fn most_lanes(&self, launch: &Launch) -> usize {
@@ -388,20 +388,24 @@ fn busiest(outcome: &Outcome) -> Option<usize> {
     (0..64).filter(|&lane| counts[lane] > 0).max_by_key(|&lane| counts[lane])
 }
 
+pub(super) fn usual_fuel(program: &Program, launch: &Launch) -> u64 {
+    (FUEL + 4 * program.origins.len() as u64) * launch.all_invocations()
+}
+
 /// Whether AFTER may have lost a loop that need not end, or may have to end one.
 fn may_end_sooner(before: &Program, after: &Program) -> bool {
     let unbound = |program: &Program| program.loops.iter().filter(|found| !found.must_progress).count();
     unbound(after) < unbound(before)
 }
 
-fn count(counts: &mut Vec<(Halt, u32)>, halt: Halt) {
+pub(super) fn count(counts: &mut Vec<(Halt, u32)>, halt: Halt) {
     match counts.iter_mut().find(|(known, _)| *known == halt) {
         Some((_, count)) => *count += 1,
         None => counts.push((halt, 1)),
     }
 }
 
-fn arrangement(round: u32) -> Arrangement {
+pub(super) fn arrangement(round: u32) -> Arrangement {
     use Arrangement::*;
     [Apart, Overlapping, Tight, Roomy, Overlapping, Tight, Roomy][round as usize % 7]
 }

@@ -28,7 +28,7 @@ pub struct Check {
     #[arg(required_unless_present = "lit", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Check the LLVM tests in this folder, each with the `opt` commands of its RUN lines
-    #[arg(long, value_name = "DIR", requires = "bin", conflicts_with_all = ["paths", "pass", "tool"])]
+    #[arg(long, value_name = "DIR", requires = "bin", conflicts_with_all = ["paths", "pass", "tool", "driver"])]
     lit: Option<PathBuf>,
     /// The LLVM build that has the `opt` for --lit
     #[arg(long, value_name = "BUILD", requires = "lit")]

@@ -28,7 +28,7 @@ pub struct Reduce {
     output: PathBuf,
     /// In place of a subject: a program that exits with 0 while the module is interesting. It gets the file as {in}
     /// or as its last word
-    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["pass", "tool"])]
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["pass", "tool", "driver"])]
     test: Option<CommandLine>,
     /// The longest that one run of the test may take
     #[arg(long, value_name = "TIME", default_value = "10m", requires = "test", value_parser = args::duration)]
@@ -71,7 +71,7 @@ impl Reduce {
                     reduce_failure(&reducer, &subject, source, &self.judge.settings(Settings::default()), self.seed)?;
                 (module, runs, Some(about))
             }
-            (None, None) => bail!("name a subject with --pass or --tool, or a test with --test"),
+            (None, None) => bail!("name a subject with --pass, --tool or --driver, or a test with --test"),
         };
         spinner.finish_and_clear();
         internal::save(&module, &self.output)?;

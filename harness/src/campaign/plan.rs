@@ -20,6 +20,8 @@ use crate::subject::{Subject, format_of};
 
 /// A chunk is what one thread takes at a time and what shards divide. In process it lasts some milliseconds.
 const CHUNK_IN_PROCESS: u64 = 4 * generate::BATCH;
+/// A driver compiles each case by itself.
+const CHUNK_ON_A_DRIVER: u64 = 8;
 /// Short runs have smaller chunks, so that every thread and shard gets some.
 const FEWEST_CHUNKS: u64 = 16;
 /// The limits that random pipelines give to the passes that take one.
@@ -145,9 +147,17 @@ impl Plan {
         self.subject.as_ref().is_some_and(|subject| subject.tool().is_some())
     }
 
+    pub(super) fn is_external(&self) -> bool {
+        self.subject.as_ref().is_some_and(Subject::is_external)
+    }
+
     /// A power of two, so that a tool's chunk lies within one of the generator's batches.
     pub(super) fn chunk_size(&self) -> u64 {
-        let usual = if self.runs_a_tool() { generate::BATCH } else { CHUNK_IN_PROCESS };
+        let usual = match self.subject {
+            Some(Subject::Tool(_)) => generate::BATCH,
+            Some(Subject::Driver(_)) => CHUNK_ON_A_DRIVER,
+            _ => CHUNK_IN_PROCESS,
+        };
         self.cases.map_or(usual, |cases| usual.min((cases / FEWEST_CHUNKS).next_power_of_two()))
     }
 

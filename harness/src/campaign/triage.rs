@@ -265,7 +265,7 @@ impl Triage {
 
     /// What reducing `failed` costs, and how low that may take the credit. `None` if it can show nothing new.
     fn terms(&self, plan: &Plan, failed: &FailingCase, prospect: Prospect) -> Option<(i64, i64)> {
-        let price = if plan.runs_a_tool() { PRICE_WITH_TOOL } else { PRICE_IN_PROCESS };
+        let price = if plan.is_external() { PRICE_WITH_TOOL } else { PRICE_IN_PROCESS };
         let fruitless = self.fruitless.0.get(&failed.symptom).copied().unwrap_or(0);
         match prospect {
             _ if !self.knows(&failed.symptom) || is_exhaustive(plan, failed) => Some((0, i64::MIN)),

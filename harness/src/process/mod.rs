@@ -6,6 +6,7 @@
 mod reaper;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod unwind;
+mod worker;
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -20,6 +21,7 @@ use passproof_record::{AtPath, CommandLine};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use tempfile::TempDir;
 
+pub use self::worker::Worker;
 use crate::error::{Error, Result};
 use crate::interrupt;
 

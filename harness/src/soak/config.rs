@@ -54,6 +54,7 @@ struct Table {
     tool: Option<Spanned<CommandLine>>,
     steps: Words,
     contract: Option<Spanned<String>>,
+    driver: Option<String>,
     baseline_tool: Option<CommandLine>,
     #[serde(with = "humantime_serde")]
     tool_timeout: Option<Duration>,
@@ -169,6 +170,7 @@ impl Config {
             tool: table.tool.clone().map(Spanned::into_inner),
             steps: table.steps.items().iter().flat_map(|list| split_list(list)).collect(),
             contract: self.parse::<Pass>(&table.contract)?.map(|pass| pass.to_string()),
+            driver: table.driver.clone(),
             baseline_tool: table.baseline_tool.clone(),
             tool_timeout: table.tool_timeout,
         };

@@ -1,6 +1,7 @@
 //! The transformation under test.
 
 mod diagnosis;
+mod driver;
 mod pipeline;
 mod spec;
 mod stack;
@@ -16,6 +17,7 @@ use passproof_passes::{Outcome, Pass};
 
 pub(crate) use self::diagnosis::{last_words, message_kind, said};
 pub(crate) use self::stack::printed as printed_frames;
+pub use self::driver::{Driver, serve_if_asked};
 pub use self::tool::Tool;
 use crate::error::{Error, Result};
 use crate::judge::NoVerdict;
@@ -29,6 +31,8 @@ pub enum Subject {
     /// Built-in passes, in order. There is at least one.
     Passes(Vec<Pass>),
     Tool(Tool),
+    /// It makes no module. What it computes is held to what the module allows.
+    Driver(Driver),
     /// A pass written against this library.
     Function {
         name: String,
@@ -76,7 +80,7 @@ impl Subject {
             Subject::Passes(passes) => passes.iter().map(Pass::to_string).collect(),
             Subject::Tool(tool) => tool.step_names(),
             Subject::Function { name, .. } => vec![name.clone()],
-            Subject::Given(_) => Vec::new(),
+            Subject::Given(_) | Subject::Driver(_) => Vec::new(),
         }
     }
 
@@ -93,6 +97,20 @@ impl Subject {
         if let Subject::Tool(tool) = self { Some(tool) } else { None }
     }
 
+    /// Whether it is another program, so that each case costs milliseconds.
+    pub(crate) fn is_external(&self) -> bool {
+        matches!(self, Subject::Tool(_) | Subject::Driver(_))
+    }
+
+    /// What it says of its own build.
+    pub(crate) fn version(&self) -> Option<String> {
+        match self {
+            Subject::Tool(tool) => tool.version(),
+            Subject::Driver(driver) => driver.version(),
+            _ => None,
+        }
+    }
+
     /// The build before the change, if there is one.
     pub fn baseline(&self) -> Option<Subject> {
         self.tool()?.baseline().map(Subject::Tool)
@@ -100,7 +118,11 @@ impl Subject {
 
     /// The subject with at most a tenth of its time limit, for searches in which many runs hang.
     pub fn hurried(&self) -> Subject {
-        self.tool().map_or_else(|| self.clone(), |tool| Subject::Tool(tool.hurried()))
+        match self {
+            Subject::Tool(tool) => Subject::Tool(tool.hurried()),
+            Subject::Driver(driver) => Subject::Driver(driver.hurried()),
+            _ => self.clone(),
+        }
     }
 
     /// The built-in passes that it is, or claims to be.
@@ -116,7 +138,7 @@ impl Subject {
     pub(crate) fn stepwise(&self, format: Format) -> Result<Option<Subject>> {
         match self {
             Subject::Tool(tool) => Ok(tool.stepwise(format)?.map(Subject::Tool)),
-            Subject::Given(_) => Ok(None),
+            Subject::Given(_) | Subject::Driver(_) => Ok(None),
             _ => Ok(Some(self.clone())),
         }
     }
@@ -149,11 +171,19 @@ impl Subject {
             };
             return Err(Error::Usage(format!("`{pass}` does not run on {language}")));
         }
-        self.tool().map_or(Ok(()), |tool| tool.try_on(Format::of(dialect), triple))
+        match self {
+            Subject::Tool(tool) => tool.try_on(Format::of(dialect), triple),
+            Subject::Driver(driver) if dialect == Dialect::Spirv => driver.support().map(drop),
+            Subject::Driver(_) => Err(Error::Usage("a driver takes only SPIR-V".into())),
+            _ => Ok(()),
+        }
     }
 
     /// The format to fuzz it in, if none is named: the first that it takes, and for a tool the first that it also survives.
     pub fn usual_format(&self) -> Result<Format> {
+        if let Subject::Driver(_) = self {
+            return self.try_on(Dialect::Spirv).map(|()| Format::Spirv);
+        }
         let llvm = self.try_on(Dialect::Llvm);
         let survives = |format| self.tool().is_none_or(|tool| tool.survives(format));
         if llvm.is_ok() && survives(Format::Llvm) {
@@ -178,9 +208,13 @@ impl Subject {
         }
     }
 
-    /// How often a module comes back for validation: after each built-in pass, and otherwise once.
+    /// How often a module comes back for validation: after each built-in pass, never from a driver, and otherwise once.
     pub(crate) fn stages(&self) -> usize {
-        if let Subject::Passes(passes) = self { passes.len() } else { 1 }
+        match self {
+            Subject::Passes(passes) => passes.len(),
+            Subject::Driver(_) => 0,
+            _ => 1,
+        }
     }
 
     pub(crate) fn apply(&self, stage: usize, input: &Source) -> Result<Applied> {
@@ -191,6 +225,7 @@ impl Subject {
                 None
             }),
             Subject::Tool(tool) => tool.apply(input)?,
+            Subject::Driver(_) => in_process(input, |_| None),
             Subject::Given(output) => Applied { made: (**output).clone().into(), outcome: None, log: String::new() },
         })
     }
@@ -219,6 +254,7 @@ impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Subject::Tool(tool) => tool.command_line().fmt(f),
+            Subject::Driver(driver) => f.write_str(&driver.name),
             Subject::Given(_) => f.write_str(passproof_record::SubjectRecord::GIVEN),
             Subject::Passes(_) | Subject::Function { .. } => f.write_str(&self.steps().join(",")),
         }

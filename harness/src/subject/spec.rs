@@ -3,14 +3,22 @@
 use passproof_passes::Pass;
 use passproof_record::{SubjectKind, SubjectRecord, SubjectSpec};
 
-use super::{Subject, Tool};
+use super::{Driver, Subject, Tool};
 use crate::error::{Error, Result};
 
 impl Subject {
-    /// `None` if `spec` names neither passes nor a tool.
+    /// `None` if `spec` names no passes, tool or driver.
     pub fn of_spec(spec: &SubjectSpec) -> Result<Option<Subject>> {
         let usage = |message: &str| Err(Error::Usage(message.to_owned()));
         let parse = |name: &String| name.parse::<Pass>().map_err(|error| Error::Usage(error.to_string()));
+        if let Some(name) = &spec.driver {
+            if *spec != (SubjectSpec { driver: spec.driver.clone(), tool_timeout: spec.tool_timeout, ..SubjectSpec::default() }) {
+                return usage("a `driver` goes with nothing but a `tool-timeout`");
+            }
+            let mut driver = Driver::new(name.clone());
+            driver.timeout = spec.tool_timeout.unwrap_or(driver.timeout);
+            return Ok(Some(Subject::Driver(driver)));
+        }
         let Some(command) = &spec.tool else {
             if *spec != (SubjectSpec { pass: spec.pass.clone(), ..SubjectSpec::default() }) {
                 return usage("`steps`, `contract`, `baseline-tool` and `tool-timeout` need a `tool`");
@@ -37,6 +45,7 @@ impl Subject {
         let kind = match self {
             Subject::Passes(_) => SubjectKind::BuiltIn,
             Subject::Tool(_) => SubjectKind::Tool,
+            Subject::Driver(_) => SubjectKind::Driver,
             Subject::Function { .. } => SubjectKind::Function,
             Subject::Given(_) => SubjectKind::Given,
         };
@@ -50,11 +59,17 @@ impl Subject {
             Subject::Passes(_) => SubjectSpec { pass: self.steps(), ..SubjectSpec::default() },
             Subject::Tool(tool) => SubjectSpec {
                 pass: Vec::new(),
+                driver: None,
                 tool: Some(tool.command.clone()),
                 steps: tool.steps.clone(),
                 contract: tool.contract.as_ref().map(Pass::to_string),
                 baseline_tool: tool.baseline.clone(),
                 tool_timeout: (tool.timeout != Tool::DEFAULT_TIMEOUT).then_some(tool.timeout),
+            },
+            Subject::Driver(driver) => SubjectSpec {
+                driver: Some(driver.name.clone()),
+                tool_timeout: (driver.timeout != Tool::DEFAULT_TIMEOUT).then_some(driver.timeout),
+                ..SubjectSpec::default()
             },
             Subject::Function { .. } | Subject::Given(_) => SubjectSpec::default(),
         }

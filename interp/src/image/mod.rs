@@ -9,7 +9,7 @@ pub(crate) use sample::Texture;
 pub use sample::{Address, Query, Sampler, Sampling, SamplingOp};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dim {
     Buffer,
     Line,

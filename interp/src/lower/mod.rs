@@ -32,7 +32,7 @@ mod pointer;
 mod port;
 mod relaxed;
 mod shader_math;
-mod spirv;
+pub(crate) mod spirv;
 mod start;
 mod subgroup;
 mod synchronisation;

@@ -16,7 +16,7 @@ use crate::primitive::{Binary, FloatFn, Test};
 use crate::program::{Damage, Opaque, Operand, Slot, Span};
 
 /// Of an image, a sampled image, or a pointer to either.
-pub(super) fn image_type(module: &Module, ty: Type) -> Result<ImageType> {
+pub fn image_type(module: &Module, ty: Type) -> Result<ImageType> {
     use Value::Literal;
     let operands = match opaque_type(module, module.types.pointee(ty).unwrap_or(ty)) {
         Some((Op::TypeSampledImage, &[Value::Type(image)])) => opaque_type(module, image).map(|(_, operands)| operands),

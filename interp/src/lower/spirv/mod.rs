@@ -16,6 +16,9 @@ use passproof_ir::{Access, Flags, IntPredicate, List, Module, Note, NoteKind, Ty
 use spirv::{Decoration, Op};
 
 pub(super) use self::access::Pointee;
+pub use self::image::image_type;
+pub use self::resource::SAMPLER_CLASS;
+pub use self::stage::{StageScalar, stage_scalars};
 pub(crate) use self::resource::resource_key;
 pub(crate) use self::specialisation::{spec_id, workgroup_size_constant};
 use super::instruction::Operation;
@@ -38,7 +41,7 @@ fn has(module: &Module, notes: List<Note>, decoration: Decoration) -> bool {
 }
 
 /// The instruction that declares an opaque type, with its operands.
-fn opaque_type(module: &Module, ty: Type) -> Option<(Op, &[Value])> {
+pub fn opaque_type(module: &Module, ty: Type) -> Option<(Op, &[Value])> {
     let TypeKind::Opaque(note) = module.types.kind(ty) else { return None };
     let NoteKind::Instruction { opcode, .. } = module.notes[note].kind else { return None };
     Some((Op::from_u32(opcode.into())?, module.notes.operands(note)))

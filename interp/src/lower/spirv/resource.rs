@@ -17,7 +17,7 @@ use crate::program::{Gap, Scalar, Slot, Subject};
 /// The fewest elements that the interpreter gives a runtime array.
 const RUNTIME_LENGTH: u64 = 64;
 /// A combined image and sampler is two ports at one binding, as it is once a pass has split it.
-const SAMPLER_CLASS: u8 = 4;
+pub const SAMPLER_CLASS: u8 = 4;
 
 /// A number for a variable that lacks the decorations to be known by: a hash of its name, or else its position.
 pub(super) fn makeshift_number(module: &Module, global: Global) -> u32 {

@@ -109,6 +109,41 @@ impl Assignment<'_> {
     }
 }
 
+    fn components(module: &Module, global: Global, vertices: Option<u64>) -> SmallVec<[Component; 4]> {
+        let data = &module[global];
+        let stated = |decoration| module.notes.decoration_literal(data.notes, None, decoration);
+        let ty = vertices.and_then(|_| module.types.element(data.ty)).unwrap_or(data.ty);
+        let (component, index) =
+            (stated(Decoration::Component).unwrap_or(0) % 4, stated(Decoration::Index).unwrap_or(0));
+        let mut assignment =
+            Assignment { module, next: 0, component, index, vertex: 0, member: None, components: SmallVec::new() };
+        for vertex in 0..vertices.unwrap_or(1) {
+            (assignment.next, assignment.vertex) =
+                (stated(Decoration::Location).unwrap_or_else(|| makeshift_number(module, global)), vertex);
+            let own_bit = vertices.map_or(0, |_| module.types.part_bit_offset(data.ty, vertex));
+            match stated(Decoration::BuiltIn) {
+                Some(number) => assignment.built_in(number, ty, own_bit),
+                None => assignment.assign(ty, own_bit),
+            }
+        }
+        assignment.components
+    }
+
+/// One scalar of a stage variable, and where it lies among the ports.
+#[derive(Clone, Copy, Debug)]
+pub struct StageScalar {
+    pub varying: Varying,
+    /// The `bit_offset` of its leaf.
+    pub bit: u64,
+    pub ty: Type,
+}
+
+/// The scalars of a variable that has no element for each vertex, in the order of its type.
+pub fn stage_scalars(module: &Module, global: Global) -> Vec<StageScalar> {
+    let scalar = |it: Component| StageScalar { varying: it.varying, bit: it.port_bit, ty: it.ty };
+    components(module, global, None).into_iter().map(scalar).collect()
+}
+
 impl Lowering<'_> {
     /// Whether the outermost array of a variable has an element for each vertex or primitive.
     fn is_arrayed(&self, global: Global, is_output: bool) -> bool {
@@ -127,26 +162,6 @@ impl Lowering<'_> {
                 .is_none_or(|it| matches!(it, Position | PointSize | ClipDistance | CullDistance));
         matches!(module.types.kind(data.ty), TypeKind::Array { .. })
             && (has_vertices && is_per_vertex || has(module, data.notes, Decoration::PerVertexKHR))
-    }
-
-    fn components(&self, global: Global, vertices: Option<u64>) -> SmallVec<[Component; 4]> {
-        let (module, data) = (self.module, &self.module[global]);
-        let stated = |decoration| module.notes.decoration_literal(data.notes, None, decoration);
-        let ty = vertices.and_then(|_| module.types.element(data.ty)).unwrap_or(data.ty);
-        let (component, index) =
-            (stated(Decoration::Component).unwrap_or(0) % 4, stated(Decoration::Index).unwrap_or(0));
-        let mut assignment =
-            Assignment { module, next: 0, component, index, vertex: 0, member: None, components: SmallVec::new() };
-        for vertex in 0..vertices.unwrap_or(1) {
-            (assignment.next, assignment.vertex) =
-                (stated(Decoration::Location).unwrap_or_else(|| makeshift_number(module, global)), vertex);
-            let own_bit = vertices.map_or(0, |_| module.types.part_bit_offset(data.ty, vertex));
-            match stated(Decoration::BuiltIn) {
-                Some(number) => assignment.built_in(number, ty, own_bit),
-                None => assignment.assign(ty, own_bit),
-            }
-        }
-        assignment.components
     }
 
     /// The members of a block that the entry mentions, as bits. One that is only declared has no effect.
@@ -171,10 +186,10 @@ impl Lowering<'_> {
         }
         let (key, is_arrayed) = (if is_output { Key::Output } else { Key::Input }, self.is_arrayed(global, is_output));
         if is_output && self.code.program.launches.stage == Stage::Compute {
-            let first = self.components(global, is_arrayed.then_some(1)).first().copied();
+            let first = components(self.module, global, is_arrayed.then_some(1)).first().copied();
             return self.shared_output(global, first);
         }
-        let mut components = self.components(global, if is_arrayed { types.part_count(ty) } else { None });
+        let mut components = components(self.module, global, if is_arrayed { types.part_count(ty) } else { None });
         if components.iter().any(|it| it.member.is_some() && matches!(it.varying, Varying::BuiltIn(_))) {
             let used = self.used_members(global, is_arrayed);
             components.retain(|it| it.member.is_none_or(|(_, member)| used >> member.min(63) & 1 == 1));
