@@ -81,7 +81,11 @@ impl Checker {
                     let (conclusion, effort) = self.comparer.hold(executor, &module, entry.before, seed);
                     checked.executed += effort.executed;
                     checked.discarded.extend(effort.discarded);
-                    checked.rulings.push(Ruling { function: entry.name, conclusion, assumed: self.comparer.assumptions() });
+                    checked.rulings.push(Ruling {
+                        function: entry.name,
+                        conclusion,
+                        assumed: self.comparer.assumptions(),
+                    });
                 }
             }
         }
@@ -97,7 +101,9 @@ impl From<compare::Outcome> for Conclusion {
     fn from(outcome: compare::Outcome) -> Conclusion {
         match outcome {
             compare::Outcome::Tested { inputs, evidence } => Conclusion::Tested { inputs, evidence, note: None },
-            compare::Outcome::Unknown(reason) => Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() },
+            compare::Outcome::Unknown(reason) => {
+                Conclusion::Unknown { cause: reason.cause(), reason: reason.to_string() }
+            }
             compare::Outcome::Differs(counterexample) => Fault::of_difference(*counterexample).into(),
         }
     }

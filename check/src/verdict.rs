@@ -198,7 +198,14 @@ impl Origin {
 impl Fault {
     /// `kind` may be a whole message; its particulars are left out.
     pub fn new(verdict: Verdict, kind: &str, reason: impl Into<String>) -> Fault {
-        Fault { verdict, kind: generalised(kind), origin: Origin::Unknown, reason: reason.into(), counterexample: None, script: None }
+        Fault {
+            verdict,
+            kind: generalised(kind),
+            origin: Origin::Unknown,
+            reason: reason.into(),
+            counterexample: None,
+            script: None,
+        }
     }
 
     pub(crate) fn of_difference(counterexample: Counterexample) -> Fault {

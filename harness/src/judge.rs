@@ -210,7 +210,8 @@ impl Judge {
     fn try_stages(&mut self, subject: &Subject, before: &Source, seed: u64, judgement: &mut Judgement) -> Result<()> {
         if let Subject::Driver(driver) = subject {
             // Fixing a specialisation constant changes the module.
-            let (checked, log) = driver.check(&mut self.checker, before, self.settings.compare.constants.is_empty(), seed)?;
+            let (checked, log) =
+                driver.check(&mut self.checker, before, self.settings.compare.constants.is_empty(), seed)?;
             (judgement.log, judgement.compared) = (log, true);
             judgement.enter(checked);
             return Ok(());

@@ -6,7 +6,9 @@ use passproof_check::compare::Expected;
 use passproof_interp::image::{Address, Dim};
 use spirv::Capability;
 
-use crate::job::{Binding, Bytes, Command, Descriptor, Draw, Format, Image, Job, Kind, Pipeline, Run, Shader, Stage, bytes_of, word};
+use crate::job::{
+    Binding, Bytes, Command, Descriptor, Draw, Format, Image, Job, Kind, Pipeline, Run, Shader, Stage, bytes_of, word,
+};
 use crate::shader::{Located, Place};
 use crate::support::Support;
 
@@ -95,12 +97,19 @@ pub(crate) fn script(job: &Job, expectation: Option<(Option<Located>, Expected)>
     };
     script.lacks.extend(matches!(expectation, Some((None, _))).then_some("a check of a narrow channel"));
     let check = expectation.and_then(|(located, expected)| located.map(|it| expect(it, &expected, is_float(it.place))));
-    let mut text = format!("#!amber\n# Found by passproof on {} ({}).\n", one_line(&support.name), one_line(&support.driver));
+    let mut text =
+        format!("#!amber\n# Found by passproof on {} ({}).\n", one_line(&support.name), one_line(&support.driver));
     script.lacks.sort_unstable();
     script.lacks.dedup();
-    script.lacks.iter().for_each(|what| line!(text, "# Amber cannot express {what}, so this may not show the fault. `passproof replay` does."));
+    script.lacks.iter().for_each(|what| {
+        line!(text, "# Amber cannot express {what}, so this may not show the fault. `passproof replay` does.")
+    });
     let Script { declarations, pipeline: bindings, .. } = script;
-    line!(text, "\n{}\n{declarations}\nPIPELINE {kind} pipeline\n{bindings}END\n\nRUN pipeline {command}", features(pipeline));
+    line!(
+        text,
+        "\n{}\n{declarations}\nPIPELINE {kind} pipeline\n{bindings}END\n\nRUN pipeline {command}",
+        features(pipeline)
+    );
     text + &check.unwrap_or_default()
 }
 
@@ -130,10 +139,16 @@ fn words_text(bytes: &[u8]) -> String {
     bytes.chunks(32).map(|row| format!("  {}\n", Vec::from_iter(row.chunks(4).map(word)).join(" "))).collect()
 }
 
-/// Amber takes a number for each channel, or one for a packed texel. 
+/// Amber takes a number for each channel, or one for a packed texel.
 fn texels_text(format: Format, bytes: &[u8]) -> String {
     let name = format.name();
-    let len = if name.starts_with("R8") { 1 } else if name.starts_with("R16") { 2 } else { 4 };
+    let len = if name.starts_with("R8") {
+        1
+    } else if name.starts_with("R16") {
+        2
+    } else {
+        4
+    };
     let channel = |bytes: &[u8]| {
         let bits = bytes.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte));
         match len {
@@ -156,10 +171,16 @@ fn expect(Located { place, byte, channel }: Located, expected: &Expected, is_flo
     let (name, is_exact) = (place_name(place), allowed.unspecified as u32 == 0);
     let float = |word: u32| float_text(f32::from_bits(word).into());
     let Some(channel) = channel else {
-        let range = bounds.map(|[low, high]| format!("# The float here lies between {low:e} and {high:e}.\n")).unwrap_or_default();
+        let range = bounds
+            .map(|[low, high]| format!("# The float here lies between {low:e} and {high:e}.\n"))
+            .unwrap_or_default();
         return match place {
             // A fragment is discarded just if its depth stays as it was.
-            Place::Depths => format!("EXPECT {name} IDX {byte} {} {}\n", if allowed.bits == 0 { "NE" } else { "EQ" }, float(Draw::BLANK)),
+            Place::Depths => format!(
+                "EXPECT {name} IDX {byte} {} {}\n",
+                if allowed.bits == 0 { "NE" } else { "EQ" },
+                float(Draw::BLANK)
+            ),
             _ if is_exact => format!("EXPECT {name} IDX {byte} EQ {:#x}\n", allowed.bits as u32),
             _ => format!("{range}EXPECT {name} IDX {byte} NE {:#x}\n", word(leaf)),
         };
@@ -169,7 +190,11 @@ fn expect(Located { place, byte, channel }: Located, expected: &Expected, is_flo
     let last = if is_float { (low.midpoint(high) as f32).to_bits() } else { allowed.bits as u32 };
     let words = (leaf - channel..leaf).map(word).chain([last]);
     let values = Vec::from_iter(words.map(|word| if is_float { float(word) } else { format!("{word:#x}") })).join(" ");
-    let tolerance = if is_float { format!("TOLERANCE {} ", float_text((high - low) / 2.0 + high.abs() * 1e-6)) } else { String::new() };
+    let tolerance = if is_float {
+        format!("TOLERANCE {} ", float_text((high - low) / 2.0 + high.abs() * 1e-6))
+    } else {
+        String::new()
+    };
     format!("EXPECT {name} IDX {} {tolerance}EQ {values}\n", byte - 4 * channel)
 }
 
@@ -184,17 +209,23 @@ fn place_name(place: Place) -> String {
 impl Script {
     fn shaders(&mut self, pipeline: &Pipeline) {
         for Shader { stage, code, entry } in &pipeline.shaders {
-            let (stage, text) = (format!("{stage:?}").to_lowercase(), passproof_formats::disassemble(code).unwrap_or_default());
+            let (stage, text) =
+                (format!("{stage:?}").to_lowercase(), passproof_formats::disassemble(code).unwrap_or_default());
             let minor = word(code, 1).unwrap_or(0) >> 8 & 0xff;
             // A line of a string must not end the shader.
             let text = text.replace("END", "\\END");
             line!(self.declarations, "SHADER {stage} {stage}_shader SPIRV-ASM TARGET_ENV spv1.{minor}\n{text}END\n");
             // Amber takes constants of four bytes only.
             let (narrow, other): (Vec<_>, Vec<_>) = pipeline.constants.iter().partition(|(_, bytes)| bytes.len() == 4);
-            let constant = |(id, bytes): &(u32, Bytes)| format!(" SPECIALIZE {id} AS uint32 {}", word(bytes, 0).unwrap_or(0));
+            let constant =
+                |(id, bytes): &(u32, Bytes)| format!(" SPECIALIZE {id} AS uint32 {}", word(bytes, 0).unwrap_or(0));
             self.lacks.extend((!other.is_empty()).then_some("a specialisation constant that is not 32 bits wide"));
             let entry = one_line(entry);
-            line!(self.pipeline, "  ATTACH {stage}_shader ENTRY_POINT {entry}{}", String::from_iter(narrow.into_iter().map(constant)));
+            line!(
+                self.pipeline,
+                "  ATTACH {stage}_shader ENTRY_POINT {entry}{}",
+                String::from_iter(narrow.into_iter().map(constant))
+            );
         }
         if let Some(size) = pipeline.subgroup {
             line!(self.pipeline, "  SUBGROUP compute_shader\n    REQUIRED_SIZE {size}\n  END");
@@ -206,11 +237,16 @@ impl Script {
         for &Binding { set, binding, kind, count, .. } in &pipeline.bindings {
             let elements: Vec<_> = descriptors.by_ref().take(count as usize).collect();
             elements.iter().for_each(|&(index, descriptor)| self.declare(index, kind, descriptor));
-            let names = |stem: &str| Vec::from_iter(elements.iter().map(|(index, _)| format!("{stem}_{index}"))).join(" ");
+            let names =
+                |stem: &str| Vec::from_iter(elements.iter().map(|(index, _)| format!("{stem}_{index}"))).join(" ");
             let array = if count > 1 { "_ARRAY" } else { "" };
             let role = match kind {
                 Kind::Sampler => {
-                    line!(self.pipeline, "  BIND SAMPLER{array} {} DESCRIPTOR_SET {set} BINDING {binding}", names("sampler"));
+                    line!(
+                        self.pipeline,
+                        "  BIND SAMPLER{array} {} DESCRIPTOR_SET {set} BINDING {binding}",
+                        names("sampler")
+                    );
                     continue;
                 }
                 Kind::CombinedImageSampler => {
@@ -228,22 +264,40 @@ impl Script {
                 Kind::UniformBuffer => "uniform".to_owned(),
                 Kind::StorageBuffer => "storage".to_owned(),
             };
-            line!(self.pipeline, "  BIND BUFFER{array} {} AS {role} DESCRIPTOR_SET {set} BINDING {binding}", names("resource"));
+            line!(
+                self.pipeline,
+                "  BIND BUFFER{array} {} AS {role} DESCRIPTOR_SET {set} BINDING {binding}",
+                names("resource")
+            );
         }
         if !run.push_constants.is_empty() {
-            line!(self.declarations, "BUFFER push_constants DATA_TYPE uint32 DATA\n{}END", words_text(&run.push_constants));
+            line!(
+                self.declarations,
+                "BUFFER push_constants DATA_TYPE uint32 DATA\n{}END",
+                words_text(&run.push_constants)
+            );
             line!(self.pipeline, "  BIND BUFFER push_constants AS push_constant");
         }
     }
 
-    fn declare(&mut self, index: usize, kind: Kind, Descriptor { contents, format, image, sampler, compares }: &Descriptor) {
+    fn declare(
+        &mut self,
+        index: usize,
+        kind: Kind,
+        Descriptor { contents, format, image, sampler, compares }: &Descriptor,
+    ) {
         let name = place_name(Place::Descriptor(index));
         match (kind, image) {
             (Kind::UniformBuffer | Kind::StorageBuffer, _) => {
                 line!(self.declarations, "BUFFER {name} DATA_TYPE uint32 DATA\n{}END", words_text(contents))
             }
             (Kind::UniformTexelBuffer | Kind::StorageTexelBuffer, _) => {
-                line!(self.declarations, "BUFFER {name} DATA_TYPE {} DATA\n{}END", format.name(), texels_text(*format, contents))
+                line!(
+                    self.declarations,
+                    "BUFFER {name} DATA_TYPE {} DATA\n{}END",
+                    format.name(),
+                    texels_text(*format, contents)
+                )
             }
             (_, Some(image)) => self.image(&name, *image, *format, contents),
             (_, None) => {}
@@ -258,7 +312,10 @@ impl Script {
             let addresses = String::from_iter(["U", "V", "W"].map(|axis| format!(" ADDRESS_MODE_{axis} {address}")));
             let comparison = ["", " COMPARE on COMPARE_OP less", " COMPARE on COMPARE_OP greater"];
             let comparison = comparison[usize::from(*compares) << u32::from(sampler.greater)];
-            line!(self.declarations, "SAMPLER sampler_{index} MAG_FILTER {filter} MIN_FILTER {filter}{addresses} MAX_LOD 16.0{comparison}");
+            line!(
+                self.declarations,
+                "SAMPLER sampler_{index} MAG_FILTER {filter} MIN_FILTER {filter}{addresses} MAX_LOD 16.0{comparison}"
+            );
         }
     }
 
@@ -272,9 +329,15 @@ impl Script {
             Dim::Plane | Dim::Cube => format!("DIM_2D WIDTH {width} HEIGHT {height}"),
             Dim::Volume => format!("DIM_3D WIDTH {width} HEIGHT {height} DEPTH {depth}"),
         };
-        let first_layer: Vec<u8> = contents.iter().copied().cycle().take((width * height * depth * image.texel_bytes) as usize).collect();
+        let first_layer: Vec<u8> =
+            contents.iter().copied().cycle().take((width * height * depth * image.texel_bytes) as usize).collect();
         let texels = texels_text(format, &first_layer);
-        line!(self.declarations, "IMAGE {name} FORMAT {} MIP_LEVELS {} {size} DATA\n{texels}END", format.name(), image.levels);
+        line!(
+            self.declarations,
+            "IMAGE {name} FORMAT {} MIP_LEVELS {} {size} DATA\n{texels}END",
+            format.name(),
+            image.levels
+        );
     }
 
     /// Gives the words of its command.
@@ -282,17 +345,26 @@ impl Script {
         let ([width, height], [x, y], side) = (draw.framebuffer, draw.origin, Draw::VIEWPORT);
         line!(self.pipeline, "  FRAMEBUFFER_SIZE {width} {height}\n  VIEWPORT {x}.0 {y}.0 SIZE {side}.0 {side}.0");
         let blank = bytes_of([Draw::BLANK]);
-        for (location, format) in pipeline.colours.iter().enumerate().filter_map(|(location, format)| Some((location, (*format)?))) {
+        for (location, format) in
+            pipeline.colours.iter().enumerate().filter_map(|(location, format)| Some((location, (*format)?)))
+        {
             self.image(&place_name(Place::Colour(location)), Image::flat(draw.framebuffer, 16), format, &blank);
             line!(self.pipeline, "  BIND BUFFER colour_{location} AS color LOCATION {location}");
         }
         for ((location, format), contents) in pipeline.attributes.iter().zip(&draw.vertex_buffers) {
             line!(self.declarations, "BUFFER attribute_{location} DATA_TYPE uint32 DATA\n{}END", words_text(contents));
-            line!(self.pipeline, "  VERTEX_DATA attribute_{location} LOCATION {location} FORMAT {} STRIDE 16", format.name());
+            line!(
+                self.pipeline,
+                "  VERTEX_DATA attribute_{location} LOCATION {location} FORMAT {} STRIDE 16",
+                format.name()
+            );
         }
         let topology = if pipeline.has(Stage::Fragment) {
             self.image("depths", Image::flat(draw.framebuffer, 4), Format::DEPTH, &blank);
-            line!(self.pipeline, "  BIND BUFFER depths AS depth_stencil\n  DEPTH\n    TEST on\n    WRITE on\n    COMPARE_OP always\n  END");
+            line!(
+                self.pipeline,
+                "  BIND BUFFER depths AS depth_stencil\n  DEPTH\n    TEST on\n    WRITE on\n    COMPARE_OP always\n  END"
+            );
             "TRIANGLE_LIST"
         } else {
             self.declarations += IDLE_FRAGMENT_SHADER;
@@ -301,7 +373,11 @@ impl Script {
         };
         if pipeline.attributes.is_empty() {
             // Amber counts the vertices of a draw against its vertex data.
-            line!(self.declarations, "BUFFER unused DATA_TYPE uint32 SIZE {} FILL 0", draw.first_vertex + draw.vertices);
+            line!(
+                self.declarations,
+                "BUFFER unused DATA_TYPE uint32 SIZE {} FILL 0",
+                draw.first_vertex + draw.vertices
+            );
             line!(self.pipeline, "  VERTEX_DATA unused LOCATION 0");
         }
         let Draw { first_vertex, vertices, instance, .. } = draw;

@@ -146,7 +146,15 @@ pub struct Image {
 impl Image {
     /// A single plane.
     pub(crate) fn flat([width, height]: [u32; 2], texel_bytes: u32) -> Image {
-        Image { dim: Dim::Plane, arrayed: false, size: [width, height, 1], layers: 1, levels: 1, samples: 1, texel_bytes }
+        Image {
+            dim: Dim::Plane,
+            arrayed: false,
+            size: [width, height, 1],
+            layers: 1,
+            levels: 1,
+            samples: 1,
+            texel_bytes,
+        }
     }
 
     pub(crate) fn size_at(&self, level: u32) -> [u32; 3] {

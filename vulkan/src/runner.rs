@@ -73,7 +73,8 @@ impl<C: Connection> Executor for Runner<C> {
             return Err(Unfit::Shader("a function that is no entry point of SPIR-V".to_owned()).into());
         };
         let code = self.binary.clone().unwrap_or_else(|| passproof_formats::write(module));
-        let shader = Shader::new(module, code.into(), &module.shader.entry_points[index], interface, self.connection.support())?;
+        let shader =
+            Shader::new(module, code.into(), &module.shader.entry_points[index], interface, self.connection.support())?;
         if interface.launches.uses.contains(Uses::SUBGROUPS) {
             self.check_subgroups(interface.launches.usual().workgroup, shader.pipeline.subgroup)?;
         }
@@ -85,7 +86,13 @@ impl<C: Connection> Executor for Runner<C> {
         self.shader.iter().for_each(|shader| shader.adapt(interface, inputs, self.connection.support()));
     }
 
-    fn execute(&mut self, interface: &Interface, inputs: &Inputs, lanes: u64, outcome: &mut Outcome) -> Result<(), Stopped> {
+    fn execute(
+        &mut self,
+        interface: &Interface,
+        inputs: &Inputs,
+        lanes: u64,
+        outcome: &mut Outcome,
+    ) -> Result<(), Stopped> {
         let shader = self.shader.as_ref().ok_or_else(|| Unfit::Shader("a module that was not loaded".to_owned()))?;
         let results = self.connection.run(&shader.job(interface, inputs, lanes))?;
         shader.observe(interface, inputs, lanes, &results, outcome);

@@ -47,7 +47,8 @@ OpFunctionEnd
 
 /// The job that asks about workgroups of this size. `subgroup` is as in [`Pipeline`].
 pub(crate) fn probe([x, y, z]: [u32; 3], subgroup: Option<u32>) -> Job {
-    let mut code = passproof_formats::assemble(&PROBE.replace("WORKGROUP", &format!("{x} {y} {z}"))).expect("the probe assembles");
+    let mut code =
+        passproof_formats::assemble(&PROBE.replace("WORKGROUP", &format!("{x} {y} {z}"))).expect("the probe assembles");
     code[4..8].copy_from_slice(&0x0001_0500u32.to_ne_bytes());
     let pipeline = Pipeline {
         shaders: vec![Shader { stage: Stage::Compute, code: code.into(), entry: "main".to_owned() }],
@@ -56,11 +57,15 @@ pub(crate) fn probe([x, y, z]: [u32; 3], subgroup: Option<u32>) -> Job {
         ..Pipeline::default()
     };
     let descriptors = vec![Descriptor { contents: bytes_of((0..4 * x * y * z).map(|_| 0)), ..Descriptor::default() }];
-    Job { pipeline, runs: vec![Run { descriptors, push_constants: Default::default(), command: Command::Dispatch([1; 3]) }] }
+    Job {
+        pipeline,
+        runs: vec![Run { descriptors, push_constants: Default::default(), command: Command::Dispatch([1; 3]) }],
+    }
 }
 
 /// Whether the results of a probe show runs of `size` consecutive invocations.
 pub(crate) fn are_consecutive(results: &[Results], size: u32) -> bool {
-    let expected = |count: usize| bytes_of((0..count as u32).flat_map(|index| [index, index / size, index % size, size]));
+    let expected =
+        |count: usize| bytes_of((0..count as u32).flat_map(|index| [index, index / size, index % size, size]));
     results.iter().flat_map(|results| &results.descriptors).all(|places| *places == expected(places.len() / 16))
 }

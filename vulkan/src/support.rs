@@ -28,6 +28,8 @@ pub struct Support {
     pub vertex_stores: bool,
     pub fragment_stores: bool,
     pub clamps_depth: bool,
+    /// How many bits of a point within a texel a sampler keeps.
+    pub sub_texel_bits: u32,
     pub formats: FxHashMap<Format, FormatSupport>,
     pub limits: Limits,
 }

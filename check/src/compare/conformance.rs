@@ -53,7 +53,13 @@ type Step<T = ()> = Result<T, Stopped>;
 
 impl Comparer {
     /// Holds `executor` to what one entry of `module` allows.
-    pub(crate) fn hold(&mut self, executor: &mut dyn Executor, module: &Module, entry: Entry, seed: u64) -> (Conclusion, Effort) {
+    pub(crate) fn hold(
+        &mut self,
+        executor: &mut dyn Executor,
+        module: &Module,
+        entry: Entry,
+        seed: u64,
+    ) -> (Conclusion, Effort) {
         let mut effort = Effort::default();
         let conclusion = match self.try_to_hold(executor, module, entry, seed, &mut effort) {
             Ok(outcome) => outcome.into(),
@@ -64,13 +70,23 @@ impl Comparer {
         (conclusion, effort)
     }
 
-    fn try_to_hold(&mut self, executor: &mut dyn Executor, module: &Module, entry: Entry, seed: u64, effort: &mut Effort) -> Step<Outcome> {
+    fn try_to_hold(
+        &mut self,
+        executor: &mut dyn Executor,
+        module: &Module,
+        entry: Entry,
+        seed: u64,
+        effort: &mut Effort,
+    ) -> Step<Outcome> {
         let Comparer { options, lowerer, pair, searcher } = self;
-        let module = &*with_constants(module, &options.input.as_ref().map(|it| sizes_in(module, it)).unwrap_or_default(), false);
+        let module =
+            &*with_constants(module, &options.input.as_ref().map(|it| sizes_in(module, it)).unwrap_or_default(), false);
         let (mut lowering, subgroup) = (options.lowering(), executor.subgroup());
         let is_other_size = lowering.launch.subgroup.replace(subgroup).is_some_and(|wanted| wanted != subgroup);
         *pair = Default::default();
-        if let Err(unsupported) = if is_other_size { Err(Unsupported::Launch) } else { lowerer.single(module, entry, &lowering, pair) } {
+        if let Err(unsupported) =
+            if is_other_size { Err(Unsupported::Launch) } else { lowerer.single(module, entry, &lowering, pair) }
+        {
             return Ok(Outcome::Unknown(unsupported.into()));
         }
         executor.load(module, entry, &pair.interface)?;
@@ -113,7 +129,12 @@ impl Session<'_> {
             let launch = choose_launch(&interface.launches, turn, seed);
             let arrangement = if round >= rounds { Arrangement::Roomy } else { arrangement(turn) };
             let lanes = LANES.min(Interpreter::most_lanes(&pair.before, &launch));
-            fill_inputs(&mut inputs, interface, &pair.before, InputPlan { seed, lanes, arrangement, launch, poison: false, undef: false });
+            fill_inputs(
+                &mut inputs,
+                interface,
+                &pair.before,
+                InputPlan { seed, lanes, arrangement, launch, poison: false, undef: false },
+            );
             self.share_constants(&mut inputs, seed);
             self.round(&mut inputs)?;
         }
@@ -126,8 +147,13 @@ impl Session<'_> {
             inputs.reset(interface, 1);
             self.executor.execute(interface, &inputs, 0, &mut self.seen)?;
         }
-        let commonest = self.effort.discarded.iter().max_by_key(|(_, count)| count).map_or(Halt::Unspecified, |&(halt, _)| halt);
-        let evidence = if self.tally.inputs == 0 { Err(Reason::NeverDefined(commonest)) } else { self.tally.conclude(pair, is_thorough) };
+        let commonest =
+            self.effort.discarded.iter().max_by_key(|(_, count)| count).map_or(Halt::Unspecified, |&(halt, _)| halt);
+        let evidence = if self.tally.inputs == 0 {
+            Err(Reason::NeverDefined(commonest))
+        } else {
+            self.tally.conclude(pair, is_thorough)
+        };
         Ok(evidence.map_or_else(Outcome::Unknown, |evidence| Outcome::Tested { inputs: self.tally.inputs, evidence }))
     }
 
@@ -140,12 +166,19 @@ impl Session<'_> {
         let pair = self.setting.pair;
         let (mutator, mut fruitless) = (Mutator::new(&pair.interface, [&pair.before; 2]), 0);
         for round in 0.. {
-            if fruitless >= FRUITLESS_ROUNDS || self.corpus.is_empty() || self.tally.is_complete(pair) || self.is_over() {
+            if fruitless >= FRUITLESS_ROUNDS || self.corpus.is_empty() || self.tally.is_complete(pair) || self.is_over()
+            {
                 break;
             }
             let (seed, known) = (mix(seed, 1 << 32 | round), self.corpus.len());
             let parent = &self.corpus[seed as usize % known];
-            mutator.mutate(inputs, &pair.interface, parent, LANES.min(Interpreter::most_lanes(&pair.before, &parent.launch)), seed);
+            mutator.mutate(
+                inputs,
+                &pair.interface,
+                parent,
+                LANES.min(Interpreter::most_lanes(&pair.before, &parent.launch)),
+                seed,
+            );
             self.share_constants(inputs, seed);
             self.round(inputs)?;
             fruitless = if self.corpus.len() > known { 0 } else { fruitless + 1 };
@@ -155,7 +188,9 @@ impl Session<'_> {
 
     fn constant_leaves(&self, inputs: &Inputs) -> Vec<usize> {
         let interface = &self.setting.pair.interface;
-        let given = interface.ids().filter(|&port| matches!(interface[port].key, Key::Specialisation(_)) && inputs.sizes[port.index()].is_some());
+        let given = interface.ids().filter(|&port| {
+            matches!(interface[port].key, Key::Specialisation(_)) && inputs.sizes[port.index()].is_some()
+        });
         given.map(|port| interface[port].leaves.start as usize).collect()
     }
 
@@ -180,8 +215,17 @@ impl Session<'_> {
     /// The executor's outcome beside one of the interpreter's.
     fn outcomes<'a>(&'a self, inputs: &'a Inputs, with_latitude: bool) -> Outcomes<'a> {
         let Setting { pair, options, .. } = self.setting;
-        let (before, plain) = if with_latitude { (&self.permitted, Some((&self.seen, 0))) } else { (&self.plain, None) };
-        Outcomes { pair, inputs, before, after: &self.seen, plain, latitude: pair.before.latitude(), observe: options.observe }
+        let (before, plain) =
+            if with_latitude { (&self.permitted, Some((&self.seen, 0))) } else { (&self.plain, None) };
+        Outcomes {
+            pair,
+            inputs,
+            before,
+            after: &self.seen,
+            plain,
+            latitude: pair.before.latitude(),
+            observe: options.observe,
+        }
     }
 
     fn round(&mut self, inputs: &mut Inputs) -> Step {
@@ -194,7 +238,8 @@ impl Session<'_> {
         if lanes == 0 {
             return Ok(());
         }
-        let constants = Vec::from_iter(self.constant_leaves(inputs).into_iter().map(|leaf| (leaf, inputs.values.row(leaf)[0])));
+        let constants =
+            Vec::from_iter(self.constant_leaves(inputs).into_iter().map(|leaf| (leaf, inputs.values.row(leaf)[0])));
         self.specialisations += u32::from(self.specialisations == 0 || constants != self.constants);
         self.constants = constants;
         if let Err(stopped) = self.executor.execute(interface, inputs, lanes, &mut self.seen) {
@@ -205,7 +250,8 @@ impl Session<'_> {
         let plain = self.interpret(inputs, allowed, Tracking { undef: true, ..Tracking::default() });
         let equal = if allowed == 0 { 0 } else { self.outcomes(inputs, false).leaves(plain, &mut |_, _| {}) };
         let mut tally = std::mem::take(&mut self.tally);
-        let novel = tally.add(&self.outcomes(inputs, true), allowed & !equal) | tally.add(&self.outcomes(inputs, false), equal);
+        let novel =
+            tally.add(&self.outcomes(inputs, true), allowed & !equal) | tally.add(&self.outcomes(inputs, false), equal);
         self.tally = tally;
         self.corpus.extend(lanes_of(novel).map(|lane| inputs.lane(interface, lane)));
         lanes_of(lanes & !allowed).try_for_each(|lane| self.confirm(inputs.lane(interface, lane)))
@@ -251,7 +297,8 @@ impl Session<'_> {
             }
         }
         let Parting::Leaf { leaf, before: allowed, .. } = parting else { return Ok(()) };
-        let bounds = self.permitted.bounds(allowed).find(|it| it.bits == 32).map(|it| [it.enclosure.low, it.enclosure.high]);
+        let bounds =
+            self.permitted.bounds(allowed).find(|it| it.bits == 32).map(|it| [it.enclosure.low, it.enclosure.high]);
         let expected = Expected { leaf, allowed, bounds, seen: &self.seen };
         let script = if explains { self.executor.script(interface, &inputs, Some(expected)) } else { None };
         let counterexample = Counterexample::new(&self.setting, &inputs, parting, [&self.permitted, &self.seen]);

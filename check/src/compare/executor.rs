@@ -20,7 +20,13 @@ pub trait Executor {
 
     /// Runs some lanes, which are well defined and have the same specialisation constants. With none it only compiles. A value
     /// that it cannot see is unspecified in the outcome.
-    fn execute(&mut self, interface: &Interface, inputs: &Inputs, lanes: u64, outcome: &mut Outcome) -> Result<(), Stopped>;
+    fn execute(
+        &mut self,
+        interface: &Interface,
+        inputs: &Inputs,
+        lanes: u64,
+        outcome: &mut Outcome,
+    ) -> Result<(), Stopped>;
 
     /// A test of the first lane in a form that needs no passproof, if it has such a form.
     fn script(&self, interface: &Interface, inputs: &Inputs, expected: Option<Expected>) -> Option<String>;

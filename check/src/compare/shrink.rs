@@ -21,18 +21,31 @@ impl Trial {
         let (interface, mut setting) = (&setting.pair.interface, *setting);
         setting.fuel = self.before.dispatched * 2 + 1000;
         let runs = MOST_RUNS.min(MOST_FUEL / (setting.fuel + self.after.dispatched + interface.leaves.len() as u64));
-        zero_inputs(interface, inputs, runs, |inputs| self.sure_parting(&setting, inputs).is_ok_and(|other| kind(&other) == kind(parting)));
+        zero_inputs(interface, inputs, runs, |inputs| {
+            self.sure_parting(&setting, inputs).is_ok_and(|other| kind(&other) == kind(parting))
+        });
     }
 }
 
 /// Sets ever smaller ranges of one lane of inputs to zero, where `holds` stays true. That is asked at most `runs` times.
-pub(super) fn zero_inputs(interface: &Interface, inputs: &mut Inputs, runs: u64, mut holds: impl FnMut(&Inputs) -> bool) {
-    let given = interface.ids().filter(|&port| inputs.sizes[port.index()].is_some() && !interface[port].only_default_is_sure);
+pub(super) fn zero_inputs(
+    interface: &Interface,
+    inputs: &mut Inputs,
+    runs: u64,
+    mut holds: impl FnMut(&Inputs) -> bool,
+) {
+    let given =
+        interface.ids().filter(|&port| inputs.sizes[port.index()].is_some() && !interface[port].only_default_is_sure);
     let mut pending: VecDeque<_> = given.map(|port| inputs.leaves(interface, port)).collect();
     let mut done = 0;
-    while done < runs && let Some(range) = pending.pop_front() {
+    while done < runs
+        && let Some(range) = pending.pop_front()
+    {
         let numbers = range.clone().filter(|&leaf| !matches!(interface.leaves[leaf].class, Class::Pointer(_)));
-        let old: Vec<_> = numbers.map(|leaf| (leaf, inputs.values.get(leaf, 0))).filter(|&(_, datum)| datum != Datum::of(0)).collect();
+        let old: Vec<_> = numbers
+            .map(|leaf| (leaf, inputs.values.get(leaf, 0)))
+            .filter(|&(_, datum)| datum != Datum::of(0))
+            .collect();
         if old.is_empty() {
             continue;
         }

@@ -40,13 +40,18 @@ impl Worker {
             let child = command.spawn()?;
             Ok((reaper::Entry::new(Pid::from_child(&child), folder.path())?, child, socket, log))
         };
-        let (entry, child, socket, log) =
-            start().map_err(|cause| Error::Start { program: command.get_program().to_string_lossy().into_owned(), cause })?;
+        let (entry, child, socket, log) = start()
+            .map_err(|cause| Error::Start { program: command.get_program().to_string_lossy().into_owned(), cause })?;
         Ok(Worker { child, socket, log, deadline: Instant::now(), _entry: entry, folder })
     }
 
     /// Sends a request, and lets `receive` read the answer. If that fails, the worker is of no more use but for [`Worker::end`].
-    pub fn ask<T>(&mut self, request: &[u8], timeout: Duration, receive: impl FnOnce(&mut Worker) -> io::Result<T>) -> io::Result<T> {
+    pub fn ask<T>(
+        &mut self,
+        request: &[u8],
+        timeout: Duration,
+        receive: impl FnOnce(&mut Worker) -> io::Result<T>,
+    ) -> io::Result<T> {
         self.deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
         // What it prints is kept for one request only.
         self.log.set_len(0)?;
@@ -66,12 +71,17 @@ impl Worker {
             Some(code) => End::Exited(code),
             None => End::Signalled(status.signal().unwrap_or_default()),
         };
-        Ok(Finished { end, output: Vec::new(), log: String::from_utf8_lossy(&both_ends(&path, LOG_BYTES).at(&path)?).into_owned() })
+        Ok(Finished {
+            end,
+            output: Vec::new(),
+            log: String::from_utf8_lossy(&both_ends(&path, LOG_BYTES).at(&path)?).into_owned(),
+        })
     }
 
     /// What it has printed since the last request.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&both_ends(&self.folder.path().join(LOG_FILE), LOG_BYTES).unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&both_ends(&self.folder.path().join(LOG_FILE), LOG_BYTES).unwrap_or_default())
+            .into_owned()
     }
 
     fn kill(&mut self) {

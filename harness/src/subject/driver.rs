@@ -48,7 +48,10 @@ pub fn serve_if_asked() {
             };
         }
         // It ends when nobody asks or listens any more.
-        _ = io::stdin().as_fd().try_clone_to_owned().and_then(|it| protocol::serve(&name.to_string_lossy(), File::from(it)));
+        _ = io::stdin()
+            .as_fd()
+            .try_clone_to_owned()
+            .and_then(|it| protocol::serve(&name.to_string_lossy(), File::from(it)));
         std::process::exit(0);
     }
 }
@@ -107,7 +110,13 @@ impl Driver {
     }
 
     /// Holds the driver to what a module allows. Gives also what it printed as it failed.
-    pub(crate) fn check(&self, checker: &mut Checker, source: &Source, is_as_written: bool, seed: u64) -> Result<(Checked, String)> {
+    pub(crate) fn check(
+        &self,
+        checker: &mut Checker,
+        source: &Source,
+        is_as_written: bool,
+        seed: u64,
+    ) -> Result<(Checked, String)> {
         let mut runner = self.runner()?;
         (runner.connection.timeout, runner.binary) = (self.timeout, is_as_written.then(|| source.bytes().into_owned()));
         let checked = checker.check_executor(&source.module, &mut runner, seed);
@@ -123,7 +132,15 @@ impl Driver {
         let (worker, support) = start(&self.name)?;
         let support = self.shared.support.get_or_init(|| Arc::new(support)).clone();
         let (name, timeout) = (self.name.clone(), self.timeout);
-        Ok(Runner::new(Remote { name, support, timeout, worker: Some(worker), jobs: 0, log: String::new(), error: None }))
+        Ok(Runner::new(Remote {
+            name,
+            support,
+            timeout,
+            worker: Some(worker),
+            jobs: 0,
+            log: String::new(),
+            error: None,
+        }))
     }
 }
 
@@ -195,7 +212,8 @@ impl Remote {
         let fault = match answer {
             Ok(Reply::Results(results)) => return Ok(Ok(results)),
             Ok(Reply::Failure(error @ DeviceError::Lost)) => {
-                Fault::new(Verdict::Crash, "device lost", error.to_string()).with_origin(Origin::Class("VK_ERROR_DEVICE_LOST".into()))
+                Fault::new(Verdict::Crash, "device lost", error.to_string())
+                    .with_origin(Origin::Class("VK_ERROR_DEVICE_LOST".into()))
             }
             Ok(Reply::Failure(error)) => return Ok(Err(Stopped::Declined(error.to_string()))),
             Ok(Reply::Description(_)) => return Err(Error::Usage("the driver's worker gave the wrong reply".into())),
@@ -210,7 +228,8 @@ impl Remote {
         let mut fault = match diagnose(&finished, trace)? {
             Made::Fault(fault) => fault,
             // A library has no business ending its process.
-            _ => Fault::new(Verdict::Crash, "exit", super::said(&finished)).with_origin(Origin::Class(finished.end.to_string())),
+            _ => Fault::new(Verdict::Crash, "exit", super::said(&finished))
+                .with_origin(Origin::Class(finished.end.to_string())),
         };
         let is_unexplained = fault.verdict == Verdict::Crash && !fault.origin.is_cause();
         if is_unexplained && had_others && self.ask(request)?.is_ok() {

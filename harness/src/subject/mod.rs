@@ -16,8 +16,8 @@ use passproof_ir::{Dialect, Module};
 use passproof_passes::{Outcome, Pass};
 
 pub(crate) use self::diagnosis::{last_words, message_kind, said};
-pub(crate) use self::stack::printed as printed_frames;
 pub use self::driver::{Driver, serve_if_asked};
+pub(crate) use self::stack::printed as printed_frames;
 pub use self::tool::Tool;
 use crate::error::{Error, Result};
 use crate::judge::NoVerdict;

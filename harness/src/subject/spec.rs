@@ -12,7 +12,13 @@ impl Subject {
         let usage = |message: &str| Err(Error::Usage(message.to_owned()));
         let parse = |name: &String| name.parse::<Pass>().map_err(|error| Error::Usage(error.to_string()));
         if let Some(name) = &spec.driver {
-            if *spec != (SubjectSpec { driver: spec.driver.clone(), tool_timeout: spec.tool_timeout, ..SubjectSpec::default() }) {
+            if *spec
+                != (SubjectSpec {
+                    driver: spec.driver.clone(),
+                    tool_timeout: spec.tool_timeout,
+                    ..SubjectSpec::default()
+                })
+            {
                 return usage("a `driver` goes with nothing but a `tool-timeout`");
             }
             let mut driver = Driver::new(name.clone());

@@ -175,7 +175,12 @@ impl Outcome {
     /// Becomes the outcome of a run elsewhere that has changed nothing yet: every leaf is as the inputs have it.
     pub fn start_from(&mut self, inputs: &Inputs) {
         let lanes = inputs.values.lanes();
-        *self = Outcome { values: inputs.values.clone(), stops: vec![None; lanes], traces: vec![Vec::new(); lanes], ..Outcome::default() };
+        *self = Outcome {
+            values: inputs.values.clone(),
+            stops: vec![None; lanes],
+            traces: vec![Vec::new(); lanes],
+            ..Outcome::default()
+        };
     }
 
     /// The enclosures in one of this outcome's values.

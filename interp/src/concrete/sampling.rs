@@ -13,11 +13,6 @@ use crate::primitive::{Format, Word};
 use crate::program::{Latitude, Opaque, Operand};
 
 const SINGLE: Format = Format(32);
-/// How precisely a device places a point within a texel, and blends. It is what Direct3D requires; Vulkan allows less, and
-/// has a device state how much.
-const FILTER_PRECISION: f64 = 1.0 / 256.0;
-/// How far Vulkan's bounds on the scale factor let a level of detail be from the ideal one.
-const LOD_ERROR: f64 = 1.0;
 
 impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     pub fn sample(&mut self, opaque: &Opaque, sampling: Sampling) {
@@ -117,25 +112,22 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 spans[index] = Enclosure::point(centre[index]);
             }
         }
-        let is_any_device = self.job.tracking.rounding == Latitude::ROUNDING;
-        let mut query = Query::from_operands(spans);
+        let plain =
+            texture.sample(Query::from_operands(centre.map(|operand| if operand.is_finite() { operand } else { 0.0 })));
+        if self.job.tracking.rounding == Latitude::ROUNDING {
+            let ranges = texture.bounds(Query::from_operands(spans.map(|span| [span.low, span.high])))?;
+            return Some(std::array::from_fn(|channel| on_any_device(sampling, plain[channel], ranges[channel])));
+        }
+        let query = Query::from_operands(spans);
         let texels = f64::from(shape.size.into_iter().max().unwrap_or(1));
         let unit = if sampling.dim == Dim::Cube {
             query.point.iter().map(|span| span.magnitude()).fold(0.0, f64::max)
         } else {
             1.0
         };
-        if is_any_device {
-            // A texel of the last level is the whole image.
-            query.point =
-                query.point.map(|span| span.padded(FILTER_PRECISION * unit).scaled(SINGLE.epsilon() * texels));
-            query.lod = query.lod.padded(if sampling.has_gradients { LOD_ERROR } else { 1.0 / 16.0 });
-        }
         if unit == 0.0 && self.latitude || query.point.iter().any(|span| (span.high - span.low) * texels > 0.5 * unit) {
             return None;
         }
-        let plain =
-            texture.sample(Query::from_operands(centre.map(|operand| if operand.is_finite() { operand } else { 0.0 })));
         let mut radii = [0.0; 4];
         for (index, span) in query.operands().into_iter().enumerate().filter(|(_, span)| span.low < span.high) {
             // A wide level of detail may have its extreme at any level between its ends.
@@ -156,14 +148,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             (value, _) if !sampling.floats && sampling.op != SamplingOp::Lod => {
                 Number::anything(32, W::of(value as u64))
             }
-            (value, 0.0) if !is_any_device && spans.iter().all(|span| span.low == span.high) => {
+            (value, 0.0) if spans.iter().all(|span| span.low == span.high) => {
                 Partial::exact(W::of(SINGLE.encode(value))).into()
             }
             (value, radius) => {
-                let blending = if is_any_device { FILTER_PRECISION * value.abs().max(1.0) } else { 0.0 };
-                let span = Enclosure { is_smooth: false, ..Enclosure::point(value) }
-                    .scaled(SINGLE.epsilon())
-                    .padded(radius + blending);
+                let span =
+                    Enclosure { is_smooth: false, ..Enclosure::point(value) }.scaled(SINGLE.epsilon()).padded(radius);
                 Number::enclosed(
                     SINGLE,
                     SINGLE.encode(value),
@@ -172,4 +162,14 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             }
         }))
     }
+}
+
+/// One channel of a sample that lies between `low` and `high`, and is `plain` in a plain run.
+fn on_any_device<W: Word>(sampling: Sampling, plain: f64, [low, high]: [f64; 2]) -> Number<W> {
+    if !sampling.floats && sampling.op != SamplingOp::Lod {
+        let bits = W::of(plain as u64);
+        return if low == high { Partial::exact(bits).into() } else { Number::anything(32, bits) };
+    }
+    let span = Enclosure { is_smooth: false, ..Enclosure::between(low.min(plain), high.max(plain)) };
+    Number::enclosed(SINGLE, SINGLE.encode(plain), span.within_range(Latitude::DENORMALS, SINGLE))
 }

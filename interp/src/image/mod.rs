@@ -1,6 +1,7 @@
 //! Images and samplers. An image is a raw port whose words are its texels: level by level, and within a level by layer,
 //! slice, row, column and sample. A texel holds the numbers that a shader sees, one word for each channel.
 
+mod bounds;
 mod format;
 mod sample;
 

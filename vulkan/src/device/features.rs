@@ -266,7 +266,8 @@ impl Features {
     }
 
     pub fn support(&self, offer: &Offer) -> Support {
-        let (core, text) = (&self.core, |text: Result<&CStr, _>| text.unwrap_or_default().to_string_lossy().into_owned());
+        let (core, text) =
+            (&self.core, |text: Result<&CStr, _>| text.unwrap_or_default().to_string_lossy().into_owned());
         let driver = [offer.since_1_2.driver_name_as_c_str(), offer.since_1_2.driver_info_as_c_str()].map(text);
         let mut support = Support {
             name: text(offer.properties.device_name_as_c_str()),
@@ -276,6 +277,7 @@ impl Features {
             fragment_stores: core.fragment_stores_and_atomics == vk::TRUE,
             clamps_depth: core.depth_clamp == vk::TRUE,
             formats: offer.formats.iter().map(|&(format, properties)| (format, format_support(properties))).collect(),
+            sub_texel_bits: offer.properties.limits.sub_texel_precision_bits,
             limits: offer.limits(),
             ..Support::default()
         };
@@ -302,7 +304,10 @@ impl Features {
             (core.shader_storage_image_read_without_format, &[StorageImageReadWithoutFormat]),
             (core.shader_storage_image_write_without_format, &[StorageImageWriteWithoutFormat]),
             (core.multi_viewport, &[MultiViewport]),
-            (self.since_1_2.shader_output_layer & self.since_1_2.shader_output_viewport_index, &[ShaderViewportIndexLayerEXT]),
+            (
+                self.since_1_2.shader_output_layer & self.since_1_2.shader_output_viewport_index,
+                &[ShaderViewportIndexLayerEXT],
+            ),
         ];
         rows.into_iter().for_each(|(feature, capabilities)| allow(&mut support, feature, capabilities));
         self.add_chained(offer, &mut support);

@@ -63,7 +63,8 @@ impl Device {
     pub fn open(wanted: &str) -> Result<Device, DeviceError> {
         let entry = unsafe { ash::Entry::load() }.map_err(|error| DeviceError::NoLoader(error.to_string()))?;
         let none = |others| DeviceError::NoDevice { wanted: wanted.to_owned(), others };
-        let application = vk::ApplicationInfo::default().application_name(c"passproof").api_version(vk::API_VERSION_1_3);
+        let application =
+            vk::ApplicationInfo::default().application_name(c"passproof").api_version(vk::API_VERSION_1_3);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         let instance = unsafe { entry.create_instance(&info, None) }.map_err(|_| none(Vec::new()))?;
         let all = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
@@ -114,7 +115,8 @@ fn offer(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<Optio
     if properties.api_version < vk::API_VERSION_1_2 {
         return Ok(None);
     }
-    let of_format = |format: Format| (format, unsafe { instance.get_physical_device_format_properties(physical, format.vk()) });
+    let of_format =
+        |format: Format| (format, unsafe { instance.get_physical_device_format_properties(physical, format.vk()) });
     let mut offer = Offer {
         properties,
         since_1_1: Default::default(),
@@ -123,7 +125,8 @@ fn offer(instance: &ash::Instance, physical: vk::PhysicalDevice) -> Result<Optio
         extensions: unsafe { instance.enumerate_device_extension_properties(physical) }?,
         formats: Format::all().map(of_format).collect(),
     };
-    let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut offer.since_1_1).push_next(&mut offer.since_1_2);
+    let mut chain =
+        vk::PhysicalDeviceProperties2::default().push_next(&mut offer.since_1_1).push_next(&mut offer.since_1_2);
     if properties.api_version >= vk::API_VERSION_1_3 {
         chain = chain.push_next(&mut offer.since_1_3);
     }

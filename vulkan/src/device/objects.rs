@@ -48,9 +48,14 @@ impl Objects {
         Ok(object)
     }
 
-    pub fn allocate(&mut self, needs: vk::MemoryRequirements, flags: vk::MemoryPropertyFlags) -> VkResult<vk::DeviceMemory> {
+    pub fn allocate(
+        &mut self,
+        needs: vk::MemoryRequirements,
+        flags: vk::MemoryPropertyFlags,
+    ) -> VkResult<vk::DeviceMemory> {
         let types = self.handle.memory.memory_types_as_slice();
-        let suits = |&index: &usize| needs.memory_type_bits >> index & 1 == 1 && types[index].property_flags.contains(flags);
+        let suits =
+            |&index: &usize| needs.memory_type_bits >> index & 1 == 1 && types[index].property_flags.contains(flags);
         let index = (0..types.len()).find(suits).ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
         let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index as u32);
         self.own(unsafe { self.device().allocate_memory(&info, None) }, ash::Device::free_memory)

@@ -69,16 +69,19 @@ impl Compiled {
                     stage = stage.push_next(&mut size);
                 }
                 let info = vk::ComputePipelineCreateInfo::default().layout(layout).stage(stage);
-                let made = unsafe { objects.device().create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+                let made =
+                    unsafe { objects.device().create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
                 (vk::RenderPass::null(), made)
             }
             _ => {
                 let render_pass = objects.render_pass(description)?;
-                let info = vk::GraphicsPipelineCreateInfo::default().stages(&stages).layout(layout).render_pass(render_pass);
+                let info =
+                    vk::GraphicsPipelineCreateInfo::default().stages(&stages).layout(layout).render_pass(render_pass);
                 (render_pass, graphics_pipeline(objects.device(), info, description, support))
             }
         };
-        let pipeline = objects.own(made.map(|all| all[0]).map_err(|(_, error)| error), ash::Device::destroy_pipeline)?;
+        let pipeline =
+            objects.own(made.map(|all| all[0]).map_err(|(_, error)| error), ash::Device::destroy_pipeline)?;
         Ok(Compiled { description: description.clone(), pipeline, layout, sets, render_pass, _objects: objects })
     }
 }
@@ -148,17 +151,23 @@ impl Objects {
             let made = unsafe { self.device().create_descriptor_set_layout(&info, None) };
             layouts.push(self.own(made, ash::Device::destroy_descriptor_set_layout)?);
         }
-        let push = vk::PushConstantRange::default().stage_flags(all_stages(description)).size(description.push_constant_bytes);
+        let push =
+            vk::PushConstantRange::default().stage_flags(all_stages(description)).size(description.push_constant_bytes);
         let push = Vec::from_iter((push.size > 0).then_some(push));
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&push);
-        let layout = self.own(unsafe { self.device().create_pipeline_layout(&info, None) }, ash::Device::destroy_pipeline_layout)?;
+        let layout = self
+            .own(unsafe { self.device().create_pipeline_layout(&info, None) }, ash::Device::destroy_pipeline_layout)?;
         if layouts.is_empty() {
             return Ok((layout, Vec::new()));
         }
-        let sizes = description.bindings.iter().map(|it| vk::DescriptorPoolSize { ty: descriptor_type(it.kind), descriptor_count: it.count });
+        let sizes = description
+            .bindings
+            .iter()
+            .map(|it| vk::DescriptorPoolSize { ty: descriptor_type(it.kind), descriptor_count: it.count });
         let sizes: Vec<_> = sizes.collect();
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32).pool_sizes(&sizes);
-        let pool = self.own(unsafe { self.device().create_descriptor_pool(&info, None) }, ash::Device::destroy_descriptor_pool)?;
+        let pool = self
+            .own(unsafe { self.device().create_descriptor_pool(&info, None) }, ash::Device::destroy_descriptor_pool)?;
         let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
         Ok((layout, unsafe { self.device().allocate_descriptor_sets(&info) }?))
     }
@@ -175,7 +184,8 @@ impl Objects {
             vk::AttachmentReference { attachment: attachments.len() as u32 - 1, layout }
         };
         let colours: Vec<_> = description.colours.iter().map(|it| attach(it.map(|format| (format, 1)))).collect();
-        let inputs = description.input_attachments.iter().map(|it| attach(it.map(|(_, format, samples)| (format, samples))));
+        let inputs =
+            description.input_attachments.iter().map(|it| attach(it.map(|(_, format, samples)| (format, samples))));
         let inputs: Vec<_> = inputs.collect();
         let depth = attach(description.has(Stage::Fragment).then_some((Format::DEPTH, 1)));
         let subpass = vk::SubpassDescription::default().color_attachments(&colours).input_attachments(&inputs);

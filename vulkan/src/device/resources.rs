@@ -99,16 +99,26 @@ impl Objects {
             .samples(vk::SampleCountFlags::from_raw(shape.samples))
             .usage(usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
         let image = self.own(unsafe { self.device().create_image(&info, None) }, ash::Device::destroy_image)?;
-        let memory = self.allocate(unsafe { self.device().get_image_memory_requirements(image) }, Default::default())?;
+        let memory =
+            self.allocate(unsafe { self.device().get_image_memory_requirements(image) }, Default::default())?;
         unsafe { self.device().bind_image_memory(image, memory, 0) }?;
 
         let aspect = if format == Format::DEPTH { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
-        let whole = vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(shape.levels).layer_count(shape.layers);
+        let whole = vk::ImageSubresourceRange::default()
+            .aspect_mask(aspect)
+            .level_count(shape.levels)
+            .layer_count(shape.layers);
         let info = vk::ImageViewCreateInfo::default().image(image).view_type(views[usize::from(shape.arrayed)]);
         let info = info.format(format.vk()).subresource_range(whole);
-        let view = self.own(unsafe { self.device().create_image_view(&info, None) }, ash::Device::destroy_image_view)?;
-        let (usage, len) = (vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST, shape.bytes_before(shape.levels));
-        let texels = if contents.len() == shape.texel_bytes as usize { contents.repeat(len as usize / contents.len()) } else { contents.to_vec() };
+        let view =
+            self.own(unsafe { self.device().create_image_view(&info, None) }, ash::Device::destroy_image_view)?;
+        let (usage, len) =
+            (vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST, shape.bytes_before(shape.levels));
+        let texels = if contents.len() == shape.texel_bytes as usize {
+            contents.repeat(len as usize / contents.len())
+        } else {
+            contents.to_vec()
+        };
         let staged = Staged { image, view, staging: self.buffer(usage, &texels, len as usize)?, shape, aspect };
 
         let (device, layout) = (self.device(), vk::ImageLayout::GENERAL);
@@ -121,7 +131,8 @@ impl Objects {
                 device.cmd_copy_buffer_to_image(commands, staged.staging.buffer, image, layout, &staged.regions());
             } else {
                 // Nothing can be copied into a multisampled image.
-                let colour = vk::ClearColorValue { uint32: [0, 1, 2, 3].map(|index| word(contents, index).unwrap_or(0)) };
+                let colour =
+                    vk::ClearColorValue { uint32: [0, 1, 2, 3].map(|index| word(contents, index).unwrap_or(0)) };
                 device.cmd_clear_color_image(commands, image, layout, &colour, &[whole]);
             }
         }

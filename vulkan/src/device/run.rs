@@ -27,7 +27,8 @@ impl Compiled {
         let handle = objects.handle.clone();
         let device = &handle.device;
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(handle.family);
-        let pool = objects.own(unsafe { device.create_command_pool(&info, None) }, ash::Device::destroy_command_pool)?;
+        let pool =
+            objects.own(unsafe { device.create_command_pool(&info, None) }, ash::Device::destroy_command_pool)?;
         let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
         let commands = unsafe { device.allocate_command_buffers(&info) }?[0];
         unsafe { device.begin_command_buffer(commands, &Default::default()) }?;
@@ -44,7 +45,8 @@ impl Compiled {
             }
             Command::Draw(draw) => recording.draw(run, draw, &bound)?,
         };
-        let written = slots().zip(bound).map(|((binding, _), held)| if binding.kind.is_storage() { held } else { Held::Nowhere });
+        let written =
+            slots().zip(bound).map(|((binding, _), held)| if binding.kind.is_storage() { held } else { Held::Nowhere });
         let written: Vec<Held> = written.collect();
         recording.barrier();
         for held in written.iter().chain(&colours).chain([&depth]) {
@@ -98,7 +100,8 @@ impl Recording<'_> {
             }
         };
         let mut image = [vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL)];
-        let (mut range, mut view) = ([vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)], [vk::BufferView::null()]);
+        let (mut range, mut view) =
+            ([vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)], [vk::BufferView::null()]);
         if let Some(sampler) = descriptor.sampler {
             image[0].sampler = objects.sampler(sampler, descriptor.compares)?;
         }
@@ -127,7 +130,8 @@ impl Recording<'_> {
     }
 
     fn prepare(&self, point: vk::PipelineBindPoint, run: &Run) {
-        let (device, commands, Compiled { pipeline, layout, sets, description, .. }) = (self.objects.device(), self.commands, self.compiled);
+        let (device, commands, Compiled { pipeline, layout, sets, description, .. }) =
+            (self.objects.device(), self.commands, self.compiled);
         self.barrier();
         unsafe {
             device.cmd_bind_pipeline(commands, point, *pipeline);
@@ -146,13 +150,15 @@ impl Recording<'_> {
             Some(Format::DEPTH) => (1, vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT),
             Some(_) => (4, vk::ImageUsageFlags::COLOR_ATTACHMENT),
         };
-        let (image, blank) = (Image::flat(draw.framebuffer, 4 * channels), bytes_of((0..channels).map(|_| Draw::BLANK)));
+        let (image, blank) =
+            (Image::flat(draw.framebuffer, 4 * channels), bytes_of((0..channels).map(|_| Draw::BLANK)));
         self.objects.image(self.commands, (image, format.unwrap_or_default()), usage, &blank).map(Held::Image)
     }
 
     /// Gives the colour attachments and the depth attachment.
     fn draw(&mut self, run: &Run, draw: &Draw, bound: &[Held]) -> VkResult<(Vec<Held>, Held)> {
-        let (description, render_pass, commands) = (&self.compiled.description, self.compiled.render_pass, self.commands);
+        let (description, render_pass, commands) =
+            (&self.compiled.description, self.compiled.render_pass, self.commands);
         let colours = description.colours.iter().map(|&format| self.attachment(draw, format));
         let colours = colours.collect::<VkResult<Vec<Held>>>()?;
         let depth = self.attachment(draw, description.has(Stage::Fragment).then_some(Format::DEPTH))?;
@@ -161,16 +167,24 @@ impl Recording<'_> {
         let views: Vec<_> = colours.iter().chain(inputs).chain([&depth]).filter_map(view).collect();
         let ([width, height], [x, y]) = (draw.framebuffer, draw.origin.map(|at| at as f32));
         let info = vk::FramebufferCreateInfo::default().render_pass(render_pass).attachments(&views);
-        let made = unsafe { self.objects.device().create_framebuffer(&info.width(width).height(height).layers(1), None) };
+        let made =
+            unsafe { self.objects.device().create_framebuffer(&info.width(width).height(height).layers(1), None) };
         let framebuffer = self.objects.own(made, ash::Device::destroy_framebuffer)?;
-        let buffers = draw.vertex_buffers.iter().map(|it| self.objects.buffer(vk::BufferUsageFlags::VERTEX_BUFFER, it, 1));
+        let buffers =
+            draw.vertex_buffers.iter().map(|it| self.objects.buffer(vk::BufferUsageFlags::VERTEX_BUFFER, it, 1));
         let buffers = buffers.map(|mapped| Ok(mapped?.buffer)).collect::<VkResult<Vec<_>>>()?;
 
         self.prepare(vk::PipelineBindPoint::GRAPHICS, run);
-        let (device, area, side) = (self.objects.device(), vk::Extent2D { width, height }.into(), Draw::VIEWPORT as f32);
-        let begin = vk::RenderPassBeginInfo::default().render_pass(render_pass).framebuffer(framebuffer).render_area(area);
+        let (device, area, side) =
+            (self.objects.device(), vk::Extent2D { width, height }.into(), Draw::VIEWPORT as f32);
+        let begin =
+            vk::RenderPassBeginInfo::default().render_pass(render_pass).framebuffer(framebuffer).render_area(area);
         unsafe {
-            device.cmd_set_viewport(commands, 0, &[vk::Viewport { x, y, width: side, height: side, min_depth: 0.0, max_depth: 1.0 }]);
+            device.cmd_set_viewport(
+                commands,
+                0,
+                &[vk::Viewport { x, y, width: side, height: side, min_depth: 0.0, max_depth: 1.0 }],
+            );
             device.cmd_set_scissor(commands, 0, &[area]);
             if !buffers.is_empty() {
                 device.cmd_bind_vertex_buffers(commands, 0, &buffers, &vec![0; buffers.len()]);

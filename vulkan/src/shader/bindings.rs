@@ -38,13 +38,19 @@ impl Resource {
     ) -> Result<Option<Resource>, Unfit> {
         use StorageClass::{StorageBuffer, Uniform, UniformConstant};
         let (data, types) = (&module[global], &module.types);
-        let Some(class @ (Uniform | UniformConstant | StorageBuffer)) = data.space.storage_class() else { return Ok(None) };
+        let Some(class @ (Uniform | UniformConstant | StorageBuffer)) = data.space.storage_class() else {
+            return Ok(None);
+        };
         let stated = |decoration| module.notes.decoration_literal(data.notes, None, decoration);
         let (Some(set), Some(binding)) = (stated(Decoration::DescriptorSet), stated(Decoration::Binding)) else {
             return cannot_run("a resource with no set or no binding");
         };
         let elements = interface.ports.iter().filter_map(|port| match port.key {
-            Key::Resource { set: its_set, binding: its_binding, index, .. } if (its_set, its_binding) == (set, binding) => Some(index + 1),
+            Key::Resource { set: its_set, binding: its_binding, index, .. }
+                if (its_set, its_binding) == (set, binding) =>
+            {
+                Some(index + 1)
+            }
             _ => None,
         });
         let (ty, count) = match types.kind(data.ty) {
@@ -62,7 +68,9 @@ impl Resource {
             (_, Some(_)) if attachment.is_some() => Kind::InputAttachment,
             (_, Some(ImageType { dim: Dim::Buffer, is_storage: true, .. })) => Kind::StorageTexelBuffer,
             (_, Some(ImageType { dim: Dim::Buffer, .. })) => Kind::UniformTexelBuffer,
-            (_, Some(ImageType { is_storage: true, multisampled: true, .. })) => return cannot_run("a multisampled storage image"),
+            (_, Some(ImageType { is_storage: true, multisampled: true, .. })) => {
+                return cannot_run("a multisampled storage image");
+            }
             (_, Some(ImageType { is_storage: true, .. })) => Kind::StorageImage,
             (Some(Op::TypeSampledImage), Some(_)) => Kind::CombinedImageSampler,
             (_, Some(_)) => Kind::SampledImage,
@@ -71,7 +79,8 @@ impl Resource {
         if kind.has_sampler() && sampling.with_comparison && sampling.without_comparison {
             return cannot_run("a sampler that is used both with and without a depth comparison");
         }
-        let ports = (0..count).map(|index| [0, SAMPLER_CLASS].map(|class| interface.find(&Key::Resource { class, set, binding, index })));
+        let ports = (0..count)
+            .map(|index| [0, SAMPLER_CLASS].map(|class| interface.find(&Key::Resource { class, set, binding, index })));
         Ok(Some(Resource {
             binding: Binding { set, binding, kind, count, stage },
             image,
@@ -97,6 +106,10 @@ impl Resource {
             let largest = self.ports.iter().filter_map(|&[port, _]| Some(interface[port?].size)).max();
             within("bytes in a uniform buffer", largest.unwrap_or(0), support.limits.uniform_buffer_bytes)?;
         }
+        // The interpreter allows for no coarser samplers.
+        require(!self.binding.kind.has_sampler() || support.sub_texel_bits >= 8, || {
+            "8 bits of sub-texel precision".to_owned()
+        })?;
         let Some(image) = self.image else { return Ok(()) };
         let format = if self.is_depth() { Format::DEPTH } else { vulkan_format(image.usual_shape().format) };
         let is_there = match (self.binding.kind, support.format(format)) {
@@ -130,7 +143,10 @@ impl Resource {
                     let word = match position % words {
                         0 if self.is_depth() => f32::from_bits(word).abs().fract().to_bits(),
                         channel if self.is_depth() => f32::from(channel == 3).to_bits(),
-                        channel => format.kept(channel, word).map(|kept| if format.holds_floats() { ordinary(kept) } else { kept }).unwrap_or(0),
+                        channel => format
+                            .kept(channel, word)
+                            .map(|kept| if format.holds_floats() { ordinary(kept) } else { kept })
+                            .unwrap_or(0),
                     };
                     inputs.values.row_mut(leaf)[lane] = word.into();
                 }
@@ -149,16 +165,19 @@ impl Resource {
             let mut descriptor = match self.shape(interface, inputs, port) {
                 Some((image, shape)) => self.texels(image, shape, words),
                 None => {
-                    let size = port.and_then(|port| inputs.sizes[port.index()]).map_or(self.least_size, |size| size as usize);
+                    let size =
+                        port.and_then(|port| inputs.sizes[port.index()]).map_or(self.least_size, |size| size as usize);
                     // A device may read a uniform buffer in whole rows, and takes a part of one to be out of bounds.
-                    let size = size.max(1).next_multiple_of(if self.binding.kind == Kind::UniformBuffer { 16 } else { 1 });
+                    let size =
+                        size.max(1).next_multiple_of(if self.binding.kind == Kind::UniformBuffer { 16 } else { 1 });
                     let mut contents = crate::job::bytes_of(words);
                     contents.resize(size, 0);
                     Descriptor { contents, ..Descriptor::default() }
                 }
             };
             if self.binding.kind.has_sampler() {
-                descriptor.sampler = Some(sampler.map_or(Sampler { linear: false, ..Sampler::default() }, |port| inputs.sampler(port)));
+                descriptor.sampler =
+                    Some(sampler.map_or(Sampler { linear: false, ..Sampler::default() }, |port| inputs.sampler(port)));
                 descriptor.compares = self.sampling.with_comparison;
             }
             descriptors.push(descriptor);
@@ -168,7 +187,15 @@ impl Resource {
     fn texels(&self, ty: ImageType, shape: Shape, mut words: Vec<u32>) -> Descriptor {
         let stored = if self.is_depth() { TexelFormat { bits: [32, 0, 0, 0], ..shape.format } } else { shape.format };
         let Shape { size, layers, levels, samples, .. } = shape;
-        let mut image = Image { dim: ty.dim, arrayed: ty.arrayed, size, layers, levels, samples, texel_bytes: texel_bytes(stored) as u32 };
+        let mut image = Image {
+            dim: ty.dim,
+            arrayed: ty.arrayed,
+            size,
+            layers,
+            levels,
+            samples,
+            texel_bytes: texel_bytes(stored) as u32,
+        };
         // Each fragment reads its own texel of an input attachment, and to the interpreter that is the first.
         if self.attachment.is_some() {
             image.size = [ATTACHMENT_SIDE, ATTACHMENT_SIDE, 1];
@@ -189,12 +216,15 @@ impl Resource {
         for (port, bytes) in self.ports.iter().zip(results).filter_map(|(&[port, _], bytes)| Some((port?, bytes))) {
             let leaves = inputs.leaves(interface, port);
             let Some((image, shape)) = self.shape(interface, inputs, Some(port)) else {
-                let words = bytes.chunks(4).map(|word| word.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte)));
+                let words =
+                    bytes.chunks(4).map(|word| word.iter().rev().fold(0, |all, &byte| all << 8 | u32::from(byte)));
                 let is_storage = self.binding.kind.is_storage();
                 leaves.zip(words).take_while(|_| is_storage).for_each(|(leaf, word)| observed.set(leaf, Some(word)));
                 continue;
             };
-            for (first, texel) in leaves.step_by(image.texel_words() as usize).zip(bytes.chunks_exact(texel_bytes(shape.format))) {
+            for (first, texel) in
+                leaves.step_by(image.texel_words() as usize).zip(bytes.chunks_exact(texel_bytes(shape.format)))
+            {
                 (first..).zip(unpack(shape.format, texel)).for_each(|(leaf, word)| observed.set(leaf, Some(word)));
             }
         }

@@ -56,20 +56,26 @@ impl Fragment {
         }
         let mut descriptor = 0;
         for resource in resources {
-            for index in resource.attachment.into_iter().flat_map(|first| (0..resource.binding.count).map(move |it| (first, it))) {
-                let (attachment, (format, samples)) = (u64::from(index.0) + u64::from(index.1), resource.attachment_format());
+            for index in
+                resource.attachment.into_iter().flat_map(|first| (0..resource.binding.count).map(move |it| (first, it)))
+            {
+                let (attachment, (format, samples)) =
+                    (u64::from(index.0) + u64::from(index.1), resource.attachment_format());
                 within("input attachments", attachment + 1, support.limits.input_attachments)?;
                 let attachments = &mut pipeline.input_attachments;
                 attachments.resize(attachments.len().max(attachment as usize + 1), None);
-                if attachments[attachment as usize].replace((descriptor + index.1 as usize, format, samples)).is_some() {
+                if attachments[attachment as usize].replace((descriptor + index.1 as usize, format, samples)).is_some()
+                {
                     return cannot_run("one input attachment at two bindings");
                 }
             }
             descriptor += resource.binding.count as usize;
         }
-        let has_location = |scalars: &[StageScalar]| scalars.iter().all(|it| matches!(it.varying, Varying::Location { .. }));
+        let has_location =
+            |scalars: &[StageScalar]| scalars.iter().all(|it| matches!(it.varying, Varying::Location { .. }));
         let inputs = setting.variables(StorageClass::Input).into_iter().filter(|(_, scalars)| has_location(scalars));
-        let partner = partner::feeding(module, &Vec::from_iter(inputs.map(|(global, _)| global)), setting.spare_binding);
+        let partner =
+            partner::feeding(module, &Vec::from_iter(inputs.map(|(global, _)| global)), setting.spare_binding);
         setting.add_partner(partner.shader, pipeline);
         let tests_early = entry.modes(ExecutionMode::EarlyFragmentTests).next().is_some();
         Ok(Fragment { fed: partner.scalars, tests_early, clamps_depth: support.clamps_depth })
@@ -86,11 +92,18 @@ impl Fragment {
             let [Some(own), Some(right), Some(below)] = [0, 1, 2].map(leaf) else { return 0 };
             let [own, right, below] = [own, right, below].map(|leaf| inputs.values.row(leaf)[lane] as u32);
             // How far the corner lies from the middle of the first pixel.
-            let [x, y] = [(x, 0), (y, 1)].map(|(at, axis)| at * Draw::VIEWPORT as f32 + covered[axis].start as f32 - 0.5);
-            if own == right && own == below { own } else { on_plane([own, right, below].map(f32::from_bits), [x, y]).to_bits() }
+            let [x, y] =
+                [(x, 0), (y, 1)].map(|(at, axis)| at * Draw::VIEWPORT as f32 + covered[axis].start as f32 - 0.5);
+            if own == right && own == below {
+                own
+            } else {
+                on_plane([own, right, below].map(f32::from_bits), [x, y]).to_bits()
+            }
         };
-        let corners = if faces_front { [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0]] } else { [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]] };
-        let vertices = bytes_of(corners.into_iter().flat_map(|corner| self.fed.iter().map(move |scalar| word(scalar, corner))));
+        let corners =
+            if faces_front { [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0]] } else { [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]] };
+        let vertices =
+            bytes_of(corners.into_iter().flat_map(|corner| self.fed.iter().map(move |scalar| word(scalar, corner))));
         let origin = [0, 1].map(|axis| first[axis] + covered[axis].start);
         let framebuffer = [0, 1].map(|axis| first[axis] + covered[axis].end);
         (Draw { first_vertex: 0, vertices: 3, instance: 0, vertex_buffers: Vec::new(), origin, framebuffer }, vertices)
@@ -103,12 +116,17 @@ impl Fragment {
                 let seen = match (locate(interface, inputs, lane, port, leaf), &interface[port].key) {
                     (None, Key::Discarded) => Some(1),
                     (None, _) => None,
-                    (Some((Place::Colour(location), index)), _) => results.colours.get(location).and_then(|it| word(it, index)),
+                    (Some((Place::Colour(location), index)), _) => {
+                        results.colours.get(location).and_then(|it| word(it, index))
+                    }
                     (Some(_), _) if self.tests_early => None,
-                    (Some((_, index)), Key::Discarded) => word(&results.depths, index).map(|depth| (depth == Draw::BLANK).into()),
+                    (Some((_, index)), Key::Discarded) => {
+                        word(&results.depths, index).map(|depth| (depth == Draw::BLANK).into())
+                    }
                     // A depth at either end may have been clamped.
-                    (Some((_, index)), _) => word(&results.depths, index)
-                        .filter(|&depth| self.clamps_depth && (f32::MIN_POSITIVE..1.0).contains(&f32::from_bits(depth))),
+                    (Some((_, index)), _) => word(&results.depths, index).filter(|&depth| {
+                        self.clamps_depth && (f32::MIN_POSITIVE..1.0).contains(&f32::from_bits(depth))
+                    }),
                 };
                 observed.set(leaf, seen);
             }
@@ -117,7 +135,13 @@ impl Fragment {
 }
 
 /// The attachment that shows a leaf of `port`, and its word there. `None` for a helper, and for an output that none shows.
-pub(super) fn locate(interface: &Interface, inputs: &Inputs, lane: usize, port: PortId, leaf: usize) -> Option<(Place, usize)> {
+pub(super) fn locate(
+    interface: &Interface,
+    inputs: &Inputs,
+    lane: usize,
+    port: PortId,
+    leaf: usize,
+) -> Option<(Place, usize)> {
     let (triangle, port) = (Triangle::of(interface, inputs, lane), &interface[port]);
     let invocation = ((leaf - port.leaves.start as usize) / port.copy_for(0).len()) as u32;
     let [x, y] = triangle.covers(invocation).then(|| triangle.pixel(invocation))?;
@@ -150,7 +174,8 @@ impl Triangle {
             flags.is_some_and(|leaf| inputs.values.row(leaf)[lane] != 0)
         };
         let covered = [0, 1].map(|axis| {
-            let live = || (0..copies).filter(|&invocation| !is_helper(invocation)).map(|invocation| offset(invocation)[axis]);
+            let live =
+                || (0..copies).filter(|&invocation| !is_helper(invocation)).map(|invocation| offset(invocation)[axis]);
             live().min().unwrap_or(0)..live().max().unwrap_or(0) + 1
         });
         Triangle {
@@ -179,10 +204,14 @@ pub(super) fn adapt(interface: &Interface, inputs: &mut Inputs, lane: usize) {
         }
         BuiltIn::FrontFacing => Some(triangle.faces_front.into()),
         BuiltIn::SamplePosition => Some(0.5f32.to_bits()),
-        BuiltIn::SampleId | BuiltIn::PrimitiveId | BuiltIn::Layer | BuiltIn::ViewIndex | BuiltIn::DeviceIndex => Some(0),
+        BuiltIn::SampleId | BuiltIn::PrimitiveId | BuiltIn::Layer | BuiltIn::ViewIndex | BuiltIn::DeviceIndex => {
+            Some(0)
+        }
         _ => None,
     });
-    for port in interface.ports.iter().filter(|port| matches!(port.key, Key::Discarded | Key::Input(Varying::Location { .. }))) {
+    for port in
+        interface.ports.iter().filter(|port| matches!(port.key, Key::Discarded | Key::Input(Varying::Location { .. })))
+    {
         let leaf = |invocation: u32, position: usize| port.copy_for(invocation).start as usize + position;
         for position in 0..port.copy_for(0).len() {
             let words = [0, 1, 2].map(|invocation| inputs.values.row(leaf(invocation, position))[lane] as u32);

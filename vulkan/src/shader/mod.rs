@@ -18,7 +18,9 @@ use self::bindings::Resource;
 use self::fragment::Fragment;
 use self::usage::Usage;
 use self::vertex::Vertex;
-use crate::job::{self, Binding, Bytes, Command, Descriptor, Format, Job, Kind, Pipeline, Results, Run, Stage, bytes_of};
+use crate::job::{
+    self, Binding, Bytes, Command, Descriptor, Format, Job, Kind, Pipeline, Results, Run, Stage, bytes_of,
+};
 use crate::support::{Support, Unfit, cannot_run, require, within};
 
 pub(crate) struct Shader {
@@ -64,7 +66,13 @@ pub(crate) struct Located {
 
 impl Shader {
     /// `code` is the module's binary, and `interface` is what the entry point was lowered to.
-    pub fn new(module: &Module, code: Bytes, entry: &EntryPoint, interface: &Interface, support: &Support) -> Result<Shader, Unfit> {
+    pub fn new(
+        module: &Module,
+        code: Bytes,
+        entry: &EntryPoint,
+        interface: &Interface,
+        support: &Support,
+    ) -> Result<Shader, Unfit> {
         let stage = match ExecutionModel::from_u32(entry.stage) {
             Some(ExecutionModel::GLCompute) => Stage::Compute,
             Some(ExecutionModel::Vertex) => Stage::Vertex,
@@ -84,7 +92,8 @@ impl Shader {
             let variables = usage.variables.iter().filter(move |&&global| module[global].space == class.into());
             variables.map(|&global| module.types.size(module[global].ty))
         };
-        let pushed = size_of(StorageClass::PushConstant).chain(interface.find(&Key::PushConstants).map(|port| interface[port].size));
+        let pushed = size_of(StorageClass::PushConstant)
+            .chain(interface.find(&Key::PushConstants).map(|port| interface[port].size));
         let mut pipeline = Pipeline {
             shaders: vec![job::Shader { stage, code, entry: module.symbols[entry.name].to_owned() }],
             bindings: resources.iter().map(|resource| resource.binding).collect(),
@@ -99,7 +108,11 @@ impl Shader {
             Stage::Fragment => Staging::Fragment(Fragment::new(setting, &resources, &mut pipeline)?),
             _ => {
                 let launch = interface.launches.usual();
-                within("bytes of workgroup memory", size_of(StorageClass::Workgroup).fold(0, u64::saturating_add), support.limits.workgroup_bytes)?;
+                within(
+                    "bytes of workgroup memory",
+                    size_of(StorageClass::Workgroup).fold(0, u64::saturating_add),
+                    support.limits.workgroup_bytes,
+                )?;
                 within("invocations in a workgroup", launch.invocations().into(), support.limits.invocations)?;
                 for (size, limit) in launch.workgroup.into_iter().zip(support.limits.workgroup) {
                     within("invocations along one axis", size.into(), limit)?;
@@ -128,7 +141,9 @@ impl Shader {
     /// One run for each of `lanes`, which have the same specialisation constants. With no lanes, those have their defaults.
     pub fn job(&self, interface: &Interface, inputs: &Inputs, lanes: u64) -> Job {
         let constant = |port: PortId| {
-            let (Key::Specialisation(id), Some(_)) = (&interface[port].key, inputs.sizes[port.index()]) else { return None };
+            let (Key::Specialisation(id), Some(_)) = (&interface[port].key, inputs.sizes[port.index()]) else {
+                return None;
+            };
             let leaf = interface[port].leaves.start as usize;
             let len = if interface.leaves[leaf].bits == 1 { 4 } else { usize::from(interface.leaves[leaf].bits / 8) };
             Some((*id, Bytes::from(&inputs.values.row(leaf)[lanes_of(lanes).next()?].to_le_bytes()[..len])))
@@ -144,7 +159,9 @@ impl Shader {
         let mut push_constants = bytes_of(pushed.unwrap_or_default());
         push_constants.resize(self.pipeline.push_constant_bytes as usize, 0);
         let (draw, contents) = match &self.stage {
-            Staging::Compute => return Run { descriptors, push_constants, command: Command::Dispatch(inputs.launch.groups) },
+            Staging::Compute => {
+                return Run { descriptors, push_constants, command: Command::Dispatch(inputs.launch.groups) };
+            }
             Staging::Vertex(vertex) => vertex.draw(&self.pipeline, interface, inputs, lane),
             Staging::Fragment(fragment) => fragment.draw(interface, inputs, lane),
         };
@@ -153,7 +170,14 @@ impl Shader {
     }
 
     /// Makes `outcome` what the runs of `lanes` left.
-    pub fn observe(&self, interface: &Interface, inputs: &Inputs, lanes: u64, results: &[Results], outcome: &mut Outcome) {
+    pub fn observe(
+        &self,
+        interface: &Interface,
+        inputs: &Inputs,
+        lanes: u64,
+        results: &[Results],
+        outcome: &mut Outcome,
+    ) {
         outcome.start_from(inputs);
         for (lane, results) in lanes_of(lanes).zip(results) {
             let (mut observed, mut rest) = (Observed { interface, inputs, outcome, lane }, &results.descriptors[..]);
@@ -179,16 +203,26 @@ impl Shader {
         let position = leaf - interface[port].leaves.start as usize;
         let (place, word, channel) = match (&interface[port].key, &self.stage) {
             (&Key::Resource { set, binding, index, .. }, _) => {
-                let slot = self.pipeline.slots().position(|(it, element)| (it.set, it.binding, element) == (set, binding, index))?;
-                match (interface[port].image.map(|image| image.texel_words() as usize), inputs.shape(interface, port).format) {
+                let slot = self
+                    .pipeline
+                    .slots()
+                    .position(|(it, element)| (it.set, it.binding, element) == (set, binding, index))?;
+                match (
+                    interface[port].image.map(|image| image.texel_words() as usize),
+                    inputs.shape(interface, port).format,
+                ) {
                     (None, _) => (Place::Descriptor(slot), position, None),
-                    (Some(words), format) if format.bits[0] == 32 => {
-                        (Place::Descriptor(slot), position / words * format.channels() + position % words, Some(position % words))
-                    }
+                    (Some(words), format) if format.bits[0] == 32 => (
+                        Place::Descriptor(slot),
+                        position / words * format.channels() + position % words,
+                        Some(position % words),
+                    ),
                     _ => return None,
                 }
             }
-            (_, Staging::Vertex(vertex)) => (Place::Descriptor(self.pipeline.slots().count() - 1), vertex.locate(interface, leaf)?, None),
+            (_, Staging::Vertex(vertex)) => {
+                (Place::Descriptor(self.pipeline.slots().count() - 1), vertex.locate(interface, leaf)?, None)
+            }
             (key, Staging::Fragment(_)) => {
                 let (place, word) = fragment::locate(interface, inputs, 0, port, leaf)?;
                 (place, word, (*key != Key::Discarded).then_some(if place == Place::Depths { 0 } else { word % 4 }))
@@ -199,7 +233,13 @@ impl Shader {
     }
 }
 
-fn resources(module: &Module, usage: &Usage, stage: Stage, interface: &Interface, support: &Support) -> Result<Vec<Resource>, Unfit> {
+fn resources(
+    module: &Module,
+    usage: &Usage,
+    stage: Stage,
+    interface: &Interface,
+    support: &Support,
+) -> Result<Vec<Resource>, Unfit> {
     let mut resources = Vec::<Resource>::new();
     for &global in &usage.variables {
         let sampling = usage.sampling.get(&global).copied().unwrap_or_default();
@@ -207,8 +247,12 @@ fn resources(module: &Module, usage: &Usage, stage: Stage, interface: &Interface
         let (new, place) = (resource.binding, |it: Binding| (it.set, it.binding));
         resource.check(interface, support)?;
         let is_read_only = |notes, member| module.notes.decoration(notes, member, Decoration::NonWritable).is_some();
-        let may_write = new.kind.is_storage() && !is_read_only(module[global].notes, None) && !is_read_only(module.types.notes(module[global].ty), Some(0));
-        require(!may_write || stage != Stage::Fragment || support.fragment_stores, || "fragmentStoresAndAtomics".to_owned())?;
+        let may_write = new.kind.is_storage()
+            && !is_read_only(module[global].notes, None)
+            && !is_read_only(module.types.notes(module[global].ty), Some(0));
+        require(!may_write || stage != Stage::Fragment || support.fragment_stores, || {
+            "fragmentStoresAndAtomics".to_owned()
+        })?;
         match resources.iter().find(|old| place(old.binding) == place(new)) {
             Some(old) if old.binding != new => return cannot_run("one binding with two types of descriptor"),
             Some(_) => {}
@@ -221,7 +265,11 @@ fn resources(module: &Module, usage: &Usage, stage: Stage, interface: &Interface
 impl Setting<'_> {
     /// The entry point's variables of one class, with their scalars.
     fn variables(&self, class: StorageClass) -> Vec<(Global, Vec<StageScalar>)> {
-        let declared = self.entry.interface.iter().filter(|&&it| !self.module[it].removed && self.module[it].space == class.into());
+        let declared = self
+            .entry
+            .interface
+            .iter()
+            .filter(|&&it| !self.module[it].removed && self.module[it].space == class.into());
         declared.map(|&global| (global, stage_scalars(self.module, global))).collect()
     }
 
@@ -247,7 +295,13 @@ impl Setting<'_> {
     }
 
     fn add_partner(&self, shader: job::Shader, pipeline: &mut Pipeline) {
-        pipeline.bindings.push(Binding { set: 0, binding: self.spare_binding, kind: Kind::StorageBuffer, count: 1, stage: shader.stage });
+        pipeline.bindings.push(Binding {
+            set: 0,
+            binding: self.spare_binding,
+            kind: Kind::StorageBuffer,
+            count: 1,
+            stage: shader.stage,
+        });
         pipeline.shaders.insert(usize::from(shader.stage != Stage::Vertex), shader);
     }
 }
@@ -281,7 +335,12 @@ fn ordinary(word: u32) -> u32 {
 }
 
 /// The leaf of a stage variable's port that an invocation has for `scalar`.
-fn leaf_of(interface: &Interface, key: fn(Varying) -> Key, (varying, bit): (Varying, u64), invocation: u32) -> Option<usize> {
+fn leaf_of(
+    interface: &Interface,
+    key: fn(Varying) -> Key,
+    (varying, bit): (Varying, u64),
+    invocation: u32,
+) -> Option<usize> {
     let mut leaves = interface[interface.find(&key(varying))?].copy_for(invocation).range();
     leaves.find(|&leaf| interface.leaves[leaf].bit_offset == bit)
 }
@@ -293,7 +352,12 @@ fn built_in(interface: &Interface, inputs: &Inputs, lane: usize, (built_in, bit)
 }
 
 /// Gives each built-in input what `value` says for its invocation and component. Any other is left unspecified.
-fn set_built_ins(interface: &Interface, inputs: &mut Inputs, lane: usize, value: impl Fn(BuiltIn, u32, usize) -> Option<u32>) {
+fn set_built_ins(
+    interface: &Interface,
+    inputs: &mut Inputs,
+    lane: usize,
+    value: impl Fn(BuiltIn, u32, usize) -> Option<u32>,
+) {
     for port in &interface.ports {
         let Key::Input(Varying::BuiltIn(number)) = port.key else { continue };
         for invocation in 0..interface.launches.copies() {

@@ -5,7 +5,8 @@
 use passproof_interp::interface::Varying;
 use passproof_interp::reflection::{StageScalar, stage_scalars};
 use passproof_ir::{
-    CastOp, Editor, EntryPoint, ExecutionMode, Func, Global, IntOp, Linkage, List, Module, NoteKind, Op, Type, TypeKind, Value,
+    CastOp, Editor, EntryPoint, ExecutionMode, Func, Global, IntOp, Linkage, List, Module, NoteKind, Op, Type,
+    TypeKind, Value,
 };
 use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, StorageClass};
 
@@ -39,26 +40,35 @@ pub(super) fn feeding(module: &Module, inputs: &[Global], binding: u32) -> Partn
 }
 
 /// The geometry shader that saves the `wanted` scalars of a vertex shader's `outputs`.
-pub(super) fn capturing(module: &Module, outputs: &[Global], binding: u32, wanted: impl Fn(&StageScalar) -> bool) -> Partner {
+pub(super) fn capturing(
+    module: &Module,
+    outputs: &[Global],
+    binding: u32,
+    wanted: impl Fn(&StageScalar) -> bool,
+) -> Partner {
     let mut builder = Builder::new(module);
     for &output in outputs.iter().filter(|&&output| stage_scalars(module, output).iter().any(&wanted)) {
         let of_one_vertex = builder.module.types.array(module[output].ty, 1);
         let twin = builder.twin(output, of_one_vertex, StorageClass::Input);
         builder.add_scalars(output, twin, &[0], &wanted);
     }
-    let has_size = builder.scalars.iter().any(|(scalar, ..)| scalar.varying == Varying::BuiltIn(BuiltIn::PointSize as u32));
+    let has_size =
+        builder.scalars.iter().any(|(scalar, ..)| scalar.varying == Varying::BuiltIn(BuiltIn::PointSize as u32));
     let needed = [Capability::Geometry].into_iter().chain(has_size.then_some(Capability::GeometryPointSize));
     builder.module.shader.capabilities.extend(needed.map(|capability| capability as u32));
     use spirv::ExecutionMode::*;
     let modes = [(InputPoints, None), (OutputTriangleStrip, None), (Invocations, Some(1)), (OutputVertices, Some(1))];
-    let modes = modes.map(|(mode, count)| ExecutionMode { mode: mode as u32, operands: Vec::from_iter(count.map(Value::Literal)) });
+    let modes = modes
+        .map(|(mode, count)| ExecutionMode { mode: mode as u32, operands: Vec::from_iter(count.map(Value::Literal)) });
     builder.finish(Stage::Geometry, binding, modes.into())
 }
 
 /// The path to each scalar of a type, in order.
 fn paths(module: &Module, ty: Type, prefix: &[u32]) -> Vec<Vec<u32>> {
     let Some(count) = module.types.part_count(ty) else { return vec![prefix.to_vec()] };
-    let below = |index: u64| paths(module, module.types.part(ty, index).unwrap_or(Type::VOID), &[prefix, &[index as u32]].concat());
+    let below = |index: u64| {
+        paths(module, module.types.part(ty, index).unwrap_or(Type::VOID), &[prefix, &[index as u32]].concat())
+    };
     (0..count).flat_map(below).collect()
 }
 
@@ -100,16 +110,22 @@ impl Builder {
     /// The variable that matches `original` from the other side.
     fn twin(&mut self, original: Global, ty: Type, class: StorageClass) -> Global {
         let twin = self.variable(ty, class, &[]);
-        let kept = [Decoration::Location, Decoration::Component, Decoration::BuiltIn, Decoration::RelaxedPrecision].map(|it| it as u32);
+        let kept = [Decoration::Location, Decoration::Component, Decoration::BuiltIn, Decoration::RelaxedPrecision]
+            .map(|it| it as u32);
         let notes = self.module[original].notes;
-        self.module[twin].notes = self.module.notes.filtered(notes, |note| {
-            matches!(note.kind, NoteKind::Decoration { decoration, .. } if kept.contains(&decoration))
-        });
+        self.module[twin].notes = self.module.notes.filtered(
+            notes,
+            |note| matches!(note.kind, NoteKind::Decoration { decoration, .. } if kept.contains(&decoration)),
+        );
         twin
     }
 
     fn add_scalars(&mut self, original: Global, twin: Global, prefix: &[u32], wanted: impl Fn(&StageScalar) -> bool) {
-        let all = stage_scalars(&self.module, original).into_iter().zip(paths(&self.module, self.module[original].ty, prefix));
+        let all = stage_scalars(&self.module, original).into_iter().zip(paths(
+            &self.module,
+            self.module[original].ty,
+            prefix,
+        ));
         self.scalars.extend(all.filter(|(scalar, _)| wanted(scalar)).map(|(scalar, path)| (scalar, twin, path)));
     }
 
@@ -126,14 +142,22 @@ impl Builder {
             notes = module.notes.decorated(notes, Some(0), Decoration::NonWritable, &[]);
         }
         module.annotate_type(block, notes);
-        self.variable(block, StorageClass::StorageBuffer, &[(Decoration::DescriptorSet, 0), (Decoration::Binding, binding)])
+        self.variable(
+            block,
+            StorageClass::StorageBuffer,
+            &[(Decoration::DescriptorSet, 0), (Decoration::Binding, binding)],
+        )
     }
 
     fn finish(mut self, stage: Stage, binding: u32, modes: Vec<ExecutionMode>) -> Partner {
         let captures = stage == Stage::Geometry;
-        let (model, numbering) =
-            if captures { (ExecutionModel::Geometry, BuiltIn::PrimitiveId) } else { (ExecutionModel::Vertex, BuiltIn::VertexIndex) };
-        let (buffer, vertex) = (self.buffer(binding, captures), self.built_in(numbering, Type::I32, StorageClass::Input));
+        let (model, numbering) = if captures {
+            (ExecutionModel::Geometry, BuiltIn::PrimitiveId)
+        } else {
+            (ExecutionModel::Vertex, BuiltIn::VertexIndex)
+        };
+        let (buffer, vertex) =
+            (self.buffer(binding, captures), self.built_in(numbering, Type::I32, StorageClass::Input));
         let Builder { mut module, func, interface, scalars } = self;
         let block = module[func].append_block();
         let mut editor = module.edit(func);
@@ -156,7 +180,8 @@ impl Builder {
         }
         editor.emit(Op::Return, Type::VOID, &[]);
         drop(editor);
-        module.shader.entry_points = vec![EntryPoint { stage: model as u32, func, name: module[func].name, interface, modes }];
+        module.shader.entry_points =
+            vec![EntryPoint { stage: model as u32, func, name: module[func].name, interface, modes }];
         let shader = Shader { stage, code: passproof_formats::write(&module).into(), entry: "main".to_owned() };
         Partner { shader, scalars: scalars.into_iter().map(|(scalar, ..)| scalar).collect() }
     }

@@ -12,7 +12,8 @@ use crate::job::Format;
 const HALF: Float = Float(16);
 
 pub(super) fn vulkan_format(format: TexelFormat) -> Format {
-    static BY_NAME: LazyLock<FxHashMap<String, Format>> = LazyLock::new(|| Format::all().map(|it| (it.name(), it)).collect());
+    static BY_NAME: LazyLock<FxHashMap<String, Format>> =
+        LazyLock::new(|| Format::all().map(|it| (it.name(), it)).collect());
     let encoding = match format.encoding {
         Encoding::Float => "SFLOAT",
         Encoding::Unorm => "UNORM",
@@ -23,7 +24,11 @@ pub(super) fn vulkan_format(format: TexelFormat) -> Format {
     let name = match format.bits[0] {
         10 => format!("A2B10G10R10_{encoding}_PACK32"),
         11 => "B10G11R11_UFLOAT_PACK32".to_owned(),
-        bits => "RGBA".chars().take(format.channels()).map(|channel| format!("{channel}{bits}")).collect::<String>() + "_" + encoding,
+        bits => {
+            "RGBA".chars().take(format.channels()).map(|channel| format!("{channel}{bits}")).collect::<String>()
+                + "_"
+                + encoding
+        }
     };
     BY_NAME.get(&name).copied().unwrap_or_default()
 }

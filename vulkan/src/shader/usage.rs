@@ -24,7 +24,11 @@ impl Usage {
         let (mut funcs, mut used, mut next) = (vec![entry], FxHashSet::default(), 0);
         while let Some(function) = funcs.get(next).map(|&func| &module[func]) {
             next += 1;
-            for &operand in function.all_insts().filter(|&inst| function[inst].op != Op::Debug).flat_map(|inst| function.operands(inst)) {
+            for &operand in function
+                .all_insts()
+                .filter(|&inst| function[inst].op != Op::Debug)
+                .flat_map(|inst| function.operands(inst))
+            {
                 match operand {
                     Value::Func(callee) if !funcs.contains(&callee) => funcs.push(callee),
                     Value::Global(global) => _ = used.insert(global),
@@ -40,9 +44,14 @@ impl Usage {
 fn sampling(module: &Module, funcs: &[Func]) -> FxHashMap<Global, Sampling> {
     let (mut all, mut meetings) = (FxHashMap::<Global, Sampling>::default(), Vec::new());
     for (func, inst) in funcs.iter().flat_map(|&func| module[func].all_insts().map(move |inst| (func, inst))) {
-        let (Op::Foreign(opcode), &[handle, ..]) = (module[func][inst].op, module[func].operands(inst)) else { continue };
+        let (Op::Foreign(opcode), &[handle, ..]) = (module[func][inst].op, module[func].operands(inst)) else {
+            continue;
+        };
         let name = spirv::Op::from_u32(opcode.into()).map(|op| format!("{op:?}")).unwrap_or_default();
-        if !name.starts_with("Image") || !name.ends_with("Lod") && !name.ends_with("Gather") || name == "ImageQuerySizeLod" {
+        if !name.starts_with("Image")
+            || !name.ends_with("Lod") && !name.ends_with("Gather")
+            || name == "ImageQuerySizeLod"
+        {
             continue;
         }
         let (origins, compares) = (origins(module, funcs, (func, handle)), name.contains("Dref"));
@@ -77,13 +86,19 @@ fn origins(module: &Module, funcs: &[Func], handle: (Func, Value)) -> Vec<Global
             Value::Global(global) => found.push(global),
             Value::Inst(inst) => {
                 let operands = module[func].operands(inst);
-                let sources = if matches!(module[func][inst].op, Op::Load | Op::AccessChain) { &operands[..1] } else { operands };
+                let sources =
+                    if matches!(module[func][inst].op, Op::Load | Op::AccessChain) { &operands[..1] } else { operands };
                 let is_condition = |index: usize| index == 0 && module[func][inst].op == Op::Select;
-                pending.extend(sources.iter().enumerate().filter(|(index, _)| !is_condition(*index)).map(|(_, &it)| (func, it)));
+                pending.extend(
+                    sources.iter().enumerate().filter(|(index, _)| !is_condition(*index)).map(|(_, &it)| (func, it)),
+                );
             }
             Value::Param(index) => {
-                for (caller, inst) in funcs.iter().flat_map(|&caller| module[caller].all_insts().map(move |inst| (caller, inst))) {
-                    if let (Op::Call, [Value::Func(callee), arguments @ ..]) = (module[caller][inst].op, module[caller].operands(inst))
+                for (caller, inst) in
+                    funcs.iter().flat_map(|&caller| module[caller].all_insts().map(move |inst| (caller, inst)))
+                {
+                    if let (Op::Call, [Value::Func(callee), arguments @ ..]) =
+                        (module[caller][inst].op, module[caller].operands(inst))
                         && *callee == func
                     {
                         pending.extend(arguments.get(index as usize).map(|&argument| (caller, argument)));

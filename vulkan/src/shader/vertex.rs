@@ -19,7 +19,9 @@ pub(super) struct Vertex {
 impl Vertex {
     pub fn new(setting: Setting, pipeline: &mut Pipeline) -> Result<Vertex, Unfit> {
         let Setting { module, interface, support, .. } = setting;
-        require(support.has(Capability::Geometry) && support.vertex_stores, || "a geometry stage that can write buffers".to_owned())?;
+        require(support.has(Capability::Geometry) && support.vertex_stores, || {
+            "a geometry stage that can write buffers".to_owned()
+        })?;
         pipeline.attributes = setting.locations(StorageClass::Input, support.limits.attributes)?;
         setting.locations(StorageClass::Output, support.limits.locations)?;
         let is_wanted = |scalar: &StageScalar| {
@@ -44,7 +46,10 @@ impl Vertex {
         let buffer = |&(location, _): &(u32, _)| {
             let component = |index: u32| {
                 let scalar = (Varying::Location { location, component: 0, index: 0 }, u64::from(index % 4) * 32);
-                Some(inputs.values.row(leaf_of(interface, Key::Input, scalar, (index / 4).checked_sub(first_vertex)?)?)[lane] as u32)
+                Some(
+                    inputs.values.row(leaf_of(interface, Key::Input, scalar, (index / 4).checked_sub(first_vertex)?)?)
+                        [lane] as u32,
+                )
             };
             bytes_of((0..4 * (first_vertex + vertices)).map(|index| component(index).unwrap_or(0)))
         };
@@ -56,14 +61,20 @@ impl Vertex {
     /// Which word of the buffer of outputs a leaf is.
     pub fn locate(&self, interface: &Interface, leaf: usize) -> Option<usize> {
         let port = interface.ports.iter().find(|port| port.leaves.range().contains(&leaf))?;
-        let is_it = |it: &StageScalar| port.key == Key::Output(it.varying) && it.bit == interface.leaves[leaf].bit_offset;
+        let is_it =
+            |it: &StageScalar| port.key == Key::Output(it.varying) && it.bit == interface.leaves[leaf].bit_offset;
         let vertex = (leaf - port.leaves.start as usize) / port.copy_for(0).len();
         Some(vertex * self.captured.len() + self.captured.iter().position(is_it)?)
     }
 
     pub fn observe(&self, outputs: &[u8], observed: &mut Observed) {
         let interface = observed.interface;
-        for leaf in interface.ports.iter().filter(|port| matches!(port.key, Key::Output(_))).flat_map(|port| port.leaves.range()) {
+        for leaf in interface
+            .ports
+            .iter()
+            .filter(|port| matches!(port.key, Key::Output(_)))
+            .flat_map(|port| port.leaves.range())
+        {
             observed.set(leaf, self.locate(interface, leaf).and_then(|index| word(outputs, index)));
         }
     }
@@ -72,7 +83,8 @@ impl Vertex {
 /// The first vertex, and the instance.
 fn start(interface: &Interface, inputs: &Inputs, lane: usize) -> [u32; 2] {
     use BuiltIn::*;
-    let either = |pair: [BuiltIn; 2]| pair.map(|it| built_in(interface, inputs, lane, (it, 0)) % MOST_FIRST).into_iter().max();
+    let either =
+        |pair: [BuiltIn; 2]| pair.map(|it| built_in(interface, inputs, lane, (it, 0)) % MOST_FIRST).into_iter().max();
     [[VertexIndex, BaseVertex], [InstanceIndex, BaseInstance]].map(|pair| either(pair).unwrap_or(0))
 }
 
@@ -86,7 +98,9 @@ pub(super) fn adapt(interface: &Interface, inputs: &mut Inputs, lane: usize) {
         _ => None,
     });
     let attributes = interface.ports.iter().filter(|port| matches!(port.key, Key::Input(Varying::Location { .. })));
-    for leaf in attributes.flat_map(|port| port.leaves.range()).filter(|&leaf| interface.leaves[leaf].class == Class::Float) {
+    for leaf in
+        attributes.flat_map(|port| port.leaves.range()).filter(|&leaf| interface.leaves[leaf].class == Class::Float)
+    {
         let word = &mut inputs.values.row_mut(leaf)[lane];
         *word = ordinary(*word as u32).into();
     }

@@ -109,25 +109,24 @@ impl Assignment<'_> {
     }
 }
 
-    fn components(module: &Module, global: Global, vertices: Option<u64>) -> SmallVec<[Component; 4]> {
-        let data = &module[global];
-        let stated = |decoration| module.notes.decoration_literal(data.notes, None, decoration);
-        let ty = vertices.and_then(|_| module.types.element(data.ty)).unwrap_or(data.ty);
-        let (component, index) =
-            (stated(Decoration::Component).unwrap_or(0) % 4, stated(Decoration::Index).unwrap_or(0));
-        let mut assignment =
-            Assignment { module, next: 0, component, index, vertex: 0, member: None, components: SmallVec::new() };
-        for vertex in 0..vertices.unwrap_or(1) {
-            (assignment.next, assignment.vertex) =
-                (stated(Decoration::Location).unwrap_or_else(|| makeshift_number(module, global)), vertex);
-            let own_bit = vertices.map_or(0, |_| module.types.part_bit_offset(data.ty, vertex));
-            match stated(Decoration::BuiltIn) {
-                Some(number) => assignment.built_in(number, ty, own_bit),
-                None => assignment.assign(ty, own_bit),
-            }
+fn components(module: &Module, global: Global, vertices: Option<u64>) -> SmallVec<[Component; 4]> {
+    let data = &module[global];
+    let stated = |decoration| module.notes.decoration_literal(data.notes, None, decoration);
+    let ty = vertices.and_then(|_| module.types.element(data.ty)).unwrap_or(data.ty);
+    let (component, index) = (stated(Decoration::Component).unwrap_or(0) % 4, stated(Decoration::Index).unwrap_or(0));
+    let mut assignment =
+        Assignment { module, next: 0, component, index, vertex: 0, member: None, components: SmallVec::new() };
+    for vertex in 0..vertices.unwrap_or(1) {
+        (assignment.next, assignment.vertex) =
+            (stated(Decoration::Location).unwrap_or_else(|| makeshift_number(module, global)), vertex);
+        let own_bit = vertices.map_or(0, |_| module.types.part_bit_offset(data.ty, vertex));
+        match stated(Decoration::BuiltIn) {
+            Some(number) => assignment.built_in(number, ty, own_bit),
+            None => assignment.assign(ty, own_bit),
         }
-        assignment.components
     }
+    assignment.components
+}
 
 /// One scalar of a stage variable, and where it lies among the ports.
 #[derive(Clone, Copy, Debug)]
