@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::{spirv_tool, upstream_plugin};
+use crate::{lavapipe, spirv_tool, upstream_plugin};
 
 /// `PASSPROOF_BIN`, or else the workspace's own binary, built now.
 pub fn binary() -> &'static Path {
@@ -56,13 +56,20 @@ impl Ran {
 
 pub const FINDINGS: &[&str] = &["differs", "invalid", "contract", "crash", "hang"];
 
-/// Runs a command with `--json`, in a folder that is then removed, with the newest SPIRV-Tools on its path.
+/// Runs a command with `--json`, in a folder that is then removed, with the newest SPIRV-Tools on its path and
+/// lavapipe as its Vulkan driver.
 pub fn passproof<Word: AsRef<OsStr>>(words: impl IntoIterator<Item = Word>) -> Ran {
+    passproof_with(&[], words)
+}
+
+/// The same with more environment variables.
+pub fn passproof_with<Word: AsRef<OsStr>>(variables: &[(&str, &OsStr)], words: impl IntoIterator<Item = Word>) -> Ran {
     let (folder, path) =
         (tempfile::tempdir().expect("there is a temporary folder"), env::var_os("PATH").unwrap_or_default());
     let path =
         env::join_paths([spirv_tool(2026, "")].into_iter().chain(env::split_paths(&path))).expect("PATH is whole");
     let mut command = Command::new(binary());
+    command.env(lavapipe::DRIVER_FILES, lavapipe::manifest()).envs(variables.iter().copied());
     let output =
         command.args(words).arg("--json").env("PATH", path).current_dir(&folder).output().expect("passproof runs");
     let json = serde_json::from_slice(&output.stdout);

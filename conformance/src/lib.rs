@@ -1,6 +1,7 @@
 //! Where the conformance tests find their data and the programs that they compare with. `.ci/run` sets both up.
 
 pub mod cli;
+pub mod faulty_driver;
 pub mod lavapipe;
 pub mod llvm;
 pub mod planted;

@@ -23,17 +23,18 @@ impl Trial {
         let runs = MOST_RUNS.min(MOST_FUEL / (setting.fuel + self.after.dispatched + interface.leaves.len() as u64));
         zero_inputs(interface, inputs, runs, |inputs| {
             self.sure_parting(&setting, inputs).is_ok_and(|other| kind(&other) == kind(parting))
-        });
+        })
     }
 }
 
 /// Sets ever smaller ranges of one lane of inputs to zero, where `holds` stays true. That is asked at most `runs` times.
+/// Returns whether it was asked at all.
 pub(super) fn zero_inputs(
     interface: &Interface,
     inputs: &mut Inputs,
     runs: u64,
     mut holds: impl FnMut(&Inputs) -> bool,
-) {
+) -> bool {
     let given =
         interface.ids().filter(|&port| inputs.sizes[port.index()].is_some() && !interface[port].only_default_is_sure);
     let mut pending: VecDeque<_> = given.map(|port| inputs.leaves(interface, port)).collect();
@@ -58,6 +59,6 @@ pub(super) fn zero_inputs(
                 pending.extend([range.start..middle, middle..range.end]);
             }
         }
-        done > 0
     }
+    done > 0
 }

@@ -20,6 +20,13 @@ const LOD_ERROR: Range = [0.8, 1.3];
 const SURE_BIAS: f64 = 2.0;
 /// A device need not tell a smaller level of detail from this.
 const LEAST_LOD: f64 = -16.0;
+/// A device may turn the layer into an integer, and count the faces of cubes, before it clamps.
+const GREATEST_LAYER: f64 = 16_777_216.0;
+/// A filter may subtract and sum texels, which must not overflow.
+const GREATEST_TEXEL: f64 = f32::MAX as f64 / 16.0;
+/// A device may project the directions of a quad on a cube's face before it takes their differences. That gives the ideal level
+/// of detail only while they differ by less than this share of their length.
+const CUBE_SPREAD: f64 = 0.125;
 const NOTHING: Range = [f64::INFINITY, f64::NEG_INFINITY];
 
 fn with([low, high]: Range, value: f64) -> Range {
@@ -33,6 +40,9 @@ fn magnitude([low, high]: Range) -> f64 {
 impl Texture<'_> {
     /// The range of each channel, for operands in these ranges. `None` if they are too wide to tell.
     pub fn bounds(&self, query: Query<Range>) -> Option<[Range; 4]> {
+        if magnitude(query.layer) > GREATEST_LAYER {
+            return None;
+        }
         let (lod, last) = (self.lod_range(&query), f64::from(self.shape.levels - 1));
         let [least, most] = [0, 1]
             .map(|end| lod[end].max(query.least_lod[end] + LOD_PRECISION * (2.0 * end as f64 - 1.0)).clamp(0.0, last));
@@ -56,6 +66,12 @@ impl Texture<'_> {
         let [low, high] = query.lod;
         if !self.sampling.has_gradients {
             return [low - LOD_PRECISION, high + LOD_PRECISION];
+        }
+        let longest = |ranges: &[Range]| ranges.iter().copied().map(magnitude).fold(0.0, f64::max);
+        if self.sampling.dim == Dim::Cube
+            && longest(query.gradients.as_flattened()) > CUBE_SPREAD * longest(&query.point)
+        {
+            return [f64::NEG_INFINITY, f64::INFINITY];
         }
         let texture = Texture { sampling: Sampling { op: SamplingOp::Lod, ..self.sampling }, ..*self };
         let middle = Query::from_operands(query.operands().map(|[low, high]| low.midpoint(high)));
@@ -120,6 +136,9 @@ impl Texture<'_> {
             }
         }
         let (read, blends) = (read.map(Cell::into_inner), self.sampler.linear && floats && op == SamplingOp::Sample);
+        if floats && read.into_iter().any(|range| range != NOTHING && magnitude(range) > GREATEST_TEXEL) {
+            return None;
+        }
         // Vulkan says little of the texel that a corner of a cube lacks, and of how comparisons are blended.
         let is_near_edge = |axis: usize| magnitude(point[axis]) >= unit * (0.5 - 0.5 / texels(level.ceil(), axis));
         let is_at_corner = is_cube && (blends || op != SamplingOp::Sample) && (0..3).all(is_near_edge);

@@ -76,9 +76,6 @@ impl Resource {
             (_, Some(_)) => Kind::SampledImage,
             _ => return cannot_run("this type of resource"),
         };
-        if kind.has_sampler() && sampling.with_comparison && sampling.without_comparison {
-            return cannot_run("a sampler that is used both with and without a depth comparison");
-        }
         let ports = (0..count)
             .map(|index| [0, SAMPLER_CLASS].map(|class| interface.find(&Key::Resource { class, set, binding, index })));
         Ok(Some(Resource {
@@ -89,6 +86,23 @@ impl Resource {
             least_size: if image.is_some() { 16 } else { types.size(ty).clamp(16, 1 << 16) as usize },
             ports: ports.collect(),
         }))
+    }
+
+    /// Takes in another variable at the same binding. HLSL reads the two parts of a combined image and sampler so.
+    pub fn share_with(&mut self, other: Resource) -> Result<(), Unfit> {
+        let is_part = |kind| matches!(kind, Kind::Sampler | Kind::SampledImage | Kind::CombinedImageSampler);
+        let (ours, theirs) = (self.binding, other.binding);
+        if ours != theirs {
+            if !is_part(ours.kind) || !is_part(theirs.kind) || ours.count != theirs.count {
+                return cannot_run("one binding with two types of descriptor");
+            }
+            self.binding.kind = Kind::CombinedImageSampler;
+        }
+        self.image = self.image.or(other.image);
+        self.sampling.with_comparison |= other.sampling.with_comparison;
+        self.sampling.without_comparison |= other.sampling.without_comparison;
+        self.sampling.unfiltered |= other.sampling.unfiltered;
+        Ok(())
     }
 
     /// The format and the samples of an input attachment.
@@ -105,6 +119,9 @@ impl Resource {
         if self.binding.kind == Kind::UniformBuffer {
             let largest = self.ports.iter().filter_map(|&[port, _]| Some(interface[port?].size)).max();
             within("bytes in a uniform buffer", largest.unwrap_or(0), support.limits.uniform_buffer_bytes)?;
+        }
+        if self.binding.kind.has_sampler() && self.sampling.with_comparison && self.sampling.without_comparison {
+            return cannot_run("a sampler that is used both with and without a depth comparison");
         }
         // The interpreter allows for no coarser samplers.
         require(!self.binding.kind.has_sampler() || support.sub_texel_bits >= 8, || {

@@ -245,7 +245,6 @@ fn resources(
         let sampling = usage.sampling.get(&global).copied().unwrap_or_default();
         let Some(resource) = Resource::of(module, global, (stage, sampling), interface)? else { continue };
         let (new, place) = (resource.binding, |it: Binding| (it.set, it.binding));
-        resource.check(interface, support)?;
         let is_read_only = |notes, member| module.notes.decoration(notes, member, Decoration::NonWritable).is_some();
         let may_write = new.kind.is_storage()
             && !is_read_only(module[global].notes, None)
@@ -253,12 +252,12 @@ fn resources(
         require(!may_write || stage != Stage::Fragment || support.fragment_stores, || {
             "fragmentStoresAndAtomics".to_owned()
         })?;
-        match resources.iter().find(|old| place(old.binding) == place(new)) {
-            Some(old) if old.binding != new => return cannot_run("one binding with two types of descriptor"),
-            Some(_) => {}
+        match resources.iter_mut().find(|old| place(old.binding) == place(new)) {
+            Some(old) => old.share_with(resource)?,
             None => resources.push(resource),
         }
     }
+    resources.iter().try_for_each(|resource| resource.check(interface, support))?;
     Ok(resources)
 }
 

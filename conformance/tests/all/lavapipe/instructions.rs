@@ -5,11 +5,13 @@
 
 use std::fmt::Write;
 
-use passproof_conformance::lavapipe::{Isolated, Shader, final_value, words};
+use passproof_conformance::lavapipe::Worker;
 use passproof_conformance::spirv::validate;
-use passproof_interp::Floats;
-use passproof_interp::concrete::{Datum, Inputs};
+use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Tracking};
+use passproof_interp::interface::Key;
+use passproof_interp::{Entry, Floats, Lowerer, Options, Pair};
 use passproof_ir::{Module, float_bits, float_value};
+use passproof_vulkan::job::{self, Binding, Descriptor, Kind, Pipeline, Stage};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -94,9 +96,6 @@ const ONE_WIDTH: &[(&str, &str)] = &[
     ("UnpackDouble2x32", "v2u32 f64"),
 ];
 
-/// Mesa 22.3 rounds the double 1.5 to 1.
-const DRIVER_FAULTS: &[(&str, u32)] = &[("RoundEven", 64)];
-
 const LANES: usize = 64;
 /// The lanes before this one have moderate operands.
 const FIRST_WILD_LANE: usize = 44;
@@ -138,16 +137,14 @@ struct Case {
 }
 
 impl Case {
-    /// With `widened`, vectors of two halves are computed on as singles.
-    fn new(name: &str, signature: &str, widened: bool) -> Case {
+    fn new(name: &str, signature: &str) -> Case {
         let (result, operands) = signature.split_once(' ').unwrap();
         let (operands, pointee) =
             operands.split_once(" *").map_or((operands, None), |(operands, pointee)| (operands, Some(pointee)));
         let mut members: Vec<String> = operands.split(' ').map(str::to_owned).collect();
         let (count, mut types, mut code) = (members.len(), String::new(), String::new());
-        let mut arguments: String =
-            (0..count).map(|index| format!(" %{}{index}", if widened { 'w' } else { 'a' })).collect();
-        let mut ty = if widened { "v2f32" } else { result };
+        let mut arguments: String = (0..count).map(|index| format!(" %a{index}")).collect();
+        let mut ty = result;
         if let Some((first, second)) = result.split_once(',') {
             (ty, types) = ("pair", format!("%pair = OpTypeStruct %{first} %{second}"));
         }
@@ -161,9 +158,6 @@ impl Case {
                 code,
                 "%p{index} = OpAccessChain %to{index} %buffer %{index} %a{index} = OpLoad %{ty} %p{index}"
             );
-            if widened {
-                _ = writeln!(code, "%w{index} = OpFConvert %v2f32 %a{index}");
-            }
         }
         for id in ["relaxed", "precise"] {
             let operation =
@@ -175,7 +169,6 @@ impl Case {
                     (b, format!("OpCompositeExtract %{b} %{id} 1")),
                 ],
                 None if result == "bool" => vec![("u32", format!("OpSelect %u32 %{id} %1 %2"))],
-                None if widened => vec![(result, format!("OpFConvert %{result} %{id}"))],
                 None => vec![(result, format!("OpCopyObject %{result} %{id}"))],
             };
             outputs.extend(pointee.map(|pointee| (pointee, format!("OpLoad %{pointee} %second"))));
@@ -228,8 +221,8 @@ impl Case {
         read(&binary)
     }
 
-    fn inputs(&self, shader: &Shader, random: &mut SmallRng) -> Inputs {
-        let (interface, mut inputs) = (shader.interface(), Inputs::default());
+    fn inputs(&self, pair: &Pair, random: &mut SmallRng) -> Inputs {
+        let (interface, mut inputs) = (&pair.interface, Inputs::default());
         inputs.reset(interface, LANES);
         inputs.sizes = interface.ports.iter().map(|port| Some(port.size)).collect();
         for lane in 0..LANES {
@@ -239,7 +232,8 @@ impl Case {
                     bytes.extend(&operand(is_float, bits, lane, random).to_le_bytes()[..bits as usize / 8]);
                 }
             }
-            for (leaf, word) in buffer_leaves(shader).zip(words(&bytes).chain(std::iter::repeat(0))) {
+            let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+            for (leaf, word) in buffer_leaves(pair).zip(words.chain(std::iter::repeat(0))) {
                 inputs.values.row_mut(leaf)[lane] = word.into();
             }
         }
@@ -279,8 +273,30 @@ fn operand(is_float: bool, bits: u32, lane: usize, random: &mut SmallRng) -> u64
     }
 }
 
-fn buffer_leaves(shader: &Shader) -> std::ops::Range<usize> {
-    shader.interface()[shader.bindings()[0].1.unwrap()].leaves.range()
+fn lowered(module: &Module, floats: Floats) -> Result<Pair, String> {
+    let (mut pair, options) = (Pair::default(), Options { floats, ..Options::default() });
+    Lowerer::default().single(module, Entry::Shader(0), &options, &mut pair).map_err(|error| error.to_string())?;
+    Ok(pair)
+}
+
+fn buffer_leaves(Pair { interface, .. }: &Pair) -> std::ops::Range<usize> {
+    interface[interface.find(&Key::Resource { class: 0, set: 0, binding: 0, index: 0 }).unwrap()].leaves.range()
+}
+
+/// One run of the module for each of `buffers`.
+fn job(module: &Module, buffers: impl Iterator<Item = Vec<u8>>) -> job::Job {
+    let (stage, code) = (Stage::Compute, passproof_formats::write(module).into());
+    let pipeline = Pipeline {
+        shaders: vec![job::Shader { stage, code, entry: "main".to_owned() }],
+        bindings: vec![Binding { set: 0, binding: 0, kind: Kind::StorageBuffer, count: 1, stage }],
+        ..Pipeline::default()
+    };
+    let run = |buffer: Vec<u8>| job::Run {
+        descriptors: vec![Descriptor { contents: buffer.into(), ..Descriptor::default() }],
+        push_constants: Default::default(),
+        command: job::Command::Dispatch([1; 3]),
+    };
+    job::Job { pipeline, runs: buffers.map(run).collect() }
 }
 
 /// The scalar of `bits` bits at `offset`.
@@ -289,38 +305,35 @@ fn scalar_at(bytes: &[u8], offset: usize, bits: u32) -> u64 {
 }
 
 /// The bytes of the buffer after a run on one lane, and their unspecified bits; `None` if the run is undefined.
-fn interpret(shader: &Shader, inputs: &Inputs) -> Option<[Vec<u8>; 2]> {
-    let outcome = Some(shader.interpret(inputs)).filter(|outcome| outcome.finished == 1)?;
+fn interpret(pair: &Pair, inputs: &Inputs) -> Option<[Vec<u8>; 2]> {
+    let (Pair { before: program, interface, .. }, mut outcome) = (pair, Outcome::default());
+    let job =
+        Job { program, interface, inputs, lanes: 1, tracking: Tracking::PERMITTED, fuel: 1 << 22, deadline: None };
+    Interpreter::default().run(&job, &mut outcome);
     let bytes = |part: fn(Datum) -> u128| {
-        buffer_leaves(shader)
-            .flat_map(|leaf| (part(final_value(inputs, &outcome, leaf, 0)) as u32).to_le_bytes())
-            .collect()
+        buffer_leaves(pair).flat_map(|leaf| (part(outcome.value(inputs, leaf, 0)) as u32).to_le_bytes()).collect()
     };
-    Some([bytes(|word| word.bits), bytes(|word| word.unspecified)])
+    (outcome.finished == 1).then(|| [bytes(|word| word.bits), bytes(|word| word.unspecified)])
 }
 
-fn compare(driver: &mut Isolated, name: &str, signature: &str) -> Result<(), String> {
-    let case = Case::new(name, signature, false);
+fn compare(driver: &mut Worker, name: &str, signature: &str) -> Result<(), String> {
+    let case = Case::new(name, signature);
     let module = case.module()?;
-    let (shader, strict) = (Shader::new(&module, Floats::Target)?, Shader::new(&module, Floats::Strict)?);
-    let inputs = case.inputs(&shader, &mut SmallRng::seed_from_u64(1));
+    let (relaxed, strict) = (lowered(&module, Floats::Target)?, lowered(&module, Floats::Strict)?);
+    let inputs = case.inputs(&relaxed, &mut SmallRng::seed_from_u64(1));
     let run = |lane: usize| {
-        let single = inputs.lane(shader.interface(), lane);
-        Some((lane, interpret(&shader, &single)?, interpret(&strict, &single)?))
+        let single = inputs.lane(&relaxed.interface, lane);
+        Some((lane, interpret(&relaxed, &single)?, interpret(&strict, &single)?))
     };
     let runs: Vec<_> = (0..LANES).filter_map(run).collect();
-    let lanes: Vec<usize> = runs.iter().map(|run| run.0).collect();
-    let dispatches = match shader.run(driver, &inputs, &lanes) {
-        // The driver has no transcendental functions of halves, and crashes on them.
-        None if signature.starts_with("v2f16") => {
-            Shader::new(&Case::new(name, signature, true).module()?, Floats::Target)?.run(driver, &inputs, &lanes)
-        }
-        dispatches => dispatches,
+    let buffer = |lane: usize| {
+        buffer_leaves(&relaxed).flat_map(|leaf| (inputs.values.row(leaf)[lane] as u32).to_le_bytes()).collect()
     };
+    let results = driver.run(&job(&module, runs.iter().map(|run| buffer(run.0)))).ok_or("the driver crashed")?;
     let mut specified = 0;
-    for (dispatch, (lane, allowed, exact)) in dispatches.ok_or("the driver crashed")?.iter().zip(&runs) {
+    for (results, (lane, allowed, exact)) in results.iter().zip(&runs) {
         for (is_float, bits, offset) in case.results() {
-            let theirs = scalar_at(&dispatch.buffers[0].bytes, offset, bits);
+            let theirs = scalar_at(&results.descriptors[0], offset, bits);
             let [allowed, exact] =
                 [allowed, exact].map(|both| both.each_ref().map(|bytes| scalar_at(bytes, offset, bits)));
             let is_far =
@@ -342,12 +355,11 @@ fn is_near(ours: f64, theirs: f64, bits: u32) -> bool {
 }
 
 fn check(rows: &[(&str, &str)], widths: &[u32]) {
-    let (mut driver, mut problems) = (super::driver(), Vec::new());
+    let (mut driver, mut problems) = (Worker::start(), Vec::new());
     for (names, signature) in rows {
         for (name, width) in names.split(' ').flat_map(|name| widths.iter().map(move |width| (name, width))) {
             let signature = signature.replace('#', &width.to_string());
-            let problem =
-                compare(&mut driver, name, &signature).err().filter(|_| !DRIVER_FAULTS.contains(&(name, *width)));
+            let problem = compare(&mut driver, name, &signature).err();
             problems.extend(problem.map(|problem| format!("{name} {signature}: {problem}")));
         }
     }

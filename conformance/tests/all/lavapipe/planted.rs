@@ -1,0 +1,45 @@
+//! A driver that miscompiles is caught, and one that is killed from outside loses nothing.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+
+use passproof_conformance::cli::{Ran, passproof_with};
+use passproof_conformance::faulty_driver::{KILLED, VARIABLE};
+use passproof_conformance::lavapipe::DRIVER_FILES;
+use passproof_conformance::planted::SPIRV;
+use passproof_conformance::{scaled, suite};
+use serde_json::json;
+
+fn on_faulty_driver(fault: &str, words: &[&str]) -> Ran {
+    let library =
+        std::env::current_exe().unwrap().with_file_name(format!("{DLL_PREFIX}passproof_conformance{DLL_SUFFIX}"));
+    let manifest = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
+    let driver = json!({"file_format_version": "1.0.0", "ICD": {"library_path": library, "api_version": "1.3.0"}});
+    std::fs::write(&manifest, driver.to_string()).unwrap();
+    let variables = [(DRIVER_FILES, manifest.path().as_os_str()), (VARIABLE, fault.as_ref())];
+    passproof_with(&variables, [words, &["--driver", "llvmpipe", "--jobs", "1"]].concat())
+}
+
+/// The driver has faults of its own, so a finding counts only if the same case passes without the planted one.
+#[test]
+fn planted_faults_are_caught() {
+    for &(fault, ..) in SPIRV.iter().take(scaled(3) as usize) {
+        let out = tempfile::tempdir().unwrap();
+        let limits = ["--cases", "400", "--max-findings", "1", "--no-reduce", "--out", out.path().to_str().unwrap()];
+        let ran = on_faulty_driver(fault, &[&["fuzz", "--seed", "1"], &limits[..]].concat());
+        let [finding] = ran.findings() else { panic!("{fault} is missed") };
+        let folder = out.path().join(finding["path"].as_str().unwrap());
+        assert!(std::fs::read_to_string(folder.join("finding.amber")).unwrap().contains("EXPECT"));
+        let replay = ["replay", folder.to_str().unwrap()];
+        assert_eq!([fault, "none"].map(|fault| on_faulty_driver(fault, &replay).status), [1, 0], "{fault}");
+    }
+}
+
+#[test]
+fn killing_the_worker_loses_nothing() {
+    let shaders = ["bit_packing", "inout_calls", "material", "skinning"];
+    let files = shaders.map(|name| suite(&format!("shaders-spv/{name}.comp.spv")).display().to_string());
+    let words = [&["check"][..], &files.each_ref().map(String::as_str)].concat();
+    let [killed, spared] = [KILLED, "none"].map(|fault| on_faulty_driver(fault, &words));
+    assert_eq!(killed.with_verdict(&["tested"]).len(), shaders.len());
+    assert_eq!(killed.results(), spared.results());
+}
