@@ -158,6 +158,18 @@ impl Module {
         }
     }
 
+    /// The operands of `!name = !{…}`; none if the module has no such list.
+    pub fn named_metadata(&self, name: &str) -> &[Value] {
+        let Some(name) = self.symbols.find(name) else { return &[] };
+        let list = |&value: &Value| match value {
+            Value::Note(note) if self.notes[note].kind == NoteKind::NamedTuple && self.notes[note].name == name => {
+                Some(note)
+            }
+            _ => None,
+        };
+        self.declared.iter().rev().find_map(list).map_or(&[], |note| self.notes.operands(note))
+    }
+
     /// The operands of the metadata node that `!name` attaches in `notes`.
     pub fn attachment(&self, notes: List<Note>, name: &str) -> Option<&[Value]> {
         let named =

@@ -24,6 +24,19 @@ type Result<T> = std::result::Result<T, Box<ReadError>>;
 
 static LAYOUT: LazyLock<Arc<DataLayout>> = LazyLock::new(|| Arc::new(DataLayout::logical()));
 
+/// A kernel's pointers are physical, and its types lie in memory as OpenCL C's do.
+fn layout(words: &[u32]) -> Arc<DataLayout> {
+    let preamble = [Opcode::Capability, Opcode::Extension, Opcode::ExtInstImport];
+    let model =
+        Instruction::all(words, HEADER_WORDS).find(|it| it.opcode().is_none_or(|opcode| !preamble.contains(&opcode)));
+    let text = match model.and_then(|model| spirv::AddressingModel::from_u32(*model.operands.first()?)) {
+        Some(spirv::AddressingModel::Physical32) => "p:32:32-i64:64",
+        Some(spirv::AddressingModel::Physical64) => "i64:64",
+        _ => return LAYOUT.clone(),
+    };
+    DataLayout::parse(text).map_or_else(|_| LAYOUT.clone(), Arc::new)
+}
+
 pub(crate) fn read(source: &[u8]) -> std::result::Result<Module, ReadError> {
     let words = binary::words(source)?;
     Reader::new(&words).and_then(Reader::read).map_err(|error| *error)
@@ -74,7 +87,6 @@ struct Reader<'w> {
 
 impl<'w> Reader<'w> {
     fn new(words: &'w [u32]) -> Result<Reader<'w>> {
-        let mut module = Module::new(Dialect::Spirv, LAYOUT.clone());
         let [_, major, minor, _] = words[1].to_be_bytes();
         if major != 1 || minor > 6 {
             return Err(error(
@@ -83,11 +95,13 @@ impl<'w> Reader<'w> {
                 format!("this is SPIR-V {major}.{minor}; we read 1.0 to 1.6"),
             ));
         }
+        let ids = Ids::scan(words)?;
+        let mut module = Module::new(Dialect::Spirv, layout(words));
         (module.shader.version, module.shader.generator) = ((major, minor), words[2]);
         Ok(Reader {
             words,
             module,
-            ids: Ids::scan(words)?,
+            ids,
             values: Vec::new(),
             fields: Vec::new(),
             unresolved: Vec::new(),

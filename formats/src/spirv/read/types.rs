@@ -15,8 +15,11 @@ impl<'w> Reader<'w> {
     pub(super) fn declare_type(&mut self, instruction: &Instruction<'w>) -> Result<()> {
         let Some(id) = instruction.result else { return self.declare_type_part(instruction) };
         self.operands(instruction)?;
-        let (kind, parts) = self.type_kind(instruction)?;
+        let (mut kind, parts) = self.type_kind(instruction)?;
         let (name, notes) = self.annotations(Some(id))?;
+        if let TypeKind::Struct { packed } = &mut kind {
+            *packed = self.module.notes.decoration(notes, None, spirv::Decoration::CPacked).is_some();
+        }
         let is_decorated = self.module.notes[notes]
             .iter()
             .any(|&note| matches!(self.module.notes[note].kind, NoteKind::Decoration { .. }));
