@@ -6,7 +6,7 @@ use std::fmt;
 use passproof_ir::{AddrSpace, Align, Global, Module};
 
 use crate::image::ImageType;
-use crate::program::{Launches, Span};
+use crate::program::{Launches, Segment, Span};
 
 /// An index into [`Interface::ports`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -120,6 +120,7 @@ pub struct Port {
     /// The fewest bytes that BEFORE says there are.
     pub least_size: u64,
     pub space: AddrSpace,
+    pub segment: Segment,
     /// What BEFORE promises of a pointer to it.
     pub align: Align,
     /// No pointer argument but its own points into it, and no external function reaches it by itself.
@@ -181,6 +182,7 @@ impl Port {
             open_ended: false,
             least_size: 0,
             space: AddrSpace(0),
+            segment: Segment::Open,
             align: Align::ONE,
             exclusive: false,
             retyped: false,

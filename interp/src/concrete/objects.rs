@@ -40,6 +40,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             ObjectFact::Address | ObjectFact::Exposed => place.map_or(0, |place| place.address),
             ObjectFact::ObjectAt => self.pointer_at(operand).0 as u64,
             ObjectFact::OffsetAt => self.pointer_at(operand).1,
+            ObjectFact::Segment => self
+                .program
+                .objects
+                .get(operand as usize)
+                .map_or(0, |object| object.segment_in(self.job.interface) as u64),
             ObjectFact::Shape(measure) => {
                 port().map_or(0, |port| inputs.shape(self.job.interface, port).measure(measure).into())
             }

@@ -95,7 +95,13 @@ impl Code<'_> {
             return self.spoil(damage, result, Test::Ne, left, zero);
         }
         let result = self.binary(remainder, a, b);
-        if !signed || damage == Damage::Poison {
+        if op == IntOp::SMod && !self.program.rules.relaxed_floats {
+            let (signs, is_left) = (self.binary(Binary::Xor, result, b), self.is_nonzero(result));
+            let (has_other_sign, moved) = (self.compare(Test::Slt, signs, zero), self.binary(Binary::Add, result, b));
+            let moves = self.binary(Binary::And, has_other_sign, is_left);
+            return self.select(moves, moved, result);
+        }
+        if !signed || !self.program.rules.relaxed_floats {
             return result;
         }
         // Vulkan defines signed remainders only of operands that are not negative, where its two kinds agree.

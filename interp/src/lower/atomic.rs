@@ -24,15 +24,75 @@ impl Lowering<'_> {
             (fence.scope, if is_unordered { AccessKind::Unordered } else { AccessKind::Atomic(AtomicOp::Exchange) });
         // SPIR-V has a bit of its own for a volatile atomic access, and takes none from the variable.
         manner.volatile &= self.is_llvm();
+        let effect = match operation.data.op {
+            passproof_ir::Op::Load => Access::READ,
+            passproof_ir::Op::Store => Access::WRITE,
+            _ => Access::all(),
+        };
+        self.between_fences(fence, effect, pointer, |this| access(this, manner))
+    }
+
+    /// A write releases what came before it, and a read acquires for what comes after.
+    fn between_fences(
+        &mut self,
+        fence: Fence,
+        effect: Access,
+        pointer: Scalar,
+        access: impl FnOnce(&mut Self) -> Result<Span>,
+    ) -> Result<Span> {
         self.uses(Uses::COMPANY);
-        if operation.data.op != passproof_ir::Op::Load {
+        if effect.contains(Access::WRITE) {
             self.half_fence(fence, Semantics::RELEASE, pointer.object);
         }
-        let result = access(self, manner)?;
-        if operation.data.op != passproof_ir::Op::Store {
+        let result = access(self)?;
+        if effect.contains(Access::READ) {
             self.half_fence(fence, Semantics::ACQUIRE, pointer.object);
         }
         Ok(result)
+    }
+
+    /// An atomic load that orders as `fence` says, for a call that stands for one. So are the next two.
+    pub(super) fn load_in_order(
+        &mut self,
+        fence: Fence,
+        ty: Type,
+        (pointer, manner): (Scalar, Manner),
+    ) -> Result<Span> {
+        let manner = Manner { scope: fence.scope, kind: AccessKind::Atomic(AtomicOp::Exchange), ..manner };
+        self.between_fences(fence, Access::READ, pointer, |this| {
+            this.read(ty, pointer, manner).map(|value| this.unordered(value))
+        })
+    }
+
+    pub(super) fn store_in_order(
+        &mut self,
+        fence: Fence,
+        ty: Type,
+        (pointer, manner): (Scalar, Manner),
+        value: Span,
+    ) -> Result<Span> {
+        let manner = Manner { scope: fence.scope, kind: AccessKind::Atomic(AtomicOp::Exchange), ..manner };
+        self.between_fences(fence, Access::WRITE, pointer, |this| {
+            this.write(ty, pointer, value, manner);
+            Ok(Span::default())
+        })
+    }
+
+    pub(super) fn update_in_order(
+        &mut self,
+        fence: Fence,
+        op: AtomicOp,
+        ty: Type,
+        (pointer, manner): (Scalar, Manner),
+        expected: Option<Slot>,
+        value: Span,
+    ) -> Result<Span> {
+        self.between_fences(fence, Access::all(), pointer, |this| {
+            if manner.volatile && this.is_llvm() {
+                this.volatile(ty, pointer, Some(value), manner.matrix);
+            }
+            this.atomic_if(op, ty, (pointer, Manner { scope: fence.scope, ..manner }), expected, value)
+        })
     }
 
     pub(super) fn atomic_load(&mut self, operation: Operation, pointer: Scalar, manner: Manner) -> Result<Span> {

@@ -27,6 +27,8 @@ impl Lowering<'_> {
                     self.tables.body.token = (!token.is_empty()).then(|| self.code.scalar(token, 0).bits);
                     continue;
                 }
+                // It keeps a kernel's workgroup memory from being dropped.
+                ("ExplicitUse", _) => continue,
                 _ if data.op == Op::Call => return unsupported(format!("the operand bundle \"{tag}\"")),
                 ("ignore" | "cold", _) => continue,
                 ("nonnull", [_]) => Some(Attribute::NonNull),

@@ -182,17 +182,7 @@ impl Lowering<'_> {
     fn private_copy(&mut self, source: Scalar, pointer: Type, ty: Type, align: Align) -> Result<Span> {
         let size = self.module.types.size(ty);
         let (target, len) = (self.add_local(size, align, pointer)?, self.code.constant(64, size.into()));
-        self.copy_bytes(Bulk {
-            target,
-            target_align: Align::ONE,
-            source,
-            source_align: Align::ONE,
-            len,
-            may_overlap: true,
-            target_tags: Default::default(),
-            source_tags: Default::default(),
-            volatile: false,
-        });
+        self.copy_bytes(Bulk::plain(target, source, len));
         Ok(self.code.value([target]))
     }
 

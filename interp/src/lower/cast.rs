@@ -12,6 +12,11 @@ use crate::program::{Damage, Latitude, Slot, Span};
 impl Lowering<'_> {
     pub(super) fn cast(&mut self, op: CastOp, operation: Operation) -> Result<Span> {
         let (data, value) = (operation.data, operation.args[0]);
+        if !data.notes.is_empty()
+            && let Some(result) = self.decorated_cast(op, operation)
+        {
+            return Ok(result);
+        }
         let (to_bits, damage) = (self.bits(data.ty), self.damage());
         let non_negative = |code: &mut Code, result, a| {
             if data.flags.contains(Flags::NNEG) { code.spoil_with(damage, result, Test::Slt, a, 0) } else { result }
@@ -65,7 +70,16 @@ impl Lowering<'_> {
             CastOp::Bitcast => {
                 let class = super::shape(self.module, self.module.types.scalar(data.ty)).1;
                 if self.code.scalar(value, 0).object.is_some() != matches!(class, crate::interface::Class::Pointer(_)) {
-                    return unsupported("a bitcast between a pointer and a number");
+                    // SPIR-V's kernels may read an address as a number this way.
+                    let op = if matches!(class, crate::interface::Class::Pointer(_)) {
+                        CastOp::IntToPtr
+                    } else {
+                        CastOp::PtrToInt
+                    };
+                    if value.len() as u64 != self.module.types.leaf_count(data.ty) {
+                        return unsupported("a bitcast between a pointer and a vector");
+                    }
+                    return self.cast(op, operation);
                 }
                 self.bitcast(value, to_bits)
             }

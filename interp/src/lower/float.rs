@@ -143,3 +143,46 @@ impl Code<'_> {
         self.binary_with(Binary::And, a, (Format(self.width(a)).sign() - 1).into())
     }
 }
+
+/// Formulas that several targets have an instruction or a function for.
+impl Code<'_> {
+    pub fn reciprocal(&mut self, mode: FloatMode, a: Slot) -> Slot {
+        let one = self.float_like(a, 1.0);
+        self.float_in(mode, FloatFn::Div, &[one, a])
+    }
+
+    /// It is one operation, which does not round its root.
+    pub fn reciprocal_root(&mut self, mode: FloatMode, a: Slot) -> Slot {
+        let root = self.float_in(mode, FloatFn::Sqrt, &[a]);
+        self.reciprocal(mode.with(Latitude::APPROXIMATE), root)
+    }
+
+    /// What `a` is above its floor. That is below one even where the difference rounds up to it.
+    pub fn fraction(&mut self, mode: FloatMode, a: Slot) -> Slot {
+        let whole = self.float_in(mode, FloatFn::Floor, &[a]);
+        let (rest, most) = (self.float_in(mode, FloatFn::Sub, &[a, whole]), Format(self.width(a)).encode(1.0) - 1);
+        let most = self.like(a, most.into());
+        self.float_in(mode, FloatFn::Minimum, &[rest, most])
+    }
+
+    /// `op`, which is `Minimum` or `Maximum`, where any NaN gives way to the other operand.
+    pub fn preferring_numbers(&mut self, mode: FloatMode, op: FloatFn, [a, b]: [Slot; 2]) -> Slot {
+        let operands = [(a, b), (b, a)].map(|(this, other)| {
+            let is_nan = self.compare_with(Test::Class, this, crate::primitive::classes::NAN.into());
+            self.select(is_nan, other, this)
+        });
+        let result = self.float_in(mode, op, &operands);
+        self.excluding(mode, result, &[a, b])
+    }
+
+    /// The whole number that `a` rounds to in the direction that `rounding` gives, or else to the nearest.
+    pub fn rounded_whole(&mut self, mode: FloatMode, rounding: Latitude, a: Slot) -> Slot {
+        let op = match rounding & Latitude::TOWARD_ZERO {
+            Latitude::TOWARD_ZERO => return a,
+            Latitude::ROUND_UP => FloatFn::Ceil,
+            Latitude::ROUND_DOWN => FloatFn::Floor,
+            _ => FloatFn::RoundEven,
+        };
+        self.float_in(mode, op, &[a])
+    }
+}

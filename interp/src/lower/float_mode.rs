@@ -19,6 +19,16 @@ pub(super) struct FloatMode {
     pub damage: Damage,
 }
 
+impl FloatMode {
+    pub fn with(self, latitude: Latitude) -> FloatMode {
+        FloatMode { latitude: self.latitude | latitude, ..self }
+    }
+
+    pub fn without(self, latitude: Latitude) -> FloatMode {
+        FloatMode { latitude: self.latitude - latitude, ..self }
+    }
+}
+
 /// What the attributes of an LLVM function say of all its instructions.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct FunctionModes {
@@ -39,6 +49,10 @@ fn denormal_mode(text: &str) -> Latitude {
 }
 
 impl FunctionModes {
+    /// The same, rounding in this direction.
+    pub fn rounding(self, direction: Latitude) -> FunctionModes {
+        FunctionModes { singles: self.singles | direction, others: self.others | direction, ..self }
+    }
     pub fn of(module: &Module, function: &Function) -> FunctionModes {
         let (mut modes, mut singles) = (FunctionModes::default(), None);
         for (attribute, _) in module.notes.attributes(function.notes, Place::Function) {
@@ -145,9 +159,7 @@ impl Lowering<'_> {
         };
         // A mode for the whole entry point does not reach an instruction that has one of its own.
         latitude |= match self.module.notes.decoration_literal(data.notes, None, Decoration::FPRoundingMode) {
-            Some(mode) => {
-                [Latitude::empty(), Latitude::TOWARD_ZERO, Latitude::ROUND_UP, Latitude::ROUND_DOWN][mode as usize % 4]
-            }
+            Some(mode) => super::convert::numbered_rounding(mode.into()),
             None if has_mode(ExecutionMode::RoundingModeRTZ) => Latitude::TOWARD_ZERO,
             None if is_vulkan && !has_mode(ExecutionMode::RoundingModeRTE) => Latitude::ROUNDING,
             None => Latitude::empty(),

@@ -24,12 +24,19 @@ impl Lowering<'_> {
         }
         let object = if self.module.dialect == Dialect::Spirv {
             self.shader_variable(global)?
+        } else if self.is_computed(global) {
+            self.computed_variable(global)?
         } else {
             self.llvm_global(global)?
         };
         let address = self.code.pointer_to(object, self.bits(data.pointer));
         self.tables.globals.insert(global, address);
-        self.code.program.objects[object as usize].global = Some(global);
+        let segment = self.segment_of(data.space).unwrap_or_default();
+        let made = &mut self.code.program.objects[object as usize];
+        (made.global, made.segment) = (Some(global), segment);
+        if let Some(port) = made.port {
+            self.interface[port].segment = segment;
+        }
         if data.linkage == passproof_ir::Linkage::ExternWeak {
             self.gap(Gap::WeakSymbol);
         }

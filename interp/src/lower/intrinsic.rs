@@ -105,19 +105,10 @@ impl Lowering<'_> {
                 let wanted = self.module.bits_of(operation.operands[1]).unwrap_or(0);
                 self.code.lanewise([args[0]], |code, [a]| code.compare_with(Test::Class, a, wanted))
             }
-            MinimumNum | MaximumNum => self.code.lanewise([args[0], args[1]], |code, [a, b]| {
-                // A NaN gives way to the other operand.
-                let operands = [(a, b), (b, a)].map(|(this, other)| {
-                    let is_nan = code.compare_with(Test::Class, this, classes::NAN.into());
-                    code.select(is_nan, other, this)
-                });
-                let result = code.float_in(
-                    mode,
-                    if intrinsic == MinimumNum { FloatFn::Minimum } else { FloatFn::Maximum },
-                    &operands,
-                );
-                code.excluding(mode, result, &[a, b])
-            }),
+            MinimumNum | MaximumNum => {
+                let op = if intrinsic == MinimumNum { FloatFn::Minimum } else { FloatFn::Maximum };
+                self.code.lanewise([args[0], args[1]], |code, operands| code.preferring_numbers(mode, op, operands))
+            }
             FpToSiSat | FpToUiSat => {
                 let (conversion, bits) =
                     (Conversion::FloatToInt { signed: intrinsic == FpToSiSat }, self.bits(operation.data.ty));

@@ -194,7 +194,7 @@ impl Lowering<'_> {
     }
 
     /// `low` plus `high` times the workgroup's size along `axis`, as wide as `high`.
-    fn across_workgroups(&mut self, low: Slot, high: Slot, axis: u8) -> Slot {
+    pub(super) fn across_workgroups(&mut self, low: Slot, high: Slot, axis: u8) -> Slot {
         let size = self.dispatch_id(Preset::GroupSize(axis));
         let [low, size] = [low, size].map(|it| self.code.resize(false, it, self.code.width(high)));
         let scaled = self.code.binary(Binary::Mul, high, size);

@@ -5,6 +5,7 @@ mod annotation;
 mod arithmetic;
 mod atomic;
 mod attribute;
+mod bits;
 mod bundle;
 mod call;
 mod cast;
@@ -14,6 +15,7 @@ mod composite;
 mod conduct;
 mod constant;
 mod control;
+mod convert;
 mod descriptor;
 mod dxil;
 mod external;
@@ -31,6 +33,7 @@ mod persistent;
 mod pointer;
 mod port;
 mod relaxed;
+mod segment;
 mod shader_math;
 pub(crate) mod spirv;
 mod start;
@@ -233,6 +236,7 @@ struct Tables {
     ids: launch::Ids,
     spirv: spirv::Seen,
     dxil: dxil::Seen,
+    packets: target::Packets,
     globals: FxHashMap<Global, Scalar>,
     /// Globals whose initializers need steps, each with its address.
     initializers: Vec<(Global, Scalar)>,
@@ -266,6 +270,7 @@ impl Tables {
             self.ids,
             self.spirv,
             self.dxil,
+            self.packets,
             self.mergeable,
             self.global_uses,
             self.dynamic_shared,

@@ -118,7 +118,7 @@ impl Lowering<'_> {
                 && matches!(self.module.types.space(ty), Some(passproof_ir::AddrSpace(3 | 5)))
         };
         let (leaves, enters, bits) = (is_window(from), is_window(to), self.bits(to));
-        self.code.build(value.len(), |code, lane| {
+        let cast = self.code.build(value.len(), |code, lane| {
             let pointer = code.scalar(value, lane);
             let mut offset = code.resize(true, pointer.bits, bits);
             if let Some(object) =
@@ -130,7 +130,17 @@ impl Lowering<'_> {
                 offset = code.select(in_nothing, moved, offset);
             }
             Scalar { bits: offset, ..pointer }
-        })
+        });
+        self.within_segment(
+            cast,
+            value,
+            [from, to].map(|ty| self.module.types.space(self.module.types.scalar(ty)).unwrap_or_default()),
+        )
+    }
+
+    /// `pointer`, so many bytes on.
+    pub(super) fn moved_by(&mut self, pointer: Scalar, bytes: u64) -> Scalar {
+        Scalar { bits: self.code.binary_with(Binary::Add, pointer.bits, bytes.into()), ..pointer }
     }
 
     pub(super) fn gep(&mut self, operation: Operation) -> Result<Span> {
@@ -258,12 +268,16 @@ impl Lowering<'_> {
                 continue;
             }
             let Some(element) = types.element(ty) else { return unsupported("an access chain into a scalar") };
-            let index = self.code.resize(true, index, 64);
+            let index = self.code.resize(true, index, self.code.width(pointer.bits));
             let distance = self.code.binary_with(Binary::Mul, index, types.stride_in(ty, matrix).into());
             let moved = self.code.binary(Binary::Add, pointer.bits, distance);
             // The end of a runtime array is the end of its object, which the access checks.
             let last = types.part_count(ty).unwrap_or(1 << 31).saturating_sub(1);
-            pointer.bits = self.code.spoil_above(Damage::Poison, moved, index, last.into());
+            pointer.bits = if self.rules.logical_pointers {
+                self.code.spoil_above(Damage::Poison, moved, index, last.into())
+            } else {
+                moved
+            };
             ty = element;
         }
         Ok(self.code.value([pointer]))

@@ -15,6 +15,7 @@ impl Lowering<'_> {
     pub(super) fn entry(&mut self) -> Result<()> {
         self.add_object(0, Align::PAGE, Scope::Dispatch)?;
         self.interface.generic_pointers = matches!(self.rules.environment, Environment::Amdgpu | Environment::Nvptx);
+        let mut entered = None;
         let starts = match (self.entry, self.shader) {
             (Entry::Function(func), _) | (_, Some(&passproof_ir::EntryPoint { func, .. })) => {
                 if !self.is_llvm() {
@@ -26,6 +27,7 @@ impl Lowering<'_> {
                 let port = self.value_port(Key::Result, result)?;
                 self.interface[port].sharers = 1;
                 self.code.program.result = self.fresh(result)?;
+                entered = Some((func, params.clone()));
                 self.functions([(func, params, self.code.program.result)])?
             }
             _ => self.initial_state()?,
@@ -33,6 +35,7 @@ impl Lowering<'_> {
         self.code.program.start = self.code.program.blocks.len() as u32;
         self.tables.expressions.clear();
         self.store_initializers()?;
+        entered.map_or(Ok(()), |(func, params)| self.fill_packets(func, &params))?;
         self.copy_inputs()?;
         starts.into_iter().for_each(|start| self.close_block(Exit::Call(start)));
         self.copy_outputs()?;
@@ -178,8 +181,9 @@ impl Lowering<'_> {
             let size = least_size.max(pointee.map_or(0, |ty| module.types.size(ty))).saturating_add(16);
             let size = size.max(BUFFER_SIZE).max(if is_kernel { 8 * self.expected_invocations() } else { 0 });
             let (buffer, start) = self.buffer(Key::Pointee { param, leaf: leaf as u32 }, least_size, size, 64)?;
-            let is_read_only = self.is_constant_space(space);
+            let (is_read_only, segment) = (self.is_constant_space(space), self.outside_segment(space));
             let data = &mut self.interface[buffer];
+            data.segment = segment;
             (data.space, data.align, data.exclusive) =
                 (space, align.unwrap_or(natural_align), exclusive || is_read_only);
             (data.unshared, data.read_only) = (exclusive, is_read_only);

@@ -7,7 +7,7 @@ use super::Lowering;
 use super::float_mode::FloatMode;
 use crate::primitive::{Binary, FloatFn, Format, Test, Unary, Word};
 use crate::program::{
-    Collective, CollectiveOp, Combine, Damage, Exit, Preset, ScanExtent, Slot, Span, SyncScope, Uses,
+    Collective, CollectiveOp, Combine, Damage, Exit, Preset, Scalar, ScanExtent, Slot, Span, SyncScope, Uses,
 };
 
 pub(super) type Slots = SmallVec<[Slot; 8]>;
@@ -52,9 +52,9 @@ impl Lowering<'_> {
         slots
     }
 
-    fn in_subgroup(&mut self, op: CollectiveOp, operands: &[Slot], widths: &[u8]) -> Slots {
-        self.uses(Uses::SUBGROUPS);
-        self.collective(op, SyncScope::Subgroup, operands, widths)
+    fn together(&mut self, scope: SyncScope, op: CollectiveOp, operands: &[Slot], widths: &[u8]) -> Slots {
+        self.uses(if scope == SyncScope::Subgroup { Uses::SUBGROUPS } else { Uses::BARRIERS });
+        self.collective(op, scope, operands, widths)
     }
 
     /// AMD's and NVIDIA's subgroups are runs of consecutive invocations. No other target says how it forms them.
@@ -82,7 +82,7 @@ impl Lowering<'_> {
 
     /// The active invocations in which the one-bit `vote` is set: the first 64, and the next.
     pub(super) fn ballot(&mut self, vote: Slot) -> [Slot; 2] {
-        let halves = self.in_subgroup(CollectiveOp::Ballot, &[vote], &[64, 64]);
+        let halves = self.together(SyncScope::Subgroup, CollectiveOp::Ballot, &[vote], &[64, 64]);
         [halves[0], halves[1]]
     }
 
@@ -145,11 +145,26 @@ impl Lowering<'_> {
 
     /// `value` in the invocation whose place is `lane`.
     pub(super) fn read_lane(&mut self, value: Span, lane: Slot, damage: Damage) -> Span {
-        let leaves = self.code.slots(value);
+        self.read_invocation(SyncScope::Subgroup, value, lane, damage)
+    }
+
+    /// The same in a subgroup or a workgroup. If `value` holds pointers, the invocation must be active.
+    pub(super) fn read_invocation(&mut self, scope: SyncScope, value: Span, place: Slot, damage: Damage) -> Span {
+        let varies = |object: &Slot| self.code.known(*object).is_none();
+        let scalars = value.of(&self.code.program.scalars).iter();
+        let leaves: Slots =
+            scalars.flat_map(|leaf| [leaf.bits].into_iter().chain(leaf.object.filter(varies))).collect();
         let widths: SmallVec<[u8; 8]> = leaves.iter().map(|&leaf| self.code.width(leaf)).collect();
-        let operands: Slots = [self.code.resize(false, lane, 32)].into_iter().chain(leaves).collect();
-        let results = self.in_subgroup(CollectiveOp::Shuffle(damage), &operands, &widths);
-        self.code.value(results)
+        let operands: Slots = [self.code.resize(false, place, 32)].into_iter().chain(leaves).collect();
+        let mut results = self.together(scope, CollectiveOp::Shuffle(damage), &operands, &widths).into_iter();
+        self.code.build(value.len(), |code, leaf| {
+            let (own, mut next) = (code.scalar(value, leaf), |own: Slot| results.next().unwrap_or(own));
+            let bits = next(own.bits);
+            Scalar {
+                bits,
+                object: own.object.map(|object| if code.known(object).is_some() { object } else { next(object) }),
+            }
+        })
     }
 
     /// `value` in the first active invocation.
@@ -171,9 +186,13 @@ impl Lowering<'_> {
     }
 
     pub(super) fn scan(&mut self, combine: Combine, extent: ScanExtent, value: Slot) -> Slot {
+        self.scan_in(SyncScope::Subgroup, combine, extent, value)
+    }
+
+    pub(super) fn scan_in(&mut self, scope: SyncScope, combine: Combine, extent: ScanExtent, value: Slot) -> Slot {
         let bits = self.code.width(value);
         let identity = self.code.constant(bits, combine.identity(bits));
-        self.in_subgroup(CollectiveOp::Scan { combine, extent }, &[identity, value], &[bits])[0]
+        self.together(scope, CollectiveOp::Scan { combine, extent }, &[identity, value], &[bits])[0]
     }
 
     /// [`Lowering::scan`] of each leaf.

@@ -99,7 +99,7 @@ impl Lowering<'_> {
 
     /// What an atomic instruction or a fence orders. In SPIR-V its scope is operand `first`, and its semantics follow.
     pub(super) fn ordering(&mut self, operation: Operation, first: usize) -> Result<Fence> {
-        if self.is_llvm() {
+        if self.is_llvm() && operation.data.ordering.is_some() {
             return Ok(self.llvm_ordering(operation));
         }
         let Some((&scope, masks)) = operation.operands.get(first..).and_then(<[Value]>::split_first) else {

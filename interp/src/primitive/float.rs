@@ -9,6 +9,7 @@ pub mod classes {
     pub const SIGNALLING_NAN: u16 = 1;
     pub const NAN: u16 = 0b11;
     pub const INFINITE: u16 = 1 << 2 | 1 << 9;
+    pub const NORMAL: u16 = 1 << 3 | 1 << 8;
     pub const DENORMAL: u16 = 1 << 4 | 1 << 7;
     pub const ZERO: u16 = 1 << 5 | 1 << 6;
 }

@@ -68,6 +68,8 @@ pub enum Gap {
     ManyAliasTags,
     Constructors,
     LostState,
+    UnevenLaunch,
+    FloatEnvironment,
 }
 
 impl fmt::Display for Gap {
@@ -81,6 +83,8 @@ impl fmt::Display for Gap {
             Gap::AliasedBindings => "two `Aliased` bindings that hold one buffer",
             Gap::ManyAliasTags => "more than 64 promises about aliasing",
             Gap::LostState => "the state that a local variable keeps between calls, since AFTER has no such variable",
+            Gap::UnevenLaunch => "a launch with a global offset or a partial workgroup",
+            Gap::FloatEnvironment => "float exceptions, or a rounding mode that is set at run time",
             Gap::Constructors => "the order of global constructors",
         })
     }

@@ -3,7 +3,7 @@
 use passproof_ir::{Align, AtomicOp, Global};
 
 use super::{Preset, Scalar, Slot, Span, Storage, SyncScope};
-use crate::interface::PortId;
+use crate::interface::{Interface, PortId};
 
 /// How many copies of an object there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,18 @@ pub enum Scope {
     Invocation,
     Workgroup,
     Dispatch,
+}
+
+/// The memory that an object lies in, as a generic pointer tells them apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Segment {
+    /// Nothing states it.
+    #[default]
+    Open,
+    Global,
+    Workgroup,
+    Private,
+    Constant,
 }
 
 /// What an object holds at the start, where neither an input nor an initial value says otherwise.
@@ -29,6 +41,8 @@ pub struct Object {
     pub align: Align,
     pub scope: Scope,
     pub storage: Storage,
+    /// That of its port counts, if it has one.
+    pub segment: Segment,
     pub read_only: bool,
     /// No step of the program can write it, so reading it cannot race.
     pub unwritten: bool,
@@ -54,6 +68,7 @@ impl Object {
             align,
             scope,
             storage: if scope == Scope::Workgroup { Storage::Workgroup } else { Storage::Buffer },
+            segment: if scope == Scope::Local { Segment::Private } else { Segment::Open },
             read_only: false,
             unwritten: false,
             name: None,
@@ -63,6 +78,11 @@ impl Object {
             contents: Contents::Undef,
             initials: Span::default(),
         }
+    }
+
+    /// The memory that it lies in.
+    pub fn segment_in(&self, interface: &Interface) -> Segment {
+        self.port.map_or(self.segment, |port| interface[port].segment)
     }
 
     /// Whether several invocations may access the same copy.
@@ -143,4 +163,22 @@ pub struct Bulk {
     pub target_tags: Tags,
     pub source_tags: Tags,
     pub volatile: bool,
+}
+
+impl Bulk {
+    /// A `memmove` that promises nothing.
+    pub fn plain(target: Scalar, source: Scalar, len: Slot) -> Bulk {
+        let (align, tags) = (Align::ONE, Tags::default());
+        Bulk {
+            target,
+            target_align: align,
+            source,
+            source_align: align,
+            len,
+            may_overlap: true,
+            target_tags: tags,
+            source_tags: tags,
+            volatile: false,
+        }
+    }
 }

@@ -17,7 +17,7 @@ pub use claim::{Claim, Gap, Obligation, Subject};
 pub use collective::{Collective, CollectiveOp, Combine, Fence, ScanExtent, Semantics, Storage, SyncScope};
 pub use fault::Fault;
 pub use launch::{Launch, LaunchChoice, Launches, Stage, Uses};
-pub use memory::{Access, AccessKind, Bulk, Contents, Initial, Object, Piece, Scope, Tags};
+pub use memory::{Access, AccessKind, Bulk, Contents, Initial, Object, Piece, Scope, Segment, Tags};
 pub use opaque::{Callee, Captures, Event, Opaque, Operand, Promises};
 use passproof_ir::{Func, Inst, Rules};
 pub use span::Span;

@@ -156,6 +156,8 @@ pub enum ObjectFact {
     /// These two take an address in place of an object, and give the pointer that it is.
     ObjectAt,
     OffsetAt,
+    /// Its [`Segment`](super::Segment), as a number.
+    Segment,
     /// Of an image: one number of its [`Shape`](crate::image::Shape).
     Shape(crate::image::Measure),
     /// Of a sampler: its state, as [`Sampler::encode`](crate::image::Sampler::encode) gives it.

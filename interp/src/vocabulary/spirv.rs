@@ -14,7 +14,8 @@ pub fn decoration(number: u32) -> Class {
         Some(
             RelaxedPrecision | SpecId | Block | BufferBlock | RowMajor | ColMajor | ArrayStride | MatrixStride
             | BuiltIn | Volatile | Coherent | Location | Component | Index | Binding | DescriptorSet | Offset
-            | FPRoundingMode | FPFastMathMode | NoContraction | NoSignedWrap | NoUnsignedWrap | NonUniform,
+            | FPRoundingMode | FPFastMathMode | NoContraction | NoSignedWrap | NoUnsignedWrap | NonUniform
+            | SaturatedConversion | CPacked,
         ) => Class::Modelled,
         Some(
             NonWritable | NonReadable | Constant | Uniform | UniformId | Alignment | AlignmentId | MaxByteOffset

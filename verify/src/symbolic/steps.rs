@@ -247,6 +247,16 @@ impl Executor<'_> {
             }
             ObjectFact::ObjectAt => return self.pointer_at(object).0,
             ObjectFact::OffsetAt => return self.pointer_at(object).1,
+            ObjectFact::Segment => {
+                return self.by_object(
+                    object,
+                    |this| this.world.terms.constant(width, 0),
+                    |this, index| {
+                        let segment = this.program.objects[index].segment_in(this.plan.interface);
+                        this.world.terms.constant(width, segment as u128)
+                    },
+                );
+            }
             ObjectFact::Shape(_) | ObjectFact::Sampler => {
                 let number = self.world.apply(Name::Fact(fact), 16, &[object]);
                 return self.world.terms.resize(number, width);

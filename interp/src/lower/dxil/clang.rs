@@ -1,4 +1,4 @@
-//! LLVM's intrinsics for GPU targets: `llvm.dx.*` as clang writes them for HLSL, and other targets' ids and barriers.
+//! `llvm.dx.*` and `llvm.spv.*`, as clang writes them for HLSL.
 
 use passproof_ir::{Func, Function, Intrinsic, Module, Op, Type, TypeKind, Value};
 
@@ -26,25 +26,9 @@ pub(super) fn decode(call: Call, name: &str) -> Option<Action> {
         // SPIR-V counts the highest bit from the other end.
         ("spv", _) if name.starts_with("firstbit") => None,
         ("dx" | "spv", _) => math(name).map_or_else(|| stage(call, name), |math| math.action(call)),
-        ("nvvm" | "amdgcn", _) => other_target(name),
+
         _ => None,
     }
-}
-
-fn other_target(name: &str) -> Option<Action> {
-    if matches!(name, "barrier0" | "barrier.cta.sync.aligned.all" | "barrier.cta.sync.all" | "s.barrier") {
-        // AMD's barrier orders no memory by itself, and neither does its hardware need more within a workgroup.
-        return Some(Action::Barrier(true, Fence::both_ways(SyncScope::Workgroup, Semantics::MEMORY)));
-    }
-    let (name, axis) = name.rsplit_once('.')?;
-    let axis = ["x", "y", "z"].iter().position(|&known| known == axis)? as u8;
-    Some(Action::Id(match name.trim_start_matches("read.ptx.sreg.") {
-        "tid" | "workitem.id" => Id::Preset(Preset::LocalId(axis)),
-        "ctaid" | "workgroup.id" => Id::Preset(Preset::GroupId(axis)),
-        "nctaid" => Id::Preset(Preset::GroupCount(axis)),
-        "ntid" => Id::Preset(Preset::GroupSize(axis)),
-        _ => return None,
-    }))
 }
 
 fn math(name: &str) -> Option<Math> {

@@ -1,6 +1,6 @@
 //! What a module says of its resources, signatures and workgroups.
 
-use passproof_ir::{ConstKind, Func, Module, NoteKind, Value};
+use passproof_ir::{ConstKind, Func, Module, Value};
 
 use super::binding::{Binding, Class, Format};
 use crate::lower::port::UNBOUND;
@@ -18,9 +18,7 @@ struct Node<'m>(&'m Module, &'m [Value]);
 
 impl<'m> Node<'m> {
     fn named(module: &'m Module, name: &str) -> Node<'m> {
-        let name = module.symbols.find(name);
-        let is_it = |&&value: &&Value| matches!(value, Value::Note(note) if module.notes[note].kind == NoteKind::NamedTuple && Some(module.notes[note].name) == name);
-        Node::of(module, name.and_then(|_| module.declared.iter().rev().find(is_it)))
+        Node(module, module.named_metadata(name))
     }
 
     fn of(module: &'m Module, value: Option<&Value>) -> Node<'m> {

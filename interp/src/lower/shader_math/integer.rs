@@ -41,8 +41,7 @@ impl Lowering<'_> {
             }),
             FindUMsb => code.lanewise([args[0]], |code, [a]| code.highest_one(a)),
             FindSMsb => code.lanewise([args[0]], |code, [a]| {
-                let signs = code.binary_with(Binary::AShr, a, u128::from(code.width(a)) - 1);
-                let unlike_sign = code.binary(Binary::Xor, a, signs);
+                let unlike_sign = code.unlike_sign(a);
                 code.highest_one(unlike_sign)
             }),
             BitFieldInsert => {
@@ -91,19 +90,19 @@ impl Code<'_> {
     }
 
     /// The number of the highest bit that is set, or -1.
-    fn highest_one(&mut self, a: Slot) -> Slot {
+    pub fn highest_one(&mut self, a: Slot) -> Slot {
         let (top, zeros) = (self.like(a, u128::from(self.width(a)) - 1), self.unary(Unary::LeadingZeros, a));
         self.binary(Binary::Sub, top, zeros)
     }
 
-    fn low_ones(&mut self, count: Slot) -> Slot {
+    pub fn low_ones(&mut self, count: Slot) -> Slot {
         let one = self.like(count, 1);
         let next = self.binary(Binary::Shl, one, count);
         self.binary(Binary::Sub, next, one)
     }
 
     /// `ones` covers the field, which may have no bits.
-    fn sign_extend_field(&mut self, field: Slot, ones: Slot) -> Slot {
+    pub fn sign_extend_field(&mut self, field: Slot, ones: Slot) -> Slot {
         let below_sign = self.binary_with(Binary::LShr, ones, 1);
         let sign = self.binary(Binary::Xor, ones, below_sign);
         let flipped = self.binary(Binary::Xor, field, sign);
@@ -134,11 +133,7 @@ impl Code<'_> {
         let wide = match intrinsic {
             Intrinsic::AddCarry => self.compare(Test::UAddOverflows, a, b),
             Intrinsic::SubBorrow => self.compare(Test::Ult, a, b),
-            _ => {
-                let [a, b] = [a, b].map(|factor| self.resize(intrinsic == Intrinsic::SMulExtended, factor, bits * 2));
-                let product = self.binary(Binary::Mul, a, b);
-                self.binary_with(Binary::LShr, product, bits.into())
-            }
+            _ => self.high_product(intrinsic == Intrinsic::SMulExtended, [a, b]),
         };
         self.resize(false, wide, bits)
     }

@@ -32,25 +32,42 @@ fn combine(op: Op, latitude: Latitude) -> Option<Combine> {
     })
 }
 
+/// Whether the operand after the instruction's scope says if it reduces or scans.
+pub(in crate::lower) fn has_group_operation(op: Op) -> bool {
+    op == Op::GroupNonUniformBallotBitCount || combine(op, Latitude::empty()).is_some()
+}
+
 impl Lowering<'_> {
     pub(super) fn group_instruction(&mut self, op: Op, operation: Operation) -> Result<Option<Span>> {
-        use Op::*;
-        let (ty, is_numbers) = (operation.data.ty, |arg: &Span| {
-            arg.of(&self.code.program.scalars).iter().all(|leaf| leaf.object.is_none())
-        });
-        if !operation.data.flags.contains(passproof_ir::Flags::CONVERGENT)
-            || !operation.args.iter().all(is_numbers)
-            || operation.args.is_empty()
+        if !operation.data.flags.contains(passproof_ir::Flags::CONVERGENT) || operation.args.is_empty() {
+            return Ok(None);
+        }
+        if !format!("{op:?}").starts_with("Group")
+            || matches!(op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR)
         {
+            return self.group_operation(op, SyncScope::Subgroup, operation);
+        }
+        let scope = self.shader_scope(operation.operands[0])?;
+        self.group_operation(
+            op,
+            scope,
+            Operation { operands: &operation.operands[1..], args: &operation.args[1..], ..operation },
+        )
+    }
+
+    /// `operation` has the operands of the instruction that follow its scope.
+    pub(in crate::lower) fn group_operation(
+        &mut self,
+        op: Op,
+        scope: SyncScope,
+        operation: Operation,
+    ) -> Result<Option<Span>> {
+        use Op::*;
+        let (ty, Operation { operands, args, .. }) = (operation.data.ty, operation);
+        let is_numbers = |arg: &Span| arg.of(&self.code.program.scalars).iter().all(|leaf| leaf.object.is_none());
+        if !args.iter().all(is_numbers) || !matches!(scope, SyncScope::Subgroup | SyncScope::Workgroup) {
             return Ok(None);
         }
-        let has_scope = format!("{op:?}").starts_with("Group")
-            && !matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR);
-        if has_scope && self.shader_scope(operation.operands[0])? != SyncScope::Subgroup {
-            return Ok(None);
-        }
-        let (operands, args) =
-            (&operation.operands[usize::from(has_scope)..], &operation.args[usize::from(has_scope)..]);
         let last = operands.last().map_or(ty, |&last| self.type_of(last));
         let first = |this: &Self, arg: Span| (!arg.is_empty()).then(|| this.code.scalar(arg, 0).bits);
         let one = |this: &mut Self, slot: Slot| Ok(Some(this.code.value([slot])));
@@ -59,7 +76,13 @@ impl Lowering<'_> {
             if is_float { self.float_mode(operation.data, self.bits(ty)).latitude } else { Latitude::empty() };
         if let (Some(combine), &[_, value, ..]) = (combine(op, latitude), args) {
             let extent = self.scan_extent(operands)?.filter(|_| is_float == matches!(combine, Combine::Float(..)));
-            return Ok(extent.map(|extent| self.scan_value(combine, extent, value)));
+            let Some(extent) = extent else { return Ok(None) };
+            let totals: Slots =
+                self.code.slots(value).into_iter().map(|leaf| self.scan_in(scope, combine, extent, leaf)).collect();
+            return Ok(Some(self.code.value(totals)));
+        }
+        if scope == SyncScope::Workgroup {
+            return Ok(self.workgroup_operation(op, args));
         }
         let slot = match (op, args) {
             (
@@ -109,6 +132,32 @@ impl Lowering<'_> {
             },
         };
         one(self, slot)
+    }
+
+    /// The votes and the broadcast of a whole workgroup.
+    fn workgroup_operation(&mut self, op: Op, args: &[Span]) -> Option<Span> {
+        use Op::*;
+        let leaves: Slots = match (op, args) {
+            (GroupAll | GroupNonUniformAll | GroupAny | GroupNonUniformAny, &[vote]) if vote.len() == 1 => {
+                let combine =
+                    Combine::Int(if matches!(op, GroupAll | GroupNonUniformAll) { Binary::And } else { Binary::Or });
+                smallvec::smallvec![self.scan_in(
+                    SyncScope::Workgroup,
+                    combine,
+                    ScanExtent::All,
+                    self.code.scalar(vote, 0).bits
+                )]
+            }
+            (GroupBroadcast, &[value, id]) if (1..=3).contains(&id.len()) => {
+                let mut index = self.code.constant(32, 0);
+                for (axis, &place) in self.code.slots(id).iter().enumerate().rev() {
+                    index = self.across_workgroups(place, index, axis as u8);
+                }
+                return Some(self.read_invocation(SyncScope::Workgroup, value, index, Damage::Unspecified));
+            }
+            _ => return None,
+        };
+        Some(self.code.value(leaves))
     }
 
     /// `operands` begin with the group operation, and may end with the size of a cluster.

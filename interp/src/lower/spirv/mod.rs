@@ -5,6 +5,7 @@ mod built_in;
 mod event;
 mod group;
 mod image;
+mod kernel;
 mod resource;
 mod specialisation;
 mod stage;
@@ -16,6 +17,7 @@ use passproof_ir::{Access, Flags, IntPredicate, List, Module, Note, NoteKind, Ty
 use spirv::{Decoration, Op};
 
 pub(super) use self::access::Pointee;
+pub(super) use self::group::has_group_operation;
 pub use self::image::image_type;
 pub use self::resource::SAMPLER_CLASS;
 pub(crate) use self::resource::resource_key;
@@ -53,7 +55,9 @@ impl Lowering<'_> {
         let Some(op) = Op::from_u32(opcode.into()).filter(|_| !data.flags.contains(Flags::UNKNOWN)) else {
             return unsupported(format!("opcode {opcode}"));
         };
-        for family in [Self::image_instruction, Self::group_instruction, Self::stage_instruction] {
+        for family in
+            [Self::image_instruction, Self::group_instruction, Self::stage_instruction, Self::kernel_instruction]
+        {
             if let Some(result) = family(self, op, operation)? {
                 // The validator does not check the types of these instructions.
                 return if self.has_type(result, data.ty)? {

@@ -1,12 +1,12 @@
 //! What each storage class makes of a variable.
 
-use passproof_ir::{Align, Global, Module, Type};
+use passproof_ir::{Align, Global, List, Module, Note, Type, Value};
 use spirv::{Decoration, ExecutionModel, StorageClass};
 
 use super::has;
 use crate::interface::Key;
 use crate::lower::{Lowering, Result, unsupported};
-use crate::program::{Scope, Subject};
+use crate::program::{Scope, Segment, Subject};
 
 pub(super) fn is_block(module: &Module, ty: Type) -> bool {
     [Decoration::Block, Decoration::BufferBlock]
@@ -24,11 +24,8 @@ impl Lowering<'_> {
         };
         let is_task = self.has_stage(ExecutionModel::TaskEXT);
         let scope = match class {
-            Input if self.is_computed(global) => {
-                let object = self.add_object(module.types.size(data.ty), Align::ONE, Scope::Invocation)?;
-                self.tables.initializers.push((global, self.code.pointer_to(object, 64)));
-                return Ok(object);
-            }
+            Input if self.is_computed(global) => return self.computed_variable(global),
+            CrossWorkgroup | UniformConstant if !self.rules.relaxed_floats => return self.kernel_variable(global),
             Input | Output => return self.stage_variable(global, class == Output),
             PushConstant | Uniform | UniformConstant | StorageBuffer | ShaderRecordBufferKHR
                 if self.rules.relaxed_floats =>
@@ -65,7 +62,45 @@ impl Lowering<'_> {
             _ => return unsupported(format!("the {class:?} storage class")),
         };
         self.annotate_variable(global, Subject::Variable(global));
-        self.add_object(module.types.size(data.ty), Align::ONE, scope)
+        self.add_object(module.types.size(data.ty), self.variable_align(data.notes, data.ty), scope)
+    }
+
+    /// Only a physical pointer can tell how a variable is aligned.
+    pub(in crate::lower) fn variable_align(&self, notes: List<Note>, ty: Type) -> Align {
+        if self.rules.logical_pointers {
+            return Align::ONE;
+        }
+        let stated = self
+            .module
+            .notes
+            .decoration_literal(notes, None, Decoration::Alignment)
+            .and_then(|bytes| Align::new(bytes.into()));
+        stated.unwrap_or_default().max(self.module.types.align(ty))
+    }
+
+    /// A variable that all the kernels of a program share. One that may be written is known by its name, as in LLVM IR.
+    fn kernel_variable(&mut self, global: Global) -> Result<u32> {
+        let (module, data) = (self.module, &self.module[global]);
+        let is_constant = self.is_constant_space(data.space) || has(module, data.notes, Decoration::Constant);
+        let align = self.variable_align(data.notes, data.ty);
+        let name = match module.notes.decoration(data.notes, None, Decoration::LinkageAttributes) {
+            Some(&[Value::Text(name), ..]) => &module.symbols[name],
+            _ => &module.symbols[data.name],
+        };
+        let object = if is_constant && data.init.is_some() {
+            self.add_object(module.types.size(data.ty), align, Scope::Dispatch)?
+        } else if name.is_empty() {
+            return unsupported("a variable of a whole program that has no name");
+        } else {
+            let (port, object) = self.typed_port(Key::Global(name.into()), data.ty, align, Scope::Dispatch)?;
+            let made = &mut self.interface[port];
+            (made.space, made.align, made.global, made.segment) = (data.space, align, Some(global), Segment::Global);
+            (made.read_only, made.has_initializer) = (is_constant, data.init.is_some());
+            self.annotate_variable(global, Subject::Port(port));
+            object
+        };
+        self.code.program.objects[object as usize].read_only = is_constant;
+        Ok(object)
     }
 
     /// Memory that one stage hands to another.

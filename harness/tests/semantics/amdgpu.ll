@@ -1,0 +1,84 @@
+; AMDGPU's intrinsics, its packets and its address spaces.
+target datalayout = "e-p:64:64-p1:64:64-p3:32:32-p4:64:64-p5:32:32-i64:64-A5-G1"
+target triple = "amdgcn-amd-amdhsa"
+
+; run low_bits {"arg0": "0x01ffffff", "arg1": 3} -> -3
+; check low_bits: mul.i24 => mul.u24 -> differs: a wrong value
+define i32 @low_bits(i32 %a, i32 %b) {
+  %r = call i32 @llvm.amdgcn.mul.i24.i32(i32 %a, i32 %b)
+  ret i32 %r
+}
+
+; run field {"arg0": "0x12345678"} -> 86
+; check field: call i32 @llvm.amdgcn.ubfe.i32(i32 %word, i32 8, i32 8) => and i32 %moved, 255 -> tested
+; check field: call i32 @llvm.amdgcn.ubfe.i32(i32 %word, i32 8, i32 8) => and i32 %moved, 127 -> differs: a wrong value
+define i32 @field(i32 %word) {
+  %moved = lshr i32 %word, 8
+  %r = call i32 @llvm.amdgcn.ubfe.i32(i32 %word, i32 8, i32 8)
+  ret i32 %r
+}
+
+; run median {"arg0": 5.0, "arg1": 1.0, "arg2": 3.0} -> 3.0
+; run median {"arg0": 5.0, "arg1": "nan", "arg2": 3.0} -> 3.0
+; check median: (float %a, float %b, float %c) nounwind => (float %a, float %b, float %b) -> differs: a wrong value
+define float @median(float %a, float %b, float %c) {
+  %r = call float @llvm.amdgcn.fmed3.f32(float %a, float %b, float %c) nounwind
+  ret float %r
+}
+
+; Each lane takes the number of the one before it, and the first keeps what it had.
+; run shifted {"*arg0": [0, 0, 0, 0]} -> *arg0 = [9, 0, 1, 2]
+; check shifted: i32 273 => i32 274 -> differs: a wrong value
+; check shifted: i32 15, i1 false => i32 15, i1 true -> differs: a wrong value
+define amdgpu_kernel void @shifted(ptr addrspace(1) %out) "amdgpu-flat-work-group-size"="4,4" {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %moved = call i32 @llvm.amdgcn.update.dpp.i32(i32 9, i32 %id, i32 273, i32 15, i32 15, i1 false)
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %moved, ptr addrspace(1) %place
+  ret void
+}
+
+; Each lane counts the odd ones below it.
+; run rank {"*arg0": [7, 7, 7, 7]} -> *arg0 = [0, 0, 1, 1]
+; check rank: mbcnt.lo(i32 %mask => mbcnt.lo(i32 -1 -> differs: a wrong value
+define amdgpu_kernel void @rank(ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %is_odd = trunc i32 %id to i1
+  %mask = call i32 @llvm.amdgcn.ballot.i32(i1 %is_odd)
+  %below = call i32 @llvm.amdgcn.mbcnt.lo(i32 %mask, i32 0)
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %below, ptr addrspace(1) %place
+  ret void
+}
+
+; run packet {"*arg0": [0], "workgroup": [3, 5, 1]} -> *arg0 = [5]
+; check packet: %dispatch, i64 6 => %implicit, i64 14 -> tested
+; check packet: %dispatch, i64 6 => %implicit, i64 12 -> differs: a wrong value
+define amdgpu_kernel void @packet(ptr addrspace(1) %out) {
+  %dispatch = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %implicit = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %place = getelementptr i8, ptr addrspace(4) %dispatch, i64 6
+  %height = load i16, ptr addrspace(4) %place
+  %wide = zext i16 %height to i32
+  store i32 %wide, ptr addrspace(1) %out
+  ret void
+}
+
+; check argument: store i32 %second => store i32 %loaded -> tested
+; check argument: store i32 %second => store i32 %loaded & %segment, i64 12 => %segment, i64 8 -> differs: a wrong value
+define amdgpu_kernel void @argument(ptr addrspace(1) %out, i32 %first, i32 %second) {
+  %segment = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+  %place = getelementptr i8, ptr addrspace(4) %segment, i64 12
+  %loaded = load i32, ptr addrspace(4) %place
+  store i32 %second, ptr addrspace(1) %out
+  ret void
+}
+
+; run segment -> 1
+; check segment: is.private(ptr %flat) => is.shared(ptr %flat) -> differs: a wrong value
+define i1 @segment() {
+  %slot = alloca i32, addrspace(5)
+  %flat = addrspacecast ptr addrspace(5) %slot to ptr
+  %r = call i1 @llvm.amdgcn.is.private(ptr %flat)
+  ret i1 %r
+}
