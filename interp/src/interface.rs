@@ -62,6 +62,11 @@ pub enum Varying {
 }
 
 impl Key {
+    /// Of the descriptor at `index` of a heap, used as this kind of resource.
+    pub(crate) fn heap(index: u32, kind: &str) -> Key {
+        Key::Provided(format!("heap {index} as {kind}").into())
+    }
+
     /// Whether the port is an object, and not a value in slots.
     pub fn is_memory(&self) -> bool {
         !matches!(self, Key::Param(_) | Key::Result | Key::Specialisation(_))

@@ -96,6 +96,8 @@ pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> 
             floats: options.floats,
             buffer_room,
             launch: options.launch,
+            as_device: !options.permitted,
+            whole_constant_buffers: options.input.as_ref().is_some_and(Input::names_constant_buffer),
             ..Default::default()
         },
         &mut pair,

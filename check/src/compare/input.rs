@@ -94,6 +94,12 @@ impl Input {
         lists.chain(self.sizes.values().copied()).chain(self.images.values().map(Shape::bytes)).max().unwrap_or(0)
     }
 
+    /// Whether it gives one of DXIL's constant buffers whole, under a name such as `set 0 b1`.
+    pub(super) fn names_constant_buffer(&self) -> bool {
+        let is_register = |name: &str| name.strip_prefix('b').is_some_and(|number| number.parse::<u32>().is_ok());
+        self.values.keys().any(|name| name.starts_with("set ") && name.split(' ').any(is_register))
+    }
+
     /// The names that are no input of `interface`.
     pub fn unused<'a>(&'a self, interface: &'a Interface) -> impl Iterator<Item = &'a String> {
         self.values.keys().filter(|&name| {

@@ -24,6 +24,67 @@ fn outputs(text: &str, input: Value) -> Value {
     json!(execution.outputs)
 }
 
+#[test]
+fn hlsl_runs_with_infinities_unless_what_is_permitted_is_asked_for() {
+    let reciprocal = |triple: &str, permitted| {
+        let text = format!(
+            "target triple = \"{triple}\"\ndefine float @main(float nofpclass(inf) %x) {{\n%y = fdiv fast float 1.0, %x\nret float %y\n}}"
+        );
+        let input = Some(serde_json::from_value(json!({"arg0": "0x7f800000"})).unwrap());
+        let options = RunOptions { input, permitted, ..RunOptions::default() };
+        passproof_check::compare::run(&read(&text), options).unwrap().outputs["result"].clone()
+    };
+    assert_eq!(reciprocal("dxil-pc-shadermodel6.6-library", false), json!(0.0));
+    assert_eq!(reciprocal("dxil-pc-shadermodel6.6-library", true), json!("poison"));
+    assert_eq!(reciprocal("x86_64", false), json!("poison"));
+}
+
+#[test]
+fn a_sample_is_filtered_and_a_gather_is_not() {
+    let module = read(include_str!("../semantics/dxil-textures.ll"));
+    let result = |entry: &str, input| {
+        let (entry, input) = (Some(entry.to_owned()), Some(serde_json::from_value(input).unwrap()));
+        passproof_check::compare::run(&module, RunOptions { entry, input, ..RunOptions::default() }).unwrap().outputs["result"].clone()
+    };
+    // The centre of the second texel, and the point between the first two.
+    assert_eq!(result("level", json!({"arg0": 0.375, "set 0 t0": [1.0, 0, 0, 0, 3.0]})), json!(3.0));
+    assert_eq!(result("level", json!({"arg0": 0.25, "set 0 t0": [1.0, 0, 0, 0, 3.0]})), json!(2.0));
+    assert_eq!(result("gather", json!({"set 0 t0": [0, 1.0, 0, 0, 0, 2.0]})), json!(2.0));
+}
+
+const SUBSCRIPTS: &str = include_str!("../dxil/subscripts.ll");
+
+#[test]
+fn a_subscript_out_of_bounds_reads_zero_and_writes_nothing() {
+    let input = |from: u32, to: u32| json!({"set 0 u0": [5, 6], "@from": from, "@to": to});
+    assert_eq!(outputs(SUBSCRIPTS, input(1, 0)), json!({"set 0 u0": [7, 6]}));
+    assert_eq!(outputs(SUBSCRIPTS, input(2, 0)), json!({"set 0 u0": [1, 6]}));
+    assert_eq!(outputs(SUBSCRIPTS, input(0, 2)), json!({}));
+}
+
+#[test]
+fn a_member_of_a_constant_buffer_is_a_part_of_it() {
+    assert_eq!(
+        outputs(SUBSCRIPTS, json!({"set 0 u0": [5, 6], "set 0 b3": [1, 0, 0, 0, 0]})),
+        json!({"set 0 u0": [7, 6]})
+    );
+    let lowered = |offset: u32| {
+        let member = |name: &str, offset: u32| {
+            format!(
+                "%{name}.at = call ptr addrspace(2) @llvm.dx.resource.getpointer.p2(target(\"dx.CBuffer\", %Constants) %block, i32 {offset})\n%{name} = load i32, ptr addrspace(2) %{name}.at"
+            )
+        };
+        let text = SUBSCRIPTS
+            .replace("%from = load i32, ptr addrspace(2) @from", &member("from", 0))
+            .replace("%to = load i32, ptr addrspace(2) @to", &member("to", offset))
+            .replace("!hlsl.cbs = !{!0}", "");
+        let options = Options { function: Some("main".to_owned()), ..Options::default() };
+        Comparer::new(options).compare(&read(SUBSCRIPTS), &read(&text), 0).remove(0).outcome
+    };
+    assert!(matches!(lowered(16), Outcome::Tested { .. }), "{:?}", lowered(16));
+    assert!(matches!(lowered(4), Outcome::Differs(_)), "{:?}", lowered(4));
+}
+
 /// A module whose function makes the call that a line of `arithmetic.cases` begins with.
 fn caller(call: &str) -> String {
     let (head, operands) = call.split_once('(').unwrap();

@@ -12,7 +12,7 @@ use super::run::{FUEL_BETWEEN_CLOCKS, Progress, Run};
 use super::{Job, Outcome, Tracer, Tracking};
 use crate::machine::{Machine, Parked};
 use crate::primitive::Word;
-use crate::program::{AccessKind, Preset, Scope};
+use crate::program::{AccessKind, Launches, Preset, Scope, Uses};
 
 /// The buffers for runs on `L` lanes of `W`.
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl<W: Word, const L: usize> Engine<W, L> {
         let mut waiting: Vec<Option<(Parked<u64>, Place)>> = Vec::new();
         for (group_number, group) in (0..).zip(points(launch.groups)) {
             let base = group_number * invocations;
-            for (number, local) in (0..).zip(points(launch.workgroup)) {
+            for (number, local) in (0..).zip(local_ids(launch.workgroup, &job.interface.launches)) {
                 if self.progress.live == 0 {
                     break;
                 }
@@ -211,6 +211,15 @@ fn vectorised_turn<W: Word, const L: usize>(
     }
     run.read_out(!turn.closes);
     None
+}
+
+/// The places in a workgroup, in the order of the invocations. Those of a quad follow each other.
+fn local_ids(size @ [width, height, _]: [u32; 3], launches: &Launches) -> impl Iterator<Item = [u32; 3]> + use<> {
+    let in_squares = launches.square_quads && launches.uses.contains(Uses::QUADS) && (width | height) % 2 == 0;
+    points(size).map(move |[x, y, z]| {
+        let in_rows = y % 2 * width + x;
+        if in_squares { [in_rows / 4 * 2 + in_rows % 2, y - y % 2 + in_rows / 2 % 2, z] } else { [x, y, z] }
+    })
 }
 
 /// Every point of a box, the first axis fastest.

@@ -25,7 +25,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[inline(always)]
     pub fn set_presets(&mut self, [local, group]: [[u32; 3]; 2], warm: bool) {
         let Job { interface, inputs, tracking, .. } = *self.job;
-        let index = local[0] + inputs.launch.workgroup[0] * (local[1] + inputs.launch.workgroup[1] * local[2]);
+        let index = self.progress.invocation % inputs.launch.invocations();
         for &(slot, preset) in &self.program.presets {
             let value = match preset {
                 Preset::LocalId(axis) => local[usize::from(axis) % 3].into(),

@@ -12,6 +12,9 @@ use crate::program::{Claim, Obligation, Step, Subject};
 /// The claim of a function that its callers must not change which invocations call it together.
 pub(crate) const CONVERGENT: &str = "convergent";
 
+/// The claim of a program that has one of DXC's high-level operations with no model of what that is lowered to.
+pub(crate) const HIGH_LEVEL: &str = "high-level operations";
+
 /// Something that only one side states, and that the other would have to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Discrepancy {
@@ -109,6 +112,15 @@ impl<'a> Linker<'a> {
             Place::Variable("") => "a variable".to_owned(),
             Place::Function(name) | Place::Variable(name) => format!("@{name}"),
         }
+    }
+
+    pub(super) fn check_levels(&self) -> Result<()> {
+        let [before, after] = [&self.pair.before, &self.pair.after]
+            .map(|program| program.claims.iter().any(|claim| claim.text == HIGH_LEVEL));
+        if before == after {
+            return Ok(());
+        }
+        Err(crate::Unsupported::Operation("what becomes of this high-level operation or layout of DXC's".to_owned()))
     }
 
     pub(super) fn link_claims(&mut self) -> Result<()> {

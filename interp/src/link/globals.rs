@@ -26,6 +26,13 @@ impl Linker<'_> {
 
     /// A pass that rebuilds a variable gives the new one the old name and a suffix. It stands for the old one if that is gone.
     pub(super) fn former_key(&self, port: &Port) -> Option<Key> {
+        if let Key::Resource { class, set, binding: binding @ ..crate::lower::UNBOUND, index } = port.key
+            && self.modules[0].dialect == passproof_ir::Dialect::Llvm
+            && self.pair.interface.find(&port.key).is_none()
+        {
+            let binding = crate::lower::implicit_binding(self.modules[0], set, binding)?;
+            return Some(Key::Resource { class, set, binding, index });
+        }
         let Key::Global(name) = &port.key else { return None };
         if !name.contains('.') || self.former_global(name).is_some() {
             return None;

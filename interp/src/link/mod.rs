@@ -12,8 +12,8 @@ use std::fmt;
 use passproof_ir::Module;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::claims::CONVERGENT;
 pub use self::claims::Discrepancy;
+pub(crate) use self::claims::{CONVERGENT, HIGH_LEVEL};
 pub(crate) use self::complete::complete;
 use crate::Entry;
 use crate::interface::{Interface, PortId};
@@ -71,7 +71,10 @@ struct Linker<'a> {
 /// `pair` has BEFORE's interface, and AFTER's program still refers to `theirs`.
 pub(crate) fn link(pair: &mut Pair, theirs: &Interface, sides: [(&Module, Entry); 2]) -> Result<()> {
     let (modules, entries) = (sides.map(|side| side.0), sides.map(|side| side.1));
-    let has_constants = |module: &Module| module.consts.iter().any(|constant| spec_id(module, constant).is_some());
+    let has_constants = |module: &Module| {
+        theirs.ports.iter().any(|port| port.default.is_some())
+            || module.consts.iter().any(|constant| spec_id(module, constant).is_some())
+    };
     // If AFTER has no specialisation constants at all, it may have been given their values on purpose.
     if pair.interface.ports.iter().any(|port| port.default.is_some()) && !has_constants(modules[1]) {
         pair.interface.ports.iter_mut().for_each(|port| port.only_default_is_sure |= port.default.is_some());
@@ -80,6 +83,7 @@ pub(crate) fn link(pair: &mut Pair, theirs: &Interface, sides: [(&Module, Entry)
     let own_ports = pair.interface.ports.len();
     let mut linker =
         Linker { pair, theirs, modules, entries, ports: Default::default(), own_ports, new_leaves: Vec::new() };
+    linker.check_levels()?;
     linker.link_symbols()?;
     linker.link_launches()?;
     linker.link_ports()?;

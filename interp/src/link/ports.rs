@@ -131,7 +131,13 @@ impl Linker<'_> {
                 Err(Unsupported::Interface(format!("{} has gained or lost its size", ours.key)))
             }
             _ if ours.raw => {
-                ours.image.zip(theirs.image).map_or(Ok(()), |(before, after)| check_image(&ours.key, before, after))
+                let Some((before, mut after)) = ours.image.zip(theirs.image) else { return Ok(()) };
+                // LLVM's back end gives every integer channel a type with no sign.
+                let are_integers = [before, after].iter().all(|image| image.channel != crate::image::Encoding::Float);
+                if are_integers && self.modules[0].dialect != self.modules[1].dialect {
+                    after.channel = before.channel;
+                }
+                check_image(&ours.key, before, after)
             }
             Key::Global(_) => self.merge_global(id, their_id, is_renamed),
             _ if leaves == their_leaves => Ok(()),

@@ -75,7 +75,9 @@ impl Lowering<'_> {
             return value;
         }
         let module = self.module;
-        if matches!(attribute, Attribute::Align(_)) && !self.rules.aligned_objects {
+        if matches!(attribute, Attribute::Align(_)) && !self.rules.aligned_objects
+            || matches!(attribute, Attribute::NoFpClass(_)) && self.runs_as_device()
+        {
             return value;
         }
         // BEFORE's promise only leaves out inputs, but AFTER's may be broken by an object at address 0.

@@ -65,6 +65,8 @@ pub(super) struct Body {
     pub modes: FunctionModes,
     /// The value of the current call's convergence token, if it has one.
     pub token: Option<Slot>,
+    /// The instruction that is being lowered.
+    pub inst: Option<Inst>,
     /// The blocks that lie past the exit of a loop and before its merge block, each with the loop's counter.
     stragglers: Vec<(Block, Slot)>,
     block: Option<Block>,
@@ -254,6 +256,7 @@ impl Lowering<'_> {
         let (data, operands, plan) = (&function[inst], function.operands(inst), self.tables.body.insts[inst.index()]);
         let mut origin =
             Origin { first_step: self.code.program.steps.len() as u32, func, inst, value: Span::default() };
+        self.tables.body.inst = Some(inst);
         if !data.notes.is_empty() && data.op != Op::Debug && self.is_llvm() {
             self.annotate_llvm_instruction(func, inst)?;
         }

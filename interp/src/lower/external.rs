@@ -66,6 +66,11 @@ impl Lowering<'_> {
         if name.starts_with("dx.") {
             conduct.promises |= Promises::WILL_RETURN;
         }
+        // These only mark where memory stays as it is, so they see it, and the pointer that pairs them means nothing.
+        let marks_invariant = name.starts_with("llvm.invariant.");
+        if marks_invariant {
+            conduct.params.iter_mut().for_each(|param| param.access &= Access::READ);
+        }
         let args: Values = (0..)
             .zip(call.args)
             .map(|(index, &arg)| self.with_attributes(declared, Place::Param(index), arg))
@@ -107,11 +112,17 @@ impl Lowering<'_> {
         let mut opaque =
             Opaque { reach: conduct.memory.other, callee: Some(callee), active_set, made_up, ..Opaque::PURE };
         opaque.classify_call();
+        if marks_invariant {
+            opaque.event = Some(crate::program::Event::Optional);
+        }
         let returned = (0..args.len()).find(|&index| says(Place::Param(index as u32), "returned").is_some());
         let gives_pointer =
             module.types.contents(ty).contains(Contents::POINTER) && !name.starts_with("dx.") && returned.is_none();
         let result = if !gives_pointer {
             self.opaque_value(&full_name, opaque, &operands, ty)?
+        } else if marks_invariant {
+            self.emit_opaque(&full_name, opaque, &operands, &[]);
+            self.uniform(ty, crate::program::Preset::Bits(0))?
         } else if made_up || says(Place::Return, "noalias").is_some() {
             return unsupported(format!("the pointer that @{name} returns"));
         } else {

@@ -108,7 +108,7 @@ impl Lowering<'_> {
         for (flag, class, record) in
             [(Flags::NNAN, classes::NAN, Latitude::NO_NAN), (Flags::NINF, classes::INFINITE, Latitude::NO_INFINITY)]
         {
-            if flags.contains(flag) {
+            if flags.contains(flag) && !self.runs_as_device() {
                 (forbidden, latitude) = (forbidden | class, latitude | record);
             }
         }

@@ -22,6 +22,10 @@ impl Lowering<'_> {
         if self.module.types.contents(data.ty).contains(Holds::UNDEFINED) {
             return unsupported("a global whose type has no definition");
         }
+        if let Some(address) = self.hlsl_global(global)? {
+            self.tables.globals.insert(global, address);
+            return Ok(address);
+        }
         let object = if self.module.dialect == Dialect::Spirv {
             self.shader_variable(global)?
         } else if self.is_computed(global) {

@@ -35,14 +35,18 @@ impl Lowering<'_> {
         Ok(self.code.scalar(flag, 0).bits)
     }
 
-    /// The condition under which a write to a buffer or an image happens, given the one that it has anyway.
-    pub(super) fn unless_helper(&mut self, condition: Option<Slot>) -> Result<Option<Slot>> {
+    pub(super) fn may_have_helpers(&self) -> bool {
         let (module, program) = (self.module, &*self.code.program);
         // A function with no stage is a fragment's if it may discard.
         let discards = |&func: &passproof_ir::Func| {
             module[func].is_declaration() && module.symbols[module[func].name].ends_with(".discard")
         };
-        if program.launches.stage != Stage::Fragment && !program.functions.iter().any(discards) {
+        program.launches.stage == Stage::Fragment || program.functions.iter().any(discards)
+    }
+
+    /// The condition under which a write to a buffer or an image happens, given the one that it has anyway.
+    pub(super) fn unless_helper(&mut self, condition: Option<Slot>) -> Result<Option<Slot>> {
+        if !self.may_have_helpers() {
             return Ok(condition);
         }
         let is_helper = self.is_helper()?;

@@ -84,6 +84,8 @@ impl Lowering<'_> {
             self.claim(Obligation::Interface, Subject::Entry, "kernel");
         }
         let mut launches = Launches { stage, workgroup, open_reconvergence: false, ..Launches::default() };
+        // HLSL has quads in rows only where the workgroup is one row.
+        launches.square_quads = workgroup.is_some_and(|[_, height, _]| height > 1);
         match self.rules.environment {
             Environment::Amdgpu => {
                 let sizes = stated("amdgpu-flat-work-group-size")
@@ -106,8 +108,8 @@ impl Lowering<'_> {
                 (launches.subgroups, launches.barriers_skip_ended) = (32, true);
             }
             Environment::Dxil => {
-                let sizes =
-                    stated("hlsl.wavesize").and_then(axes).filter(|[least, ..]| least.is_power_of_two() && *least >= 4);
+                let sizes = stated("hlsl.wavesize").and_then(axes).or_else(|| dxil::wave_sizes(module, func));
+                let sizes = sizes.filter(|[least, ..]| least.is_power_of_two() && (4..=128).contains(least));
                 launches.subgroups = sizes
                     .map_or(0xfc, |[least, most, _]| (most.clamp(least, 128).next_power_of_two() * 2 - least) & 0xfc)
                     .max(4);
@@ -138,6 +140,7 @@ impl Lowering<'_> {
             open_reconvergence: mode(ExecutionMode::MaximallyReconvergesKHR).is_none(),
             ..Launches::default()
         };
+        launches.square_quads = mode(ExecutionMode::DerivativeGroupQuadsKHR).is_some();
         let size = mode(ExecutionMode::SubgroupSize).and_then(|operands| operands.first()?.literal());
         launches.subgroups = size.filter(|size| size.is_power_of_two() && *size <= 128).unwrap_or(launches.subgroups);
         let sizes = match model {

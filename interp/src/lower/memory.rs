@@ -101,7 +101,8 @@ impl Lowering<'_> {
             Align::covering(self.module.types.store_size(ty))
         };
         let (align, tags) = (self.required_align(operand, data.align.unwrap_or(stated)), self.tags_of(data, operand));
-        Ok((pointer, Manner { align, tags, volatile: data.flags.contains(Flags::VOLATILE), ..Manner::PLAIN }))
+        let manner = Manner { align, tags, volatile: data.flags.contains(Flags::VOLATILE), ..Manner::PLAIN };
+        Ok((pointer, self.resource_manner(operand, pointer, effect, manner)?))
     }
 
     /// The alignment that an access which states `align` really needs.
@@ -140,6 +141,9 @@ impl Lowering<'_> {
         if let Some(value) = self.special_load(operation)? {
             return Ok(value);
         }
+        if let Some(proxy) = self.proxy_of(operation.operands[0]) {
+            self.fill_proxy(&proxy)?;
+        }
         let (pointer, manner) = self.manner(operation, 0, data.ty, Effect::READ)?;
         let value = if data.ordering.is_some() {
             self.atomic_load(operation, pointer, manner)?
@@ -172,6 +176,9 @@ impl Lowering<'_> {
     pub(super) fn store_instruction(&mut self, operation: Operation) -> Result<Span> {
         let ty = self.type_of(operation.operands[1]);
         let (pointer, manner) = self.manner(operation, 0, ty, Effect::WRITE)?;
+        if let Some(proxy) = self.proxy_of(operation.operands[0]) {
+            return self.store_through_proxy(&proxy, ty, pointer, operation.args[1]).map(|()| Span::default());
+        }
         let is_outward =
             |this: &mut Self| !this.sources(operation.operands[0]).intersects(Sources::LOCAL | Sources::UNKNOWN);
         if self.tables.body.stated.is_some() && is_outward(self) {

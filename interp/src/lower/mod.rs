@@ -52,6 +52,7 @@ use self::code::{Code, Facts};
 pub(crate) use self::constant::shape;
 use self::control::Body;
 pub use self::descriptor::UNIFORM_INDEX;
+pub(crate) use self::dxil::implicit_binding;
 pub(crate) use self::port::{BUFFER_ALIGN, UNBOUND, check_room};
 pub(crate) use self::spirv::{resource_key, spec_id, workgroup_size_constant};
 use crate::interface::{Interface, Key, PortId};
@@ -132,6 +133,11 @@ pub struct Options {
     pub launch: crate::program::LaunchChoice,
     /// The adversary that AFTER is lowered as, if any.
     pub adversary: Option<Role>,
+    /// Runs HLSL as devices do, where its compilers promise more than the language asks: it computes with NaNs and
+    /// infinities, and a subscript out of bounds reads zero and writes nothing.
+    pub as_device: bool,
+    /// Reads the members of DXIL's constant buffers from those buffers. Otherwise each is a global of its own, as clang has it.
+    pub whole_constant_buffers: bool,
 }
 
 /// Lowers valid modules, and keeps its buffers from one to the next.
@@ -161,6 +167,9 @@ impl Lowerer {
         options: &Options,
         pair: &mut Pair,
     ) -> Result<()> {
+        // One pass replaces those globals by accesses to their buffers.
+        let is_replaced = dxil::lists_constant_buffers(before.0) != dxil::lists_constant_buffers(after.0);
+        let options = &Options { whole_constant_buffers: options.whole_constant_buffers || is_replaced, ..*options };
         self.lower(before, Role::Before, options, &mut pair.before, &mut pair.interface)?;
         let mut theirs = std::mem::take(&mut self.interface);
         let role = options.adversary.unwrap_or(Role::After);

@@ -76,6 +76,21 @@ impl Lowering<'_> {
         operands
     }
 
+    /// The operands of `operation` from `first` on, none of which is used to reach memory.
+    pub(super) fn plain_operands(&self, operation: Operation, first: usize) -> Operands {
+        let operands = operation.operands.iter().zip(operation.args).skip(first);
+        operands.flat_map(|(&operand, &arg)| self.operands(self.type_of(operand), arg, Access::empty())).collect()
+    }
+
+    /// Stores at `query` the number that stands for a ray query after the operation `name`.
+    pub(super) fn advance_query(&mut self, name: &str, query: Scalar, operands: &[Operand]) -> Result<()> {
+        let next = self.fresh(Type::I64)?;
+        let result = Operand::plain(self.code.scalar(next, 0), Class::Mixed);
+        self.emit_opaque(&format!("the query after {name}"), Opaque::PURE, operands, &[result]);
+        self.store(Type::I64, query, next, super::memory::Manner::PLAIN);
+        Ok(())
+    }
+
     pub(super) fn emit_opaque(&mut self, name: &str, mut opaque: Opaque, operands: &[Operand], results: &[Operand]) {
         if self.options.observe_markers && name != MARKER {
             // What is marked is computed from values, so memory that a callee may find by itself does not count.

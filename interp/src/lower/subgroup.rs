@@ -25,7 +25,7 @@ pub(super) enum Neighbours {
 
 impl Combine {
     /// The value that changes nothing, in `bits` bits.
-    fn identity(self, bits: u8) -> u128 {
+    pub(super) fn identity(self, bits: u8) -> u128 {
         let float = |value: f64| u128::from(Format(bits).encode(value));
         match self {
             Combine::Int(Binary::Mul) => 1,
@@ -221,6 +221,24 @@ impl Lowering<'_> {
     /// The invocation's place in its quad, in 32 bits.
     pub(super) fn quad_corner(&mut self) -> Slot {
         self.dispatch_id(Preset::QuadCorner)
+    }
+
+    /// The derivative of `value` along an axis, or with none, the sum of the magnitudes of both.
+    pub(super) fn derivative(
+        &mut self,
+        value: Span,
+        axis: Option<usize>,
+        neighbours: Neighbours,
+        mode: FloatMode,
+    ) -> Span {
+        let both = self.derivatives(&self.code.slots(value), neighbours, mode);
+        self.code.build(value.len(), |code, leaf| match axis {
+            Some(axis) => both[axis][leaf],
+            None => {
+                let sizes = both.each_ref().map(|along| code.absolute(along[leaf]));
+                code.float_in(mode, FloatFn::Add, &sizes)
+            }
+        })
     }
 
     /// The derivatives of each of `leaves` along x, and along y.

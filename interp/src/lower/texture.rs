@@ -1,6 +1,6 @@
 //! Images and samplers, for every format. A handle is a pointer to its port; that of a sampled image holds the state of its sampler.
 
-use passproof_ir::{IntPredicate, Type};
+use passproof_ir::{AtomicOp, IntPredicate, Type};
 
 use super::memory::Manner;
 use super::opaque::Operands;
@@ -10,7 +10,7 @@ use super::{Lowering, Result};
 use crate::image::{Dim, Encoding, ImageType, Measure, Query, Sampling, SamplingOp, Shape};
 use crate::interface::{Class, Key};
 use crate::primitive::{Binary, Format, Test};
-use crate::program::{Damage, Latitude, ObjectFact, Opaque, Operand, Scalar, Slot, Span, Storage};
+use crate::program::{Damage, Latitude, ObjectFact, Opaque, Operand, Scalar, Slot, Span, Storage, SyncScope};
 
 #[derive(Clone, Copy)]
 pub(super) struct Image {
@@ -247,6 +247,20 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// An atomic operation on the first channel of a texel, which does nothing outside the image.
+    pub(super) fn texel_atomic(
+        &mut self,
+        image: Image,
+        texel: Texel,
+        op: AtomicOp,
+        expected: Option<Slot>,
+        value: Span,
+    ) -> Result<Span> {
+        let (pointer, inside) = self.texel_pointer(image, texel);
+        let manner = Manner { condition: self.unless_helper(Some(inside))?, scope: SyncScope::Device, ..Manner::PLAIN };
+        self.atomic_if(op, Type::I32, (pointer, manner), expected, value)
+    }
+
     /// A query at `point` that asks for nothing else. `coordinates` are floats: the point, and then the layer of an array.
     pub(super) fn query(&mut self, ty: ImageType, coordinates: &[Slot]) -> Query<Slot> {
         let zero = self.code.constant(32, 0);
@@ -327,8 +341,14 @@ impl Lowering<'_> {
     pub(super) fn texel_words(&mut self, lanes: &[Slot], channel: Encoding) -> [Slot; 4] {
         [0, 1, 2, 3].map(|index| match lanes.get(index) {
             None => self.code.preset(32, crate::program::Preset::Undef),
-            Some(&lane) if channel == Encoding::Float => self.single(lane),
-            Some(&lane) => self.code.resize(channel == Encoding::Signed, lane, 32),
+            Some(&lane) => self.texel_word(lane, channel),
         })
+    }
+
+    pub(super) fn texel_word(&mut self, lane: Slot, channel: Encoding) -> Slot {
+        match channel {
+            Encoding::Float if matches!(self.code.width(lane), 16 | 64) => self.single(lane),
+            _ => self.code.resize(channel == Encoding::Signed, lane, 32),
+        }
     }
 }

@@ -70,6 +70,7 @@ pub enum Gap {
     LostState,
     UnevenLaunch,
     FloatEnvironment,
+    UntracedIndex,
 }
 
 impl fmt::Display for Gap {
@@ -85,6 +86,7 @@ impl fmt::Display for Gap {
             Gap::LostState => "the state that a local variable keeps between calls, since AFTER has no such variable",
             Gap::UnevenLaunch => "a launch with a global offset or a partial workgroup",
             Gap::FloatEnvironment => "float exceptions, or a rounding mode that is set at run time",
+            Gap::UntracedIndex => "an index of a resource that may have been marked as non-uniform in another function",
             Gap::Constructors => "the order of global constructors",
         })
     }

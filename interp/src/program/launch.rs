@@ -80,6 +80,8 @@ pub struct Launches {
     pub open_reconvergence: bool,
     /// Whether a barrier goes on without the invocations that have ended, as it does in hardware.
     pub barriers_skip_ended: bool,
+    /// Whether a quad of a workgroup is a square of two by two, and not four in a row.
+    pub square_quads: bool,
 }
 
 impl Default for Launches {
@@ -95,6 +97,7 @@ impl Default for Launches {
             subgroups: 0xff,
             open_reconvergence: true,
             barriers_skip_ended: false,
+            square_quads: false,
         }
     }
 }

@@ -255,7 +255,9 @@ impl<'s> Parser<'s> {
             let note = module.notes.add(role.kind(), operands);
             match **operands {
                 // Unlike other target types, this one has a size of its own.
-                [Value::Text(name), Value::Literal(len)] if &module.symbols[name] == "dx.Padding" => {
+                [Value::Text(name), Value::Literal(len)]
+                    if matches!(&module.symbols[name], "dx.Padding" | "spirv.Padding") =>
+                {
                     let ty = module
                         .types
                         .distinct(TypeKind::Array { element: Type::I8, len: len.into(), length: None }, &[]);

@@ -3,12 +3,17 @@
 use passproof_ir::{Align, AtomicOp, IntPredicate, Type};
 use smallvec::SmallVec;
 
-use super::{Action, Call};
+use super::Call;
+use super::binding::IMAGE_STRIDE;
+use super::resource::Layout;
 use crate::interface::Key;
 use crate::lower::memory::Manner;
-use crate::lower::{Lowering, Result, unsupported};
+use crate::lower::{Lowering, Result};
 use crate::primitive::{Binary, Test, Word};
-use crate::program::{Damage, Preset, Scalar, Scope, Slot, Span, SyncScope};
+use crate::program::{Contents, Damage, Preset, Scalar, Scope, Slot, Span, Step, SyncScope};
+
+/// Direct3D's limit on the stride of a structured buffer.
+const LARGEST_ELEMENT: u64 = 2048;
 
 #[derive(Clone, Copy)]
 enum Stride {
@@ -41,14 +46,12 @@ impl Place {
     /// In the resource of the call's first operand, unless that is plainly no buffer.
     pub(super) fn by_handle(call: Call, index: Slot, offset: Option<Slot>) -> Option<Place> {
         let handle = call.handle(0).filter(|handle| call.lowering.code.known(handle.bits) != Some(0))?;
-        Some(Place { handle, index, stride: Stride::InHandle, offset })
-    }
-}
-
-impl Action {
-    pub(super) fn update_counter(call: Call) -> Option<Action> {
-        let handle = call.handle(0).filter(|&handle| call.lowering.port_of(handle).is_some())?;
-        Some(Action::UpdateCounter(handle, call.int(1)?))
+        let stride = match call.format(0).map(|format| format.layout) {
+            Some(Layout::Elements { stride, .. }) => Stride::Elements(stride),
+            Some(_) => return None,
+            None => Stride::InHandle,
+        };
+        Some(Place { handle, index, stride, offset })
     }
 }
 
@@ -65,7 +68,14 @@ impl Lowering<'_> {
     fn stride_of(&mut self, place: Place) -> Slot {
         match place.stride {
             Stride::Elements(stride) | Stride::Rows(stride) => self.code.constant(64, stride.into()),
-            Stride::InHandle => self.code.resize(false, place.handle.bits, 64),
+            Stride::InHandle => {
+                let stride = self.code.resize(false, place.handle.bits, 64);
+                if self.tables.dxil.has_images {
+                    let condition = self.code.compare_with(Test::Overlap, stride, IMAGE_STRIDE.into());
+                    self.code.emit(Step::Doubt { condition, is_followed: false });
+                }
+                stride
+            }
         }
     }
 
@@ -93,18 +103,19 @@ impl Lowering<'_> {
         }
     }
 
+    /// The invocations whose plain accesses to a resource can be ordered with each other.
+    pub(super) fn resource_scope(&self, handle: Scalar) -> SyncScope {
+        let (port, coherent) = (self.port_of(handle), &self.tables.dxil.coherent);
+        let is_coherent = port.map_or(!coherent.is_empty(), |port| coherent.contains(&port));
+        if is_coherent { SyncScope::Device } else { SyncScope::Workgroup }
+    }
+
     /// A scalar of type `ty` at `distance` bytes into a window, which is accessed only if it lies inside.
     fn scalar_in(&mut self, window: Window, distance: u64, ty: Type) -> (Scalar, Slot, Manner) {
         if let Some(port) = self.port_of(window.handle) {
             self.suggest_elements(port, ty);
         }
-        let (port, coherent) = (self.port_of(window.handle), &self.tables.dxil.coherent);
-        let scope = if port.map_or(!coherent.is_empty(), |port| coherent.contains(&port)) {
-            SyncScope::Device
-        } else {
-            SyncScope::Workgroup
-        };
-        let code = &mut self.code;
+        let (scope, code) = (self.resource_scope(window.handle), &mut self.code);
         let start = code.binary_with(Binary::Add, window.start, distance.into());
         let end = code.binary_with(Binary::Add, start, self.module.types.store_size(ty).into());
         let inside = code.compare(Test::Ule, end, window.end);
@@ -113,7 +124,7 @@ impl Lowering<'_> {
     }
 
     /// The type and byte offset of each leaf of `ty`.
-    fn scalars_of(&self, ty: Type) -> SmallVec<[(Type, u64); 8]> {
+    pub(super) fn scalars_of(&self, ty: Type) -> SmallVec<[(Type, u64); 8]> {
         let mut scalars = SmallVec::new();
         self.module
             .types
@@ -121,12 +132,43 @@ impl Lowering<'_> {
         scalars
     }
 
+    /// A pointer to an element. Run as on a device, one that lies outside the buffer points to zeros.
+    pub(super) fn subscript(&mut self, place: Place, ty: Type) -> Result<Span> {
+        let pointer = self.element_pointer(place, ty);
+        let (Stride::Elements(stride), true) = (place.stride, self.runs_as_device()) else { return Ok(pointer) };
+        let zeros = match self.tables.dxil.zeros {
+            Some(zeros) => zeros,
+            None => self.add_object(LARGEST_ELEMENT, Align::PAGE, Scope::Dispatch)?,
+        };
+        self.tables.dxil.zeros = Some(zeros);
+        let object = &mut self.code.program.objects[zeros as usize];
+        (object.contents, object.read_only) = (Contents::Zero, true);
+        let (Window { start, end, .. }, bits) = (self.window(place), self.bits(ty));
+        let code = &mut self.code;
+        let next = code.binary_with(Binary::Add, start, stride.into());
+        let (inside, zeros) = (code.compare(Test::Ule, next, end), code.pointer_to(zeros, bits));
+        let chosen = code.select_scalar(inside, code.scalar(pointer, 0), zeros);
+        Ok(code.value([chosen]))
+    }
+
+    /// One bit for whether `pointer` is not the zeros of a subscript out of bounds, if it may be.
+    pub(super) fn is_in_bounds(&mut self, pointer: Scalar) -> Option<Slot> {
+        let (zeros, object) = self.tables.dxil.zeros.zip(pointer.object)?;
+        Some(self.code.compare_with(Test::Ne, object, zeros.into()))
+    }
+
     /// Leaving the buffer through such a pointer is undefined behaviour.
     pub(super) fn element_pointer(&mut self, place: Place, ty: Type) -> Span {
         let (start, bits) = (self.window(place).start, self.bits(ty));
         let offset = self.code.resize(false, start, bits);
-        let offset = self.code.spoil_above(Damage::Poison, offset, start, u128::mask(bits));
-        self.code.value([Scalar { bits: offset, ..place.handle }])
+        let mut offset = self.code.spoil_above(Damage::Poison, offset, start, u128::mask(bits));
+        if self.tables.dxil.has_arrays && self.code.known(place.handle.bits).is_none() {
+            // A later element of an array is a far part of an earlier one, and one past the end is poison.
+            let far = self.image_alone(place.handle).bits;
+            let far = self.code.resize(false, far, bits);
+            offset = self.code.binary(Binary::Add, offset, far);
+        }
+        self.plain_pointer(Scalar { bits: offset, ..place.handle })
     }
 
     pub(super) fn buffer_load(&mut self, place: Place, ty: Type, mask: u64, has_status: bool) -> Result<Span> {
@@ -186,15 +228,39 @@ impl Lowering<'_> {
         })
     }
 
+    /// The counter of the buffer that a handle names, if that is one of those which have been opened.
+    fn counter_of(&mut self, handle: Scalar) -> Result<Scalar> {
+        let is_candidate = |&port: &crate::interface::PortId| match self.port_of(handle) {
+            Some(only) => port == only,
+            None => self.interface[port].raw && !self.interface[port].read_only && self.interface[port].image.is_none(),
+        };
+        let (buffers, bits): (Vec<_>, _) = (self.interface.ids().filter(is_candidate).collect(), self.bits(Type::PTR));
+        let (mut chosen, mut found) = (self.code.pointer_to(0, bits), self.code.constant(1, 0));
+        for buffer in buffers {
+            let key = Key::Global(format!("counter of {}", self.interface[buffer].key).into());
+            let (port, object) = self.typed_port(key, Type::I32, Align::ONE, Scope::Dispatch)?;
+            self.interface[port].exclusive = true;
+            let (counter, start) =
+                (self.code.pointer_to(object, bits), self.code.pointer_to(self.tables.objects[&buffer], bits));
+            let is_it =
+                self.code.compare(Test::Eq, handle.object.unwrap_or(handle.bits), start.object.unwrap_or(start.bits));
+            (chosen, found) =
+                (self.code.select_scalar(is_it, counter, chosen), self.code.binary(Binary::Or, found, is_it));
+        }
+        if self.code.known(found) != Some(1) {
+            let condition = self.code.binary_with(Binary::Xor, found, 1);
+            self.code.emit(Step::Doubt { condition, is_followed: false });
+        }
+        Ok(chosen)
+    }
+
     /// Gives the counter before an increment, and after a decrement.
-    pub(super) fn update_counter(&mut self, handle: Scalar, step: Slot) -> Result<Span> {
-        let Some(buffer) = self.port_of(handle) else { return unsupported("the counter of a chosen buffer") };
-        let key = Key::Global(format!("counter of {}", self.interface[buffer].key).into());
-        let (port, object) = self.typed_port(key, Type::I32, Align::ONE, Scope::Dispatch)?;
-        self.interface[port].exclusive = true;
-        let (pointer, step) = (self.code.pointer_to(object, self.bits(Type::PTR)), self.code.resize(true, step, 32));
+    pub(super) fn update_counter(&mut self, handle: Scalar, step: Slot, is_bound: bool) -> Result<Span> {
+        let pointer = if is_bound { handle } else { self.counter_of(handle)? };
+        let step = self.code.resize(true, step, 32);
+        let manner = Manner { condition: self.unless_helper(None)?, scope: SyncScope::Device, ..Manner::PLAIN };
         let steps = self.code.value([step]);
-        let old = self.atomic(AtomicOp::Add, Type::I32, pointer, steps, Manner::PLAIN)?;
+        let old = self.atomic(AtomicOp::Add, Type::I32, pointer, steps, manner)?;
         Ok(self.code.lanewise([old], |code, [old]| {
             let (new, goes_down) = (code.binary(Binary::Add, old, step), code.compare_with(Test::Slt, step, 0));
             code.select(goes_down, new, old)

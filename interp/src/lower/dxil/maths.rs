@@ -34,10 +34,12 @@ pub(super) enum Math {
     Dot4Add {
         signed: bool,
     },
+    CountBits,
     FirstBitLow,
-    /// Counted from the top.
+    /// DXIL counts its position from the top, and SPIR-V from the bottom.
     FirstBitHigh {
         signed: bool,
+        from_top: bool,
     },
     /// The high half, and then the low one.
     WideProduct {
@@ -54,13 +56,22 @@ pub(super) enum Math {
     SplitDouble,
     ToHalfBits,
     FromHalfBits,
+    UnpackHalves,
+    /// These two begin with their mode, which has been decoded. Packing may first clamp each value to a range.
+    UnpackBytes {
+        signed: bool,
+    },
+    PackBytes {
+        range: Option<(i16, i16)>,
+    },
 }
 
 impl Math {
     /// The action, if the call has as many operands as this takes, and of its types.
     pub(super) fn action(self, call: Call) -> Option<Action> {
         use Math::*;
-        let (types, first) = (&call.lowering.module.types, call.ty(0)?);
+        let skipped = usize::from(matches!(self, UnpackBytes { .. } | PackBytes { .. }));
+        let (types, first) = (&call.lowering.module.types, call.ty(skipped)?);
         let (is_float, is_int) =
             (types.float_bits(first).is_some(), types.int_bits(first).is_some_and(|bits| bits <= 64));
         let (count, fits) = match self {
@@ -70,7 +81,9 @@ impl Math {
             Same | Sign | Any | All => (1, is_float || is_int),
             Class(_) | Saturate => (1, is_float),
             Lerp | FloatMad | Clamp(Intrinsic::MaxNum, _) => (3, is_float),
-            FirstBitLow | FirstBitHigh { .. } | FromHalfBits => (1, is_int),
+            CountBits | FirstBitLow | FirstBitHigh { .. } | FromHalfBits => (1, is_int),
+            UnpackHalves | UnpackBytes { .. } => (1, first == Type::I32),
+            PackBytes { .. } => (4, first == Type::I32 || first == Type::I16),
             IntDot | QuotientAndRemainder => (2, is_int),
             IntMad | Clamp(..) | ExtractField { .. } => (3, is_int),
             InsertField => (4, is_int),
@@ -80,9 +93,13 @@ impl Math {
             SplitDouble => (1, types.scalar(first) == Type::F64),
             ToHalfBits => (1, types.scalar(first) == Type::F32),
         };
-        let others = if matches!(self, Dot2Add) { Type::F16 } else { first };
-        let agree = (1..count).all(|operand| call.ty(operand) == Some(others));
-        (fits && agree && call.operation.args.len() == count && call.is_numbers(call.operation.data.ty))
+        let wanted = |operand| match self {
+            Dot2Add => Type::F16,
+            Float(Intrinsic::Refract, _) if operand == 2 => types.scalar(first),
+            _ => first,
+        };
+        let agree = (1..count).all(|operand| call.ty(skipped + operand) == Some(wanted(operand)));
+        (fits && agree && call.operation.args.len() == skipped + count && call.is_numbers(call.operation.data.ty))
             .then_some(Action::Math(self))
     }
 }
@@ -100,6 +117,27 @@ impl Lowering<'_> {
         let sum = |code: &mut Code, a, b| code.float_in(mode, FloatFn::Add, &[a, b]);
         Ok(match math {
             Math::Float(intrinsic, _) | Math::Int(intrinsic, _) => self.bare_intrinsic(intrinsic, call)?,
+            Math::UnpackHalves => self.bare_intrinsic(Intrinsic::UnpackHalf2x16, call)?,
+            Math::UnpackBytes { signed } => {
+                let (word, lane) = (self.code.scalar(args[1], 0).bits, self.scalars_of(call.data.ty)[0].0);
+                let bits = self.bits(lane);
+                self.code.build(4, |code, byte| {
+                    let extended = code.byte_of(signed, word, byte as u128);
+                    code.resize(signed, extended, bits)
+                })
+            }
+            Math::PackBytes { range } => {
+                let values = self.concatenate(&args[1..]);
+                let bytes = self.code.lanewise([values], |code, [mut value]| {
+                    if let Some((least, most)) = range {
+                        let [least, most] = [least, most].map(|bound| code.like(value, bound as u128));
+                        let raised = code.first_if(IntPredicate::Sgt, value, least);
+                        value = code.first_if(IntPredicate::Slt, raised, most);
+                    }
+                    code.resize(false, value, 8)
+                });
+                self.bitcast(bytes, 32)
+            }
             Math::Same => args[0],
             Math::Class(classes) => {
                 self.code.lanewise([args[0]], |code, [a]| code.compare_with(Test::Class, a, classes.into()))
@@ -196,15 +234,26 @@ impl Lowering<'_> {
                     code.multiply_add(a, b, sum)
                 })
             }),
+            Math::CountBits => code.lanewise([args[0]], |code, [a]| {
+                let count = code.unary(Unary::CountOnes, a);
+                code.resize(false, count, bits)
+            }),
             Math::FirstBitLow => code.lanewise([args[0]], |code, [a]| code.first_bit(Unary::TrailingZeros, a, bits)),
-            Math::FirstBitHigh { signed } => code.lanewise([args[0]], |code, [a]| {
+            Math::FirstBitHigh { signed, from_top } => code.lanewise([args[0]], |code, [a]| {
                 let sign = if signed {
                     code.binary_with(Binary::AShr, a, (code.width(a) - 1).into())
                 } else {
                     code.like(a, 0)
                 };
                 let unlike_sign = code.binary(Binary::Xor, a, sign);
-                code.first_bit(Unary::LeadingZeros, unlike_sign, bits)
+                let position = code.first_bit(Unary::LeadingZeros, unlike_sign, bits);
+                if from_top {
+                    return position;
+                }
+                let (top, is_none) =
+                    (code.constant(bits, (code.width(a) - 1).into()), code.compare_with(Test::Eq, unlike_sign, 0));
+                let from_bottom = code.binary(Binary::Sub, top, position);
+                code.select(is_none, position, from_bottom)
             }),
             Math::QuotientAndRemainder => {
                 let results = [Binary::UDiv, Binary::URem].map(|op| {

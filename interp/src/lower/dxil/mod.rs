@@ -1,29 +1,49 @@
-//! The calls by which DXIL and other GPU targets spell their operations.
+//! The calls by which HLSL's compilers spell their operations.
 //!
-//! DXC's `dx.op` calls ([`dxc`]) and LLVM's target intrinsics ([`clang`]) are decoded into one set of [`Action`]s. Nothing
-//! has checked the signature of such a call, so one that does not decode is left uninterpreted.
+//! DXC's `dx.op` calls ([`dxc`]), its high-level calls ([`high_level`]) and LLVM's target intrinsics ([`clang`]) are decoded
+//! into one set of [`Action`]s. Nothing has checked the signature of such a call, so one that does not decode is left
+//! uninterpreted.
 
 mod binding;
 mod buffer;
+mod call;
 mod clang;
 mod dxc;
+mod event;
+mod globals;
+mod high_level;
 mod maths;
 mod metadata;
+mod opcode;
+mod origin;
+mod resource;
 mod stage;
+mod subscript;
+mod texture;
 mod unmodelled;
 
-use passproof_ir::{AtomicOp, Contents, Type, TypeKind};
+mod wave;
+
+use passproof_ir::{AtomicOp, Environment, Func, Inst, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
-use self::binding::{Candidate, Format};
+use self::binding::{Handle, Request};
 use self::buffer::Place;
+use self::call::Call;
+use self::event::{QueryOp, StageEvent};
+pub(crate) use self::globals::implicit_binding;
 use self::maths::Math;
-pub(super) use self::metadata::{is_annotated_kernel, shader_kind, workgroup_size};
+pub(super) use self::metadata::{is_annotated_kernel, lists_constant_buffers, shader_kind, wave_sizes, workgroup_size};
+use self::opcode::Opcode;
+use self::resource::Format;
 use self::stage::{Id, Signature};
+use self::texture::{Address, TextureOp};
+use self::wave::Wave;
 use super::instruction::Operation;
-use super::subgroup::Neighbours;
+use super::subgroup::{Neighbours, Slots};
 use super::{Lowering, Result, unsupported};
-use crate::program::{Fence, Opaque, Scalar, Slot, Span, SyncScope};
+use crate::primitive::Test;
+use crate::program::{Fence, Scalar, Slot, Span, SyncScope};
 
 /// What has been lowered so far, in one program.
 #[derive(Default)]
@@ -36,28 +56,63 @@ pub(super) struct Seen {
     chosen_handle: bool,
     /// The resources that are `globallycoherent`.
     coherent: Vec<crate::interface::PortId>,
+    /// The instructions that have made a handle, and those that have made a pointer into a resource or a proxy.
+    handles: FxHashMap<(Func, Inst), Handle>,
+    pointers: FxHashMap<(Func, Inst), Option<subscript::Proxy>>,
+    users: origin::Users,
+    /// The object that holds the ray queries.
+    queries: Option<u32>,
+    /// Whether an array of resources has been indexed at run time.
+    has_arrays: bool,
+    has_images: bool,
+    /// The object of zeros that a subscript out of bounds points to.
+    zeros: Option<u32>,
+    is_high_level: bool,
 }
 
 enum Action {
     Nothing,
     Math(Math),
+    /// Lane by lane.
+    Select,
     Id(Id),
+    Specialisation(u32, u128),
     /// With whether the invocations of the workgroup wait for each other.
     Barrier(bool, Fence),
-    /// Along an axis.
-    Derivative(usize, Neighbours),
-    /// Emits a vertex, ends a primitive, or both.
-    Stream {
-        emits: bool,
-        cuts: bool,
-    },
-    Discard(Slot),
+    Wave(Wave),
+    /// Along an axis, or else the sum of the magnitudes along both.
+    Derivative(Option<usize>, Neighbours),
+    /// If the condition holds, or there is none.
+    Discard(Option<Slot>),
+    IsHelper,
     /// These two load, or store the value.
     Signature(Signature, Option<Span>),
     Temporary(u64, Type, Option<Span>),
-    Handle(Vec<Candidate>),
-    Annotate(Scalar, Format),
+    /// An input, interpolated at another point.
+    Evaluate(Signature, Opcode),
+    SystemValue {
+        built_in: spirv::BuiltIn,
+        position: u32,
+        count: u32,
+    },
+    MeshIndices,
+    MeshPayload,
+    Event(StageEvent),
+    RayQuery(QueryOp, u32),
+    Handle(Request),
+    Annotate(Scalar, Vec<Handle>, Format),
     Pointer(Place),
+    /// A pointer to a whole constant buffer, and whether its type has the layout that DXIL's rows have.
+    Constants {
+        place: Place,
+        is_legacy: bool,
+    },
+    /// A pointer to so many bytes into a resource.
+    Member(Scalar, u64),
+    /// These two have the type of a lane.
+    TexelPointer(Address, Type),
+    MatrixPointer(Scalar, Slots, Type),
+    Texture(TextureOp),
     /// The leaves of the result that `mask` has, and then a status if there is one.
     Load {
         place: Place,
@@ -78,106 +133,64 @@ enum Action {
         value: Span,
     },
     ElementCount(Place),
-    UpdateCounter(Scalar, Slot),
+    /// Vulkan binds a counter as a buffer of its own, which the handle then names.
+    UpdateCounter {
+        handle: Scalar,
+        step: Slot,
+        is_bound: bool,
+    },
 }
 
-/// A call, for decoding. Each question gives `None` if the operand is missing or of another kind.
-#[derive(Clone, Copy)]
-struct Call<'c, 'a> {
-    lowering: &'c Lowering<'a>,
-    operation: Operation<'c>,
-}
-
-impl Call<'_, '_> {
-    fn ty(self, operand: usize) -> Option<Type> {
-        Some(self.lowering.type_of(*self.operation.operands.get(operand)?))
+/// Lowers a call of the declared function `callee`, whose arguments are the operands of `whole`. `None` leaves it to be an
+/// external one.
+pub(super) fn call(lowering: &mut Lowering, callee: Func, whole: Operation) -> Result<Option<Span>> {
+    let (module, mut call) = (lowering.module, whole);
+    let name = &module.symbols[module[callee].name];
+    let is_own = name.starts_with("dx.")
+        || name.starts_with("llvm.dx.")
+        || name.starts_with("llvm.spv.") && lowering.rules.environment == Environment::Vulkan;
+    if is_own {
+        lowering.tables.dxil.users.update(module, lowering.tables.calls.current_func());
     }
-
-    /// A value that is made of numbers.
-    fn numbers(self, operand: usize) -> Option<(Type, Span)> {
-        let ty = self.ty(operand).filter(|&ty| self.is_numbers(ty))?;
-        Some((ty, self.operation.args[operand]))
-    }
-
-    fn is_numbers(self, ty: Type) -> bool {
-        let types = &self.lowering.module.types;
-        types.leaf_count(ty) > 0 && !types.contents(ty).intersects(Contents::POINTER | Contents::OPAQUE)
-    }
-
-    fn scalar(self, operand: usize) -> Option<Scalar> {
-        self.operation.args.get(operand).filter(|arg| arg.len() == 1).map(|&arg| self.lowering.code.scalar(arg, 0))
-    }
-
-    fn int(self, operand: usize) -> Option<Slot> {
-        let is_int = matches!(self.lowering.module.types.kind(self.ty(operand)?), TypeKind::Int { bits: ..=64, .. });
-        Some(self.scalar(operand)?.bits).filter(|_| is_int)
-    }
-
-    /// An integer that may be left `undef` where it does not apply.
-    fn optional_int(self, operand: usize) -> Option<Slot> {
-        let code = &self.lowering.code;
-        let is_constant = self.operation.operands.get(operand)?.constant().is_some();
-        self.int(operand).filter(|&slot| !is_constant || code.known(slot).is_some())
-    }
-
-    fn constant(self, operand: usize) -> Option<u64> {
-        self.lowering.code.known(self.int(operand)?)
-    }
-
-    /// A handle that an uninterpreted operation did not plainly make up.
-    fn handle(self, operand: usize) -> Option<Scalar> {
-        self.scalar(operand).filter(|it| it.object.is_some_and(|object| self.lowering.code.known(object) != Some(0)))
-    }
-
-    /// The derivative of the first operand: along x or y, coarse and then fine, as `which` counts.
-    fn derivative(self, which: usize) -> Option<Action> {
-        self.lowering.module.types.float_bits(self.ty(0)?)?;
-        Some(Action::Derivative(which % 2, if which < 2 { Neighbours::Coarse } else { Neighbours::Fine }))
-    }
-
-    fn load(self, place: Place, mask: u64, has_status: bool) -> Option<Action> {
-        self.is_numbers(self.operation.data.ty).then_some(Action::Load { place, mask, has_status })
-    }
-
-    fn store(self, place: Place, operands: std::ops::Range<usize>, mask: u64) -> Option<Action> {
-        let ty = self.ty(operands.start)?;
-        let values = operands.map(|operand| self.numbers(operand).filter(|it| it.0 == ty).map(|it| it.1));
-        Some(Action::Store { place, ty, values: values.collect::<Option<_>>()?, mask })
-    }
-}
-
-/// Lowers a call of the declared function `name`, whose arguments are the operands of `whole`. `None` leaves it
-/// uninterpreted.
-pub(super) fn call(lowering: &mut Lowering, name: &str, whole: Operation) -> Result<Option<Span>> {
-    let mut call = whole;
+    let mut is_independent = false;
     let action = if let Some(name) = name.strip_prefix("llvm.") {
         clang::decode(Call { lowering, operation: call }, name)
-    } else if let Some(name) = name.strip_prefix("dx.") {
-        // The first operand is the opcode.
-        let opcode = Call { lowering, operation: call }.constant(0);
-        if opcode.is_some() {
-            call = Operation { operands: &call.operands[1..], args: &call.args[1..], ..call };
+    } else if name == "dx.noop" {
+        Some(Action::Nothing)
+    } else if !is_own {
+        clang::built_in(Call { lowering, operation: call }, name)
+    } else if let Some(opcode) = (Call { lowering, operation: call }).constant(0).map(|opcode| opcode as u32) {
+        call = Operation { operands: &call.operands[1..], args: &call.args[1..], ..call };
+        let call = Call { lowering, operation: call };
+        if let Some(name) = name.strip_prefix("dx.hl.") {
+            is_independent = high_level::is_independent(name, opcode);
+            high_level::decode(call, name, opcode)
+        } else if name.starts_with("dx.op.") {
+            is_independent = opcode::is_independent(opcode);
+            dxc::decode(call, opcode)
+        } else {
+            None
         }
-        dxc::decode(Call { lowering, operation: call }, name, opcode)
     } else {
-        return Ok(None);
+        // Such as `dx.break`, which only keeps a block from being moved.
+        is_independent = !name.starts_with("dx.op.") && !name.starts_with("dx.hl.");
+        None
     };
-    if action.is_none() {
-        if name.starts_with("dx.") {
-            lowering.define_unused_operands(call);
+    let result = match action {
+        Some(action) => lowering.perform(action, call)?,
+        None if is_own => {
+            lowering.tables.dxil.made_up_handle |= lowering.is_handle(call.data.ty);
+            lowering.unmodelled(name, module[callee].notes, whole, is_independent)?
         }
-        if lowering.module.types.space(call.data.ty).is_some() {
-            return lowering.made_up_pointer(name, call, whole).map(Some);
-        }
-    }
-    lowering.tables.dxil.made_up_handle |= action.is_none() && lowering.is_handle(call.data.ty);
-    let result = action.map(|action| lowering.perform(action, call)).transpose()?;
+        None => return Ok(None),
+    };
     if lowering.tables.dxil.made_up_handle && lowering.tables.dxil.chosen_handle {
         return unsupported("a resource that is chosen at run time and may have no known binding");
     }
-    match result {
-        Some(value) if !lowering.has_type(value, call.data.ty)? => unsupported(format!("this signature of @{name}")),
-        _ => Ok(result),
+    if lowering.has_type(result, call.data.ty)? {
+        Ok(Some(result))
+    } else {
+        unsupported(format!("this signature of @{name}"))
     }
 }
 
@@ -187,7 +200,12 @@ impl Lowering<'_> {
         match action {
             Action::Nothing => Ok(Span::default()),
             Action::Math(math) => self.math(math, call),
+            Action::Select => Ok(self.select(call)),
             Action::Id(id) => Ok(self.id(id, ty)),
+            Action::Specialisation(id, default) => {
+                let value = self.specialised(id, ty, default)?;
+                Ok(self.code.value([value]))
+            }
             Action::Barrier(waits, fence) => {
                 if waits {
                     self.shader_barrier(SyncScope::Workgroup, fence)
@@ -196,36 +214,53 @@ impl Lowering<'_> {
                 }
                 Ok(Span::default())
             }
+            Action::Wave(wave) => self.wave(wave, call),
             Action::Derivative(axis, neighbours) => {
-                let derivatives = self.derivatives(&self.code.slots(call.args[0]), neighbours, self.mode_of(call));
-                Ok(self.code.value(derivatives[axis].iter().copied()))
-            }
-            Action::Stream { emits, cuts } => {
-                for (name, sees_outputs) in [("EmitStream", true), ("CutStream", false)]
-                    .into_iter()
-                    .filter(|it| if it.1 { emits } else { cuts })
-                {
-                    self.uninterpreted(name, Opaque { sees_outputs, ..Opaque::REQUIRED }, call, |_, _| {
-                        passproof_ir::Access::empty()
-                    })?;
-                }
-                Ok(Span::default())
+                Ok(self.derivative(call.args[0], axis, neighbours, self.mode_of(call)))
             }
             Action::Discard(condition) => {
-                let condition = self.code.compare_with(crate::primitive::Test::Ne, condition, 0);
-                self.discard_if(Some(condition)).map(|()| Span::default())
+                let condition = condition.map(|condition| self.code.compare_with(Test::Ne, condition, 0));
+                self.discard_if(condition).map(|()| Span::default())
+            }
+            Action::IsHelper => {
+                let is_helper = self.is_helper()?;
+                Ok(self.code.value([is_helper]))
             }
             Action::Signature(signature, stored) => self.signature(signature, stored),
             Action::Temporary(number, ty, stored) => self.temporary(number, ty, stored),
-            Action::Handle(candidates) => self.choose_resource(&candidates, ty),
-            Action::Annotate(handle, format) => self.annotate(handle, format),
-            Action::Pointer(place) => Ok(self.element_pointer(place, ty)),
+            Action::Evaluate(signature, opcode) => self.evaluate(signature, opcode, call),
+            Action::SystemValue { built_in, position, count } => self.system_value(built_in, position, count, ty),
+            Action::MeshIndices => self.mesh_indices(call),
+            Action::MeshPayload => self.mesh_payload(ty),
+            Action::Event(event) => self.stage_event(event, call),
+            Action::RayQuery(op, opcode) => self.query_operation(op, opcode, call),
+            Action::Handle(request) => self.choose_resource(request, ty),
+            Action::Annotate(handle, origins, format) => self.annotate(handle, origins, format, ty),
+            Action::Pointer(place) => self.subscript(place, ty),
+            Action::Constants { place, is_legacy } => {
+                if !is_legacy {
+                    self.claim_high_level();
+                }
+                Ok(self.element_pointer(place, ty))
+            }
+            Action::Member(handle, offset) => {
+                let (one, stride) = (self.code.constant(32, 1), offset.try_into().unwrap_or(u32::MAX));
+                Ok(self.element_pointer(Place::in_rows(handle, one, stride), ty))
+            }
+            Action::TexelPointer(address, lane) => self.texel_subscript(address, lane, ty),
+            Action::MatrixPointer(matrix, indices, lane) => self.matrix_subscript(matrix, &indices, lane, ty),
+            Action::Texture(op) => self.texture(op, ty),
             Action::Load { place, mask, has_status } => self.buffer_load(place, ty, mask, has_status),
             Action::Store { place, ty, values, mask } => self.buffer_store(place, ty, &values, mask),
             Action::Atomic { place, op, expected, value } => self.buffer_atomic(place, ty, op, expected, value),
             Action::ElementCount(place) => self.element_count(place, ty),
-            Action::UpdateCounter(handle, step) => self.update_counter(handle, step),
+            Action::UpdateCounter { handle, step, is_bound } => self.update_counter(handle, step, is_bound),
         }
+    }
+
+    /// Whether [`Options::as_device`](super::Options::as_device) applies.
+    pub(super) fn runs_as_device(&self) -> bool {
+        self.options.as_device && matches!(self.rules.environment, Environment::Dxil | Environment::Vulkan)
     }
 
     fn is_handle(&self, ty: Type) -> bool {

@@ -9,17 +9,15 @@ use crate::primitive::Binary;
 use crate::program::{Gap, Preset, Slot, Span};
 
 impl Lowering<'_> {
-    /// In LLVM IR it is a declaration with the built-in's name.
+    /// In LLVM IR it is a declaration with the built-in's name, or with the decoration as metadata.
     pub(super) fn built_in_of(&self, global: Global) -> Option<BuiltIn> {
         let (module, data) = (self.module, &self.module[global]);
-        if self.is_llvm() {
-            return module.symbols[data.name]
-                .strip_prefix("__spirv_BuiltIn")
-                .filter(|_| data.init.is_none())?
-                .parse()
-                .ok();
+        if self.is_llvm()
+            && let Some(name) = module.symbols[data.name].strip_prefix("__spirv_BuiltIn")
+        {
+            return if data.init.is_none() { name.parse().ok() } else { None };
         }
-        BuiltIn::from_u32(module.notes.decoration_literal(data.notes, None, Decoration::BuiltIn)?)
+        BuiltIn::from_u32(super::stated_of(module, global, Decoration::BuiltIn)?)
     }
 
     /// Whether the variable follows from the launch, and so is no input.

@@ -7,7 +7,6 @@ use spirv::{Decoration, Op, StorageClass};
 use crate::interface::Class;
 use crate::lower::instruction::Operation;
 use crate::lower::memory::Manner;
-use crate::lower::opaque::Operands;
 use crate::lower::{Lowering, Result, unsupported};
 use crate::program::{AccessKind, Exit, Fence, Opaque, Operand, Scope, Semantics, Span, SyncScope, Uses};
 
@@ -99,11 +98,6 @@ impl Lowering<'_> {
         self.opaque_value(&format!("Op{op:?}"), Opaque::REQUIRED, &operands, Type::VOID)
     }
 
-    fn plain_operands(&self, operation: Operation, first: usize) -> Operands {
-        let operands = operation.operands.iter().zip(operation.args).skip(first);
-        operands.flat_map(|(&operand, &arg)| self.operands(self.type_of(operand), arg, Access::empty())).collect()
-    }
-
     /// A query holds a number that stands for all that has been done to it. What it answers is a function of that.
     fn ray_query(&mut self, op: Op, operation: Operation) -> Result<Span> {
         use Op::*;
@@ -114,14 +108,7 @@ impl Lowering<'_> {
             operands.push(Operand::plain(self.code.scalar(state, 0), Class::Mixed));
         }
         if operation.data.ty == Type::VOID || op == RayQueryProceedKHR {
-            let next = self.fresh(Type::I64)?;
-            self.emit_opaque(
-                &format!("the query after {name}"),
-                Opaque::PURE,
-                &operands,
-                &[Operand::plain(self.code.scalar(next, 0), Class::Mixed)],
-            );
-            self.store(Type::I64, query, next, Manner::PLAIN);
+            self.advance_query(&name, query, &operands)?;
         }
         self.opaque_value(&name, Opaque::PURE, &operands, operation.data.ty)
     }

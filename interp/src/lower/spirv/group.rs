@@ -1,7 +1,7 @@
 //! Subgroup operations and derivatives.
 
 use passproof_ir::{FloatPredicate, IntPredicate};
-use spirv::{ExecutionMode, GroupOperation, Op};
+use spirv::{GroupOperation, Op};
 
 use crate::lower::instruction::Operation;
 use crate::lower::subgroup::{Neighbours, Slots};
@@ -89,7 +89,14 @@ impl Lowering<'_> {
                 DPdx | DPdxFine | DPdxCoarse | DPdy | DPdyFine | DPdyCoarse | Fwidth | FwidthFine | FwidthCoarse,
                 &[value],
             ) if is_float && last == ty => {
-                return self.derivative(op, operation, value).map(Some);
+                let is_fine = matches!(op, DPdxFine | DPdyFine | FwidthFine);
+                let axis = match op {
+                    DPdx | DPdxFine | DPdxCoarse => Some(0),
+                    DPdy | DPdyFine | DPdyCoarse => Some(1),
+                    _ => None,
+                };
+                let neighbours = if is_fine { Neighbours::Fine } else { Neighbours::Coarse };
+                return Ok(Some(self.derivative(value, axis, neighbours, self.mode_of(operation))));
             }
             (GroupNonUniformElect, []) => self.elect(),
             (GroupNonUniformAll | SubgroupAllKHR | GroupAll, &[vote]) if let Some(vote) = first(self, vote) => {
@@ -278,36 +285,5 @@ impl Lowering<'_> {
             }
             _ => return Ok(None),
         }))
-    }
-
-    fn derivative(&mut self, op: Op, operation: Operation, value: Span) -> Result<Span> {
-        use Op::*;
-        self.check_quads()?;
-        let neighbours =
-            if matches!(op, DPdxFine | DPdyFine | FwidthFine) { Neighbours::Fine } else { Neighbours::Coarse };
-        let mode = self.mode_of(operation);
-        let [across, down] = self.derivatives(&self.code.slots(value), neighbours, mode);
-        let leaves: Slots = match op {
-            DPdx | DPdxFine | DPdxCoarse => across,
-            DPdy | DPdyFine | DPdyCoarse => down,
-            _ => {
-                let width = |(&x, &y): (&Slot, &Slot)| {
-                    let sizes = [x, y].map(|it| self.code.absolute(it));
-                    self.code.float_in(mode, FloatFn::Add, &sizes)
-                };
-                across.iter().zip(&down).map(width).collect()
-            }
-        };
-        Ok(self.code.value(leaves))
-    }
-
-    /// Our quads are four consecutive invocations.
-    pub(super) fn check_quads(&self) -> Result<()> {
-        let is_square =
-            self.shader.is_some_and(|shader| shader.modes(ExecutionMode::DerivativeGroupQuadsKHR).next().is_some());
-        if is_square && self.code.program.launches.workgroup.is_some_and(|[width, ..]| width != 2) {
-            return unsupported("a derivative across a square of a wider workgroup");
-        }
-        Ok(())
     }
 }

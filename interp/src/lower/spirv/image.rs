@@ -49,7 +49,18 @@ pub fn image_type(module: &Module, ty: Type) -> Result<ImageType> {
         }
         _ => return unsupported("an image whose channels are no numbers of up to 32 bits"),
     };
+    stated_image(channel, [dim, 0, arrayed, multisampled, sampled, format])
+}
+
+/// From how the shader sees a channel, and the literal operands of `OpTypeImage`.
+pub(in crate::lower) fn stated_image(channel: Encoding, literals: [u32; 6]) -> Result<ImageType> {
+    let [dim, _, arrayed, multisampled, sampled, format] = literals;
     let stated = ImageFormat::from_u32(format).and_then(|format| format!("{format:?}").parse::<TexelFormat>().ok());
+    // LLVM's integer types have no sign, so there only the format tells.
+    let channel = match stated {
+        Some(format) if !format.holds_floats() && channel != Encoding::Float => format.encoding,
+        _ => channel,
+    };
     let (dim, format) = match spirv::Dim::from_u32(dim) {
         Some(spirv::Dim::DimBuffer) => (Dim::Buffer, stated),
         Some(spirv::Dim::DimSubpassData) => (Dim::Plane, Some(TexelFormat::full(channel))),
@@ -269,9 +280,7 @@ impl Lowering<'_> {
             _ if name.ends_with("ImplicitLod") => (SamplingOp::Sample, Detail::Implicit),
             _ => (SamplingOp::Sample, if options.0.contains(Bit::GRAD) { Detail::Gradients } else { Detail::Level }),
         };
-        if detail == Detail::Implicit {
-            self.check_quads()?;
-        }
+
         let Some(offsets) = options.all(Bit::CONST_OFFSETS | Bit::OFFSETS).next().filter(|offsets| offsets.len() == 8)
         else {
             return Ok(self.sample(image, op, detail, compares, query));

@@ -28,6 +28,11 @@ impl Lowering<'_> {
     pub(in crate::lower) fn specialisation(&mut self, constant: Const, default: u128) -> Result<Slot> {
         let ty = self.module.consts[constant].ty;
         let Some(id) = spec_id(self.module, constant) else { return Ok(self.code.constant(self.bits(ty), default)) };
+        self.specialised(id, ty, default)
+    }
+
+    /// The value of the specialisation constant that has this id.
+    pub(in crate::lower) fn specialised(&mut self, id: u32, ty: passproof_ir::Type, default: u128) -> Result<Slot> {
         let port = self.value_port(Key::Specialisation(id), ty)?;
         if self.interface[port].default.replace(default).is_some_and(|other| other != default) {
             return crate::lower::unsupported(format!("specialisation constant {id} with two defaults"));

@@ -111,7 +111,7 @@ impl Assignment<'_> {
 
 fn components(module: &Module, global: Global, vertices: Option<u64>) -> SmallVec<[Component; 4]> {
     let data = &module[global];
-    let stated = |decoration| module.notes.decoration_literal(data.notes, None, decoration);
+    let stated = |decoration| super::stated_of(module, global, decoration);
     let ty = vertices.and_then(|_| module.types.element(data.ty)).unwrap_or(data.ty);
     let (component, index) = (stated(Decoration::Component).unwrap_or(0) % 4, stated(Decoration::Index).unwrap_or(0));
     let mut assignment =
@@ -251,6 +251,15 @@ impl Lowering<'_> {
             (data.sharers, data.global) = (if is_per_primitive { 4 } else { 1 }, Some(global));
         }
         self.tables.spirv.stage.leaves.push((port, Leaf { bit_offset: component.port_bit, bits, class }));
+        for (number, operands) in super::variable::listed_decorations(module, global) {
+            if is_interpolated && number == Flat as u32 {
+                self.interface[port].sharers = 4;
+            }
+            if let Some(obligation) = crate::vocabulary::spirv::decoration(number).obligation() {
+                let text = format!("decoration {number}{}", crate::lower::claims::operands_text(module, operands));
+                self.claim(obligation, Subject::Leaf(port, component.port_bit), text);
+            }
+        }
         let of_member = component
             .member
             .into_iter()

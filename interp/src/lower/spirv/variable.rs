@@ -1,6 +1,6 @@
 //! What each storage class makes of a variable.
 
-use passproof_ir::{Align, Global, List, Module, Note, Type, Value};
+use passproof_ir::{Align, Dialect, Global, List, Module, Note, Type, Value};
 use spirv::{Decoration, ExecutionModel, StorageClass};
 
 use super::has;
@@ -14,6 +14,25 @@ pub(super) fn is_block(module: &Module, ty: Type) -> bool {
         .any(|decoration| has(module, module.types.notes(ty), decoration))
 }
 
+/// The decorations that LLVM's metadata gives a variable, each with its operands.
+pub(super) fn listed_decorations(module: &Module, global: Global) -> impl Iterator<Item = (u32, &[Value])> {
+    let listed = module.attachment(module[global].notes, "spirv.Decorations").unwrap_or_default();
+    listed.iter().filter_map(move |&node| {
+        let Value::Note(node) = node else { return None };
+        let (&decoration, operands) = module.notes.operands(node).split_first()?;
+        Some((module.bits_of(decoration)? as u32, operands))
+    })
+}
+
+/// The first operand of a variable's decoration, in either format.
+pub(in crate::lower) fn stated_of(module: &Module, global: Global, decoration: Decoration) -> Option<u32> {
+    if module.dialect == Dialect::Spirv {
+        return module.notes.decoration_literal(module[global].notes, None, decoration);
+    }
+    let (_, operands) = listed_decorations(module, global).find(|&(number, _)| number == decoration as u32)?;
+    Some(module.bits_of(*operands.first()?)? as u32)
+}
+
 impl Lowering<'_> {
     /// The object of a variable; for an array of resources, that of the first.
     pub(in crate::lower) fn shader_variable(&mut self, global: Global) -> Result<u32> {
@@ -24,9 +43,8 @@ impl Lowering<'_> {
         };
         let is_task = self.has_stage(ExecutionModel::TaskEXT);
         let scope = match class {
-            Input if self.is_computed(global) => return self.computed_variable(global),
+            Input | Output => return self.varying(global, class == Output),
             CrossWorkgroup | UniformConstant if !self.rules.relaxed_floats => return self.kernel_variable(global),
-            Input | Output => return self.stage_variable(global, class == Output),
             PushConstant | Uniform | UniformConstant | StorageBuffer | ShaderRecordBufferKHR
                 if self.rules.relaxed_floats =>
             {
@@ -101,6 +119,15 @@ impl Lowering<'_> {
         };
         self.code.program.objects[object as usize].read_only = is_constant;
         Ok(object)
+    }
+
+    /// The object of an input or an output.
+    pub(in crate::lower) fn varying(&mut self, global: Global, is_output: bool) -> Result<u32> {
+        if !is_output && self.is_computed(global) {
+            self.computed_variable(global)
+        } else {
+            self.stage_variable(global, is_output)
+        }
     }
 
     /// Memory that one stage hands to another.

@@ -31,7 +31,7 @@ pub(super) fn call(lowering: &mut Lowering, callee: Func, operation: Operation) 
         None => Err(Refusal::NotListed),
     };
     match lowering.accept(lowered, &call)? {
-        None => dxil::call(lowering, name, operation),
+        None => dxil::call(lowering, callee, operation),
         modelled => Ok(modelled),
     }
 }
