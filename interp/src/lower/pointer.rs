@@ -245,11 +245,16 @@ impl Lowering<'_> {
     }
 
     pub(super) fn access_chain(&mut self, operation: Operation) -> Result<Span> {
+        self.chain_in(self.pointee(operation, 0)?, operation.data.op == Op::PtrAccessChain, operation)
+    }
+
+    /// An access chain whose base points to a `ty`. With `has_step`, the first index steps over whole values of that type.
+    pub(super) fn chain_in(&mut self, mut ty: Type, has_step: bool, operation: Operation) -> Result<Span> {
         let types = &self.module.types;
         let mut pointer = self.code.scalar(operation.args[0], 0);
-        let (mut ty, mut matrix) = (self.pointee(operation, 0)?, self.pointee_of(operation.operands[0]).matrix);
+        let mut matrix = self.pointee_of(operation.operands[0]).matrix;
         let mut indices = operation.args[1..].iter();
-        if operation.data.op == Op::PtrAccessChain {
+        if has_step {
             let stride = types.stride(self.type_of(operation.operands[0]));
             let step = indices.next().map_or(pointer.bits, |&step| self.code.scalar(step, 0).bits);
             let stride = if stride > 0 { stride } else { types.size(ty) };
@@ -284,9 +289,14 @@ impl Lowering<'_> {
     }
 
     pub(super) fn array_length(&mut self, operation: Operation) -> Result<Span> {
+        self.array_length_in(self.pointee(operation, 0)?, operation)
+    }
+
+    /// The length of the runtime array that ends the struct `ty`.
+    pub(super) fn array_length_in(&mut self, ty: Type, operation: Operation) -> Result<Span> {
         let types = &self.module.types;
         let index = operation.operands[1].literal().unwrap_or(0) as usize;
-        let member = types.members(self.pointee(operation, 0)?).get(index).copied();
+        let member = types.members(ty).get(index).copied();
         let Some(member) = member.filter(|member| matches!(types.kind(member.ty), TypeKind::RuntimeArray { .. }))
         else {
             return unsupported("the length of something that is no runtime array");

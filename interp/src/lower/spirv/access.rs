@@ -5,6 +5,7 @@ use passproof_ir::{
 };
 use spirv::{BuiltIn, Decoration, MemoryAccess, StorageClass};
 
+use super::untyped::{BUFFER_POINTER, Chain};
 use super::{has, resource_key};
 use crate::lower::instruction::Operation;
 use crate::lower::memory::Manner;
@@ -105,11 +106,13 @@ impl Lowering<'_> {
                 _ => break Pointee::default(),
             };
             let operands = function.operands(inst);
-            let skipped = match function[inst].op {
-                Op::AccessChain | Op::Copy => 1,
-                Op::PtrAccessChain => 2,
+            let same = || Chain { base: operands[0], stated: None, indices: &[] };
+            let chain = match function[inst].op {
+                op if let Some(chain) = Chain::of(op, operands) => chain,
+                Op::Copy => same(),
+                BUFFER_POINTER => break Pointee { qualifiers: own(function[inst].notes), ..Pointee::default() },
                 Op::Load | Op::Foreign(_) if !operands.is_empty() && self.is_handle_or_texel(function[inst].ty) => {
-                    operands.len()
+                    same()
                 }
                 Op::Variable => {
                     found.set(
@@ -120,9 +123,10 @@ impl Lowering<'_> {
                 }
                 _ => break Pointee::default(),
             };
-            pointer = operands[0];
-            let (mut ty, mut layout) = (types.pointee(self.type_of(pointer)).unwrap_or(Type::VOID), None);
-            for &index in &operands[skipped..] {
+            pointer = chain.base;
+            let (mut ty, mut layout) =
+                (chain.stated.or(types.pointee(self.type_of(pointer))).unwrap_or(Type::VOID), None);
+            for &index in chain.indices {
                 let index = module.bits_of(index).unwrap_or(0) as u32;
                 if let Some(member) = types.members(ty).get(index as usize) {
                     layout = Some(member.matrix);
@@ -247,6 +251,19 @@ impl Lowering<'_> {
         Ok((pointer, manner))
     }
 
+    /// What a pointer to a resource points to, by its type or else by how it was made.
+    fn stated_pointee(&self, pointer: Value) -> Option<Type> {
+        let types = &self.module.types;
+        types.pointee(self.type_of(pointer)).or_else(|| match pointer {
+            Value::Global(global) => Some(self.module[global].ty),
+            _ => {
+                let (function, inst) = self.function.zip(pointer.inst())?;
+                let chain = Chain::of(function[inst].op, function.operands(inst))?;
+                chain.indices.iter().try_fold(chain.stated?, |ty, _| types.element(ty))
+            }
+        })
+    }
+
     /// The result of a load that reads no memory.
     pub(in crate::lower) fn special_load(&mut self, operation: Operation) -> Result<Option<Span>> {
         if self.is_llvm() {
@@ -259,10 +276,12 @@ impl Lowering<'_> {
                 && types.space(self.type_of(pointer)) == Some(StorageClass::UniformConstant.into()) =>
             {
                 if types.depth(ty) > 0 {
-                    unsupported("a load of several resources")
-                } else {
-                    Ok(Some(operation.args[0]))
+                    return unsupported("a load of several resources");
                 }
+                if self.stated_pointee(pointer) != Some(ty) {
+                    return unsupported("a resource that is loaded as another type");
+                }
+                Ok(Some(operation.args[0]))
             }
             Value::Global(global)
                 if ty == Type::BOOL && self.built_in_of(global) == Some(BuiltIn::HelperInvocation) =>

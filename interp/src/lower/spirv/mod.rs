@@ -9,6 +9,7 @@ mod kernel;
 mod resource;
 mod specialisation;
 mod stage;
+mod untyped;
 mod variable;
 
 use std::fmt::Write;
@@ -57,9 +58,13 @@ impl Lowering<'_> {
         let Some(op) = Op::from_u32(opcode.into()).filter(|_| !data.flags.contains(Flags::UNKNOWN)) else {
             return unsupported(format!("opcode {opcode}"));
         };
-        for family in
-            [Self::image_instruction, Self::group_instruction, Self::stage_instruction, Self::kernel_instruction]
-        {
+        for family in [
+            Self::image_instruction,
+            Self::group_instruction,
+            Self::stage_instruction,
+            Self::kernel_instruction,
+            Self::untyped_instruction,
+        ] {
             if let Some(result) = family(self, op, operation)? {
                 // The validator does not check the types of these instructions.
                 return if self.has_type(result, data.ty)? {

@@ -5,12 +5,13 @@ use smallvec::SmallVec;
 use spirv::{Decoration, Op as Opcode, StorageClass};
 
 use super::image::image_type;
+use super::untyped::{Chain, heap_of};
 use super::variable::is_block;
 use super::{has, opaque_type};
 use crate::interface::Key;
 use crate::lower::instruction::Operation;
 use crate::lower::memory::LARGEST_OBJECT;
-use crate::lower::port::UNBOUND;
+use crate::lower::port::{BUFFER_SIZE, UNBOUND};
 use crate::lower::{Lowering, Result, Role, unsupported};
 use crate::program::{Gap, Scalar, Slot, Subject};
 
@@ -42,6 +43,7 @@ pub(crate) fn resource_key(module: &Module, global: Global, index: u32) -> Optio
     let literal = |decoration| module.notes.decoration_literal(module[global].notes, None, decoration);
     match module[global].space.storage_class()? {
         StorageClass::PushConstant => Some(Key::PushConstants),
+        _ if heap_of(module, global).is_some() => None,
         StorageClass::ShaderRecordBufferKHR => Some(Key::Provided("shader record".into())),
         StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer => {
             let binding = literal(Decoration::Binding).unwrap_or_else(|| makeshift_number(module, global));
@@ -70,7 +72,7 @@ fn descriptor_type(module: &Module, ty: Type, class: Option<StorageClass>) -> Op
 }
 
 impl Lowering<'_> {
-    fn resource_type(&self, global: Global) -> Type {
+    pub(super) fn resource_type(&self, global: Global) -> Type {
         let data = &self.module[global];
         descriptor_type(self.module, data.ty, data.space.storage_class()).unwrap_or(data.ty)
     }
@@ -88,7 +90,13 @@ impl Lowering<'_> {
             None if module.types.contents(ty).contains(Contents::OPAQUE) => {
                 return unsupported("a struct or a nested array of resources");
             }
-            None => self.open_block(key, ty)?,
+            None => {
+                // An untyped variable may be read as a larger type than it states.
+                if module.types.pointee(module[global].pointer).is_none() {
+                    self.buffer(key.clone(), 0, module.types.size(ty).saturating_add(BUFFER_SIZE), 64)?;
+                }
+                self.open_block(key, ty)?
+            }
         };
         if let Some(port) =
             self.port_of(start).filter(|&port| self.interface[port].global.replace(global) != Some(global))
@@ -108,7 +116,7 @@ impl Lowering<'_> {
         self.tables.globals.keys().all(|&other| other == global || resource_key(self.module, other, 0) != key)
     }
 
-    fn open_block(&mut self, key: Key, ty: Type) -> Result<Scalar> {
+    pub(super) fn open_block(&mut self, key: Key, ty: Type) -> Result<Scalar> {
         let types = &self.module.types;
         let tail = types.members(ty).last().filter(|last| matches!(types.kind(last.ty), TypeKind::RuntimeArray { .. }));
         // A runtime array has an element for each invocation of a few workgroups.
@@ -177,11 +185,12 @@ impl Lowering<'_> {
             let Some(inst) = value.inst() else { continue };
             let is_handle = matches!(self.module.types.kind(function[inst].ty), TypeKind::Opaque(_));
             match (function[inst].op, function.operands(inst)) {
-                (Op::AccessChain, &[Value::Global(global), index, ..])
-                    if self.resource_type(global) != self.module[global].ty =>
-                {
-                    indices.push(index)
-                }
+                (op, operands) if let Some(chain) = Chain::of(op, operands) => match (chain.base, chain.indices) {
+                    (Value::Global(global), &[index, ..]) if self.resource_type(global) != self.module[global].ty => {
+                        indices.push(index)
+                    }
+                    (base, _) => pending.push(base),
+                },
                 (Op::Foreign(opcode), &[image, sampler]) if opcode == Opcode::SampledImage as u16 => {
                     pending.extend([image, sampler])
                 }
@@ -189,7 +198,7 @@ impl Lowering<'_> {
                 (Op::Foreign(opcode), &[source, ..]) if is_handle || opcode == Opcode::ImageTexelPointer as u16 => {
                     pending.push(source)
                 }
-                (Op::AccessChain | Op::Copy, &[source, ..]) => pending.push(source),
+                (Op::Copy, &[source, ..]) => pending.push(source),
                 _ => {}
             }
         }

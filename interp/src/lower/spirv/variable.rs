@@ -45,6 +45,8 @@ impl Lowering<'_> {
         let scope = match class {
             Input | Output => return self.varying(global, class == Output),
             CrossWorkgroup | UniformConstant if !self.rules.relaxed_floats => return self.kernel_variable(global),
+            // Each descriptor in it is a port of its own.
+            _ if super::untyped::heap_of(module, global).is_some() => Scope::Dispatch,
             PushConstant | Uniform | UniformConstant | StorageBuffer | ShaderRecordBufferKHR
                 if self.rules.relaxed_floats =>
             {
