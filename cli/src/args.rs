@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{ArgGroup, Args, ValueEnum};
 use passproof_check::compare;
 use passproof_harness::formats::{Format, ReadOptions};
-use passproof_harness::generate::{Features, Profile, Stage};
+use passproof_harness::generate::{Features, Profile, Stage, Triple};
 use passproof_harness::internal::{Plan, Settings};
 use passproof_harness::{Subject, generate};
 use passproof_record::{CommandLine, Known, RunFolder, SubjectSpec, split_list};
@@ -122,6 +122,9 @@ pub struct GenerateArgs {
     /// Make SPIR-V shaders of these stages, such as vertex or fragment, or of `all` [default: compute]
     #[arg(long, value_name = "STAGE,…", value_parser = Stage::list)]
     stage: Vec<Vec<Stage>>,
+    /// Make LLVM kernels or shaders for this target: amdgcn-amd-amdhsa, nvptx64, spirv64, or a DXIL or Vulkan triple
+    #[arg(long)]
+    triple: Option<Triple>,
     /// Features that no module may use. `gen --list-features` names them
     #[arg(long, value_name = "FEATURE,…")]
     disable: Vec<Features>,
@@ -142,9 +145,9 @@ impl GenerateArgs {
             FormatName::Ll => Format::Llvm,
             FormatName::Spv => Format::Spirv,
         });
-        let &GenerateArgs { seed, size, profile, .. } = self;
+        let &GenerateArgs { seed, size, profile, triple, .. } = self;
         let (stages, disabled) = (self.stage.concat(), self.disable.iter().copied().collect());
-        Plan { format, profile, stages, size, disabled, seed, ..Plan::default() }
+        Plan { format, profile, stages, triple, size, disabled, seed, ..Plan::default() }
     }
 }
 

@@ -11,6 +11,7 @@ mod spirv;
 pub use error::{ErrorKind, Position, ReadError};
 use passproof_ir::{Dialect, Func, Inst, Module, Op};
 
+pub use self::llvm::verbatim;
 pub use self::spirv::{assemble, disassemble};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

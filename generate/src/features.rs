@@ -117,7 +117,7 @@ features! {
     QUADS "quads" "broadcasts and swaps among four invocations",
     SUBGROUP_TYPES "subgroup-types" "subgroup operations on numbers of other widths than 32 bits",
     WATERFALLS "waterfalls" "loops that serve one distinct value of a subgroup in each round",
-    MAXIMAL_RECONVERGENCE "maximal-reconvergence" "`MaximallyReconvergesKHR`, and LLVM's convergence tokens",
+    MAXIMAL_RECONVERGENCE "maximal-reconvergence" "`MaximallyReconvergesKHR`",
     TARGET_INTRINSICS "target-intrinsics" "the arithmetic and bit operations of the triple's target",
     IMAGES "images" "images of any kind",
     TEXTURES "textures" "images that are sampled or fetched from",

@@ -21,6 +21,7 @@ mod odds;
 mod options;
 mod recipe;
 mod stage;
+mod triple;
 
 pub use capabilities::{REQUIREMENTS, Requirement};
 pub use case::{BATCH, batch, case_in, features_of, from_seed, module, seed_of};
@@ -29,3 +30,4 @@ pub use inputs::{Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, la
 pub use mutate::{make_observable, mutate, mutate_from_seed};
 pub use options::{Options, Profile, UnknownName};
 pub use stage::Stage;
+pub use triple::Triple;

@@ -27,6 +27,9 @@ pub const RARE: Features =
 /// Most fragment shaders have these, however rare they are elsewhere.
 pub const USUAL_IN_FRAGMENTS: Features = all_of!(IMAGES FLOAT_CHAINS);
 
+/// Most of LLVM's kernels have these.
+pub const USUAL_IN_KERNELS: Features = all_of!(ATOMICS ADDRESS_SPACES);
+
 /// The weight that a row gains in a case that dwells on one of its features.
 pub const FAVOUR: usize = 10;
 /// What each row's weight is multiplied by in one case. Some rows drop out, and some come up far more often.
@@ -250,6 +253,8 @@ odds! {
     SHARING_THROUGH_BUFFER 1 in 4,
     UNIFORM_CONTRIBUTION 1 in 3,
     USED_TICKET 1 in 4,
+    SYSTEM_SCOPE 1 in 4,
+    ARGUMENT_IN_MEMORY 1 in 3,
 
     // Stages
     FINE_OR_COARSE 3 in 4,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use passproof_ir::Dialect;
 use thiserror::Error;
 
-use crate::{Features, Stage};
+use crate::{Features, Stage, Triple};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -19,6 +19,8 @@ pub struct Options {
     pub disabled: Features,
     /// The stage of a SPIR-V shader.
     pub stage: Stage,
+    /// The GPU target that LLVM IR is a kernel or a shader for. With none it is a plain function.
+    pub triple: Option<Triple>,
 }
 
 impl Default for Options {
@@ -29,6 +31,7 @@ impl Default for Options {
             profile: Profile::General,
             disabled: Features::empty(),
             stage: Stage::Compute,
+            triple: None,
         }
     }
 }

@@ -7,12 +7,15 @@ use passproof_ir::{DataLayout, Dialect};
 use crate::choices::Choices;
 use crate::features::all_of;
 use crate::odds::{self, COMMON, FAVOUR, RARE, STAPLE, UNCOMMON};
-use crate::{Features, Options, Profile, Stage};
+use crate::{Features, Options, Profile, Stage, Triple};
 
 const LLVM_ONLY: Features = all_of!(
     ODD_INTS WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS DATA_LAYOUTS ALLOCA_COUNTS BYTE_OFFSETS POINTER_MERGES IRREDUCIBLE EXTERNAL_CALLS MASKED_REGIONS TARGET_INTRINSICS
 );
 const SPIRV_ONLY: Features = all_of!(SIGNED_TYPES MATRICES SPEC_CONSTANTS WORKGROUPS).union(Features::OF_PIPELINES);
+/// What LLVM IR gains with a triple.
+const OF_KERNELS: Features =
+    all_of!(WORKGROUPS SEVERAL_WORKGROUPS MESSAGE_PASSING LONG_ATOMICS SUBGROUPS TARGET_INTRINSICS);
 /// These hold for a whole module, so the cases of a batch draw them together.
 pub(crate) const SHARED: Features = all_of!(DATA_LAYOUTS VULKAN_MEMORY_MODEL);
 
@@ -150,14 +153,26 @@ pub(crate) struct Target {
     pub features: Features,
 }
 
+fn parse(layout: &str) -> Arc<DataLayout> {
+    Arc::new(DataLayout::parse(layout).expect("the listed layouts are valid"))
+}
+
 pub(crate) fn draw_target(choose: &mut Choices, options: &Options) -> Target {
     static LOGICAL: LazyLock<Arc<DataLayout>> = LazyLock::new(|| Arc::new(DataLayout::logical()));
-    static PARSED: LazyLock<[Arc<DataLayout>; LAYOUTS.len()]> =
-        LazyLock::new(|| LAYOUTS.map(|text| Arc::new(DataLayout::parse(text).expect("the listed layouts are valid"))));
+    static PARSED: LazyLock<[Arc<DataLayout>; LAYOUTS.len()]> = LazyLock::new(|| LAYOUTS.map(parse));
 
     if options.dialect == Dialect::Spirv {
         let drawn = choose.features() & choose.features() & Features::VULKAN_MEMORY_MODEL;
         return Target { layout: LOGICAL.clone(), triple: None, features: drawn - options.disabled };
+    }
+    if let Some(triple) = options.triple {
+        static OF_TRIPLES: LazyLock<[Arc<DataLayout>; Triple::ALL.len()]> =
+            LazyLock::new(|| Triple::ALL.map(|triple| parse(triple.conventions().layout)));
+        return Target {
+            layout: OF_TRIPLES[triple as usize].clone(),
+            triple: Some(triple.name()),
+            features: Features::empty(),
+        };
     }
     let usual = options.profile.leaning().layout;
     let may_vary = !options.disabled.contains(Features::DATA_LAYOUTS);
@@ -178,6 +193,7 @@ pub(crate) fn draw_target(choose: &mut Choices, options: &Options) -> Target {
 pub(crate) struct Recipe {
     pub spirv: bool,
     pub stage: Stage,
+    pub triple: Option<Triple>,
     pub features: Features,
     /// Rows that need one of these come up more often.
     pub favoured: Features,
@@ -197,7 +213,16 @@ impl Recipe {
             features -= Features::OF_PIPELINES;
         }
         features |= leaning.always | stage.always() | ((a | b) & (leaning.often | stage.often()));
-        features -= stage.lacks() | if spirv { LLVM_ONLY } else { SPIRV_ONLY };
+        let triple = if spirv { None } else { options.triple };
+        if triple.is_some() {
+            features |= Features::WORKGROUPS | ((a | b) & odds::USUAL_IN_KERNELS) | (a & Features::SUBGROUPS);
+        }
+        features -= stage.lacks()
+            | match triple {
+                _ if spirv => LLVM_ONLY,
+                Some(triple) => (SPIRV_ONLY - OF_KERNELS) | triple.lacks(),
+                None => SPIRV_ONLY,
+            };
         for (drawn, needed) in IMPLIED {
             if features.contains(drawn) {
                 features |= needed;
@@ -223,7 +248,7 @@ impl Recipe {
         favoured |= choose.features() & choose.features() & choose.features() & choose.features();
         // Every row about vectors or floats needs these, so favouring them would single out nothing.
         favoured -= all_of!(VECTORS FLOATS);
-        Recipe { spirv, stage, features, favoured, shares, steers_by_floats }
+        Recipe { spirv, stage, triple, features, favoured, shares, steers_by_floats }
     }
 
     /// Gives each row its weight for one case. The first row is always kept.

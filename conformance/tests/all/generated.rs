@@ -6,7 +6,7 @@ use passproof_check::compare;
 use passproof_check::compare::{Comparer, GLOBALS, Outcome, Reason};
 use passproof_conformance::{llvm, scaled, spirv, suite_files};
 use passproof_formats::{Format, ReadOptions, read, write};
-use passproof_generate::{BATCH, Options, Profile, Stage, batch, from_seed, make_observable, mutate_from_seed};
+use passproof_generate::{BATCH, Options, Profile, Stage, Triple, batch, from_seed, make_observable, mutate_from_seed};
 use passproof_ir::{Dialect, Module, validate};
 
 fn verify_with_opt(text: &[u8]) -> Result<(), String> {
@@ -28,6 +28,14 @@ fn assert_accepts_batches(dialect: Dialect, accepts: impl Fn(&[u8]) -> Result<()
 #[test]
 fn opt_accepts_generated_modules() {
     assert_accepts_batches(Dialect::Llvm, verify_with_opt);
+}
+
+#[test]
+fn opt_accepts_generated_kernels() {
+    for (index, triple) in (0..scaled(10)).zip(Triple::ALL.into_iter().cycle()) {
+        let module = batch(index * BATCH..(index + 1) * BATCH, &Options { triple: Some(triple), ..Options::default() });
+        assert_eq!(verify_with_opt(&write(&module)), Ok(()), "batch {index} for {triple}");
+    }
 }
 
 #[test]

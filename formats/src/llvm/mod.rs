@@ -5,6 +5,7 @@ mod intrinsics;
 mod read;
 mod role;
 mod strings;
+pub mod verbatim;
 mod words;
 mod write;
 

@@ -1,6 +1,6 @@
 //! Loads, stores and copies.
 
-use passproof_ir::{AddrSpace, Align, Flags, InstData, Intrinsic, Op, Type, TypeKind, Value};
+use passproof_ir::{Align, Flags, InstData, Intrinsic, Op, Type, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 use spirv::{MemoryAccess, Scope, StorageClass};
 
@@ -113,7 +113,7 @@ impl Builder<'_, '_> {
         let mut read = self.part(&object, ty);
         let mut written =
             if !self.is_large(object.ty) && self.choose.chance(odds::STORE_OF_WHOLE_FOR_PART) { object } else { read };
-        if !self.recipe.spirv && written.space != AddrSpace(0) && self.choose.flip() {
+        if !self.recipe.spirv && self.has_generic_view(&written) && self.choose.flip() {
             written = self.as_generic(&written);
         }
         let value = self.tolerating(written.risk, |builder| builder.computed(written.ty));

@@ -206,7 +206,7 @@ impl Builder<'_, '_> {
     pub(super) fn stored_pointer(&mut self) -> Option<()> {
         let place = self.some_place(|_, _| true)?;
         let ty = self.type_of(place.pointer);
-        let slot = if is_constant(&place.pointer) && self.choose.flip() {
+        let slot = if self.recipe.triple.is_none() && is_constant(&place.pointer) && self.choose.flip() {
             let global = self.add_global(ty, AddrSpace(0));
             self.module[global].init = Some(place.pointer);
             self.new_place(global.into(), ty, self.types().align(ty), Home::Global)
@@ -220,14 +220,16 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn generic_view(&mut self) -> Option<()> {
-        let place = self.some_place(|_, place| place.space != AddrSpace(0))?;
+        let place = self.some_place(Self::has_generic_view)?;
         let view = self.as_generic(&place);
         self.keep_view(view)
     }
 
     pub(super) fn as_generic(&mut self, place: &Place) -> Place {
-        let pointer = self.address_op(InstData::new(Op::Cast(CastOp::AddrSpace), Type::PTR), &[place.pointer]);
-        Place { pointer, space: AddrSpace(0), ..*place }
+        let space = self.generic_space();
+        let ty = self.module.types.pointer(space);
+        let pointer = self.address_op(InstData::new(Op::Cast(CastOp::AddrSpace), ty), &[place.pointer]);
+        Place { pointer, space, ..*place }
     }
 
     /// Some bytes of an object as another type. They may be padding, or part of a NaN.

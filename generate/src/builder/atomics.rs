@@ -43,14 +43,15 @@ impl Builder<'_, '_> {
         let ty = if self.sometimes(Features::FLOAT_ATOMICS, odds::FLOAT_ATOMIC) { Type::F32 } else { self.int_type() };
         let (is_float, is_allowed) = (self.is_float(ty), self.has_atomics_of(ty));
         let object = self.find_place(|builder, place| {
-            let is_private =
-                matches!(place.space.storage_class(), Some(StorageClass::Function | StorageClass::Private));
+            let is_private = match builder.recipe.triple {
+                Some(_) => place.home != Home::Buffer && place.space != builder.module.rules().workgroup_space,
+                None => {
+                    builder.recipe.spirv
+                        && matches!(place.space.storage_class(), Some(StorageClass::Function | StorageClass::Private))
+                }
+            };
             let takes_result = !is_float || place.risk >= Risk::Inexact;
-            is_allowed
-                && takes_result
-                && place.writable
-                && !(builder.recipe.spirv && is_private)
-                && builder.holds(place.ty, ty)
+            is_allowed && takes_result && place.writable && !is_private && builder.holds(place.ty, ty)
         })?;
         let place = self.part(&object, ty);
         if !self.recipe.spirv && place.align.bytes() < self.types().store_size(ty) {
@@ -107,6 +108,7 @@ impl Builder<'_, '_> {
             return self.insert(data, &operands);
         }
         (data.align, data.ordering) = (Some(Align::covering(self.types().store_size(place.ty))), Some(how.ordering));
+        data = self.scoped(data, how.scope);
         if op != Op::CompareExchange {
             return self.insert(data, &operands);
         }
@@ -118,6 +120,12 @@ impl Builder<'_, '_> {
 
     /// Orders the accesses to workgroup memory and to `shared`.
     pub(super) fn fence(&mut self, how: Synchronisation, shared: Option<&Place>) {
+        if !self.recipe.spirv {
+            let data = self
+                .scoped(InstData { ordering: Some(how.ordering), ..InstData::new(Op::Fence, Type::VOID) }, how.scope);
+            self.insert(data, &[]);
+            return;
+        }
         let operands = [self.scope(how.scope), self.semantics(how.ordering, shared)];
         self.insert(
             InstData { ordering: Some(Ordering::Monotonic), ..InstData::new(Op::Fence, Type::VOID) },

@@ -19,6 +19,14 @@ pub(super) enum Parameter {
     Value(Risk),
     /// LLVM's output buffer.
     Output,
+    /// The buffer in which each invocation of a kernel has inputs of its own.
+    Inputs,
+    /// A kernel's argument that is passed in memory.
+    InMemory {
+        ty: Type,
+        align: Align,
+        is_copied: bool,
+    },
     /// Memory from the checker.
     Buffer {
         size: u64,
@@ -53,6 +61,9 @@ impl Builder<'_, '_> {
         self.function_mut().ty = ty;
         if self.recipe.spirv {
             self.function_mut().pointer = ty;
+        }
+        if let Some(triple) = self.recipe.triple {
+            self.finish_target_function(triple);
         }
     }
 
@@ -197,8 +208,8 @@ impl Builder<'_, '_> {
                 Parameter::Value(tolerated) => {
                     Some(self.demanding(Demand { tolerated, depth: 0, ..self.demand }, |builder| builder.operand(ty)))
                 }
-                Parameter::Output => Some(self.output_buffer()),
-                Parameter::Buffer { .. } | Parameter::Address(_) => address,
+                Parameter::Output => Some(self.record_parameter(Parameter::Output)),
+                _ => address,
             });
         }
         self.risk = outer_risk.max(result_risk);
@@ -206,7 +217,7 @@ impl Builder<'_, '_> {
         self.emit_call(func, &arguments)
     }
 
-    fn emit_call(&mut self, callee: Func, arguments: &[Value]) -> Value {
+    pub(super) fn emit_call(&mut self, callee: Func, arguments: &[Value]) -> Value {
         let data = InstData { element: self.module[callee].ty, ..InstData::new(Op::Call, self.module[callee].result) };
         let mut operands: SmallVec<[Value; 8]> = smallvec![callee.into()];
         operands.extend_from_slice(arguments);

@@ -63,6 +63,8 @@ pub(super) const EXPRESSIONS: &[Row<Expression>] = expressions! {
     2  Both  NUMBERS   Constant    [BITCASTS]             bitcast;
     3  Both  ANY       Specialised [SELECTS]              selection;
     5  Both  SIMPLE    Constant    [INTRINSICS]           library_call;
+    3  Llvm  SCALAR    Runtime     [TARGET_INTRINSICS]    target_arithmetic;
+    4  Llvm  SCALAR    Runtime     [SUBGROUPS]            wave_operation;
     4  Spirv BOOL      Runtime     [SUBGROUPS]            vote;
     2  Spirv INTS      Runtime     [SUBGROUPS]            subgroup_number;
     3  Spirv SIMPLE    Runtime     [SCANS]                scan;

@@ -7,6 +7,7 @@ use passproof_ir::{
 };
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel};
 
+use super::gpu::has_kernel;
 use super::objects::{Home, Place};
 use super::scope::{Known, Mark};
 use super::{Builder, Frame, Label, Risk};
@@ -49,6 +50,7 @@ fn welcome(module: &Module) -> Welcome {
         _ => true,
     };
     match module.dialect {
+        Dialect::Llvm if has_kernel(module) => Welcome::Expressions,
         Dialect::Llvm => Welcome::Statements,
         Dialect::Dxc => Welcome::Edits,
         Dialect::Spirv if has_capability(module, Capability::Kernel) || module.shader.addressing_model != 0 => {
@@ -92,6 +94,7 @@ impl Builder<'_, '_> {
                 dialect: module.dialect,
                 disabled: options.disabled | forbidden,
                 stage: Stage::Compute,
+                triple: None,
                 ..*options
             },
         );

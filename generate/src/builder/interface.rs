@@ -3,6 +3,8 @@
 //! Each output has memory of its own, so one that is unspecified hides no other. In LLVM, inputs are parameters and outputs
 //! lie in a buffer that a parameter points to. In SPIR-V both are members of storage buffers.
 
+use std::mem::discriminant;
+
 use passproof_ir::{Align, Attribute, Contents, InstData, Op, Place, Type, Value};
 
 use super::calls::Parameter;
@@ -15,13 +17,14 @@ use crate::choices::Choices;
 
 use crate::{Features, odds};
 
-/// The alignment of LLVM's output buffer, in bytes.
-const OUTPUT_ALIGN: u64 = 16;
+/// The alignment of the buffers that hold LLVM's outputs and a kernel's inputs, in bytes.
+pub(super) const RECORD_ALIGN: u64 = 16;
 
 #[derive(Default)]
 pub(super) struct Interface {
-    /// The bytes of LLVM's output buffer.
-    output_size: u64,
+    /// The bytes of those buffers.
+    pub output_size: u64,
+    pub input_size: u64,
     /// The program's globals are those from here on.
     pub first_global: usize,
     pub records: [Record; 3],
@@ -49,6 +52,8 @@ impl Builder<'_, '_> {
                     None
                 };
                 whole.or_else(|| builder.insertion_into(ty, Self::constant)).unwrap_or_else(|| builder.constant(ty))
+            } else if let (Some(triple), 0) = (builder.recipe.triple, builder.frame.level) {
+                builder.kernel_input(triple, ty)
             } else if !builder.is_guest() && (by_parameter || builder.is_aggregate(ty)) {
                 builder.parameter(ty)
             } else if builder.width(ty) == 1 {
@@ -67,7 +72,7 @@ impl Builder<'_, '_> {
         value
     }
 
-    fn parameter(&mut self, ty: Type) -> Value {
+    pub(super) fn parameter(&mut self, ty: Type) -> Value {
         let count = self.frame.parameters.len();
         if count >= if self.frame.level == 0 { 8 } else { 3 } {
             for index in self.choose.rotation(count) {
@@ -90,11 +95,14 @@ impl Builder<'_, '_> {
         self.add_parameter(ty, Parameter::Value(risk))
     }
 
-    pub(super) fn output_buffer(&mut self) -> Value {
-        match self.frame.parameters.iter().position(|parameter| matches!(parameter, Parameter::Output)) {
-            Some(index) => Value::Param(index as u32),
-            None => self.add_parameter(Type::PTR, Parameter::Output),
+    /// The parameter that points to the outputs or the inputs.
+    pub(super) fn record_parameter(&mut self, which: Parameter) -> Value {
+        if let Some(index) = self.frame.parameters.iter().position(|other| discriminant(other) == discriminant(&which))
+        {
+            return Value::Param(index as u32);
         }
+        let ty = self.recipe.triple.map_or(Type::PTR, |triple| self.module.types.pointer(triple.conventions().buffers));
+        self.add_parameter(ty, which)
     }
 
     /// Makes `value` part of what the program is seen to do.
@@ -121,14 +129,17 @@ impl Builder<'_, '_> {
         if self.recipe.spirv {
             return self.shader_output(value);
         }
+        if let Some(triple) = self.recipe.triple {
+            return self.kernel_output(triple, value);
+        }
         if self.host.is_some() {
             let target = self.external_global(ty);
             return self.store(&target, value);
         }
-        let align = self.types().align(ty).min(Align::covering(OUTPUT_ALIGN));
+        let align = self.types().align(ty).min(Align::covering(RECORD_ALIGN));
         let offset = align.round_up(self.interface.output_size);
         self.interface.output_size = offset + self.types().store_size(ty);
-        let buffer = self.output_buffer();
+        let buffer = self.record_parameter(Parameter::Output);
         let pointer = if offset == 0 { buffer } else { self.byte_gep(buffer, offset) };
         self.insert(InstData { align: Some(align), ..InstData::new(Op::Store, Type::VOID) }, &[pointer, value]);
     }
@@ -148,6 +159,9 @@ impl Builder<'_, '_> {
         if self.recipe.spirv {
             return self.finish_shader();
         }
+        if let Some(triple) = self.recipe.triple {
+            self.finish_kernel(triple);
+        }
         for index in 0..self.frame.parameters.len() {
             let place = Place::Param(index as u32);
             let (size, align, aliased) = match self.frame.parameters[index] {
@@ -156,7 +170,18 @@ impl Builder<'_, '_> {
                     self.add_attribute(place, Attribute::NoUndef);
                     continue;
                 }
-                Parameter::Output => (self.interface.output_size, Align::covering(OUTPUT_ALIGN), false),
+                Parameter::InMemory { ty, align, is_copied } => {
+                    let passing = if is_copied {
+                        Attribute::ByVal(ty)
+                    } else {
+                        Attribute::OtherTyped(self.module.symbols.intern("byref"), ty)
+                    };
+                    self.add_attribute(place, passing);
+                    self.add_attribute(place, Attribute::Align(align));
+                    continue;
+                }
+                Parameter::Inputs => (self.interface.input_size, Align::covering(RECORD_ALIGN), false),
+                Parameter::Output => (self.interface.output_size, Align::covering(RECORD_ALIGN), false),
                 Parameter::Buffer { size, align, aliased } => (size, align, aliased),
             };
             if !aliased {

@@ -239,7 +239,7 @@ impl Builder<'_, '_> {
         if earlier.is_empty() { self.value(ty) } else { self.operand(ty) }
     }
 
-    fn small(&mut self, ty: Type, limit: u32) -> Value {
+    pub(super) fn small(&mut self, ty: Type, limit: u32) -> Value {
         if self.choose.flip() {
             self.bounded(ty, limit)
         } else {

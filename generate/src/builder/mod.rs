@@ -119,6 +119,8 @@ struct Frame {
     may_be_split: bool,
     /// Whether the function has a subgroup operation, or calls one that does.
     is_convergent: bool,
+    /// In a kernel, the invocation's place in the launch, once the function has worked that out.
+    own_index: Option<Value>,
     /// The count of instructions at which the current run of statements ends.
     limit: usize,
 }
@@ -142,6 +144,7 @@ impl Frame {
             in_uniform_loop: false,
             may_be_split: false,
             is_convergent: false,
+            own_index: None,
             limit: 0,
         }
     }
@@ -258,7 +261,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         let linkage = if recipe.spirv { Linkage::Internal } else { Linkage::External };
         let frame = Frame::open(module, name, linkage, Type::VOID, size);
         let mut builder = Builder::new(module, choose, recipe, label, frame);
-        if !recipe.spirv && builder.choose.flip() {
+        if !recipe.spirv && recipe.triple.is_none() && builder.choose.flip() {
             builder.function_mut().result = builder.number_type();
         }
         builder.declare_objects(size);

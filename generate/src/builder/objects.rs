@@ -106,7 +106,8 @@ impl Builder<'_, '_> {
         let mut space = self.module.layout().alloca_space;
         if self.recipe.spirv {
             space = StorageClass::Function.into();
-        } else if self.sometimes(Features::ADDRESS_SPACES, odds::ALLOCA_IN_OTHER_SPACE) {
+        } else if self.recipe.triple.is_none() && self.sometimes(Features::ADDRESS_SPACES, odds::ALLOCA_IN_OTHER_SPACE)
+        {
             space = AddrSpace(5);
         }
         if let TypeKind::Array { element: each, len, .. } = self.types().kind(ty)
@@ -117,7 +118,10 @@ impl Builder<'_, '_> {
         let op = if self.recipe.spirv { Op::Variable } else { Op::Alloca };
         let pointer = InstData::new(op, self.module.pointer_to(ty, space));
         let data = InstData { element, align: self.stated(align), ..pointer };
-        let pointer = if !self.recipe.spirv && self.frame.repeats == 1 && self.choose.chance(odds::ALLOCA_OUTSIDE_ENTRY)
+        let pointer = if !self.recipe.spirv
+            && self.recipe.triple.is_none()
+            && self.frame.repeats == 1
+            && self.choose.chance(odds::ALLOCA_OUTSIDE_ENTRY)
         {
             self.insert(data, count.as_slice())
         } else {
@@ -256,10 +260,17 @@ impl Builder<'_, '_> {
         let space = match self.recipe.spirv {
             true if other_space && self.recipe.stage.has_workgroups() => StorageClass::Workgroup.into(),
             true => StorageClass::Private.into(),
+            false if let Some(triple) = self.recipe.triple => {
+                if other_space {
+                    self.module.rules().workgroup_space
+                } else {
+                    triple.conventions().constants
+                }
+            }
             false => AddrSpace(if other_space { self.choose.pick(&[1, 2, 3, 3, 3]) } else { 0 }),
         };
         let shared = space == self.module.rules().workgroup_space;
-        if shared && self.launch.invocations() > 1 {
+        if shared && (self.launch.invocations() > 1 || self.recipe.triple.is_some()) {
             let place = self.own_workgroup_variable(ty);
             self.emitted += OBSERVATION_SIZE;
             self.initialise(&place);
@@ -270,7 +281,12 @@ impl Builder<'_, '_> {
         self.module[global].align = self.stated(align);
         let mut place = self.new_place(global.into(), ty, align, Home::Global);
         self.emitted += OBSERVATION_SIZE;
-
+        // All the invocations of a kernel share its globals, so none may write them.
+        if self.is_kernel() {
+            (self.module[global].init, self.module[global].constant) = (Some(self.initializer(&place)), true);
+            self.globals.push(Place { writable: false, ..place });
+            return Some(());
+        }
         if (shared && (self.recipe.spirv || self.choose.chance(odds::SHARED_GLOBAL_UNDEFINED)))
             || self.choose.chance(odds::GLOBAL_UNDEFINED)
         {
@@ -285,7 +301,11 @@ impl Builder<'_, '_> {
         self.module[global].init = Some(self.initializer(&place));
         place.writable = !self.choose.chance(odds::READ_ONLY_GLOBAL);
         self.module[global].constant = !self.recipe.spirv && !place.writable;
-        if !self.recipe.spirv && is_plain(self.types(), ty) && self.choose.chance(odds::EXTERNAL_GLOBAL) {
+        if !self.recipe.spirv
+            && self.recipe.triple.is_none()
+            && is_plain(self.types(), ty)
+            && self.choose.chance(odds::EXTERNAL_GLOBAL)
+        {
             self.module[global].linkage = Linkage::External;
             place.whole = false;
         }
@@ -305,6 +325,9 @@ impl Builder<'_, '_> {
         }
         if self.frame.level > 0 || self.frame.parameters.len() > 16 {
             return None;
+        }
+        if let Some(triple) = self.recipe.triple {
+            return self.kernel_object(triple, ty);
         }
         let space = AddrSpace(self.sometimes(Features::ADDRESS_SPACES, odds::BUFFER_IN_OTHER_SPACE).into());
         let (pointer_type, aliased) = (self.module.types.pointer(space), self.has(Features::ALIASING));

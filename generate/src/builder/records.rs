@@ -79,7 +79,10 @@ impl Builder<'_, '_> {
 
     /// A number or an address that is the same in all invocations.
     pub(super) fn uniform_input(&mut self, ty: Type) -> Value {
-        self.read_member(Role::Inputs, ty)
+        match self.recipe.triple {
+            Some(triple) => self.kernel_uniform(triple, ty),
+            None => self.read_member(Role::Inputs, ty),
+        }
     }
 
     pub(super) fn shader_input(&mut self, ty: Type) -> Value {

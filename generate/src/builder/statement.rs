@@ -56,11 +56,11 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
     1  Llvm  false [PRECISE]                          precise_marker;
     2  Llvm  false [MASKED_REGIONS]                   masked_region;
     2  Both  true  [FLOAT_CHAINS]                     chain_definition;
-    3  Spirv true  [WORKGROUPS]                       cooperation;
-    2  Spirv true  [MESSAGE_PASSING]                  message_passing;
-    4  Spirv false [SUBGROUPS]                        subgroup_definition;
+    3  Both  true  [WORKGROUPS]                       cooperation;
+    2  Both  true  [MESSAGE_PASSING]                  message_passing;
+    4  Both  false [SUBGROUPS]                        subgroup_definition;
     1  Spirv false [SUBGROUPS]                        subgroup_barrier;
-    2  Spirv true  [WATERFALLS]                       waterfall;
+    2  Both  true  [WATERFALLS]                       waterfall;
     3  Spirv false [TEXTURES]                         texture_definition;
     3  Spirv false [STORAGE_IMAGES]                   storage_image_statement;
     2  Spirv false [DEVICE_ADDRESSES]                 device_buffer;
@@ -80,7 +80,7 @@ pub(super) const STATEMENTS: &[Row<Statement>] = statements! {
 };
 
 /// Left to the deck, half of the small programs that may have one of these would have none.
-const STAPLES: [(Features, Build); 12] = [
+const STAPLES: [(Features, Build); 13] = [
     (Features::LOOPS, |builder| builder.counted_loop()),
     (Features::SUBGROUPS.union(Features::BRANCHES), |builder| builder.divergent_subgroup_definition()),
     (Features::TEXTURES, |builder| builder.texture_definition()),
@@ -89,6 +89,7 @@ const STAPLES: [(Features, Build); 12] = [
     (Features::DISCARD, |builder| builder.discard()),
     (Features::CALLS, |builder| builder.call()),
     (Features::WORKGROUPS, |builder| builder.cooperation()),
+    (Features::WORKGROUPS.union(Features::ATOMICS), |builder| builder.divergent_tally()),
     (Features::STORAGE_IMAGES, |builder| builder.storage_image_statement()),
     (Features::DERIVATIVES, |builder| builder.derivative_definition()),
     (Features::FLOAT_CHAINS, |builder| builder.chain_definition()),

@@ -1,7 +1,7 @@
 mod modules;
 mod mutations;
 
-use passproof_generate::{Options, Profile, Stage};
+use passproof_generate::{Options, Profile, Stage, Triple};
 use passproof_ir::{Dialect, Module, validate};
 
 /// Each profile, in each dialect that it is for.
@@ -14,10 +14,12 @@ fn every_profile() -> impl Iterator<Item = Options> {
     Profile::ALL.into_iter().flat_map(options)
 }
 
-/// Those, and each stage.
+/// Those, each stage and each triple.
 fn every_kind() -> impl Iterator<Item = Options> {
     let stages = Stage::all().skip(1).map(|stage| Options { dialect: Dialect::Spirv, stage, ..Options::default() });
-    every_profile().chain(stages)
+    every_profile()
+        .chain(stages)
+        .chain(Triple::ALL.map(|triple| Options { triple: Some(triple), ..Options::default() }))
 }
 
 #[track_caller]

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use passproof_formats::Format;
-use passproof_generate::{self as generate, Features, Profile, Stage};
+use passproof_generate::{self as generate, Features, Profile, Stage, Triple};
 use passproof_ir::Module;
 use passproof_passes::Pass;
 use passproof_record::{Shard, SubjectRecord};
@@ -38,6 +38,8 @@ pub struct Plan {
     pub profile: Option<Profile>,
     /// The stages that cases are drawn from. With none they are compute shaders, or LLVM IR.
     pub stages: Vec<Stage>,
+    /// The GPU target that cases in LLVM IR are kernels or shaders for.
+    pub triple: Option<Triple>,
     pub size: usize,
     pub disabled: Features,
     /// Modules to mutate beside the generated ones.
@@ -61,6 +63,7 @@ impl Default for Plan {
             format: None,
             profile: None,
             stages: Vec::new(),
+            triple: None,
             size: generate::Options::default().size,
             disabled: Features::empty(),
             corpus: Arc::default(),
@@ -76,16 +79,23 @@ impl Default for Plan {
 }
 
 impl Plan {
-    /// The format that was named, which must suit the profile and the stages, or else the one that those call for.
+    /// The format that was named, which must suit the profile, the stages and the triple, or else the one that those call for.
     fn stated_format(&self) -> Result<Option<Format>> {
         let profile = self.profile.unwrap_or_default();
         let by_profile = profile.dialect().map(|dialect| (Format::of(dialect), format!("the profile `{profile}`")));
         let by_stage = self.stages.first().map(|stage| (Format::Spirv, format!("the stage `{stage}`")));
-        by_profile.into_iter().chain(by_stage).try_fold(self.format, |named, (needed, cause)| match named {
-            Some(named) if named != needed => {
-                Err(Error::Usage(format!("{cause} makes no .{} modules", named.extension())))
+        // SPIR-V cases are Vulkan's anyway.
+        let by_triple = match self.triple {
+            None | Some(Triple::Vulkan) => None,
+            Some(triple) => Some((Format::Llvm, format!("the triple `{triple}`"))),
+        };
+        by_profile.into_iter().chain(by_stage).chain(by_triple).try_fold(self.format, |named, (needed, cause)| {
+            match named {
+                Some(named) if named != needed => {
+                    Err(Error::Usage(format!("{cause} makes no .{} modules", named.extension())))
+                }
+                _ => Ok(Some(needed)),
             }
-            _ => Ok(Some(needed)),
         })
     }
 
@@ -97,6 +107,7 @@ impl Plan {
             profile: self.profile.or(own_profile).unwrap_or_default(),
             disabled: self.disabled,
             stage: self.stages.choose(rng).copied().unwrap_or_default(),
+            triple: self.triple,
         }
     }
 

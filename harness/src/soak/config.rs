@@ -10,7 +10,7 @@ use std::time::Duration;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use bytesize::ByteSize;
 use passproof_formats::Format;
-use passproof_generate::{Features, Profile, Stage};
+use passproof_generate::{Features, Profile, Stage, Triple};
 use passproof_passes::Pass;
 use passproof_record::{CommandLine, Known, Shard, SubjectSpec, files, split_list};
 use serde::Deserialize;
@@ -67,6 +67,7 @@ struct Table {
     format: Words,
     profile: Option<Spanned<String>>,
     stage: Words,
+    triple: Option<Spanned<String>>,
     size: Option<Spanned<usize>>,
     disable: Words,
     corpus: Words,
@@ -180,6 +181,7 @@ impl Config {
         let plan = Plan {
             profile: self.parse::<Profile>(&table.profile)?,
             stages: self.parse_all(&table.stage, Stage::list)?.concat(),
+            triple: self.parse::<Triple>(&table.triple)?,
             size: size.transpose()?.unwrap_or(Plan::default().size),
             disabled: self.parse_all(&table.disable, Features::from_str)?.into_iter().collect(),
             corpus: self.blame(table.corpus.span(), fuzz::load_corpus(&corpus, watcher))?,

@@ -24,6 +24,14 @@ pub(in crate::builder) struct Descriptor {
     pub count: Option<u32>,
 }
 
+impl Bindings {
+    /// The number of a register that no other buffer of an LLVM shader has.
+    pub fn take(&mut self) -> u32 {
+        self.taken += 1;
+        self.taken - 1
+    }
+}
+
 impl Builder<'_, '_> {
     /// Binds `global` at this case's `slot`, which no other case of its batch has.
     pub fn bind(&mut self, global: Global, slot: u32) {

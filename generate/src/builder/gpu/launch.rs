@@ -4,11 +4,12 @@ use passproof_ir::{Global, IntOp, Op, Type, Value};
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Decoration, StorageClass};
 
+use super::kernels::{AMD_PROCESSORS, Id};
 use crate::builder::{Builder, Demand, Phase, Risk};
 use crate::choices::Choices;
 use crate::features::all_of;
 use crate::recipe::Recipe;
-use crate::{Features, Stage, odds};
+use crate::{Features, Stage, Triple, odds};
 
 /// The most workgroups that a case has room for, and the largest workgroup of which there may be several.
 const MOST_GROUPS: u32 = 3;
@@ -23,6 +24,8 @@ pub(in crate::builder) struct Launch {
     pub returns_early: bool,
     /// Whether one may have ended already.
     pub has_left: bool,
+    /// The GPU that an AMDGPU kernel is for.
+    pub processor: &'static str,
     built_ins: SmallVec<[(BuiltIn, Global); 4]>,
 }
 
@@ -39,7 +42,8 @@ impl Launch {
         let groups = if has(Features::SEVERAL_WORKGROUPS) && size[0] <= LARGEST_OF_SEVERAL { MOST_GROUPS } else { 1 };
         let ends_together = matches!(recipe.stage, Stage::Task | Stage::Mesh);
         let returns_early = !ends_together && (size == [1; 3] || choose.chance(odds::EARLY_RETURN_IN_WORKGROUP));
-        Launch { size, groups, returns_early, has_left: false, built_ins: SmallVec::new() }
+        let processor = if recipe.triple == Some(Triple::Amdgpu) { choose.pick(&AMD_PROCESSORS) } else { "" };
+        Launch { size, groups, processor, returns_early, has_left: false, built_ins: SmallVec::new() }
     }
 
     /// In one workgroup.
@@ -100,11 +104,17 @@ impl Builder<'_, '_> {
     }
 
     fn local_id(&mut self, axis: u32) -> Value {
-        self.built_in_axis(BuiltIn::LocalInvocationId, axis)
+        match self.recipe.triple {
+            Some(triple) => self.target_id(triple, Id::Local, axis),
+            None => self.built_in_axis(BuiltIn::LocalInvocationId, axis),
+        }
     }
 
     fn group_id(&mut self) -> Value {
-        self.built_in_axis(BuiltIn::WorkgroupId, 0)
+        match self.recipe.triple {
+            Some(triple) => self.target_id(triple, Id::Group, 0),
+            None => self.built_in_axis(BuiltIn::WorkgroupId, 0),
+        }
     }
 
     /// `outer * count + inner`.
@@ -115,7 +125,7 @@ impl Builder<'_, '_> {
 
     /// The invocation's place in its workgroup.
     pub fn local_index(&mut self) -> Value {
-        if !self.choose.chance(odds::INDEX_FROM_IDS) {
+        if self.recipe.spirv && !self.choose.chance(odds::INDEX_FROM_IDS) {
             return self.built_in(BuiltIn::LocalInvocationIndex, Type::I32);
         }
         let (mut index, mut count) = (self.local_id(0), self.launch.size[0]);
@@ -133,7 +143,7 @@ impl Builder<'_, '_> {
         if self.launch.groups == 1 {
             return self.local_index();
         }
-        if self.launch.size[0] == self.launch.invocations() {
+        if self.recipe.spirv && self.launch.size[0] == self.launch.invocations() {
             return self.built_in_axis(BuiltIn::GlobalInvocationId, 0);
         }
         let (group, local) = (self.group_id(), self.local_index());
@@ -148,6 +158,7 @@ impl Builder<'_, '_> {
                 let axis = self.choose.below(3) as u32;
                 self.local_id(if self.launch.size[axis as usize] > 1 { axis } else { 0 })
             }
+            2 if let Some(triple) = self.recipe.triple => self.target_id(triple, Id::GroupSize, 0),
             _ => self.own_index(),
         }
     }

@@ -4,6 +4,7 @@ mod descriptors;
 mod device_addresses;
 mod fragments;
 mod images;
+mod kernels;
 mod launch;
 mod messages;
 mod rays;
@@ -11,6 +12,7 @@ mod sampling;
 mod stages;
 mod storage_images;
 mod subgroups;
+mod targets;
 mod varyings;
 mod workgroups;
 
@@ -20,6 +22,7 @@ use spirv::Op as Opcode;
 
 pub(super) use self::descriptors::Bindings;
 pub(super) use self::images::Images;
+pub(super) use self::kernels::has_kernel;
 pub(super) use self::launch::Launch;
 pub(super) use self::varyings::Varyings;
 use super::Builder;

@@ -155,6 +155,9 @@ impl Builder<'_, '_> {
     }
 
     pub fn first_lane_of(&mut self, value: Value) -> Value {
+        if !self.recipe.spirv {
+            return self.first_in_wave(value);
+        }
         self.in_subgroup(Opcode::GroupNonUniformBroadcastFirst, self.type_of(value), &[value])
     }
 
@@ -233,6 +236,12 @@ impl Builder<'_, '_> {
 
     /// The result of a subgroup operation, for later statements to use.
     pub fn subgroup_definition(&mut self) -> Option<()> {
+        if !self.recipe.spirv {
+            let ty = self.scalar_type();
+            let value = self.wave_operation(ty).or_else(|| self.wave_operation(Type::I32))?;
+            self.offer(value);
+            return Some(());
+        }
         let ty = self.number_type();
         let ty = if self.converge_on(ty).is_some() { ty } else { Type::I32 };
         let value = match self.choose.below(4) {

@@ -1,6 +1,6 @@
 //! Invocations that work together, without races and with results that do not depend on their order.
 
-use passproof_ir::{Align, AtomicOp, IntOp, Op, Ordering, Type, Value};
+use passproof_ir::{AtomicOp, IntOp, Op, Ordering, Type, Value};
 use spirv::{Decoration, Scope, StorageClass};
 
 use crate::builder::atomics::Synchronisation;
@@ -29,6 +29,9 @@ impl Builder<'_, '_> {
 
     /// Waits for the workgroup, and orders its accesses to workgroup memory and to `shared`.
     pub(super) fn barrier(&mut self, shared: Option<&Place>) {
+        if let Some(triple) = self.recipe.triple {
+            return self.target_barrier(triple);
+        }
         let both_ways = Synchronisation { scope: Scope::Workgroup, ordering: Ordering::AcqRel };
         if self.choose.chance(odds::FENCE_BEFORE_BARRIER) {
             self.fence(both_ways, shared);
@@ -40,7 +43,7 @@ impl Builder<'_, '_> {
     /// An array with an element for each invocation of the workgroup, in which they see each other's writes.
     pub(super) fn shared_array(&mut self, element: Type) -> Place {
         let ty = self.module.types.array(element, self.launch.invocations().into());
-        let may_be_buffer = self.launch.groups == 1 && is_plain(self.types(), ty);
+        let may_be_buffer = self.recipe.spirv && self.launch.groups == 1 && is_plain(self.types(), ty);
         if may_be_buffer
             && self.choose.chance(odds::SHARING_THROUGH_BUFFER)
             && let Some((global, block)) = self.bound_place(ty, StorageClass::StorageBuffer)
@@ -55,7 +58,11 @@ impl Builder<'_, '_> {
 
     fn workgroup_variable(&mut self, ty: Type) -> Place {
         let global = self.add_global(ty, self.module.rules().workgroup_space);
-        Place { whole: false, ..self.new_place(global.into(), ty, Align::ONE, Home::Global) }
+        let align = self.types().align(ty);
+        if !self.recipe.spirv {
+            (self.module[global].init, self.module[global].align) = (Some(self.undefined(ty)), Some(align));
+        }
+        Place { whole: false, ..self.new_place(global.into(), ty, align, Home::Global) }
     }
 
     /// A variable in workgroup memory that no other invocation touches.
@@ -118,8 +125,14 @@ impl Builder<'_, '_> {
     /// The invocations update a counter in a buffer. What it held before depends on their order, so few look at that.
     pub fn tally(&mut self) -> Option<()> {
         let ty = self.counter_type();
-        let (_, block) = self.bound_place(ty, StorageClass::StorageBuffer)?;
-        let (counter, op) = (self.child(&block, 0), self.choose.pick(&COMMUTING));
+        let counter = match self.recipe.triple {
+            Some(triple) => self.kernel_buffer(triple, ty, false)?,
+            None => {
+                let (_, block) = self.bound_place(ty, StorageClass::StorageBuffer)?;
+                self.child(&block, 0)
+            }
+        };
+        let op = self.choose.pick(&COMMUTING);
         let old = self.contribute(op, &counter, Scope::Device);
         let runs_once = self.frame.level == 0 && self.frame.repeats == 1 && self.recipe.stage.has_workgroups();
         if runs_once && self.choose.chance(odds::USED_TICKET) {
@@ -127,6 +140,16 @@ impl Builder<'_, '_> {
             self.offer(old);
         }
         Some(())
+    }
+
+    /// A counter that only some invocations come to.
+    pub fn divergent_tally(&mut self) -> Option<()> {
+        if self.sometimes(Features::BRANCHES, odds::EVEN) {
+            let condition = self.condition();
+            self.when(condition, |builder| _ = builder.tally());
+            return Some(());
+        }
+        self.tally()
     }
 
     /// A counter of the workgroup's that starts at `start`, which all its invocations have seen.
