@@ -185,19 +185,24 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         // In LLVM a racing load only gives `undef`. A run that must be a real one goes on with that.
         let loads_may_race = !self.job.tracking.undef && !self.program.rules.racing_load_is_undefined;
         let (near, mut racing, mut unordered) = (self.races.order.neighbourhood(), 0, 0);
-        for lane in lanes_of(self.mask) {
-            let start = addresses.of(lane);
-            let found = self.races.touch(near, start..start + extent.size as u32, lane, touch, scope, data.storage);
-            // Hardware keeps the one value that several invocations store.
-            let is_harmless =
-                || touch == Touch::Write && extent.stored.is_some_and(|pieces| self.holds_already(pieces, start, lane));
-            if found.write && !touch.writes() && loads_may_race {
-                unordered |= 1 << lane;
-            } else if found.read && !loads_may_race || found.write && !is_harmless() {
-                racing |= 1 << lane;
+        let mut left = self.mask;
+        while left != 0 {
+            let start = addresses.of(left.trailing_zeros() as usize);
+            let lanes = left & mask_of::<L>(|lane| addresses.of(lane) == start);
+            left &= !lanes;
+            let found = self.races.touch(near, start..start + extent.size as u32, lanes, touch, scope, data.storage);
+            if loads_may_race && !touch.writes() {
+                unordered |= found.write;
+            } else {
+                // Hardware keeps the one value that several invocations store.
+                let is_harmless = |lane| {
+                    touch == Touch::Write && extent.stored.is_some_and(|pieces| self.holds_already(pieces, start, lane))
+                };
+                racing |= lanes_of(found.write).fold(0, |all, lane| all | u64::from(!is_harmless(lane)) << lane);
+                racing |= if loads_may_race { 0 } else { found.read };
             }
-            self.races.contended |= u64::from(found.contended && touch == Touch::AtomicRead) << lane;
-            unordered |= u64::from(found.unordered && self.latitude) << lane;
+            self.races.contended |= if touch == Touch::AtomicRead { found.contended } else { 0 };
+            unordered |= if self.latitude { found.unordered } else { 0 };
         }
         self.fault(racing, Fault::Race);
         unordered

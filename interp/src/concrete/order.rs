@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::run::blend;
+use super::run::{blend, mask_of};
 use crate::program::{Fence, Launch, Semantics, Storage, SyncScope};
 
 /// The scopes of barriers, in the order of the arrays below.
@@ -108,24 +108,23 @@ impl<const L: usize> Order<L> {
         Neighbourhood { own: self.invocation, ranges: LEVELS.map(|scope| self.around(scope)) }
     }
 
-    /// Whether what `other`, at this `distance`, did at `time` is ordered before what the running invocation does now.
-    pub fn is_before(&self, other: u32, distance: SyncScope, time: u32, storage: Storage, lane: usize) -> bool {
-        let (own, kind) = (self.clocks(self.invocation), storage as usize);
-        let by_barrier = |level: usize| {
-            distance <= LEVELS[level]
-                && time <= own.acquired[level][kind][lane]
-                && time <= self.clocks(other).published[level][kind][lane]
-        };
+    /// Those of `lanes` in which what `other`, at this `distance`, did at `time` is ordered before what the running
+    /// invocation does now.
+    pub fn is_before(&self, other: u32, distance: SyncScope, time: u32, storage: Storage, lanes: u64) -> u64 {
+        let (own, theirs, kind) = (self.clocks(self.invocation), self.clocks(other), storage as usize);
+        let mut ordered = 0;
+        for level in (0..LEVELS.len()).filter(|&level| distance <= LEVELS[level]) {
+            ordered |=
+                mask_of::<L>(|lane| time <= own.acquired[level][kind][lane].min(theirs.published[level][kind][lane]));
+        }
         let is_told = |known: &Known| {
             known.storage == storage && (known.first..=known.last).contains(&other) && time <= known.time
         };
-        by_barrier(1)
-            || by_barrier(0)
-            || !self.heard.is_empty()
-                && self
-                    .heard
-                    .get(&(self.invocation, lane as u8))
-                    .is_some_and(|[_, acquired]| acquired.iter().any(is_told))
+        for lane in super::lanes_of(if self.heard.is_empty() { 0 } else { lanes & !ordered }) {
+            let heard = self.heard.get(&(self.invocation, lane as u8));
+            ordered |= u64::from(heard.is_some_and(|[_, acquired]| acquired.iter().any(is_told))) << lane;
+        }
+        ordered & lanes
     }
 
     pub fn fence(&mut self, Fence { scope, semantics }: Fence, lanes: u64) {

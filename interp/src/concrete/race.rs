@@ -2,12 +2,13 @@
 //! scope that holds both, and that nothing [orders](super::order).
 //!
 //! Each place remembers in each lane a few earlier accesses of each kind: one from as far away as each scope. That is
-//! exact where only barriers order accesses.
+//! exact where only barriers order accesses. Most accesses go to one address in all lanes, so one record serves many lanes.
 
 use passproof_ir::AtomicOp;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::lanes_of;
 use super::order::{Neighbourhood, Order};
 use crate::program::{Launch, Program, Storage, SyncScope};
 
@@ -34,37 +35,38 @@ impl Touch {
 
 #[derive(Clone, Copy)]
 struct Earlier {
+    lanes: u64,
     invocation: u32,
     time: u32,
     touch: Touch,
     scope: SyncScope,
 }
 
-/// What an access ran into.
+/// The lanes in which an access ran into something.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Conflicts {
     /// It races with a read, or with a write.
-    pub read: bool,
-    pub write: bool,
+    pub read: u64,
+    pub write: u64,
     /// It is atomic, and another invocation's atomic access that one of them writes is not ordered with it.
-    pub contended: bool,
+    pub contended: u64,
     /// And what the place holds in the end depends on which came first.
-    pub unordered: bool,
+    pub unordered: u64,
 }
 
 #[derive(Default)]
 pub(super) struct Races<const L: usize> {
     pub order: Order<L>,
-    /// For each place and lane, one more than its index in `histories`; zero if it was never accessed.
-    places: Vec<[u32; L]>,
+    /// For each place, one more than its index in `histories`; zero if it was never accessed.
+    places: Vec<u32>,
     histories: Vec<(u32, SmallVec<[Earlier; 2]>)>,
     /// The bytes of one place.
     grain: u32,
     watching: bool,
     /// Whether atomic accesses may pass on what fences release.
     has_messages: bool,
-    /// The places and lanes at which atomic accesses have met, in this run or in a rehearsal of it.
-    meetings: FxHashSet<(u32, u8)>,
+    /// The places at which atomic accesses have met, in this run or in a rehearsal of it, each with its lanes.
+    meetings: FxHashMap<u32, u64>,
     /// The lanes in which the last atomic read gave a value that depends on the order of invocations.
     pub contended: u64,
 }
@@ -74,14 +76,14 @@ impl<const L: usize> Races<L> {
     pub fn reset(&mut self, program: &Program, launch: Launch, shared_bytes: u32, remember: bool) {
         (self.watching, self.contended) = (launch.all_invocations() > 1, 0);
         for (place, _) in self.histories.drain(..) {
-            self.places[place as usize] = [0; L];
+            self.places[place as usize] = 0;
         }
         if !remember {
             self.meetings.clear();
         }
         if self.watching {
             self.grain = program.grain() as u32;
-            self.places.resize(self.places.len().max((shared_bytes / self.grain) as usize), [0; L]);
+            self.places.resize(self.places.len().max((shared_bytes / self.grain) as usize), 0);
             self.has_messages = program.steps.iter().any(|step| matches!(step, crate::program::Step::Fence { .. }));
             self.order.reset(launch, program.frames(&launch) as usize);
         }
@@ -96,12 +98,12 @@ impl<const L: usize> Races<L> {
         !self.meetings.is_empty()
     }
 
-    /// Records an access in one lane.
+    /// Records an access that goes to the same bytes in all of `lanes`.
     pub fn touch(
         &mut self,
         near: Neighbourhood,
         bytes: std::ops::Range<u32>,
-        lane: usize,
+        lanes: u64,
         touch: Touch,
         scope: SyncScope,
         storage: Storage,
@@ -109,46 +111,60 @@ impl<const L: usize> Races<L> {
         let mut conflicts = Conflicts::default();
         let first = bytes.start / self.grain;
         for place in first..bytes.end.div_ceil(self.grain) {
-            let Some(index) = self.places.get_mut(place as usize).map(|lanes| &mut lanes[lane]) else { break };
+            let Some(index) = self.places.get_mut(place as usize) else { break };
             if *index == 0 {
                 self.histories.push((place, SmallVec::new()));
                 *index = self.histories.len() as u32;
             }
             let (history, order) = (&mut self.histories[*index as usize - 1].1, &self.order);
-            let mut kept = 0u8;
-            history.retain(|earlier| {
-                let distance = near.distance(earlier.invocation);
-                // Each workgroup has memory of its own.
-                if storage == Storage::Workgroup && distance > SyncScope::Workgroup {
-                    return false;
+            // For each distance, the lanes that have kept an access of this kind.
+            let mut kept = [0u64; SyncScope::Device as usize + 1];
+            history.retain_mut(|earlier| {
+    let shared = earlier.lanes & lanes;
+    if shared == 0 { return true; }
+    let distance = near.distance(earlier.invocation);
+    // Each workgroup has memory of its own.
+    let is_elsewhere = storage == Storage::Workgroup && distance > SyncScope::Workgroup;
+    let is_alike = std::mem::discriminant(&earlier.touch) == std::mem::discriminant(&touch);
+    let both_reach = distance <= scope.min(earlier.scope);
+    let not_ordered = match () {
+        _ if is_elsewhere || distance == SyncScope::Invocation => 0,
+        _ if both_reach => shared & !order.is_before(earlier.invocation, distance, earlier.time, storage, shared),
+        _ => shared,
+    };
+    if touch.writes() || earlier.touch.writes() {
+        if touch.is_atomic() && earlier.touch.is_atomic() && both_reach {
+            conflicts.contended |= not_ordered;
+            if matches!((earlier.touch, touch), (Touch::AtomicWrite(a), Touch::AtomicWrite(b)) if !commute(a, b)) { conflicts.unordered |= not_ordered; }
+        } else {
+            *(if earlier.touch.writes() { &mut conflicts.write } else { &mut conflicts.read }) |= not_ordered;
+        }
+    }
+    if is_alike || is_elsewhere {
+        earlier.lanes &= !shared | not_ordered & !kept[distance as usize];
+        kept[distance as usize] |= not_ordered;
+    }
+    earlier.lanes != 0
+});
+            match history.last_mut() {
+                Some(last)
+                    if (last.invocation, last.time, last.touch, last.scope) == (near.own, order.time, touch, scope) =>
+                {
+                    last.lanes |= lanes
                 }
-                let is_alike = std::mem::discriminant(&earlier.touch) == std::mem::discriminant(&touch);
-                let both_reach = distance <= scope.min(earlier.scope);
-                let is_ordered = distance == SyncScope::Invocation
-                    || both_reach && order.is_before(earlier.invocation, distance, earlier.time, storage, lane);
-                if !is_ordered && (touch.writes() || earlier.touch.writes()) {
-                    if touch.is_atomic() && earlier.touch.is_atomic() && both_reach {
-                        conflicts.contended = true;
-                        conflicts.unordered |= matches!((earlier.touch, touch), (Touch::AtomicWrite(a), Touch::AtomicWrite(b)) if !commute(a, b));
-                    } else {
-                        *(if earlier.touch.writes() { &mut conflicts.write } else { &mut conflicts.read }) = true;
-                    }
-                }
-                let is_first_there = is_alike && kept >> distance as u8 & 1 == 0;
-                kept |= u8::from(is_alike && !is_ordered) << distance as u8;
-                !is_alike || !is_ordered && is_first_there
-            });
-            history.push(Earlier { invocation: near.own, time: order.time, touch, scope });
+                _ => history.push(Earlier { lanes, invocation: near.own, time: order.time, touch, scope }),
+            }
         }
         if touch.is_atomic() {
-            if conflicts.contended {
-                self.meetings.insert((first, lane as u8));
+            if conflicts.contended != 0 {
+                *self.meetings.entry(first).or_default() |= conflicts.contended;
             }
-            conflicts.contended = self.meetings.contains(&(first, lane as u8));
-            match touch {
-                _ if !self.has_messages => {}
-                Touch::AtomicRead => self.order.receive(first, lane, scope),
-                _ => self.order.send(first, lane, scope),
+            conflicts.contended = self.meetings.get(&first).map_or(0, |met| met & lanes);
+            for lane in lanes_of(if self.has_messages { lanes } else { 0 }) {
+                match touch {
+                    Touch::AtomicRead => self.order.receive(first, lane, scope),
+                    _ => self.order.send(first, lane, scope),
+                }
             }
         }
         conflicts
