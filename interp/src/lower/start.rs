@@ -34,6 +34,7 @@ impl Lowering<'_> {
         };
         self.code.program.start = self.code.program.blocks.len() as u32;
         self.tables.expressions.clear();
+        self.initialised_outputs().try_for_each(|output| self.address_of(output).map(drop))?;
         self.store_initializers()?;
         entered.map_or(Ok(()), |(func, params)| self.fill_packets(func, &params))?;
         self.copy_inputs()?;

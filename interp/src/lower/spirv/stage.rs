@@ -143,7 +143,7 @@ pub fn stage_scalars(module: &Module, global: Global) -> Vec<StageScalar> {
     components(module, global, None).into_iter().map(scalar).collect()
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
     /// Whether the outermost array of a variable has an element for each vertex or primitive.
     fn is_arrayed(&self, global: Global, is_output: bool) -> bool {
         use {BuiltIn::*, ExecutionModel::*};
@@ -163,8 +163,20 @@ impl Lowering<'_> {
             && (has_vertices && is_per_vertex || has(module, data.notes, Decoration::PerVertexKHR))
     }
 
+    /// The outputs that an initializer writes, whether or not any code mentions them.
+    pub(in crate::lower) fn initialised_outputs(&self) -> impl Iterator<Item = Global> + use<'a> {
+        let (module, variables) = (self.module, self.shader.map_or(&[][..], |shader| &shader.interface));
+        variables
+            .iter()
+            .copied()
+            .filter(move |&it| module[it].space == spirv::StorageClass::Output.into() && module[it].init.is_some())
+    }
+
     /// The members of a block that the entry mentions, as bits. One that is only declared has no effect.
     fn used_members(&self, global: Global, is_arrayed: bool) -> u64 {
+        if self.initialised_outputs().any(|output| output == global) {
+            return u64::MAX;
+        }
         let functions = self.code.program.functions.iter().map(|&func| &self.module[func]);
         let uses = functions
             .flat_map(|function| function.all_insts().map(move |inst| (function[inst].op, function.operands(inst))));
