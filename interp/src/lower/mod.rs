@@ -171,6 +171,11 @@ impl Lowerer {
         let is_replaced = dxil::lists_constant_buffers(before.0) != dxil::lists_constant_buffers(after.0);
         let options = &Options { whole_constant_buffers: options.whole_constant_buffers || is_replaced, ..*options };
         self.lower(before, Role::Before, options, &mut pair.before, &mut pair.interface)?;
+        let exclusive = pair.interface.ports.iter().filter(|port| port.unshared);
+        self.tables.unaliased = exclusive.fold(0, |params, port| match port.key {
+            Key::Pointee { param: param @ ..64, leaf: 0 } => params | 1 << param,
+            _ => params,
+        });
         let mut theirs = std::mem::take(&mut self.interface);
         let role = options.adversary.unwrap_or(Role::After);
         let linked = self
@@ -260,6 +265,8 @@ struct Tables {
     global_uses: Option<FxHashMap<Global, passproof_ir::Access>>,
     /// The one object behind all arrays of workgroup memory whose size the launch gives, or all blocks of it.
     dynamic_shared: Option<u32>,
+    /// The parameters of the entry that are `noalias` in BEFORE too. The choice of inputs keeps that promise for both sides.
+    unaliased: u64,
     /// Whether the entry tells its callers that it is `convergent`.
     says_convergent: bool,
 }

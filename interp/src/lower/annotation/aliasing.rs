@@ -190,6 +190,14 @@ impl Lowering<'_> {
             && !function.all_insts().flat_map(|inst| function.operands(inst)).any(is_mixed)
     }
 
+    /// Whether the inputs keep the `noalias` of a parameter of AFTER's current function, so that nothing need follow it.
+    pub(super) fn is_unaliased_anyway(&self, param: usize) -> bool {
+        self.role != Role::Before
+            && self.tables.calls.current_callee().is_none()
+            && param < 64
+            && self.tables.unaliased >> param & 1 == 1
+    }
+
     /// Begins the `noalias` promises of a function. Those of BEFORE's entry are kept by the choice of inputs.
     pub(in crate::lower) fn begin_noalias(&mut self, func: Func) {
         let (function, is_entry) = (&self.module[func], self.tables.calls.current_callee().is_none());
@@ -199,7 +207,9 @@ impl Lowering<'_> {
         }
         let mut tags = 0;
         for param in 0..function.params.len() {
-            if attribute(self.module, function.notes, Place::Param(param as u32), "noalias").is_some() {
+            if !self.is_unaliased_anyway(param)
+                && attribute(self.module, function.notes, Place::Param(param as u32), "noalias").is_some()
+            {
                 self.interface.has_unchecked_aliasing |= !is_entry && !self.follows_noalias(func, param);
                 self.tables.aliasing.params.push(param);
                 tags |=

@@ -149,6 +149,10 @@ impl Lowering<'_> {
                 _ => self.claim(class.obligation().unwrap_or(Obligation::Same), subject, text),
             }
         }
+        let bears_on_conduct = |&note: &Note| matches!(module.notes[note].kind, NoteKind::Attribute(place, it) if Conduct::covers(place, spelling(module, it).0));
+        if !module.notes[function.notes].iter().any(bears_on_conduct) {
+            return;
+        }
         let (stated, any) = (
             Conduct::stated(module, &[function.notes], function.params.len()),
             Conduct::stated(module, &[], function.params.len()),
@@ -176,7 +180,9 @@ impl Lowering<'_> {
                 conduct::initializes(module, function, &self.inferred(func), index, arguments)
             }
             (Place::Param(index), "returned") => returns().all(|inst| function.operands(inst) == [Value::Param(index)]),
-            (Place::Param(index), "noalias") => self.follows_noalias(func, index as usize),
+            (Place::Param(index), "noalias") => {
+                self.is_unaliased_anyway(index as usize) || self.follows_noalias(func, index as usize)
+            }
             (Place::Return, "noalias") => {
                 returns().flat_map(|inst| function.operands(inst)).all(|&it| self.sources(it).is_empty())
             }
