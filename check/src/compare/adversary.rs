@@ -1,7 +1,9 @@
 //! Which adversaries are worth running as AFTER: those that take a freedom which it seems to have gained.
 
+use passproof_interp::primitive::{Conversion, FloatFn};
 use passproof_interp::program::{Latitude, Obligation, Program, Stage, Step};
 use passproof_interp::{Discrepancy, Pair, Role, UNIFORM_INDEX};
+use passproof_ir::Environment;
 
 use super::Reason;
 
@@ -41,7 +43,8 @@ const HALF: usize = Latitude::HALF_PRECISION.bits().trailing_zeros() as usize;
 pub(super) fn new_freedom(pair: &Pair) -> Option<Discrepancy> {
     let names =
         [(Latitude::REGROUP, "regrouping"), (Latitude::CONTRACT, "contraction"), (Latitude::RECIPROCAL, "reciprocals")];
-    let has_callers = pair.interface.launches.stage == Stage::Function
+    let has_callers = !expands_division(pair)
+        && pair.interface.launches.stage == Stage::Function
         && pair.before.rules.fast_math_poisons
         && !pair.before.rules.relaxed_floats;
     let new = has_callers.then(|| pair.after.latitude() & Latitude::REWRITES).filter(|new| !new.is_empty())?;
@@ -50,8 +53,23 @@ pub(super) fn new_freedom(pair: &Pair) -> Option<Discrepancy> {
     Some(Discrepancy::dropped(Obligation::Demand, format!("no {name}"), "its float arithmetic"))
 }
 
+/// Whether AFTER divides integers by way of floats, as GPUs do. Such code is written for the exact error of one target's
+/// reciprocal, so its flags say nothing of what it may compute.
+fn expands_division(pair: &Pair) -> bool {
+    let has_more = |is_counted: fn(&Step) -> bool| {
+        let [before, after] =
+            [&pair.before, &pair.after].map(|program| program.steps.iter().filter(|step| is_counted(step)).count());
+        after > before
+    };
+    matches!(pair.before.rules.environment, Environment::Amdgpu | Environment::Nvptx)
+        && has_more(
+            |step| matches!(step, Step::Float { op: FloatFn::Div, latitude, .. } if latitude.contains(Latitude::APPROXIMATE)),
+        )
+        && has_more(|step| matches!(step, Step::Convert { conversion: Conversion::FloatToInt { .. }, .. }))
+}
+
 pub(super) fn adversaries(pair: &Pair, doubt: Option<&Reason>) -> impl Iterator<Item = Role> + use<> {
-    let freedoms = gained(pair);
+    let freedoms = if expands_division(pair) { Latitude::empty() } else { gained(pair) };
     // If BEFORE has such an index too, an input may already break its promise.
     let is_before_clean =
         || !pair.before.opaques.iter().any(|opaque| pair.interface.names[opaque.operation as usize] == UNIFORM_INDEX);
