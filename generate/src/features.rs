@@ -156,6 +156,7 @@ features! {
     FRAG_DEPTH "frag-depth" "a fragment's own depth",
     CLIP_DISTANCES "clip-distances" "clip distances",
     FRAGMENT_STORES "fragment-stores" "atomic updates of buffers and images by fragment shaders",
+    MIXED_FLOAT_FLAGS "mixed-float-flags" "fast-math flags that differ from one operation to the next",
 }
 
 /// Reads names with commas between them.

@@ -254,7 +254,7 @@ odds! {
     UNIFORM_CONTRIBUTION 1 in 3,
     USED_TICKET 1 in 4,
     SYSTEM_SCOPE 1 in 4,
-    ARGUMENT_IN_MEMORY 1 in 3,
+    ARGUMENT_IN_MEMORY 1 in 2,
 
     // Stages
     FINE_OR_COARSE 3 in 4,

@@ -10,7 +10,7 @@ use crate::odds::{self, COMMON, FAVOUR, RARE, STAPLE, UNCOMMON};
 use crate::{Features, Options, Profile, Stage, Triple};
 
 const LLVM_ONLY: Features = all_of!(
-    ODD_INTS WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS DATA_LAYOUTS ALLOCA_COUNTS BYTE_OFFSETS POINTER_MERGES IRREDUCIBLE EXTERNAL_CALLS MASKED_REGIONS TARGET_INTRINSICS
+    ODD_INTS WIDE_INTS WIDE_VECTORS EMPTY_ARRAYS DATA_LAYOUTS ALLOCA_COUNTS BYTE_OFFSETS POINTER_MERGES IRREDUCIBLE EXTERNAL_CALLS MASKED_REGIONS TARGET_INTRINSICS MIXED_FLOAT_FLAGS
 );
 const SPIRV_ONLY: Features = all_of!(SIGNED_TYPES MATRICES SPEC_CONSTANTS WORKGROUPS).union(Features::OF_PIPELINES);
 /// What LLVM IR gains with a triple.
@@ -27,7 +27,7 @@ const IMPLIED: [(Features, Features); 3] = [
 ];
 
 /// Without the first, the others mean nothing. Each row comes before those of its dependents.
-const DEPENDENTS: [(Features, Features); 18] = [
+const DEPENDENTS: [(Features, Features); 19] = [
     (
         Features::FLOATS,
         all_of!(
@@ -42,6 +42,7 @@ const DEPENDENTS: [(Features, Features); 18] = [
             BALLOTS
         ),
     ),
+    (Features::FAST_MATH, all_of!(MIXED_FLOAT_FLAGS)),
     (Features::ARRAYS, all_of!(EMPTY_ARRAYS)),
     (Features::INTRINSICS, all_of!(MASKED_REGIONS)),
     (Features::LONG_INTS, all_of!(LONG_ATOMICS)),

@@ -262,6 +262,8 @@ impl Builder<'_, '_> {
         let mut flags = Flags::empty();
         if self.recipe.spirv {
             flags.set(Flags::PRECISE, self.demand.precise && !matches!(op, Op::FCmp(_)));
+        } else if self.has(Features::FAST_MATH) && !self.has(Features::MIXED_FLOAT_FLAGS) {
+            flags.set(Flags::FAST, self.accept_risk(Risk::Inexact));
         } else if self.has(Features::FAST_MATH)
             && self.choose.chance(odds::FAST_MATH_OPERATION)
             && self.accept_risk(Risk::Inexact)

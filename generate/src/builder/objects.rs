@@ -72,7 +72,8 @@ impl Builder<'_, '_> {
             if self.has(Features::LOCALS) && self.choose.chance(odds::STARTING_LOCAL) {
                 self.local();
             }
-            if self.choose.chance(if self.has(Features::ALIASING) { odds::EVEN } else { odds::STARTING_BUFFER }) {
+            let is_usual = self.has(Features::ALIASING) || self.is_kernel();
+            if self.choose.chance(if is_usual { odds::EVEN } else { odds::STARTING_BUFFER }) {
                 self.buffer();
             }
         }

@@ -119,9 +119,17 @@ impl Plan {
 
     /// Settles the format from the profile or by trying the subject, which must work on it.
     pub fn checked(self) -> Result<Plan> {
+        // `opt` knows a target's passes only if the module names that target.
+        let try_on = |subject: &Subject, format| {
+            let triple = if format == Format::Llvm { self.triple.map_or("", Triple::name) } else { "" };
+            subject.try_on_target(dialect_of(format), triple)
+        };
         let format = match (&self.subject, self.stated_format()?) {
             (None, format) => format,
-            (Some(subject), Some(format)) => subject.try_on(dialect_of(format)).map(|()| Some(format))?,
+            (Some(subject), Some(format)) => try_on(subject, format).map(|()| Some(format))?,
+            (Some(subject), None) if self.triple.is_some() && try_on(subject, Format::Llvm).is_ok() => {
+                Some(Format::Llvm)
+            }
             (Some(subject), None) => Some(subject.usual_format()?),
         };
         Ok(Plan { format, ..self })

@@ -162,7 +162,7 @@ impl Subject {
         self.try_on_target(module.dialect, &module.symbols[module.triple])
     }
 
-    fn try_on_target(&self, dialect: Dialect, triple: &str) -> Result<()> {
+    pub(crate) fn try_on_target(&self, dialect: Dialect, triple: &str) -> Result<()> {
         if let Some(pass) = self.passes().iter().find(|pass| !pass.accepts(dialect)) {
             let language = match dialect {
                 Dialect::Llvm => "LLVM IR",

@@ -78,6 +78,10 @@ impl Terms {
                 let b = self.negate_float(b);
                 return again(self, Add, &[a, b]);
             }
+            (Operation::Function(Add), &[a, b]) if a == b => {
+                let two = self.constant_like(a, self.format(a).encode(2.0).into());
+                return again(self, Mul, &[a, two]);
+            }
             (Operation::Function(Div), &[a, b]) if let Some(b) = self.exact_reciprocal(b) => {
                 return again(self, Mul, &[a, b]);
             }
