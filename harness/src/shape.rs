@@ -72,6 +72,10 @@ impl<'m> Shapes<'m> {
                 exact.hash(digest);
                 *shape.pairs.entry(hash((kind, rough))).or_default() += 1;
                 if let Value::Func(callee) = operand {
+                    // Of an intrinsic or a library's function, the name is all that says what it does.
+                    if module[callee].is_declaration() {
+                        module.symbols[module[callee].name].hash(digest);
+                    }
                     callees.push(callee);
                 }
             }

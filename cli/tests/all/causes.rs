@@ -72,7 +72,7 @@ fn close_kin_have_their_own_signatures() {
 #[test]
 fn seeds_agree_on_a_signature_and_no_reproducer_is_discarded() {
     let sandbox = Sandbox::with(&[]);
-    let fuzz = |flags: &str| format!("fuzz --tool 'sed s/ashr/lshr/' --size 30 --cases 128 --no-feedback {flags}");
+    let fuzz = |flags: &str| format!("fuzz --tool 'sed s/ashr/lshr/' --size 30 --cases 256 --no-feedback {flags}");
     sandbox.list_as_known(&sandbox.run_expecting(&fuzz("--seed 1"), 1).each("findings", "signature"));
     let later = sandbox.run_expecting(&fuzz("--seed 2 --known known.toml"), 0);
     assert_eq!(later.each("findings", "signature"), ["miscompile | ashr -> lshr"]);

@@ -84,6 +84,6 @@ fn a_tool_that_takes_only_its_target_gets_kernels_for_that() {
     let sandbox = Sandbox::with(&[("tool", "grep -q amdgcn $1 && sed s/workitem.id.x/workitem.id.y/ $1")]);
     sandbox.run_expecting("fuzz --tool 'sh tool {in}' --cases 16 --no-reduce", 2);
     sandbox.run_expecting("fuzz --tool 'sh tool {in}' --cases 16 --no-reduce --triple amdgcn-amd-amdhsa", 1);
-    sandbox.run_expecting("gen --triple amdgcn-amd-amdhsa --format spv", 2);
-    sandbox.run_expecting("gen --triple x86_64-unknown-linux-gnu", 2);
+    assert_eq!(sandbox.run("gen --triple amdgcn-amd-amdhsa --format spv").status, 2);
+    assert_eq!(sandbox.run("gen --triple x86_64-unknown-linux-gnu").status, 2);
 }

@@ -75,7 +75,9 @@ impl Builder<'_, '_> {
             _ if self.is_float(ty) => Op::Float(self.float_op_kind()),
             0 | 1 if self.has(Features::SHIFTS) => Op::Int(self.choose.pick(&SHIFTS)),
             // An undefined lane in a divisor is undefined behaviour.
-            2 if !self.recipe.spirv && self.is_edge_case() => Op::Int(self.division_op()),
+            2 if !self.recipe.spirv && self.has(Features::DIVISIONS) && self.is_edge_case() => {
+                Op::Int(self.division_op())
+            }
             _ => Op::Int(self.choose.pick(&TOTAL_OPS)),
         };
         let shifts = matches!(op, Op::Int(op) if SHIFTS.contains(&op));
