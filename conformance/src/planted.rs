@@ -11,7 +11,7 @@ pub const LLVM: &[(&str, &str, &str)] = &[
     ("zero-extension", "= sext ", "= zext "),
     ("unsigned-comparison", "icmp slt ", "icmp ult "),
     ("unsigned-conversion", "= sitofp ", "= uitofp "),
-    ("unsigned-maximum", r"@llvm\.smax\.", "@llvm.umax."),
+    ("unsigned-maximum", r"(= call .*@llvm\.)smax\.", "${1}umax."),
     ("maximum-for-minimum", r"(= call .*@llvm\.)smin\.", "${1}smax."),
     ("minimum-for-maximum", r"(= call .*@llvm\.)umax\.", "${1}umin."),
     ("strict-comparison", "icmp ule ", "icmp ult "),
