@@ -1,7 +1,9 @@
 //! Values for specialisation constants: the user's, a stored input's, and others to try for those that size something.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
+use passproof_interp::concrete::{Datum, Inputs};
 use passproof_interp::interface::{Class, Interface, Key, Leaf};
 use passproof_interp::{sizing_constants, specialisation_defaults, specialisation_type, specialised};
 use passproof_ir::{Dialect, Module};
@@ -21,15 +23,33 @@ pub(super) fn encode<'v>(
         let ty = specialisation_type(module, id)?;
         let class = if module.types.float_bits(ty).is_some() { Class::Float } else { Class::Int };
         let leaf = Leaf { bit_offset: 0, bits: module.types.bits(ty) as u8, class };
-        let wrong = || InputError::Scalar {
-            port: Key::Specialisation(id).to_string(),
-            index: 0,
-            value: value.to_string(),
-            wanted: super::input::wanted(leaf, false),
-        };
-        Some(parse(&Interface::default(), value, leaf, false).map(|datum| (id, datum.bits)).ok_or_else(wrong))
+        Some(datum(id, value, leaf).map(|datum| (id, datum.bits)))
     };
     values.into_iter().filter_map(encode).collect()
+}
+
+/// Gives these values to the constants that are ports. In LLVM IR all are, since each is the result of a call.
+pub(super) fn set_ports(
+    interface: &Interface,
+    values: &BTreeMap<u32, Value>,
+    inputs: &mut Inputs,
+) -> Result<(), InputError> {
+    for (&id, value) in values {
+        let Some(port) = interface.find(&Key::Specialisation(id)) else { continue };
+        for position in interface[port].leaves.range() {
+            inputs.values.set(position, 0, datum(id, value, interface.leaves[position])?);
+        }
+    }
+    Ok(())
+}
+
+fn datum(id: u32, value: &Value, leaf: Leaf) -> Result<Datum, InputError> {
+    parse(&Interface::default(), value, leaf, false).ok_or_else(|| InputError::Scalar {
+        port: Key::Specialisation(id).to_string(),
+        index: 0,
+        value: value.to_string(),
+        wanted: super::input::wanted(leaf, false),
+    })
 }
 
 /// The module with these values for its constants; see [`specialised`].

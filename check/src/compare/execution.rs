@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 use thiserror::Error;
 
-use super::constants::{common_defaults, encode, sizes_in, with_constants};
+use super::constants::{common_defaults, encode, set_ports, sizes_in, with_constants};
 use super::counterexample::event_text;
 use super::input::{Input, InputError, plain_text, port_json, scalar_json};
 use super::{LaunchChoice, Picture};
@@ -129,6 +129,7 @@ pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> 
                 .for_each(|port| inputs.sizes[port.index()] = None);
         }
     }
+    set_ports(interface, &options.constants, &mut inputs)?;
     let tracking =
         if options.permitted { Tracking::PERMITTED } else { Tracking { undef: true, ..Tracking::default() } };
     let fuel = options.max_steps.unwrap_or(RunOptions::MAX_STEPS);

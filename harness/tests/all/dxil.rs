@@ -52,6 +52,27 @@ fn a_sample_is_filtered_and_a_gather_is_not() {
     assert_eq!(result("gather", json!({"set 0 t0": [0, 1.0, 0, 0, 0, 2.0]})), json!(2.0));
 }
 
+#[test]
+fn a_denormal_single_is_flushed_unless_the_function_preserves_it() {
+    let doubled = |attributes: &str| {
+        let text = format!(
+            "target triple = \"dxil-pc-shadermodel6.6-library\"\ndefine i32 @main(float %x) {attributes} {{\n%y = fadd float %x, %x\n%bits = bitcast float %y to i32\nret i32 %bits\n}}"
+        );
+        outputs(&text, json!({"arg0": "0x3"}))
+    };
+    assert_eq!(doubled(""), json!({"result": 0}));
+    assert_eq!(doubled(r#""fp32-denorm-mode"="preserve""#), json!({"result": 6}));
+}
+
+#[test]
+fn a_specialisation_constant_of_hlsl_can_be_fixed() {
+    let module = read(
+        "target triple = \"spirv1.6-unknown-vulkan1.3-library\"\ndeclare i32 @_Z20__spirv_SpecConstantii(i32, i32)\ndefine i32 @main() {\n%c = call i32 @_Z20__spirv_SpecConstantii(i32 7, i32 10)\nret i32 %c\n}",
+    );
+    let options = RunOptions { constants: [(7, json!(42))].into(), ..RunOptions::default() };
+    assert_eq!(passproof_check::compare::run(&module, options).unwrap().outputs["result"], json!(42));
+}
+
 const SUBSCRIPTS: &str = include_str!("../dxil/subscripts.ll");
 
 #[test]

@@ -37,6 +37,8 @@ pub(super) struct FunctionModes {
     /// What becomes of denormal singles, and of other denormals.
     singles: Latitude,
     others: Latitude,
+    /// Whether singles have a mode of their own.
+    has_singles_mode: bool,
 }
 
 /// LangRef lets a mode for results flush them, and makes a mode for operands do so.
@@ -75,6 +77,7 @@ impl FunctionModes {
                 _ => {}
             }
         }
+        modes.has_singles_mode = singles.is_some();
         // DXIL's default mode for singles is `any`.
         modes.singles =
             singles.unwrap_or(if module.dialect == Dialect::Dxc { Latitude::DENORMALS } else { modes.others });
@@ -125,6 +128,8 @@ impl Lowering<'_> {
             matches!(data.op, Op::FNeg | Op::Select | Op::Phi | Op::Intrinsic(Intrinsic::FAbs | Intrinsic::CopySign));
         let mut latitude = match bits {
             _ if only_moves_bits && self.module.dialect == Dialect::Llvm => Latitude::empty(),
+            // Direct3D's devices flush them unless they are asked not to.
+            32 if self.runs_as_device() && !modes.has_singles_mode && !only_moves_bits => FLUSHES,
             32 => modes.singles,
             _ => modes.others,
         };

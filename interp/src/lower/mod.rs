@@ -134,7 +134,7 @@ pub struct Options {
     /// The adversary that AFTER is lowered as, if any.
     pub adversary: Option<Role>,
     /// Runs HLSL as devices do, where its compilers promise more than the language asks: it computes with NaNs and
-    /// infinities, and a subscript out of bounds reads zero and writes nothing.
+    /// infinities, flushes denormal singles, and a subscript out of bounds reads zero and writes nothing.
     pub as_device: bool,
     /// Reads the members of DXIL's constant buffers from those buffers. Otherwise each is a global of its own, as clang has it.
     pub whole_constant_buffers: bool,

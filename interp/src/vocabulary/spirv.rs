@@ -9,8 +9,8 @@ pub fn decoration(number: u32) -> Class {
     use Decoration::*;
     match Decoration::from_u32(number) {
         Some(GLSLShared | GLSLPacked | UserSemantic | UserTypeGOOGLE | CounterBuffer) => Class::Inert,
-        // Vulkan lets a compiler assume these two wherever `Aliased` is absent.
-        Some(Restrict | RestrictPointer) => Class::Inert,
+        // A compiler may assume these two anyway: a variable is not aliased unless it says so, and a device address is.
+        Some(Restrict | AliasedPointer) => Class::Inert,
         Some(
             RelaxedPrecision | SpecId | Block | BufferBlock | RowMajor | ColMajor | ArrayStride | MatrixStride
             | BuiltIn | Volatile | Coherent | Location | Component | Index | Binding | DescriptorSet | Offset
@@ -18,10 +18,10 @@ pub fn decoration(number: u32) -> Class {
             | SaturatedConversion | CPacked,
         ) => Class::Modelled,
         Some(
-            NonWritable | NonReadable | Constant | Uniform | UniformId | Alignment | AlignmentId | MaxByteOffset
-            | MaxByteOffsetId,
+            NonWritable | NonReadable | RestrictPointer | Constant | Uniform | UniformId | Alignment | AlignmentId
+            | MaxByteOffset | MaxByteOffsetId,
         ) => Class::Promise,
-        Some(Aliased | AliasedPointer | Invariant) => Class::Demand,
+        Some(Aliased | Invariant) => Class::Demand,
         Some(
             Flat | NoPerspective | Centroid | Sample | PerVertexKHR | ExplicitInterpAMD | Patch | PerPrimitiveEXT
             | PerViewNV | PerTaskNV | Stream | XfbBuffer | XfbStride | InputAttachmentIndex | LinkageAttributes,

@@ -154,7 +154,8 @@ impl Lowering<'_> {
     /// One bit for whether `pointer` is not the zeros of a subscript out of bounds, if it may be.
     pub(super) fn is_in_bounds(&mut self, pointer: Scalar) -> Option<Slot> {
         let (zeros, object) = self.tables.dxil.zeros.zip(pointer.object)?;
-        Some(self.code.compare_with(Test::Ne, object, zeros.into()))
+        let is_inside = self.code.compare_with(Test::Ne, object, zeros.into());
+        (self.code.known(is_inside) != Some(1)).then_some(is_inside)
     }
 
     /// Leaving the buffer through such a pointer is undefined behaviour.

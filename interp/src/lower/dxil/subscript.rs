@@ -181,6 +181,9 @@ impl Lowering<'_> {
         if in_storage {
             manner.scope = SyncScope::Workgroup;
         }
+        if effect.contains(Access::WRITE) {
+            manner.condition = self.is_in_bounds(pointer);
+        }
         if !effect.contains(Access::WRITE) || !in_storage && self.rules.environment != Environment::Dxil {
             return Ok(manner);
         }
@@ -191,8 +194,7 @@ impl Lowering<'_> {
             || self.port_of(pointer).is_some_and(is_bound)
             || self.pointer_root(operand).is_some_and(is_subscript)
         {
-            let in_bounds = self.is_in_bounds(pointer);
-            manner.condition = self.unless_helper(in_bounds)?;
+            manner.condition = self.unless_helper(manner.condition)?;
         } else if !is_known
             && self.may_have_helpers()
             && !(Sources::LOCAL | Sources::GLOBAL).contains(self.sources(operand))
