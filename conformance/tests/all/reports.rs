@@ -84,6 +84,11 @@ fn a_fault_reached_by_a_detour_has_its_usual_signature() {
             "--eliminate-dead-inserts",
             "miscompile | --eliminate-dead-inserts | OpCompositeInsert -> nothing",
         ),
+        (
+            "unsigned-to-float-of-signed",
+            "--ccp",
+            "miscompile | --ccp | conversion to float -> nothing | opposite signedness",
+        ),
         ("unroll-with-a-bystander", "--loop-unroll", "invalid | --loop-unroll | dominance | control flow"),
     ];
     for (name, step, signature) in cases {

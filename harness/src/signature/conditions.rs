@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use passproof_ir::analysis::{Cfg, Loops};
 use passproof_ir::{
-    AddrSpace, Const, ConstKind, Contents, Dialect, Function, Inst, IntOp, Intrinsic, Module, Op, Type, TypeKind, Value,
+    AddrSpace, CastOp, Const, ConstKind, Contents, Dialect, Function, Inst, IntOp, Intrinsic, Module, Op, Type,
+    TypeKind, Value,
 };
 use passproof_reduce::constants_in;
 
@@ -20,7 +21,7 @@ pub(super) enum Condition {
     SpecialisationConstant,
     /// An operand's type is not that of the result.
     MixedSignedness,
-    /// A signed minimum, maximum or clamp of unsigned types, or the other way round.
+    /// A signed operation of a [`signed_family`] on unsigned types, or the other way round.
     OppositeSignedness,
     AddressSpace,
     CountedAlloca,
@@ -95,11 +96,14 @@ fn is_with_null_part(module: &Module, constant: Const) -> bool {
     module.dialect == Dialect::Spirv && module.consts.operands(constant).iter().any(is_null)
 }
 
-/// For the minimum, maximum or clamp of integers, whether it takes them as signed.
-pub(super) fn orders_as_signed(op: Op) -> Option<bool> {
+/// For an operation whose signed and unsigned forms a folder tends to share code for: the fixed name of its family, and
+/// whether it takes its operands as signed.
+pub(super) fn signed_family(op: Op) -> Option<(&'static str, bool)> {
+    const ORDERS: &str = "min, max or clamp";
     match op {
-        Op::Intrinsic(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::SClamp) => Some(true),
-        Op::Intrinsic(Intrinsic::UMin | Intrinsic::UMax | Intrinsic::UClamp) => Some(false),
+        Op::Intrinsic(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::SClamp) => Some((ORDERS, true)),
+        Op::Intrinsic(Intrinsic::UMin | Intrinsic::UMax | Intrinsic::UClamp) => Some((ORDERS, false)),
+        Op::Cast(cast @ (CastOp::SiToFp | CastOp::UiToFp)) => Some(("conversion to float", cast == CastOp::SiToFp)),
         _ => None,
     }
 }
@@ -144,10 +148,10 @@ impl Found {
                 self.add(Condition::MixedSignedness, operands.iter().take(same_sort).any(|it| type_of(it) != data.ty));
             }
             op if module.dialect == Dialect::Spirv
-                && let Some(is_signed) = orders_as_signed(op) =>
+                && let Some((_, is_signed)) = signed_family(op) =>
             {
                 let is_opposite =
-                    |ty| !matches!(types.kind(types.scalar(ty)), TypeKind::Int { signed, .. } if signed == is_signed);
+                    |ty| matches!(types.kind(types.scalar(ty)), TypeKind::Int { signed, .. } if signed != is_signed);
                 self.add(Condition::OppositeSignedness, operands.iter().map(type_of).chain([data.ty]).any(is_opposite));
             }
             Op::Neg | Op::Not => self.add(Condition::MixedSignedness, type_of(&operands[0]) != data.ty),

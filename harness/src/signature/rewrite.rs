@@ -79,18 +79,19 @@ impl Rewrite {
         {
             change = Change::Expanded { needs: needs(&before, false) };
         }
-        // Minimum, maximum and clamp share one comparison, and a folder may take its signedness from the type.
-        let orders = |name: &String| {
-            before.operations.iter().any(|it| it.name == *name && conditions::orders_as_signed(it.op).is_some())
+        // The members of such a family share their code, and a folder may take the signedness from the type.
+        let family = |name: &String| {
+            let operation = before.operations.iter().find(|it| it.name == *name)?;
+            Some(conditions::signed_family(operation.op)?.0.to_owned())
         };
         let is_unknown = matches!(change, Change::Unknown { .. });
         match &mut change {
             Change::Operations { removed: names, .. } | Change::Unknown { needs: names }
                 if (is_fold || is_unknown)
                     && conditions.contains(&Condition::OppositeSignedness)
-                    && names.iter().all(orders) =>
+                    && let Some(families) = names.iter().map(family).collect::<Option<Names>>() =>
             {
-                *names = Names::from(["min, max or clamp".to_owned()]);
+                *names = families;
             }
             _ => _ = conditions.remove(&Condition::OppositeSignedness),
         }
