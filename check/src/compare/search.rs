@@ -135,9 +135,9 @@ impl Searcher {
             search.long_round()?;
         }
         let wants_room = is_thorough && !search.is_complete();
+        let otherwise = if search.is_late() { Halt::OutOfTime } else { Halt::Unspecified };
         let Search { searcher: Searcher { tally, .. }, effort, doubt, mut overruns, .. } = search;
-        let commonest =
-            effort.discarded.iter().max_by_key(|(_, count)| count).map_or(Halt::Unspecified, |&(halt, _)| halt);
+        let commonest = effort.discarded.iter().max_by_key(|(_, count)| count).map_or(otherwise, |&(halt, _)| halt);
         let evidence = if tally.inputs == 0 {
             Err(Reason::NeverDefined(commonest))
         } else if setting.options.observe == Observe::Markers {

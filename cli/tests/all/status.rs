@@ -174,3 +174,32 @@ fn a_contract_whose_adversary_is_unknown_is_not_met() {
     let ran = Sandbox::with(&[("a.ll", module)]).run_expecting("check a.ll --pass hlsl-dxil-precise", 3);
     assert!(ran.stdout.contains("adversary could not be judged"), "{}", ran.stdout);
 }
+
+/// Counts up to its argument.
+const COUNT: &str = "define i64 @main(i64 %last) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %next = add i64 %i, 1
+  %done = icmp uge i64 %next, %last
+  br i1 %done, label %end, label %loop
+end:
+  ret i64 %next
+}";
+
+#[test]
+fn the_timeout_bounds_the_interpreter() {
+    let sandbox = Sandbox::with(&[("a.ll", COUNT), ("b.ll", &COUNT.replace("%i, 1", "1, %i"))]);
+    sandbox.run_expecting("check a.ll b.ll --engine test", 0);
+    let ran = sandbox.run_expecting("check a.ll b.ll --engine test --timeout 1ns", 3);
+    assert!(ran.stdout.contains("out of time"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_run_stops_at_its_step_limit() {
+    let sandbox = Sandbox::with(&[("a.ll", COUNT), ("input.json", r#"{"arg0": 1000}"#)]);
+    assert_eq!(sandbox.run("run a.ll --input input.json").status, 0);
+    let ran = sandbox.run("run a.ll --input input.json --max-steps 100");
+    assert!(ran.status == 3 && ran.stdout.contains("out of fuel"), "{}", ran.stdout);
+}
