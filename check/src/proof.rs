@@ -17,6 +17,9 @@ use crate::{Conclusion, Ruling};
 /// The kind of a counterexample that no single run of the interpreter shows.
 pub const BY_SOLVER: &str = "a behaviour that BEFORE allows under none of its choices";
 
+/// A failed proof hints at a rare difference, such as a moved threshold. This many times the usual inputs then look for it.
+const MORE_INPUTS: u32 = 16;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
@@ -152,6 +155,7 @@ impl Verifier {
             ),
         };
         if searches && matches!(proof, Proof::Bounded(_) | Proof::Lacking(Some(_))) {
+            comparer.options.inputs = usual.0.saturating_mul(MORE_INPUTS);
             (comparer.options.search, comparer.options.timeout) = (true, Some(left().max(timeout / 8)));
             comparison = comparer.compare_entry(before, after, entry, seed);
         }

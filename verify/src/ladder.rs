@@ -229,10 +229,13 @@ fn is_modelled_exactly(program: &Program) -> bool {
     };
     let has_promises = program.tags != 0
         || program.gap.is_some()
-        || program.steps.iter().any(|step| matches!(step, Step::Fact { fact: ObjectFact::ObjectAt, .. }));
+        || program
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Fact { fact: ObjectFact::ObjectAt, .. } | Step::Doubt { .. }));
     program.rules.has_poison
         && !program.launches.is_parallel()
         && !has_promises
-        && program.opaques.iter().all(|opaque| is_plain_call(opaque) && program.objects.len() == 1)
+        && program.opaques.iter().all(|opaque| is_plain_call(opaque) && !program.has_memory())
         && !program.steps.iter().any(is_loose)
 }

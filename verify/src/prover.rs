@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use passproof_interp::concrete::Inputs;
 use passproof_interp::interface::Interface;
-use passproof_interp::program::Gap;
+
 use passproof_interp::{Entry, Lowerer, Pair};
 use passproof_ir::Module;
 
@@ -94,9 +94,9 @@ impl Prover {
     /// What is left of a proof about the two programs, given what lowering has left out of them.
     fn qualified<C>(&self, verdict: Verdict<C>) -> Verdict<C> {
         let Pair { interface, before, after, discrepancy } = &self.pair;
-        let gap = [before.gap, after.gap].into_iter().flatten().min_by_key(|&gap| gap == Gap::LostState);
+        let gap = [before.gap, after.gap].into_iter().flatten().min_by_key(|gap| gap.spares_first_call());
         match (gap, discrepancy, verdict) {
-            (Some(gap), ..) if gap != Gap::LostState => Verdict::Unknown(Obstacle::Gap(gap)),
+            (Some(gap), ..) if !gap.spares_first_call() => Verdict::Unknown(Obstacle::Gap(gap)),
             (_, _, verdict @ Verdict::Proved(Method::AlwaysUndefined))
                 if gap.is_none() && interface.pinned.is_empty() =>
             {

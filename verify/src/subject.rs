@@ -11,6 +11,8 @@ pub struct Subject<'a> {
     pub unmatched: FxHashSet<usize>,
     /// The steps that are fences of a barrier. That barrier shows memory to the others, so these need not.
     pub barrier_fences: FxHashSet<u32>,
+    /// Whether some alloca dies before the entry returns.
+    pub ends_lifetimes: bool,
 }
 
 /// What an object is called in both programs.
@@ -54,9 +56,8 @@ pub fn align_objects(mut sides: [&mut Program; 2]) -> usize {
 
 impl<'a> Subject<'a> {
     pub fn new(program: &'a Program, common_objects: usize) -> Subject<'a> {
-        let is_function = |object: &Object| object.read_only && object.global.is_none() && object.is_shared();
         let objects = program.objects.iter().enumerate().skip(common_objects);
-        let unmatched = objects.filter(|&(index, object)| is_function(object) || label(index, object).is_some());
+        let unmatched = objects.filter(|&(index, object)| object.is_function() || label(index, object).is_some());
         let is_barrier = |exit: Exit| matches!(exit, Exit::Collective(index) if program.collectives[index as usize].op == CollectiveOp::Barrier);
         let is_fence = |step: &u32| matches!(program.steps[*step as usize], Step::Fence { object: None, .. });
         let around = program.blocks.windows(2).filter(|pair| is_barrier(pair[0].exit)).flat_map(|pair| {
@@ -68,6 +69,7 @@ impl<'a> Subject<'a> {
             lane_indices: program.lane_indices.iter().map(|&(slot, last)| (slot, last.into())).collect(),
             unmatched: unmatched.map(|(index, _)| index).collect(),
             barrier_fences: around.collect(),
+            ends_lifetimes: program.steps.iter().any(|step| matches!(step, Step::End { .. })),
         }
     }
 }

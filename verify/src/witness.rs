@@ -2,7 +2,7 @@
 
 use passproof_interp::concrete::{Datum, Inputs, Target};
 use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
-use passproof_interp::program::Fault;
+use passproof_interp::program::{Fault, ObjectFact, Step};
 use passproof_ir::low_bits;
 use rustc_hash::FxHashMap;
 
@@ -154,25 +154,50 @@ pub fn ordinary(attempt: &mut Attempt, formula: Term) -> Term {
 /// Whether the input holds all that the model rests on, leaving aside what a program chooses and where globals lie.
 pub fn says_all(attempt: &Attempt, model: &Model, concern: &Concern) -> bool {
     let plan = &attempt.problem.plan;
+    // An address that an offset makes wrap around is no input either.
+    let is_far = |((kind, ..), value): (Point, u128)| {
+        matches!(attempt.world.name_of(kind), Some(Name::Offset(..))) && value > MAX_OFFSET
+    };
+    let has_far_offset = model.points().any(is_far);
     let is_hidden = |((kind, _, [identity, ..]), _): (Point, u128)| {
-        attempt.world.name_of(kind) == Some(Name::Address) && identity >= plan.common_objects as u128
+        attempt.world.name_of(kind) == Some(Name::Address)
+            && (identity >= plan.common_objects as u128 || has_far_offset)
     };
     // How the addresses of one object in two spaces relate is not modelled.
-    let placed = &attempt.world.placed;
-    let has_two_widths = placed.iter().any(|placement| placement.width != placed[0].width);
+    let programs = [attempt.problem.before.program, attempt.problem.after.program];
+    let mut widths = programs.iter().flat_map(|program| {
+        program.scalars.iter().filter(|scalar| scalar.object.is_some()).map(|pointer| program.width(pointer.bits))
+    });
+    let has_two_widths = widths.next().is_some_and(|first| widths.any(|width| width != first));
+    let has_pointer_bytes = programs.iter().any(|program| !program.bulks.is_empty() || program.pointers_in_memory);
     let rests_on_callee = |((kind, ..), _): (Point, u128)| {
-        matches!(attempt.world.name_of(kind), Some(Name::Result(..) | Name::ClobberedLog | Name::ClobberedCell(..)))
+        matches!(
+            attempt.world.name_of(kind),
+            Some(
+                Name::Result(u32::MAX, ..)
+                    | Name::ClobberedLog
+                    | Name::ClobberedCell(..)
+                    | Name::FreedAt
+                    | Name::Alignment(_)
+            )
+        )
     };
-    let has_bulk = [&attempt.problem.before, &attempt.problem.after].iter().any(|side| !side.program.bulks.is_empty());
+
     let is_shown = match concern {
         Concern::Undefined(Fault::ReadOnly | Fault::Race) => false,
-        Concern::Port(Key::Result) | Concern::Undefined(_) => true,
+        // A frozen pointer may point into any object, which the choices do not cover.
+        Concern::Port(Key::Result) => !programs.iter().any(|program| {
+            program.result.of(&program.scalars).iter().any(|scalar| scalar.object.is_some())
+                && program
+                    .steps
+                    .iter()
+                    .any(|step| matches!(step, Step::Freeze { .. } | Step::Fact { fact: ObjectFact::Address, .. }))
+        }),
+        Concern::Undefined(_) => true,
         // An input cannot say that the bytes of a number are also those of a pointer.
-        Concern::Port(_) | Concern::Memory => !has_bulk,
+        Concern::Port(_) | Concern::Memory => !has_pointer_bytes,
         // What a callee sees of memory is compared more strictly than it can tell.
-        Concern::Trace => {
-            [&attempt.problem.before, &attempt.problem.after].iter().all(|side| side.program.objects.len() == 1)
-        }
+        Concern::Trace => !programs.iter().any(|program| program.has_memory()),
         Concern::Marks | Concern::Loops | Concern::Unmodelled => false,
     };
     is_shown && !has_two_widths && !model.points().any(is_hidden) && !model.points().any(rests_on_callee)

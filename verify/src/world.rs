@@ -46,6 +46,10 @@ pub enum Name {
     /// Of the trace position: whether that call returns.
     Returns,
 
+    /// Of an object: the trace position from which on a call may have freed it.
+    FreedAt,
+    /// The binary logarithm of the alignment that a global really has.
+    Alignment(PortId),
     /// Of an address that came from outside: the pointer that it is.
     ObjectAt,
     OffsetAt,
@@ -73,6 +77,8 @@ impl Name {
             Name::Returns | Name::GroupCount(_) => Some(1),
             Name::Convergent(_, _, Poison) | Name::SubgroupLane | Name::SubgroupId => Some(0),
             Name::SubgroupSize => Some(32),
+            Name::FreedAt => Some(u32::MAX.into()),
+            Name::Alignment(_) => Some(0),
             Name::Size(_) | Name::ForeignSize => Some(256),
             _ => None,
         }
@@ -86,6 +92,8 @@ pub struct Placement {
     pub width: u32,
     pub start: Term,
     pub end: Term,
+    /// It is an alloca that may be dead while another lives, and so share its place.
+    pub is_transient: bool,
 }
 
 #[derive(Default)]

@@ -118,9 +118,9 @@ impl Tally {
             (count.decided, count.undecided) =
                 (count.decided + decided.count_ones(), count.undecided + undecided.count_ones());
         };
-        let mut port = PortId(0);
+        let (mut port, ended) = (PortId(0), lanes & !outcomes.left_by_call());
         outcomes.for_each_changed(|leaf, values @ [old, new], written| {
-            let mut written = (written[0] | written[1]) & lanes;
+            let mut written = (written[0] | written[1]) & ended;
             if written == 0 {
                 return;
             }

@@ -2,7 +2,7 @@
 
 use passproof_interp::concrete::{self, Datum, Halt, Inputs, Outcome, Stop, lanes_of};
 use passproof_interp::interface::{Class, Key, Port, PortId};
-use passproof_interp::program::{Latitude, Stage};
+use passproof_interp::program::{Latitude, Opaque, Stage};
 use passproof_interp::{Discrepancy, Pair};
 use passproof_ir::Environment;
 
@@ -69,19 +69,20 @@ impl Outcomes<'_> {
     /// Reports the first parting of each lane in which BEFORE got anywhere, and returns the lanes in which both ended.
     pub fn partings(&self, mut report: impl FnMut(usize, Parting)) -> u64 {
         let both = self.before.finished & self.after.finished;
-        let mut open = both;
-        for lane in lanes_of(self.before.finished & !open) {
+        let left = self.left_by_call();
+        let mut open = both & !left;
+        for lane in lanes_of(self.before.finished & !both & !left) {
             // A run that follows latitude gives up where control depends on it.
             if let Some(parting) = self.surplus_event(lane) {
                 report(lane, parting);
             } else if let Some(stop) = self.after.stops[lane]
                 .filter(|stop| stop.halt != Halt::Unspecified && self.observe == Observe::Everything)
             {
-                report(lane, Parting::Halted(stop));
+                report(lane, self.halted(stop));
             }
         }
         if !self.pair.before.opaques.is_empty() || !self.pair.after.opaques.is_empty() {
-            for lane in lanes_of(open | self.undefined_after_calls()) {
+            for lane in lanes_of(open | left | self.undefined_after_calls()) {
                 if let Some(parting) = self.trace_parting(lane) {
                     // What a mark says of a value does not explain a wrong one.
                     open &= !(u64::from(!matches!(parting, Parting::Mark(_))) << lane);
@@ -100,7 +101,24 @@ impl Outcomes<'_> {
                 }
             }
         }
-        both
+        let has_come_as_far =
+            |&lane: &usize| self.after.stops[lane].is_some_and(|stop| matches!(stop.halt, Halt::Undefined(_)));
+        lanes_of(left).filter(has_come_as_far).fold(both, |lanes, lane| lanes | 1 << lane)
+    }
+
+    /// A library function may be undefined on operands that its model takes, and AFTER may spell that out.
+    pub fn halted(&self, stop: Stop) -> Parting {
+        let program = &self.pair.before;
+        let takes_pointer =
+            |call: &Opaque| call.operands.of(&program.operands).iter().any(|it| it.value.object.is_some());
+        let is_library = |call: &&Opaque| call.made_up && call.callee.is_some_and(|callee| !callee.is_intrinsic);
+        let may_be_undefined = program.rules.environment != Environment::Dxil
+            && program.opaques.iter().filter(is_library).any(takes_pointer);
+        if may_be_undefined && matches!(stop.halt, Halt::Undefined(_)) {
+            Parting::Events { before: None, after: None, required: false }
+        } else {
+            Parting::Halted(stop)
+        }
     }
 
     /// Whether threads that the run does not hold may use its memory meanwhile.

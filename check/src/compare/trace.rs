@@ -2,7 +2,7 @@
 
 use passproof_interp::Discrepancy;
 use passproof_interp::concrete::{Datum, Halt, Happening, Spot, Target, lanes_of};
-use passproof_interp::program::{Event, Obligation, Opaque, Program};
+use passproof_interp::program::{Event, Obligation, Opaque, Program, Promises};
 use passproof_ir::Environment;
 use rustc_hash::FxHashMap;
 
@@ -43,6 +43,17 @@ impl<'a> Trace<'a> {
         (self.opaque(index).operation, self.events[index].invocation)
     }
 
+    /// Whether a function that reads nothing that it writes is called twice in a row. The second call may change nothing.
+    fn repeats_a_write(self) -> bool {
+        let only_overwrites = |call: &Opaque| {
+            let pointees = call.operands.of(&self.program.operands).iter().map(|operand| operand.pointee);
+            let visible = pointees.fold(call.reach, |all, access| all | access);
+            call.callee.is_some_and(|callee| !callee.hidden.is_all() && !visible.is_all())
+        };
+        let mut pairs = self.ordered(true).zip(self.ordered(true).skip(1));
+        pairs.any(|(first, second)| self.key(first) == self.key(second) && only_overwrites(self.opaque(second)))
+    }
+
     /// Up to the last event that may never return.
     fn before_any_doom(self) -> Trace<'a> {
         let end = (0..self.events.len()).rfind(|&index| self.opaque(index).may_not_return).map_or(0, |last| last + 1);
@@ -61,9 +72,23 @@ impl Outcomes<'_> {
         undefined_after_calls(&self.pair.before, self.before, self.inputs)
     }
 
+    /// The lanes in which BEFORE ends with a call that does not return. What AFTER would do if it did is of no account.
+    pub fn left_by_call(&self) -> u64 {
+        let opaques = &self.pair.before.opaques;
+        let never_returns =
+            |call: &Opaque| !call.made_up && call.callee.is_some_and(|it| it.promises.contains(Promises::NO_RETURN));
+        if self.inputs.launch.all_invocations() > 1 || !opaques.iter().any(never_returns) {
+            return 0;
+        }
+        let has_left = |&lane: &usize| {
+            self.before.traces[lane].last().is_some_and(|last| never_returns(&opaques[last.opaque as usize]))
+        };
+        lanes_of(self.before.finished).filter(has_left).fold(0, |lanes, lane| lanes | 1 << lane)
+    }
+
     pub fn trace_parting(&self, lane: usize) -> Option<Parting> {
         let [old, new] = self.traces(lane);
-        if self.before.finished >> lane & 1 == 0 {
+        if (self.before.finished & !self.left_by_call()) >> lane & 1 == 0 {
             return self.prefix_parting(lane, [old.before_any_doom(), new]);
         }
         // What follows a changed optional event may rest on its made-up results, so that is looked for first.
@@ -92,7 +117,7 @@ impl Outcomes<'_> {
             self.ordered_parting(lane, [old, new], true).or_else(|| self.unordered_parting(lane, [old, new], 0));
         match parting? {
             Parting::Events { before: Some(_), after: None, required: true } if stop.is_some() => {
-                stop.map(Parting::Halted)
+                stop.map(|stop| self.halted(stop))
             }
             parting @ Parting::Events { before: Some(_), required: true, .. }
                 if old.ordered(false).next().is_none() =>
@@ -116,7 +141,9 @@ impl Outcomes<'_> {
             if before.zip(after).is_none_or(|(before, after)| {
                 self.event_agreement(lane, traces, [before, after]) == Agreement::Different
             }) {
-                let is_loose = |trace: Trace| trace.ordered(true).any(|index| trace.opaque(index).made_up);
+                let is_loose = |trace: Trace| {
+                    trace.ordered(true).any(|index| trace.opaque(index).made_up) || trace.repeats_a_write()
+                };
                 let required = required
                     && before.or(after).is_some()
                     && !traces.into_iter().any(is_loose)

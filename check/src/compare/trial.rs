@@ -5,9 +5,10 @@ use std::time::Instant;
 use passproof_interp::Pair;
 use passproof_interp::concrete::{Datum, Halt, Inputs, Interpreter, Job, Outcome, Tracking, lanes_of};
 use passproof_interp::interface::Class;
-use passproof_interp::primitive::Format;
-use passproof_interp::program::{Latitude, ObjectFact, Program, Step};
+use passproof_interp::primitive::{FloatFn, Format};
+use passproof_interp::program::{Latitude, ObjectFact, Preset, Program, Slot, Step};
 use passproof_ir::Module;
+use rustc_hash::FxHashSet;
 
 use super::evidence::Tally;
 use super::refinement::{Outcomes, Parting};
@@ -171,6 +172,7 @@ impl Trial {
         self.fair = Some(match () {
             _ if invents => 0,
             _ if is_exact => lanes,
+            _ if regroups_extreme_constant(&setting.pair.before) => 0,
             _ => moderate_lanes(setting.pair, inputs, lanes),
         });
         // A rewrite may spend the flags that allowed it. Latitude that only AFTER has is no excuse.
@@ -366,6 +368,29 @@ fn has_latitude(program: &Program) -> bool {
     program.steps.iter().any(|step| match *step {
         Step::Float { latitude, .. } | Step::Convert { latitude, .. } => !latitude.freedoms().is_empty(),
         Step::Unordered { .. } | Step::Fact { fact: ObjectFact::Address | ObjectFact::Exposed, .. } => true,
+        _ => false,
+    })
+}
+
+/// Whether a permitted rewrite may overflow although the input is moderate.
+fn regroups_extreme_constant(program: &Program) -> bool {
+    let is_extreme = |&&(slot, preset): &&(Slot, Preset)| match (preset, program.width(slot)) {
+        (Preset::Bits(bits), width @ (32 | 64)) => {
+            let (size, limit) = (Format(width).value(bits as u64).abs(), Format(width).greatest().cbrt());
+            size.is_normal() && !(1.0 / limit..=limit).contains(&size)
+        }
+        _ => false,
+    };
+    let extreme: FxHashSet<Slot> = program.presets.iter().filter(is_extreme).map(|&(slot, _)| slot).collect();
+    program.steps.iter().any(|step| match *step {
+        Step::Float {
+            op: FloatFn::Add | FloatFn::Sub | FloatFn::Mul | FloatFn::Div | FloatFn::Fma,
+            latitude,
+            a,
+            b,
+            c,
+            ..
+        } => latitude.intersects(Latitude::REWRITES) && [a, b, c].iter().any(|slot| extreme.contains(slot)),
         _ => false,
     })
 }

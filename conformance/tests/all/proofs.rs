@@ -28,7 +28,17 @@ fn alive2s_pairs_get_their_verdicts() {
             _ => undecided.push(row[0].clone()),
         }
     }
-    assert!(undecided.len() <= 4, "{undecided:#?}");
+    let expected = [
+        // AFTER ends on an input on which BEFORE loops for ever.
+        "loops-critical-edges.ll",
+        "loops-ctlz.ll",
+        // An alloca of variable size.
+        "memory-alloca-array.ll",
+        // A copy becomes a load and a store of an integer, which differs only for bytes that no input can spell.
+        "memory-memcpy-2-loadstore.ll",
+        "memory-memcpy-3-loadstore.ll",
+    ];
+    assert_eq!(undecided, expected);
 }
 
 #[test]

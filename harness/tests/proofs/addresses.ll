@@ -109,3 +109,21 @@ define void @tgt() {
   call void @fill(ptr %a)
   ret void
 }
+
+;; unproved: allocas that never live together may share their place
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
+define i1 @src() {
+  ret i1 false
+}
+define i1 @tgt() {
+  %p = alloca i32
+  %q = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %p)
+  %a = ptrtoint ptr %p to i64
+  call void @llvm.lifetime.end.p0(ptr %p)
+  call void @llvm.lifetime.start.p0(ptr %q)
+  %b = ptrtoint ptr %q to i64
+  %same = icmp eq i64 %a, %b
+  ret i1 %same
+}

@@ -135,3 +135,41 @@ define i32 @tgt() {
   %r = sub i32 %a, %b
   ret i32 %r
 }
+
+;; unproved: a load that moves behind a call, which may free the memory
+declare void @use(ptr)
+define void @src(ptr %p) {
+  %v = load i8, ptr %p
+  call void @use(ptr %p)
+  ret void
+}
+define void @tgt(ptr %p) {
+  call void @use(ptr %p)
+  %v = load i8, ptr %p
+  ret void
+}
+
+;; proved: the same behind a call that frees nothing
+declare void @use(ptr) nofree
+define void @src(ptr %p) {
+  %v = load i8, ptr %p
+  call void @use(ptr %p)
+  ret void
+}
+define void @tgt(ptr %p) {
+  call void @use(ptr %p)
+  %v = load i8, ptr %p
+  ret void
+}
+
+;; differs: the uses of one freeze get two values
+declare void @log(i16)
+define i16 @src() {
+  %any = freeze i16 poison
+  call void @log(i16 %any)
+  ret i16 %any
+}
+define i16 @tgt() {
+  call void @log(i16 5)
+  ret i16 6
+}

@@ -164,3 +164,37 @@ define i32 @f() {
   store i32 %next, ptr @state
   ret i32 %r
 }
+
+;; proved: one store that stands for two
+define void @src(ptr %p) {
+  %next = getelementptr i8, ptr %p, i64 4
+  store i32 0, ptr %p
+  store i32 0, ptr %next
+  ret void
+}
+define void @tgt(ptr %p) {
+  store i64 0, ptr %p, align 4
+  ret void
+}
+
+;; unproved: a declared global may be more aligned than it says
+@outside = external global i32, align 1
+define i32 @src() {
+  %v = load i32, ptr @outside, align 4
+  ret i32 %v
+}
+define i32 @tgt() {
+  ret i32 0
+}
+
+;; unproved: a count that starts anew in each call becomes one that does not
+define i32 @f() {
+  ret i32 0
+}
+;; after
+@count = internal global i32 0
+define i32 @f() {
+  %old = load i32, ptr @count
+  store i32 1, ptr @count
+  ret i32 %old
+}

@@ -146,7 +146,7 @@ done:
   ret i8 %r
 }
 
-; check other_type: call void @takes_nothing() => call void @takes_nothing(i8 0) -> unknown: operation not modelled
+; check other_type: call void @takes_nothing() => call void @takes_nothing(i8 0) -> unknown: AFTER could not be followed
 define void @other_type() {
   call void @takes_nothing()
   ret void

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::{Linker, changed};
 use crate::interface::PortId;
 use crate::lower::Result;
-use crate::program::{Claim, Obligation, Step, Subject};
+use crate::program::{Claim, Keeping, Obligation, Step, Subject};
 
 /// The claim of a function that its callers must not change which invocations call it together.
 pub(crate) const CONVERGENT: &str = "convergent";
@@ -131,17 +131,26 @@ impl<'a> Linker<'a> {
     }
 
     fn compare_claims(&mut self, claims: &[Vec<Claim>; 2]) -> Result<()> {
-        let stated: [FxHashSet<(Place, &str)>; 2] = [0, 1]
-            .map(|side| claims[side].iter().map(|claim| (self.place(side, claim.subject), &*claim.text)).collect());
+        let stated = [0, 1].map(|side| {
+            let mut stated = FxHashMap::<(Place, &str), Keeping>::default();
+            for claim in &claims[side] {
+                let keeping = stated.entry((self.place(side, claim.subject), &claim.text)).or_insert(claim.keeping);
+                *keeping = claim.keeping.max(*keeping);
+            }
+            stated
+        });
         // Two formats spell everything differently, and each one's lowering has modelled what it means.
         let is_one_format = self.modules[0].dialect == self.modules[1].dialect;
         for (side, claim) in [0, 1].into_iter().flat_map(|side| claims[side].iter().map(move |claim| (side, claim))) {
             let (place, is_added, obligation) = (self.place(side, claim.subject), side == 1, claim.obligation);
-            if stated[1 - side].contains(&(place, &claim.text)) {
-                if is_added {
+            if let Some(&other) = stated[1 - side].get(&(place, &claim.text)) {
+                // BEFORE may break it as well, in a way that its body does not show.
+                if is_added && other != Keeping::Kept {
                     claim.breaches.iter().for_each(|&step| self.pair.after.steps[step as usize] = Step::Nothing);
                 }
-                continue;
+                if !is_added || claim.keeping != Keeping::Broken || other == Keeping::Broken {
+                    continue;
+                }
             }
             let is_forbidden = if is_added { obligation.forbids_adding() } else { obligation.forbids_dropping() };
             // What stood on a function that was inlined, or stands on a new one, still has to be accounted for.

@@ -92,6 +92,9 @@ pub(crate) fn link(pair: &mut Pair, theirs: &Interface, sides: [(&Module, Entry)
     linker.renumber();
     linker.link_calls();
     linker.link_claims()?;
+    // A side that only copies bytes must still carry the pointers among them.
+    let has_pointers = pair.before.pointers_in_memory || pair.after.pointers_in_memory;
+    (pair.before.pointers_in_memory, pair.after.pointers_in_memory) = (has_pointers, has_pointers);
     complete(&mut pair.interface, &mut [&mut pair.before, &mut pair.after])
 }
 

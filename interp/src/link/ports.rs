@@ -177,7 +177,18 @@ impl Linker<'_> {
         let theirs = &self.theirs[their_id];
         let mut port = Port { key, global: None, ..theirs.clone() };
         match port.key {
-            Key::Global(_) if theirs.only_default_is_sure => return Ok(None),
+            Key::Global(_) if theirs.only_default_is_sure => {
+                // One that starts undefined stands for all that earlier calls may have left in it.
+                let after = &mut self.pair.after;
+                let has_value = |object: &crate::program::Object| {
+                    let is_number = |initial: &Initial| matches!(initial.value, Preset::Bits(_));
+                    object.contents == Contents::Zero || object.initials.of(&after.initials).iter().any(is_number)
+                };
+                if after.object_of(their_id).is_some_and(|object| has_value(&after.objects[object])) {
+                    after.gap.get_or_insert(crate::program::Gap::NewState);
+                }
+                return Ok(None);
+            }
             Key::Global(ref name) if theirs.global.is_some() => match self.former_global(name) {
                 Some(global) => port.global = Some(global),
                 // Nothing outside knows of a new variable, so it holds what its initializer says.

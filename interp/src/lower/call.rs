@@ -211,7 +211,12 @@ impl Lowering<'_> {
     fn call_function(&mut self, callee: Func, arguments: Operation) -> Result<Span> {
         let (module, function, data) = (self.module, &self.module[callee], arguments.data);
         if data.element != function.ty && data.element != Type::VOID && self.is_llvm() {
-            return unsupported("a call whose type is not its callee's");
+            let name = &module.symbols[function.name];
+            return if function.is_declaration() && !name.starts_with("llvm.") {
+                self.call_mistyped(name, arguments)
+            } else {
+                unsupported("a call whose type is not its callee's")
+            };
         }
         let modelled = match function.is_declaration() {
             _ if module.is_precise_marker(callee) => Some(self.marker(arguments)?),

@@ -58,10 +58,13 @@ impl Lowering<'_> {
             }
             CastOp::PtrToInt => {
                 self.note_null(self.type_of(operation.operands[0]));
+                // That breaks `captures(none)` only if the number is used, so it never counts against AFTER.
+                if self.role == super::Role::Before {
+                    let exposed = super::conduct::PointerUse::EXPOSED;
+                    self.check_use(operation.operands[0], exposed);
+                }
                 self.code.build(value.len(), |code, lane| {
-                    let pointer = code.scalar(value, lane);
-                    let start = code.fact(crate::program::ObjectFact::Exposed, pointer);
-                    let address = code.binary(Binary::Add, start, pointer.bits);
+                    let address = code.address_from(crate::program::ObjectFact::Exposed, code.scalar(value, lane));
                     code.resize(false, address, to_bits)
                 })
             }

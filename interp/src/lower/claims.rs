@@ -8,14 +8,21 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Role};
 use crate::interface::Class;
-use crate::program::{Claim, Event, Fault, Gap, Obligation, Opaque, Operand, Span, Subject};
+use crate::program::{Claim, Event, Fault, Gap, Keeping, Obligation, Opaque, Operand, Slot, Span, Step, Subject};
 
 /// How deep the text of a metadata node goes. Nodes may form cycles.
 const DEEPEST_NODE: u32 = 4;
 
 impl Lowering<'_> {
     pub(super) fn claim(&mut self, obligation: Obligation, subject: Subject, text: impl Into<Cow<'static, str>>) {
-        self.code.program.claims.push(Claim { obligation, subject, text: text.into(), breaches: SmallVec::new() });
+        let (text, breaches) = (text.into(), SmallVec::new());
+        self.code.program.claims.push(Claim { obligation, subject, text, breaches, keeping: Keeping::Unknown });
+    }
+
+    /// The promise of this text that the current function has made.
+    pub(super) fn own_claim(&mut self, text: &str) -> Option<&mut Claim> {
+        let subject = self.own_subject();
+        self.code.program.claims.iter_mut().rfind(|claim| claim.subject == subject && claim.text == text)
     }
 
     /// A promise that BEFORE must make too, unless `holds` shows that AFTER keeps it.
@@ -30,19 +37,38 @@ impl Lowering<'_> {
         }
     }
 
-    /// What runs here plainly breaks a promise, if AFTER has made it.
-    pub(super) fn breach(&mut self, subject: Subject, text: &str) {
+    /// A callee that is called here may break a promise of the current function, if AFTER has made it.
+    pub(super) fn possible_breach(&mut self, text: &str) {
         let no = self.code.constant(1, 0);
-        self.breach_unless(subject, text, no);
+        self.require_kept(text, Fault::BrokenPromise, no);
     }
 
-    pub(super) fn breach_unless(&mut self, subject: Subject, text: &str, is_kept: crate::program::Slot) {
-        let claims = &self.code.program.claims;
-        let claim = claims.iter().rposition(|claim| claim.subject == subject && claim.text == text);
-        if let Some(claim) = claim.filter(|_| self.role != Role::Before && self.code.known(is_kept) != Some(1)) {
-            self.code.require(Fault::BrokenPromise, is_kept);
+    /// What runs here breaks a promise of the current function, if that has made it.
+    pub(super) fn breach(&mut self, text: &str, fault: Fault) {
+        let no = self.code.constant(1, 0);
+        self.breach_unless(text, fault, no);
+    }
+
+    pub(super) fn breach_unless(&mut self, text: &str, fault: Fault, is_kept: Slot) {
+        let is_sure = self.code.known(is_kept) == Some(1);
+        let Some(claim) = self.own_claim(text).filter(|_| !is_sure) else { return };
+        claim.keeping = Keeping::Broken;
+        match (self.role, fault) {
+            (Role::Before, Fault::ForbiddenAccess) => self.code.require(fault, is_kept),
+            // A pointer that is kept does no harm until it is used, so a proof covers such a run too.
+            (Role::Before, _) => {
+                let condition = self.code.binary_with(crate::primitive::Binary::Xor, is_kept, 1);
+                self.code.emit(Step::Doubt { condition, is_followed: true });
+            }
+            _ => self.require_kept(text, fault, is_kept),
+        }
+    }
+
+    fn require_kept(&mut self, text: &str, fault: Fault, is_kept: Slot) {
+        if self.role != Role::Before && self.own_claim(text).is_some() {
+            self.code.require(fault, is_kept);
             let step = self.code.program.steps.len() as u32 - 1;
-            self.code.program.claims[claim].breaches.push(step);
+            self.own_claim(text).into_iter().for_each(|claim| claim.breaches.push(step));
         }
     }
 

@@ -320,6 +320,13 @@ impl Lowering<'_> {
             (Op::Return, _) => {
                 if let Some(&value) = operands.first() {
                     self.check_use(value, PointerUse { captures: Captures::RETURNED, ..PointerUse::NONE });
+                    let mut attributes = self.module.notes.attributes(function.notes, Place::Return);
+                    // An alloca ends with its function.
+                    if attributes.any(|(it, _)| matches!(it, Attribute::Dereferenceable(1..)))
+                        && self.sources(value) == super::conduct::Sources::LOCAL
+                    {
+                        self.forbid(Fault::NotDereferenceable);
+                    }
                     let value = self.value(value)?;
                     let value = self.narrowed_by(function.notes, function.result, value);
                     self.check_returned(function, value);
@@ -355,7 +362,7 @@ impl Lowering<'_> {
         let ([a], [b]) = (&param[..], &value[..]) else { return };
         if a != b && self.code.width(*a) == self.code.width(*b) {
             let same = self.code.compare(crate::primitive::Test::Eq, *a, *b);
-            self.breach_unless(self.own_subject(), &format!("returned on parameter {index}"), same);
+            self.breach_unless(&format!("returned on parameter {index}"), Fault::BrokenPromise, same);
         }
     }
 

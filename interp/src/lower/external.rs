@@ -3,16 +3,16 @@
 use passproof_ir::{Access, Attribute, Contents, List, MemoryEffects, Note, Place, Value};
 
 use super::call::Values;
-use super::conduct::{Conduct, attribute, initialized_ranges};
+use super::conduct::{Conduct, Sources, attribute, everywhere, initialized_ranges};
 use super::instruction::Operation;
 use super::opaque::Operands;
 use super::port::BUFFER_SIZE;
 use super::{Lowering, Result, Role, unsupported};
 use crate::interface::Key;
-use crate::program::{Callee, Captures, Exit, Opaque, Preset, Promises, Span};
+use crate::program::{Callee, Captures, Exit, Fault, Opaque, Preset, Promises, Span};
 
 /// Intrinsics that do nothing when they run.
-const IDLE: [&str; 6] = ["dbg.", "donothing", "sideeffect", "pseudoprobe", "experimental.convergence.", "fake.use"];
+const IDLE: [&str; 5] = ["dbg.", "donothing", "pseudoprobe", "experimental.convergence.", "fake.use"];
 
 /// The functions of C and POSIX that LLVM folds or rewrites by their meaning.
 const C_LIBRARY: &str = "abs labs llabs ffs ffsl ffsll fls flsl flsll isdigit isascii toascii atoi atol atoll atof bcmp bcopy bzero \
@@ -20,23 +20,43 @@ const C_LIBRARY: &str = "abs labs llabs ffs ffsl ffsll fls flsl flsll isdigit is
     vsprintf vsnprintf iprintf siprintf fiprintf puts putchar fputs fputc fwrite fread exit _Exit abort htonl htons ntohl ntohs \
     memcpy memccpy mempcpy memmove memset memset_pattern16 memcmp memchr memrchr stpcpy stpncpy strcpy strncpy strlcpy strcat strncat \
     strlcat strcmp strncmp strcasecmp strncasecmp strcoll strchr strrchr strlen strnlen strspn strcspn strpbrk strstr strdup strndup \
-    strtod strtof strtol strtold strtoll strtoul strtoull wcslen nan nanf nanl";
+    strtod strtof strtol strtold strtoll strtoul strtoull wcslen nan nanf nanl memset_pattern4 memset_pattern8 pvalloc \
+    reallocarray vec_malloc vec_calloc vec_realloc vec_free strxfrm atexit fputc_unlocked fputs_unlocked putc putc_unlocked \
+    putchar_unlocked perror";
+/// Those that it only knows to leave some of their arguments alone.
+const C_FILES: &str = "access chmod chown clearerr closedir ctermid fclose fdopen feof ferror fflush fgetc fgetpos fgets fileno flockfile \
+    fopen fopen64 fscanf fseek fseeko fsetpos fstat ftell ftello funlockfile getc getenv getpwnam gets gettimeofday lchown lstat mkdir \
+    mktime open open64 opendir pclose popen pread pwrite read readlink realpath remove rename rewind rmdir scanf setbuf setvbuf sscanf \
+    stat statvfs strtok strtok_r system times uname ungetc unlink unsetenv utime utimes vfscanf vscanf vsscanf write";
 /// The same for those that take a float, without the suffix that names its type.
-const C_MATHS: &str = "acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh erf exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod \
+const C_MATHS: &str = "acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh erf exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmaximum_num fminimum_num fmod \
     frexp hypot ilogb ldexp log log10 log1p log2 logb modf nearbyint nextafter nexttoward pow remainder remquo rint lrint llrint \
     round lround llround roundeven scalbln scalbn sin sincos sinh sqrt tan tanh tgamma trunc";
 
 /// Whether compilers know what the function of this name does. C and C++ reserve the prefixes for them.
-fn has_known_meaning(name: &str, takes_float: bool) -> bool {
+fn has_known_meaning(name: &str, first_operand: Contents, takes_pointer: bool) -> bool {
     let stem = name.strip_suffix(['f', 'l']).unwrap_or(name);
     ["llvm.", "dx.", "__", "_Zn", "_Zd"].iter().any(|prefix| name.starts_with(prefix))
         || C_LIBRARY.split_whitespace().any(|known| known == name)
-        || takes_float && C_MATHS.split_whitespace().any(|known| known == name || known == stem)
+        || takes_pointer && C_FILES.split_whitespace().any(|known| known == name)
+        || first_operand.contains(Contents::FLOAT)
+            && C_MATHS.split_whitespace().any(|known| known == name || known == stem)
 }
 
 impl Lowering<'_> {
     /// `declared` holds the attributes of the declaration, if there is one.
     pub(super) fn call_external(&mut self, name: &str, declared: List<Note>, call: Operation) -> Result<Span> {
+        self.call_outside(name, declared, call, false)
+    }
+
+    /// What a call does whose type is not that of the declaration depends on the target, and a compiler may mend it.
+    pub(super) fn call_mistyped(&mut self, name: &str, call: Operation) -> Result<Span> {
+        let condition = self.code.constant(1, 1);
+        self.code.emit(crate::program::Step::Doubt { condition, is_followed: true });
+        self.call_outside(&format!("{name}, as another type"), List::default(), call, true)
+    }
+
+    fn call_outside(&mut self, name: &str, declared: List<Note>, call: Operation, is_mistyped: bool) -> Result<Span> {
         let (module, ty, lists) = (self.module, call.data.ty, [declared, call.data.notes]);
         let intrinsic = name.strip_prefix("llvm.");
         if let (Some("experimental.noalias.scope.decl"), Some(list)) =
@@ -47,22 +67,30 @@ impl Lowering<'_> {
             }
             return Ok(Span::default());
         }
+        if intrinsic == Some("sideeffect") {
+            self.mark(crate::program::Obligation::Demand, "`llvm.sideeffect`", &[]);
+            return Ok(Span::default());
+        }
         if intrinsic.is_some_and(|name| IDLE.iter().any(|idle| name.starts_with(idle))) {
             return self.uniform(ty, Preset::Bits(0));
         }
         let says = |place, name| lists.iter().find_map(|&notes| attribute(module, notes, place, name));
-        let takes_float = call
-            .operands
-            .first()
-            .is_some_and(|&first| module.types.contents(self.type_of(first)).contains(Contents::FLOAT));
-        let made_up = has_known_meaning(name, takes_float)
-            && (intrinsic.is_some() || says(Place::Function, "nobuiltin").is_none())
-            || self.has_target_meaning(name);
+        let mut contents = call.operands.iter().map(|&operand| module.types.contents(self.type_of(operand)));
+        let first = contents.clone().next().unwrap_or(Contents::empty());
+        let is_known = has_known_meaning(name, first, contents.any(|it| it.contains(Contents::POINTER)))
+            && (intrinsic.is_some() || says(Place::Function, "nobuiltin").is_none());
+        let is_trap = matches!(intrinsic, Some("trap" | "ubsantrap"));
+        let made_up = is_known && !is_trap || self.has_target_meaning(name) || is_mistyped;
+        if let (true, "free", &[pointer]) = (is_known, name, call.operands)
+            && [Sources::LOCAL, Sources::GLOBAL].contains(&self.sources(pointer))
+        {
+            self.forbid(Fault::BadFree);
+        }
         let mut conduct = Conduct::stated(module, &lists, call.args.len());
-        conduct.promises.set(
-            Promises::NO_RETURN,
-            conduct.promises.contains(Promises::NO_RETURN) || matches!(intrinsic, Some("trap" | "ubsantrap")),
-        );
+        if is_trap {
+            conduct.promises |= Promises::NO_RETURN | Promises::NO_UNWIND;
+            conduct.memory = MemoryEffects { inaccessible: Access::WRITE, ..everywhere(Access::empty()) };
+        }
         if name.starts_with("dx.") {
             conduct.promises |= Promises::WILL_RETURN;
         }
@@ -75,7 +103,7 @@ impl Lowering<'_> {
             .zip(call.args)
             .map(|(index, &arg)| self.with_attributes(declared, Place::Param(index), arg))
             .collect();
-        if !made_up {
+        if !made_up && !is_trap {
             self.check_external(name, &conduct, declared, Operation { args: &args, ..call });
         }
         let (mut operands, mut full_name) = (Operands::new(), format!("@{name}"));
@@ -84,6 +112,9 @@ impl Lowering<'_> {
             let by_value =
                 |(attribute, _)| if let Attribute::ByVal(ty) = attribute { Some(module.types.size(ty)) } else { None };
             let copied = lists.iter().flat_map(|&notes| module.notes.attributes(notes, place)).find_map(by_value);
+            if let Some(size) = copied {
+                self.assume_attribute(Attribute::Dereferenceable(size), arg);
+            }
             let ranges = &mut self.code.program.ranges;
             let start = ranges.len();
             ranges.extend(says(place, "initializes").map(initialized_ranges).unwrap_or_default());
@@ -175,12 +206,10 @@ impl Lowering<'_> {
             promises,
             params: Default::default(),
         };
-        stated.function_promises_beyond(&shown).for_each(|text| self.breach(self.own_subject(), text));
+        stated.function_promises_beyond(&shown).for_each(|text| self.possible_breach(text));
         for (&operand, used) in call.operands.iter().zip(&conduct.params) {
-            self.check_use(
-                operand,
-                super::conduct::PointerUse { captures: used.captures - Captures::RETURNED, ..*used },
-            );
+            let used = super::conduct::PointerUse { captures: used.captures - Captures::RETURNED, ..*used };
+            self.promises_against(operand, used).iter().for_each(|text| self.possible_breach(text));
         }
     }
 }

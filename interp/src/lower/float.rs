@@ -69,7 +69,11 @@ impl Lowering<'_> {
         if !data.flags.intersects(Flags::NNAN | Flags::NINF | Flags::NSZ) {
             return value;
         }
-        let mode = self.float_mode(data, 0);
+        let mut mode = self.float_mode(data, 0);
+        // The flag only repeats what the function says of all its values, also of those that BEFORE loads.
+        if self.role != Role::Before && self.tables.body.modes.ignores_zero_sign() {
+            mode.latitude -= Latitude::ZERO_SIGN;
+        }
         self.code.lanewise([value], |code, [a]| code.passed_through(mode, a))
     }
 

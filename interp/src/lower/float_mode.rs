@@ -35,26 +35,47 @@ pub(super) struct FunctionModes {
     pub null_is_valid: bool,
     flags: Flags,
     /// What becomes of denormal singles, and of other denormals.
-    singles: Latitude,
-    others: Latitude,
+    singles: DenormalMode,
+    others: DenormalMode,
     /// Whether singles have a mode of their own.
     has_singles_mode: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+struct DenormalMode {
+    arithmetic: Latitude,
+    /// A comparison has no float result, and sees no difference between the zeros.
+    comparison: Latitude,
+}
+
 /// LangRef lets a mode for results flush them, and makes a mode for operands do so.
-fn denormal_mode(text: &str) -> Latitude {
+fn denormal_mode(text: &str) -> DenormalMode {
     let (results, operands) = text.split_once([',', '|']).unwrap_or((text, text));
-    let may_flush = |mode: &str| !matches!(mode.trim(), "ieee" | "preserve");
-    let mut latitude = if may_flush(results) || may_flush(operands) { Latitude::DENORMALS } else { Latitude::empty() };
-    latitude.set(Latitude::FLUSH_OPERANDS, matches!(operands.trim(), "preserve-sign" | "preservesign" | "ftz"));
-    latitude
+    let [of_results, of_operands] = [results, operands].map(|mode| match mode.trim() {
+        "ieee" | "preserve" => Latitude::empty(),
+        _ => Latitude::DENORMALS,
+    });
+    let (arithmetic, comparison) = match operands.trim() {
+        "preserve-sign" | "preservesign" | "ftz" => (Latitude::FLUSH_OPERANDS, Latitude::FLUSH_OPERANDS),
+        "positive-zero" | "positivezero" => (Latitude::empty(), Latitude::FLUSH_OPERANDS),
+        _ => (Latitude::empty(), Latitude::empty()),
+    };
+    DenormalMode { arithmetic: arithmetic | of_results | of_operands, comparison: comparison | of_operands }
 }
 
 impl FunctionModes {
     /// The same, rounding in this direction.
     pub fn rounding(self, direction: Latitude) -> FunctionModes {
-        FunctionModes { singles: self.singles | direction, others: self.others | direction, ..self }
+        let [singles, others] =
+            [self.singles, self.others].map(|mode| DenormalMode { arithmetic: mode.arithmetic | direction, ..mode });
+        FunctionModes { singles, others, ..self }
     }
+
+    /// Whether the function itself lets the sign of a zero go.
+    pub fn ignores_zero_sign(&self) -> bool {
+        self.flags.contains(Flags::NSZ)
+    }
+
     pub fn of(module: &Module, function: &Function) -> FunctionModes {
         let (mut modes, mut singles) = (FunctionModes::default(), None);
         for (attribute, _) in module.notes.attributes(function.notes, Place::Function) {
@@ -66,8 +87,7 @@ impl FunctionModes {
                     let (general, own) =
                         text.split_once("float:").map_or((text, None), |(first, second)| (first, Some(second)));
                     let general = Some(general.trim_end_matches([',', ' '])).filter(|text| !text.is_empty());
-                    (modes.others, singles) =
-                        (general.map_or(Latitude::empty(), denormal_mode), own.map(denormal_mode));
+                    (modes.others, singles) = (general.map(denormal_mode).unwrap_or_default(), own.map(denormal_mode));
                 }
                 ("unsafe-fp-math", "true") => modes.flags |= Flags::FAST - Flags::NNAN - Flags::NINF,
                 ("approx-func-fp-math", "true") => modes.flags |= Flags::AFN,
@@ -80,7 +100,7 @@ impl FunctionModes {
         modes.has_singles_mode = singles.is_some();
         // DXIL's default mode for singles is `any`.
         modes.singles =
-            singles.unwrap_or(if module.dialect == Dialect::Dxc { Latitude::DENORMALS } else { modes.others });
+            singles.unwrap_or(if module.dialect == Dialect::Dxc { denormal_mode("any") } else { modes.others });
         modes
     }
 }
@@ -126,12 +146,13 @@ impl Lowering<'_> {
         let modes = &self.tables.body.modes;
         let only_moves_bits =
             matches!(data.op, Op::FNeg | Op::Select | Op::Phi | Op::Intrinsic(Intrinsic::FAbs | Intrinsic::CopySign));
-        let mut latitude = match bits {
+        let denormals = if bits == 32 { modes.singles } else { modes.others };
+        let mut latitude = match data.op {
             _ if only_moves_bits && self.module.dialect == Dialect::Llvm => Latitude::empty(),
             // Direct3D's devices flush them unless they are asked not to.
-            32 if self.runs_as_device() && !modes.has_singles_mode && !only_moves_bits => FLUSHES,
-            32 => modes.singles,
-            _ => modes.others,
+            _ if bits == 32 && self.runs_as_device() && !modes.has_singles_mode && !only_moves_bits => FLUSHES,
+            Op::FCmp(_) => denormals.comparison,
+            _ => denormals.arithmetic,
         };
         latitude.set(Latitude::REGROUP, flags.contains(Flags::REASSOC));
         latitude.set(Latitude::CONTRACT, flags.contains(Flags::CONTRACT));

@@ -10,7 +10,7 @@ use super::{Lowering, Result, Role, Unsupported, unsupported};
 use crate::interface::Leaf;
 use crate::primitive::{Binary, Unary};
 use crate::program::{
-    Access, AccessKind, Bulk, Captures, Object, Piece, Preset, Scalar, Scope, Slot, Span, Step, SyncScope, Tags,
+    Access, AccessKind, Bulk, Object, Piece, Preset, Scalar, Scope, Slot, Span, Step, SyncScope, Tags,
 };
 
 /// The largest object, in bytes.
@@ -182,7 +182,7 @@ impl Lowering<'_> {
         let is_outward =
             |this: &mut Self| !this.sources(operation.operands[0]).intersects(Sources::LOCAL | Sources::UNKNOWN);
         if self.tables.body.stated.is_some() && is_outward(self) {
-            self.check_use(operation.operands[1], PointerUse { captures: Captures::PROVENANCE, ..PointerUse::NONE });
+            self.check_use(operation.operands[1], PointerUse::EXPOSED);
         }
         if operation.data.ordering.is_some() {
             self.atomic_store(operation, ty, pointer, manner)?;

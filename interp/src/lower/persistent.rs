@@ -74,6 +74,7 @@ impl Lowering<'_> {
         let may_persist = !starts_anew
             && !data.constant
             && data.init.is_some()
+            && module.types.size(data.ty) > 0
             && !data.name.is_none()
             && self.entry != Entry::Initializers;
         may_persist

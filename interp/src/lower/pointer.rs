@@ -21,7 +21,16 @@ impl Code<'_> {
 
     /// The pointer as a number.
     pub fn address(&mut self, pointer: Scalar) -> Slot {
-        let base = self.fact(ObjectFact::Address, pointer);
+        self.address_from(ObjectFact::Address, pointer)
+    }
+
+    pub fn address_from(&mut self, start: ObjectFact, pointer: Scalar) -> Slot {
+        // The interpreter's objects lie too far apart for so small an address space.
+        if let Some(object) = pointer.object.filter(|_| self.width(pointer.bits) < 32) {
+            let condition = self.compare_with(Test::Ne, object, 0);
+            self.emit(crate::program::Step::Doubt { condition, is_followed: true });
+        }
+        let base = self.fact(start, pointer);
         self.binary(Binary::Add, base, pointer.bits)
     }
 

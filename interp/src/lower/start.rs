@@ -150,7 +150,7 @@ impl Lowering<'_> {
         let (mut align, mut natural_align) = (None, Align::ONE);
         // What launches a kernel copies real bytes into its arguments.
         let (mut exclusive, mut defined, mut non_null) = (is_logical, !self.rules.has_poison || is_kernel, is_logical);
-        let mut is_uniform = is_kernel;
+        let (mut is_uniform, mut is_writable) = (is_kernel, false);
         for (attribute, _) in module.notes.attributes(module[func].notes, Place::Param(param)) {
             match attribute {
                 Attribute::NoUndef => defined = true,
@@ -170,10 +170,16 @@ impl Lowering<'_> {
                     (least_size, exclusive, non_null) = (module.types.size(ty), true, true);
                     natural_align = module.types.align(ty);
                 }
+                Attribute::Other(name) if &module.symbols[name] == "writable" => is_writable = true,
                 Attribute::Other(name) => is_uniform |= &module.symbols[name] == "inreg",
                 _ => {}
             }
         }
+        // No other thread uses what is `writable` until the function synchronises with it.
+        let may_synchronise = |inst: passproof_ir::Inst| {
+            module[func][inst].op == passproof_ir::Op::Call || module[func][inst].ordering.is_some()
+        };
+        let is_unshared = exclusive || is_writable && !module[func].all_insts().any(may_synchronise);
         let data = &mut self.interface[port];
         (data.may_be_poison, data.may_be_null, data.sharers) = (!defined, !non_null, u32::from(!is_uniform));
         for leaf in 0..self.interface[port].leaves.len() {
@@ -187,7 +193,7 @@ impl Lowering<'_> {
             data.segment = segment;
             (data.space, data.align, data.exclusive) =
                 (space, align.unwrap_or(natural_align), exclusive || is_read_only);
-            (data.unshared, data.read_only) = (exclusive, is_read_only);
+            (data.unshared, data.read_only) = (is_unshared, is_read_only);
             if let Some(object) = start.object.and_then(|object| self.code.known(object)) {
                 let object = &mut self.code.program.objects[object as usize];
                 object.read_only = is_read_only;

@@ -51,8 +51,18 @@ pub struct Claim {
     pub subject: Subject,
     /// In one spelling for each meaning.
     pub text: Cow<'static, str>,
-    /// Steps that are undefined behaviour because they plainly break it. They are dropped if BEFORE claims the same.
+    /// Steps that are undefined behaviour because they plainly break it. They are dropped if BEFORE claims the same and may break it too.
     pub breaches: SmallVec<[u32; 2]>,
+    pub keeping: Keeping,
+}
+
+/// What a function's body shows of one of its promises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keeping {
+    Kept,
+    Unknown,
+    /// Some instruction breaks it, whatever the functions that it calls may do.
+    Broken,
 }
 
 /// Behaviour that the language allows and the steps lack. Each run is still a real one, but a proof would overlook the
@@ -71,6 +81,14 @@ pub enum Gap {
     UnevenLaunch,
     FloatEnvironment,
     UntracedIndex,
+    NewState,
+}
+
+impl Gap {
+    /// Whether the steps still have all that the first call can do.
+    pub fn spares_first_call(self) -> bool {
+        matches!(self, Gap::LostState | Gap::NewState)
+    }
 }
 
 impl fmt::Display for Gap {
@@ -87,6 +105,7 @@ impl fmt::Display for Gap {
             Gap::UnevenLaunch => "a launch with a global offset or a partial workgroup",
             Gap::FloatEnvironment => "float exceptions, or a rounding mode that is set at run time",
             Gap::UntracedIndex => "an index of a resource that may have been marked as non-uniform in another function",
+            Gap::NewState => "the state that a local variable keeps between calls, since BEFORE has no such variable",
             Gap::Constructors => "the order of global constructors",
         })
     }

@@ -30,6 +30,8 @@ pub enum Fault {
     Misaligned,
     #[error("access to memory whose lifetime has ended")]
     Dead,
+    #[error("`free` of memory that was not allocated")]
+    BadFree,
     #[error("store to constant memory")]
     ReadOnly,
     #[error("memcpy between overlapping ranges")]

@@ -85,6 +85,11 @@ impl Object {
         self.port.map_or(self.segment, |port| interface[port].segment)
     }
 
+    /// Whether it only stands for the address of a function.
+    pub fn is_function(&self) -> bool {
+        self.read_only && self.global.is_none() && self.port.is_none() && self.is_shared()
+    }
+
     /// Whether several invocations may access the same copy.
     pub fn is_shared(&self) -> bool {
         matches!(self.scope, Scope::Workgroup | Scope::Dispatch)

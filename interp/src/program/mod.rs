@@ -13,7 +13,7 @@ mod opaque;
 mod span;
 mod step;
 
-pub use claim::{Claim, Gap, Obligation, Subject};
+pub use claim::{Claim, Gap, Keeping, Obligation, Subject};
 pub use collective::{Collective, CollectiveOp, Combine, Fence, ScanExtent, Semantics, Storage, SyncScope};
 pub use fault::Fault;
 pub use launch::{Launch, LaunchChoice, Launches, Stage, Uses};
@@ -265,6 +265,11 @@ impl Program {
     #[inline]
     pub fn width(&self, slot: Slot) -> u8 {
         self.widths[slot.index()]
+    }
+
+    /// Whether it has any object that holds data.
+    pub fn has_memory(&self) -> bool {
+        !self.objects.iter().skip(1).all(Object::is_function)
     }
 
     pub fn object_of(&self, port: PortId) -> Option<usize> {

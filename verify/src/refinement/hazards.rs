@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Refinement;
 use super::coverage::{Coverage, aligns, contains};
 use crate::condition::Condition;
-use crate::symbolic::{Hazard, Touch};
+use crate::symbolic::{Extent, Hazard, Touch};
 use crate::term::Term;
 use crate::verdict::Concern;
 use crate::world::World;
@@ -85,9 +85,15 @@ impl Refinement<'_> {
                 before.iter().filter(|touch| (touch.writes || !writes) && touch.scope <= scope).collect();
             let mut coverage = Coverage::default();
             allowed.iter().for_each(|touch| coverage.add(self.world, touch.position, touch.extent, touch.when));
+            let grain = allowed.iter().fold(0, |sizes, touch| sizes | touch.extent.size);
             for touch in new.iter().filter(|touch| (touch.writes, touch.scope) == (writes, scope)) {
                 let when = coverage.uncovered(self.world, touch.position, touch.extent, touch.when, contains);
-                if when != Condition::NEVER {
+                // One access may stand for several of BEFORE's.
+                for touch in &pieces(self.world, Touch { when, ..**touch }, grain) {
+                    let when = coverage.uncovered(self.world, touch.position, touch.extent, when, contains);
+                    if when == Condition::NEVER {
+                        continue;
+                    }
                     let covers: Vec<_> = allowed.iter().map(|outer| covers(self.world, outer, touch)).collect();
                     let covered = self.world.terms.any(covers);
                     let exposed = self.world.terms.not(covered);
@@ -96,6 +102,21 @@ impl Refinement<'_> {
             }
         }
     }
+}
+
+/// The access in pieces of the greatest power of two that divides its size and `grain`, unless those are very many.
+fn pieces(world: &mut World, touch: Touch, grain: u64) -> Vec<Touch> {
+    const MOST_PIECES: u64 = 256;
+    let Extent { offset, size: whole, .. } = touch.extent;
+    let size = 1 << (whole | grain | 1 << 32).trailing_zeros();
+    if touch.when == Condition::NEVER || whole / size > MOST_PIECES {
+        return vec![touch];
+    }
+    let piece = |start: u64| Touch {
+        extent: Extent { offset: world.terms.add_constant(offset, start.into()), size, ..touch.extent },
+        ..touch
+    };
+    (0..whole).step_by(size as usize).map(piece).collect()
 }
 
 fn covers(world: &mut World, outer: &Touch, inner: &Touch) -> Term {

@@ -78,6 +78,8 @@ impl Executor<'_> {
             return (extent, Sites::new());
         }
         self.check_extent(extent, purpose.volatile);
+        let freed = self.is_freed(object);
+        self.hazard(Fault::Dead, freed);
         if purpose.writes {
             let dead = self.is_dead(object);
             self.hazard(Fault::Dead, dead);
@@ -97,6 +99,26 @@ impl Executor<'_> {
         )
     }
 
+    /// Whether a call has freed the object. LLVM takes what is `dereferenceable` to stay so.
+    fn is_freed(&mut self, object: Term) -> Term {
+        let calls = self.path.register(register::FREED);
+        if self.world.terms.value(calls) == Some(0) {
+            return Term::FALSE;
+        }
+        let may_be_freed = |this: &mut Self, index: usize| {
+            let port = this.program.objects[index].port.map(|port| &this.plan.interface[port]);
+            let is_heap = port
+                .is_some_and(|port| matches!(port.key, Key::Pointee { .. } | Key::Returned) && port.least_size == 0);
+            this.world.terms.constant(1, is_heap.into())
+        };
+        let (may_be_freed, at) = (
+            self.by_object(object, |_| Term::TRUE, may_be_freed),
+            self.world.apply(Name::FreedAt, super::POSITION_WIDTH, &[object]),
+        );
+        let was_freed = self.world.terms.ult(at, calls);
+        self.world.terms.and(may_be_freed, was_freed)
+    }
+
     fn is_read_only(&mut self, index: usize) -> Term {
         let object = &self.program.objects[index];
         match object.port {
@@ -114,7 +136,19 @@ impl Executor<'_> {
     fn check_extent(&mut self, extent: Extent, volatile: bool) {
         let Extent { object, offset, size, align } = extent;
         let less_aligned = |this: &mut Self, index: usize| {
-            this.world.terms.constant(1, (index != 0 && this.program.objects[index].align.bytes() < align).into())
+            let object = &this.program.objects[index];
+            let says_less = index != 0 && object.align.bytes() < align;
+            match object.port.map(|port| (port, &this.plan.interface[port])) {
+                // Its definition, in another module, may align it more.
+                Some((port, data)) if says_less && matches!(data.key, Key::Global(_)) && !data.has_initializer => {
+                    let (real, needed) = (
+                        this.world.variable(Name::Alignment(port), 8),
+                        this.world.terms.constant(8, align.ilog2().into()),
+                    );
+                    this.world.terms.ult(real, needed)
+                }
+                _ => this.world.terms.constant(1, says_less.into()),
+            }
         };
         let (whole, less_aligned) = (self.size_of(object), self.by_object(object, |_| Term::FALSE, less_aligned));
         let terms = &mut self.world.terms;

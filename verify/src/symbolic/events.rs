@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use passproof_interp::interface::{Class, Key, Leaf};
-use passproof_interp::program::{Captures, Event, Fence, Opaque, Scope, Slot};
+use passproof_interp::program::{Callee, Captures, Event, Fault, Fence, Opaque, Promises, Scope, Slot};
 use passproof_ir::Access;
 
 use super::path::register;
@@ -211,6 +211,14 @@ impl Executor<'_> {
             );
             let running = self.world.terms.and(self.path.register(register::RUNNING), returns);
             self.path.set_register(register::RUNNING, running);
+        }
+        if let Some(Callee { promises, is_intrinsic, .. }) = opaque.callee {
+            if promises.contains(Promises::NO_RETURN) {
+                self.hazard(Fault::Unreachable, Term::TRUE);
+            }
+            if writes && !is_intrinsic && !promises.contains(Promises::NO_FREE) && self.plan.has_heap {
+                self.path.set_register(register::FREED, self.path.register(register::POSITION));
+            }
         }
         self.give_results(opaque, &inputs);
     }

@@ -87,7 +87,7 @@ pub fn execute(
     let zero = Datum::number(world.terms.constant(POSITION_WIDTH, 0));
     let lives =
         program.objects.iter().map(|object| if object.scope == Scope::Local { Term::FALSE } else { Term::TRUE });
-    let own = [zero, Datum::number(Term::TRUE)].into_iter().chain(lives.map(Datum::number)).map(Some);
+    let own = [zero, Datum::number(Term::TRUE), zero].into_iter().chain(lives.map(Datum::number)).map(Some);
     let path = Path {
         condition: Condition::ALWAYS,
         registers: own.chain(std::iter::repeat(None)).take(count).collect(),

@@ -1,5 +1,6 @@
 //! Which objects a pointer may point into, and what the outside knows of them.
 
+use passproof_interp::program::Scope;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -95,7 +96,7 @@ impl Executor<'_> {
 
     /// Each object is aligned, does not wrap around, and lies apart from the others.
     pub(super) fn address_of(&mut self, object: Term, width: u32) -> Term {
-        let place = |this: &mut Self, object: Term, identity: Term, align: u64| {
+        let place = |this: &mut Self, object: Term, identity: Term, align: u64, is_transient: bool| {
             let size = this.size_of(object);
             let world = &mut *this.world;
             let zeros = align.trailing_zeros().min(width - 1);
@@ -104,13 +105,15 @@ impl Executor<'_> {
             let address = terms.and(unaligned, high);
             let [start, size] = [address, size].map(|term| terms.resize(term, OFFSET_WIDTH + 1));
             let (end, limit) = (terms.add(start, size), terms.constant(OFFSET_WIDTH + 1, 1 << width));
-            let placement = Placement { identity, width, start, end };
+            let placement = Placement { identity, width, start, end, is_transient };
             if world.placed.contains(&placement) {
                 return address;
             }
             let null = terms.eq_constant(address, 0);
             let mut facts = vec![terms.not(null), terms.ult(end, limit)];
-            for other in world.placed.iter().filter(|other| other.width == width) {
+            for other in
+                world.placed.iter().filter(|other| other.width == width && !(is_transient && other.is_transient))
+            {
                 let apart =
                     [terms.eq(identity, other.identity), terms.ule(end, other.start), terms.ule(other.end, start)];
                 facts.push(terms.any(apart));
@@ -123,7 +126,7 @@ impl Executor<'_> {
             // Its own address, so that nothing false is assumed of it where it is a known object after all.
             let number = this.world.terms.extract(object, 0, OBJECT_WIDTH - 2);
             let object = this.foreign_object(number);
-            place(this, object, object, 1)
+            place(this, object, object, 1, false)
         };
         self.by_object(object, foreign, |this, index| {
             if index == 0 {
@@ -136,7 +139,8 @@ impl Executor<'_> {
             });
             let [identity, object] =
                 [identity, index as u32].map(|number| this.world.terms.constant(OBJECT_WIDTH, number.into()));
-            place(this, object, identity, this.program.objects[index].align.bytes())
+            let data = &this.program.objects[index];
+            place(this, object, identity, data.align.bytes(), data.scope == Scope::Local && this.subject.ends_lifetimes)
         })
     }
 

@@ -54,8 +54,10 @@ pub mod register {
     pub const POSITION: usize = 0;
     /// Whether all calls have returned.
     pub const RUNNING: usize = 1;
+    /// How many events there had been after the last call that may have freed memory.
+    pub const FREED: usize = 2;
     /// From here on, whether each object is alive.
-    pub const LIVES: usize = 2;
+    pub const LIVES: usize = 3;
 }
 
 #[derive(Clone, Debug)]

@@ -1,13 +1,16 @@
 //! LLVM's attributes, metadata and keywords.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use passproof_ir::{Access, Attribute, Func, Global, Inst, List, Module, Note, NoteKind, Op, Place, Value};
+use passproof_ir::{
+    Access, Attribute, Func, Global, Inst, List, MemoryEffects, Module, Note, NoteKind, Op, Place, Value,
+};
 
 use crate::lower::claims::operands_text;
 use crate::lower::conduct::{self, Conduct, Inferred, PointerUse, Sources, spelling};
 use crate::lower::{Lowering, Result, Role};
-use crate::program::{Captures, Fault, Gap, Obligation, Span, Stage, Subject};
+use crate::program::{Captures, Fault, Gap, Keeping, Obligation, Promises, Span, Stage, Subject};
 use crate::vocabulary::{Class, llvm};
 
 /// The keywords among `notes`, each as its first word and its whole text.
@@ -160,14 +163,20 @@ impl Lowering<'_> {
         if stated.function_promises_beyond(&any).next().is_none() && stated.params == any.params {
             return;
         }
-        let inferred = (self.role != Role::Before).then(|| self.inferred(func));
-        let shown = inferred.as_ref().map_or(&any, |inferred| &inferred.conduct);
-        stated.function_promises_beyond(shown).for_each(|text| self.claim(Obligation::Promise, subject, text));
-        for (index, (ours, &theirs)) in stated.params.iter().zip(&shown.params).enumerate() {
-            if module.types.space(function.params[index].ty).is_some() {
-                ours.promises_beyond(theirs, index).for_each(|text| self.claim(Obligation::Promise, subject, text));
-            }
+        let inferred = self.inferred(func);
+        let promises_beyond = |other: &Conduct| -> Vec<_> {
+            let params = stated.params.iter().zip(&other.params).enumerate();
+            let pointers = params.filter(|(index, _)| module.types.space(function.params[*index].ty).is_some());
+            let of_params = pointers.flat_map(|(index, (ours, &theirs))| ours.promises_beyond(theirs, index));
+            stated.function_promises_beyond(other).map(Into::into).chain(of_params).collect()
+        };
+        let unshown = promises_beyond(&inferred.conduct);
+        let kept = if self.role == Role::Before { promises_beyond(&any) } else { Vec::new() };
+        for text in kept.into_iter().filter(|text| !unshown.contains(text)) {
+            self.claim(Obligation::Promise, subject, text);
+            self.code.program.claims.last_mut().into_iter().for_each(|claim| claim.keeping = Keeping::Kept);
         }
+        unshown.into_iter().for_each(|text| self.claim(Obligation::Promise, subject, text));
         self.tables.body.stated = Some(stated);
     }
 
@@ -188,14 +197,13 @@ impl Lowering<'_> {
             }
             (Place::Param(index), "nofree") => {
                 let conduct = &self.inferred(func).conduct;
-                conduct.promises.contains(crate::program::Promises::NO_FREE)
-                    || conduct.params[index as usize] == PointerUse::NONE
+                conduct.promises.contains(Promises::NO_FREE) || conduct.params[index as usize] == PointerUse::NONE
             }
             (Place::Param(index), "nvvm.grid_constant") => {
                 !self.inferred(func).conduct.params[index as usize].access.contains(Access::WRITE)
             }
             // Nothing unwinds in a function that is run.
-            (_, "dead_on_unwind") => self.inferred(func).conduct.promises.contains(crate::program::Promises::NO_UNWIND),
+            (_, "dead_on_unwind") => self.inferred(func).conduct.promises.contains(Promises::NO_UNWIND),
             _ => name.strip_prefix("amdgpu-no-").is_some_and(|input| !self.may_use_amdgpu_input(input)),
         }
     }
@@ -231,27 +239,40 @@ impl Lowering<'_> {
             })
         };
         let allowed = match sources.only_param() {
-            Some(index) if is_copy(index) => return,
+            // LangRef counts the copy as the caller's memory, and LLVM's own analyses as the callee's.
+            Some(index) if is_copy(index) && self.role != Role::Before => return,
             Some(index) => stated.params[index].access,
             None if sources == Sources::GLOBAL => stated.memory.other,
             None => return,
         };
         // Whether a location that may only be written may be read first is left open.
-        if allowed.is_empty() || access.contains(Access::WRITE) && !allowed.contains(Access::WRITE) {
-            self.forbid(Fault::ForbiddenAccess);
-        }
+        let access = if allowed.is_empty() { access } else { (access - allowed) & Access::WRITE };
+        let broken: Vec<_> = match sources.only_param() {
+            _ if access.is_empty() => return,
+            Some(index) => PointerUse::NONE.promises_beyond(PointerUse { access, ..PointerUse::NONE }, index).collect(),
+            None => {
+                let memory = MemoryEffects { other: access, ..conduct::everywhere(Access::empty()) };
+                let shown = Conduct { memory, promises: Promises::all(), params: Default::default() };
+                stated.function_promises_beyond(&shown).map(Into::into).collect()
+            }
+        };
+        broken.iter().for_each(|text| self.breach(text, Fault::ForbiddenAccess));
     }
 
     /// `pointer` is used so here, which the function may have promised not to do with a parameter.
     pub(in crate::lower) fn check_use(&mut self, pointer: Value, used: PointerUse) {
-        if self.tables.body.stated.is_none() || self.role == Role::Before {
-            return;
+        self.promises_against(pointer, used).iter().for_each(|text| self.breach(text, Fault::BrokenPromise));
+    }
+
+    pub(in crate::lower) fn promises_against(&mut self, pointer: Value, used: PointerUse) -> Vec<Cow<'static, str>> {
+        if self.tables.body.stated.is_none() {
+            return Vec::new();
         }
-        let Some(index) = self.sources(pointer).only_param() else { return };
+        let Some(index) = self.sources(pointer).only_param() else { return Vec::new() };
         let stated = self.tables.body.stated.as_ref().map_or(PointerUse::ANY, |stated| stated.params[index]);
         // Giving an address away is no fault until someone relies on its being unknown.
         let used = PointerUse { captures: used.captures - Captures::ADDRESS, ..used };
-        stated.promises_beyond(used, index).for_each(|text| self.breach(self.own_subject(), &text));
+        stated.promises_beyond(used, index).collect()
     }
 
     /// Records what a call of `callee` and its declaration state, beyond its conduct.
@@ -363,7 +384,10 @@ impl Lowering<'_> {
     fn tail_call(&mut self, func: Func, call: Inst) {
         let (module, function, subject) = (self.module, &self.module[func], self.own_subject());
         if self.role == Role::Before {
-            return self.claim(Obligation::Promise, subject, TAIL);
+            self.claim(Obligation::Promise, subject, TAIL);
+            if self.tables.body.locals.is_empty() {
+                return;
+            }
         }
         let (inferred, operands) = (self.inferred(func), function.operands(call));
         let (arguments, callee) = match function[call].op {
@@ -394,7 +418,7 @@ impl Lowering<'_> {
             self.claim(Obligation::Promise, subject, TAIL);
         }
         if sources.contains(&Sources::LOCAL) {
-            self.forbid(Fault::BrokenPromise);
+            self.breach(TAIL, Fault::BrokenPromise);
         }
     }
 }

@@ -22,6 +22,7 @@ pub(super) struct PointerUse {
 
 impl PointerUse {
     pub const ANY: PointerUse = PointerUse { access: Access::all(), captures: Captures::all() };
+    pub const EXPOSED: PointerUse = PointerUse { access: Access::empty(), captures: Captures::PROVENANCE };
     pub const NONE: PointerUse = PointerUse { access: Access::empty(), captures: Captures::empty() };
 }
 
