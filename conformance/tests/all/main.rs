@@ -16,3 +16,4 @@ mod scalar_replacement;
 mod spirv_format;
 mod spirv_validator;
 mod spirv_verdicts;
+mod verdicts;

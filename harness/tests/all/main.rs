@@ -6,4 +6,7 @@ mod dxil;
 mod proofs;
 mod properties;
 mod reducing;
+mod regrouping;
 mod semantics;
+#[cfg(feature = "prove")]
+mod vocabulary;
