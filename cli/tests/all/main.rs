@@ -4,6 +4,7 @@ mod causes;
 mod check;
 mod files;
 mod fuzz;
+mod inputs;
 mod lit;
 mod prove;
 mod reduce;

@@ -15,7 +15,8 @@ early:
   ret ptr %p
 body:
   %old = load i32, ptr %p<integer load>
-  %far = load ptr, ptr %q<pointer load>
+  %far = load ptr, ptr %q
+  %kept = load ptr, ptr %far<pointer load>
   %third = fdiv float %x, 3.0<division>
   store float %third, ptr %q
   
@@ -26,6 +27,7 @@ body:
   %r = call <callee's convention> <call's result> ptr @callee(ptr <call's pointer> %far, i32 <call's integer> %n) <call>
   call void @other() convergent
   store ptr %p, ptr %r
+  store ptr %kept, ptr %q
   store i32 %n, ptr %p, !tbaa !7, !alias.scope !11, !noalias !13
   ret ptr %r
 }
