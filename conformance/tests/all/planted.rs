@@ -43,17 +43,24 @@ fn signatures_of_five_seeds() -> BTreeSet<String> {
         .collect()
 }
 
+/// A reduced case may need two faults at once, such as a wrong comparison that carries another's poison to a branch. Its
+/// signature then lists both instructions, and is rightly that of neither fault.
+fn names_two_faults(signature: &str) -> bool {
+    signature.split_once(" -> ").is_some_and(|(before, _)| before.contains(", "))
+}
+
 #[test]
 fn twenty_faults_have_twenty_signatures() {
-    let signatures = signatures_of_five_seeds();
-    assert_eq!(signatures.len(), 20, "{signatures:#?}");
+    let (joint, single): (Vec<_>, Vec<_>) = signatures_of_five_seeds().into_iter().partition(|it| names_two_faults(it));
+    assert_eq!(single.len(), 20, "{single:#?}");
+    assert!(joint.len() <= 2, "{joint:#?}");
 }
 
 #[test]
 #[ignore = "it takes a quarter of an hour"]
 fn nineteen_known_faults_do_not_hide_the_twentieth() {
     let (signatures, list) = (signatures_of_five_seeds(), tempfile::NamedTempFile::new().unwrap());
-    for twentieth in &signatures {
+    for twentieth in signatures.iter().filter(|it| !names_two_faults(it)) {
         let others = signatures.iter().filter(|&it| it != twentieth).map(|it| format!("[[known]]\nsignature = {it}\n"));
         std::fs::write(&list, String::from_iter(others)).unwrap();
         let flags =
