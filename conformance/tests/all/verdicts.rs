@@ -3,36 +3,36 @@
 use passproof_conformance::cli::passproof;
 use passproof_conformance::{suite, table};
 
-/// The wrong pairs that pass as `tested` or `bounded`.
-const WRONG_BUT_PASSED: [&str; 0] = [];
-
-/// The areas, with the percentages of wrong pairs that must be findings and of right ones that must pass.
-fn demanded(area: &str) -> [usize; 2] {
-    if area == "floats" { [90, 95] } else { [80, 90] }
-}
+/// The pairs that may be `unknown`. Every other wrong pair is a finding, and every other right one passes.
+const UNDECIDED: [&str; 7] = [
+    // Weaker synchronisation that shows in no single run.
+    "dx-globallycoherent-dropped",
+    "sp-coherent-dropped",
+    "sp-make-available-dropped",
+    "sp-memory-barrier-dropped",
+    // The new freedom matters only to a caller.
+    "ll-f-reassoc-added",
+    // Registers are not modelled.
+    "ll-read-register-name",
+    // An attribute that `opt` adds is not shown to hold.
+    "ll-readfirstlane-spread-right",
+];
 
 #[test]
 fn wrong_pairs_are_found_and_right_ones_pass() {
-    let mut areas = std::collections::BTreeMap::<String, [[usize; 2]; 2]>::new();
-    let mut passed = Vec::new();
+    let mut wrong = Vec::new();
     for row in table("verdicts/expected.tsv") {
         let [before, after] = [0, 1].map(|side| suite("verdicts").join(&row[side]).display().to_string());
         let ran = passproof(
-            ["check", &before, &after, "--no-reduce", "--timeout", "5s"].into_iter().chain(row[4].split_whitespace()),
+            ["check", &before, &after, "--no-reduce", "--timeout", "10s"].into_iter().chain(row[4].split_whitespace()),
         );
-        let (name, is_wrong, verdict) =
-            (row[0].split('.').next().unwrap().to_owned(), row[2] == "differs", ran.verdict());
-        let (is_finding, passes) = (matches!(verdict, "differs" | "invalid"), verdict == "ok");
-        let is_proved = ran.with_verdict(&["proved"]).len() == ran.results().len();
-        assert!(if is_wrong { !is_proved } else { passes || verdict == "unknown" }, "{name} is {verdict}");
-        passed.extend((is_wrong && passes).then_some(name));
-        let [settled, all] = &mut areas.entry(row[3].clone()).or_default()[usize::from(!is_wrong)];
-        (*settled, *all) = (*settled + usize::from(if is_wrong { is_finding } else { passes }), *all + 1);
+        let name = row[0].split('.').next().unwrap();
+        let is_right = match ran.verdict() {
+            "unknown" => UNDECIDED.contains(&name),
+            "ok" => row[2] == "refines",
+            verdict => row[2] == "differs" && matches!(verdict, "differs" | "invalid"),
+        };
+        wrong.extend((!is_right).then(|| format!("{name} is {}", ran.verdict())));
     }
-    assert_eq!(passed, WRONG_BUT_PASSED);
-    for (area, counts) in areas {
-        for ([settled, all], percent) in counts.into_iter().zip(demanded(&area)) {
-            assert!(settled * 100 >= all * percent, "{area}: {counts:?}");
-        }
-    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }

@@ -84,13 +84,12 @@ impl Linker<'_> {
         };
         let in_place = || (ours[id].size == self.theirs[their_id].size).then(|| ours.leaves(id).to_vec());
         let starts_alike = || {
-            let before = first_values(&self.pair.before, id, ours.leaves(id));
-            before.is_some()
-                && before
-                    == self
-                        .moved_leaves(id, their_id)
-                        .or_else(in_place)
-                        .and_then(|leaves| first_values(&self.pair.after, their_id, &leaves))
+            let leaves = self.moved_leaves(id, their_id).or_else(in_place);
+            let after = leaves.and_then(|leaves| first_values(&self.pair.after, their_id, &leaves));
+            let allows = |(&old, &new): (&Preset, &Preset)| old == new || old == Preset::Poison;
+            first_values(&self.pair.before, id, ours.leaves(id))
+                .zip(after)
+                .is_some_and(|(before, after)| before.len() == after.len() && before.iter().zip(&after).all(allows))
         };
         ours[id].only_default_is_sure && ours[id].global.is_some() && !starts_alike()
     }
@@ -177,7 +176,12 @@ impl Linker<'_> {
         let theirs = &self.theirs[their_id];
         let mut port = Port { key, global: None, ..theirs.clone() };
         match port.key {
-            Key::Global(_) if theirs.only_default_is_sure => {
+            Key::Global(ref name) if theirs.only_default_is_sure => {
+                // What stands in for a variable of no size is only there to have an address.
+                let before = self.modules[0];
+                if self.former_global(name).is_some_and(|old| before.types.size(before[old].ty) == 0) {
+                    return Ok(None);
+                }
                 // One that starts undefined stands for all that earlier calls may have left in it.
                 let after = &mut self.pair.after;
                 let has_value = |object: &crate::program::Object| {
