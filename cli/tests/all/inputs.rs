@@ -66,7 +66,7 @@ fn a_specialisation_constant_has_any_value_unless_one_is_given() {
 #[test]
 fn run_saves_an_image() {
     let sandbox = Sandbox::with(&[("painter.spvasm", PAINTER)]);
-    sandbox.run_expecting("run painter.spvasm --spec 3=1.0 --png out.png", 0);
+    assert_eq!(sandbox.run("run painter.spvasm --spec 3=1.0 --png out.png").status, 0);
     assert!(std::fs::read(sandbox.path("out.png")).unwrap().starts_with(b"\x89PNG"));
 }
 
@@ -91,5 +91,6 @@ fn a_given_input_reaches_what_no_search_does() {
 #[test]
 fn run_stops_at_the_step_limit() {
     let sandbox = Sandbox::with(&[("spin.ll", "define void @f() {\n  br label %again\nagain:\n  br label %again\n}")]);
-    assert!(sandbox.run_expecting("run spin.ll --max-steps 1000", 3).stdout.contains("out of fuel"));
+    let ran = sandbox.run("run spin.ll --max-steps 1000");
+    assert!(ran.status == 3 && ran.stdout.contains("out of fuel"), "{}", ran.stdout);
 }
