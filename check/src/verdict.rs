@@ -24,6 +24,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Whether it rests on running or proving both sides.
+    pub fn is_compared(self) -> bool {
+        self < Verdict::Unknown || self == Verdict::Differs
+    }
+
     pub fn is_finding(self) -> bool {
         self > Verdict::Unknown
     }

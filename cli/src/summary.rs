@@ -44,6 +44,9 @@ pub fn campaigns(record: &Record, folder: &Path, json: bool) -> Result<Status> {
         let heading = ["finding", "standing", "instructions", "cases"];
         text += &format!("\n{}", table(heading, record.findings().map(|sighting| finding_row(sighting, folder)), 2));
     }
+    for left_out in record.subjects.iter().flat_map(|subject| &subject.left_out) {
+        text += &format!("left out: {} ({})\n", left_out.what, left_out.reason);
+    }
     for sample in record.samples() {
         let (cases, module) = (HumanCount(sample.count), folder.join(&sample.module));
         text += &format!("not judged: {cases} like {}\n{}", module.display(), indented(&sample.reason));

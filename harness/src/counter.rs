@@ -62,7 +62,7 @@ impl Counter {
         // Initial values are compared without running anything.
         for ruling in rulings.into_iter().filter(|ruling| ruling.function != compare::GLOBALS) {
             let verdict = ruling.conclusion.verdict();
-            compared |= verdict < Verdict::Unknown || verdict == Verdict::Differs;
+            compared |= verdict.is_compared();
             proved &= verdict == Verdict::Proved;
             match &ruling.conclusion {
                 Conclusion::Tested { inputs, .. } => tally.inputs += u64::from(*inputs),

@@ -75,6 +75,7 @@ impl Failure {
     pub fn finding(&self, settings: &Settings) -> Finding {
         let malformed = self.malformed.clone().map(|bytes| Snapshot::new(bytes, None));
         let snapshot = |source: &Source| Snapshot::new(source.bytes().into_owned(), Some(&source.module));
+        let written = self.after.as_ref().map(Source::format).or_else(|| self.subject.tool()?.output_format());
         let mut finding = Finding {
             signature: String::new(),
             cause: String::new(),
@@ -89,6 +90,7 @@ impl Failure {
             settings: serde_json::to_value(settings).unwrap_or_default(),
             seed: self.seed,
             format: self.before.format().extension().to_owned(),
+            translated: written.is_some_and(|format| format != self.before.format()),
             instructions: self.before.module.inst_count(),
             reduced: false,
             flaky: false,

@@ -175,7 +175,7 @@ impl Judge {
         }
         self.find_regressions(subject, before, seed, &mut judgement)?;
         if judgement.faults().next().is_some()
-            && let Some(Trouble::Fault(problem)) = self.problem_in(before, subject)?
+            && let Some(Trouble::Fault(problem)) = self.problem_in_input(before, &judgement, subject)?
         {
             judgement.compared = false;
             judgement.end_with(Trouble::NoVerdict(NoVerdict::new(Unjudged::InvalidInput, "", problem.reason)));
@@ -226,7 +226,7 @@ impl Judge {
             let trouble = match applied.made {
                 Made::Module(output) => self.problem_in(judgement.after.insert(output), subject)?,
                 Made::Malformed(malformed) => {
-                    let trouble = self.on_malformed(&malformed, input.format(), subject)?;
+                    let trouble = self.on_malformed(&malformed, malformed.format(input.format()), subject)?;
                     judgement.malformed = Some(malformed.bytes);
                     Some(trouble)
                 }
@@ -270,6 +270,17 @@ impl Judge {
     pub(crate) fn breach(&mut self, subject: &Subject, before: &Module, after: &Module, seed: u64) -> Option<Fault> {
         let pass = subject.tool()?.contract?;
         panic::catch(|| self.contracts.check(pass, before, after, seed)).ok()?.err().as_ref().map(breach)
+    }
+
+    /// A translator's validator is one for the format that it writes.
+    fn problem_in_input(&self, before: &Source, judgement: &Judgement, subject: &Subject) -> Result<Option<Trouble>> {
+        let written = judgement.after.as_ref().map(Source::format).or_else(|| subject.tool()?.output_format());
+        if written.is_some_and(|format| format != before.format()) {
+            return Ok(validate(&before.module)
+                .err()
+                .map(|problems| Trouble::Fault(invalid(&before.module, &problems[0]))));
+        }
+        self.problem_in(before, subject)
     }
 
     fn problem_in(&self, source: &Source, subject: &Subject) -> Result<Option<Trouble>> {

@@ -91,12 +91,13 @@ impl Source {
         })
     }
 
-    /// Reads what a tool made of a module in `format`. `opt` writes bitcode unless it is told otherwise.
+    /// Reads what a tool made of a module in `format`. Its contents tell which format it is in, and what is in none is malformed
+    /// in that of the input.
     pub(crate) fn from_output(bytes: Vec<u8>, format: Format) -> Result<Result<Source, Malformed>> {
-        let kind = match format {
-            Format::Spirv => FileKind::Spirv,
-            Format::Llvm if BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) => FileKind::Bitcode,
-            Format::Llvm => FileKind::LlvmText,
+        let is_llvm = || bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"define "));
+        let kind = match FileKind::of_contents(&bytes) {
+            FileKind::LlvmText if format == Format::Spirv && !is_llvm() => FileKind::Spirv,
+            kind => kind,
         };
         Source::decode(bytes, kind, &ReadOptions::default())
     }
@@ -167,7 +168,10 @@ impl Source {
             triple: added(&self.module.symbols[self.module.triple], &output.symbols[output.triple]),
             datalayout: added(self.module.layout().text(), output.layout().text()),
         };
-        if self.module.dialect == Dialect::Spirv || options == ReadOptions::default() {
+        if self.module.dialect == Dialect::Spirv
+            || output.dialect == Dialect::Spirv
+            || options == ReadOptions::default()
+        {
             return None;
         }
         passproof_formats::read(&self.bytes(), Format::Llvm, &options).ok()
@@ -181,6 +185,11 @@ impl From<Module> for Source {
 }
 
 impl Malformed {
+    /// The format that it seems to be in, if a tool made it of a module in `input`.
+    pub(crate) fn format(&self, input: Format) -> Format {
+        if FileKind::of_contents(&self.bytes).format() == Format::Spirv { Format::Spirv } else { input }
+    }
+
     pub(crate) fn at(&self, path: &Path) -> Error {
         let rendered = self.error.render(&path.to_string_lossy(), &self.bytes);
         Error::Unreadable(rendered.strip_prefix("error: ").unwrap_or(&rendered).to_owned())

@@ -46,7 +46,15 @@ pub const INITIALIZERS: &str = "(globals)";
 
 /// Pairs the entries of `before` with those of `after` by name. Entries that a compiler may drop, and did, are left out.
 pub fn match_entries(before: &Module, after: &Module) -> Vec<Matched> {
-    let candidates = definitions(after);
+    let (mut entries, mut candidates) = (entries(before), definitions(after));
+    if (before.dialect == Dialect::Spirv) != (after.dialect == Dialect::Spirv) {
+        // A translation keeps the functions that others may call beside its entry points, and need keep no variable.
+        entries.retain(|(_, entry)| *entry != Entry::Initializers);
+        let defined = after.funcs().filter(|&func| !after[func].is_declaration());
+        candidates.splice(0..0, defined.map(|func| (function_name(after, func).to_owned(), Entry::Function(func))));
+    }
+    // A source language may have one name for its entry point, or lack the characters of this one.
+    let is_only = entries.len() == 1 && after.shader.entry_points.len() == 1;
     let by_name: FxHashMap<&str, Entry> = candidates.iter().map(|(name, entry)| (name.as_str(), *entry)).collect();
     let same_count = before.funcs().count() == after.funcs().count();
     let pair = |(name, entry): (String, Entry)| {
@@ -54,6 +62,7 @@ pub fn match_entries(before: &Module, after: &Module) -> Vec<Matched> {
             Entry::Initializers => Some(entry),
             // A function that has only a position cannot be found once others are gone.
             Entry::Function(func) if function_name(before, func).is_empty() && !same_count => None,
+            Entry::Shader(_) if is_only => Some(Entry::Shader(0)),
             _ => by_name.get(name.as_str()).copied(),
         };
         let dropped = match (entry, found) {
@@ -65,7 +74,7 @@ pub fn match_entries(before: &Module, after: &Module) -> Vec<Matched> {
         };
         (!dropped).then_some(Matched { name, before: entry, after: found })
     };
-    entries(before).into_iter().filter_map(pair).collect()
+    entries.into_iter().filter_map(pair).collect()
 }
 
 /// Whether other modules can rely on the initial value of `global`.

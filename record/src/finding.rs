@@ -41,6 +41,9 @@ pub struct Finding {
     pub seed: u64,
     /// The extension of its modules: `ll` or `spv`.
     pub format: String,
+    /// Whether `after` is in the other format.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub translated: bool,
     /// The size of `before`.
     pub instructions: usize,
     pub reduced: bool,
@@ -118,16 +121,16 @@ impl Finding {
     }
 
     /// A restored folder may say anything, and must not lead to a file elsewhere.
-    fn extension(&self) -> &'static str {
-        if self.is_spirv() { Format::Spirv } else { Format::Llvm }.extension()
+    fn extension(is_spirv: bool) -> &'static str {
+        if is_spirv { Format::Spirv } else { Format::Llvm }.extension()
     }
 
     pub fn before_file(&self) -> String {
-        format!("before.{}", self.extension())
+        format!("before.{}", Finding::extension(self.is_spirv()))
     }
 
     pub fn after_file(&self) -> String {
-        format!("after.{}", self.extension())
+        format!("after.{}", Finding::extension(self.is_spirv() != self.translated))
     }
 
     /// The folder of the finding that `path` is, or is a file of.

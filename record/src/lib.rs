@@ -36,7 +36,7 @@ pub use passproof_check::compare::Counterexample;
 pub use passproof_check::{Ruling, Status, Verdict};
 pub use passproof_formats::Format as ModuleFormat;
 pub use redact::Redactor;
-pub use run::{CheckResult, Record, Sighting, Standing, SubjectKind, SubjectRecord, Unjudged};
+pub use run::{CheckResult, LeftOut, Record, Sighting, Standing, SubjectKind, SubjectRecord, Unjudged};
 pub use shard::Shard;
 pub use subject::{SubjectSpec, split_list};
 pub use tally::{Counts, Tally};

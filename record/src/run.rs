@@ -65,12 +65,22 @@ pub struct SubjectRecord {
     /// One case for each way in which cases could not be judged. Their verdict is `unknown`, and they fail no run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<Sighting>,
+    /// What fuzzing stopped sending, because such cases were not compared.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
     /// What the tool said to a module that it had taken earlier in the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub broken: Option<String>,
     /// A soak no longer has this subject, and lists it for the findings of earlier nights.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub retired: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftOut {
+    /// A feature of the generator, or a kind of case in words.
+    pub what: String,
+    pub reason: String,
 }
 
 /// Why a case has no verdict, where the reason does not lie in what passproof can model.
@@ -267,11 +277,11 @@ impl Record {
         }
         let placed = |sighting: &Sighting| sighting.clone().under(folder);
         let samples = self.samples().map(placed).collect();
-        let brief = |SubjectRecord { name, seconds, tally, findings, .. }: &SubjectRecord| {
+        let brief = |SubjectRecord { name, seconds, tally, findings, left_out, .. }: &SubjectRecord| {
             let Tally { cases, changed, compared, proved, .. } = tally;
             let signatures: Vec<_> = findings.iter().map(|finding| &finding.signature).collect();
             serde_json::json!({"name": name, "seconds": seconds, "cases": cases, "changed": changed,
-                "compared": compared, "proved": proved, "findings": signatures})
+                "compared": compared, "proved": proved, "findings": signatures, "left_out": left_out})
         };
         let (findings, subjects) = (self.findings().map(placed).collect(), self.subjects.iter().map(brief).collect());
         Summary {
@@ -321,6 +331,11 @@ impl SubjectRecord {
         self.results.extend(other.results);
         self.broken = self.broken.take().or(other.broken);
         self.retired &= other.retired;
+        for left_out in other.left_out {
+            if self.left_out.iter().all(|known| known.what != left_out.what) {
+                self.left_out.push(left_out);
+            }
+        }
         other.findings.into_iter().chain(other.samples).for_each(|sighting| self.enter(sighting));
         self.findings.sort_by_key(|sighting| sighting.first_case);
     }

@@ -53,8 +53,8 @@ impl<'a> Chunk<'a> {
     pub fn of(case: u64, plan: &'a Plan, feedback: &'a Feedback) -> Chunk<'a> {
         let mut rng = plan.chunk_rng(case);
         let (subject, mut options) = plan.draw(&mut rng);
-        options.disabled |= feedback.avoided(&mut rng);
-        options.size = feedback.size(options.size, &mut rng);
+        options.disabled |= feedback.avoided(&mut rng) | feedback.losses.disabled(&mut rng);
+        options.size = feedback.size(options.size, &mut rng).min(feedback.losses.size(options.size));
         // Mutants cannot share a module, so each costs a tool's start, and they are a smaller share where that is slow.
         let one_in = match (plan.corpus.is_empty(), feedback.kept().is_empty(), options.dialect) {
             (true, true, _) => u64::MAX,
@@ -75,7 +75,11 @@ impl<'a> Chunk<'a> {
             _ => generate::BATCH,
         };
         let fitting = (BATCH_INSTRUCTIONS / self.options.size.max(1)).max(1) as u64;
-        cases.start..cases.end.min(self.first_mutant).min(cases.start + most.min(fitting))
+        cases.start
+            ..cases
+                .end
+                .min(self.first_mutant)
+                .min(cases.start + most.min(fitting).min(self.feedback.losses.most_in_group()))
     }
 
     /// The module of a group, or of any part of one.
@@ -95,7 +99,11 @@ impl<'a> Chunk<'a> {
             },
         };
         // Later steering must not change what a kept recipe makes.
-        let options = generate::Options { disabled: self.plan.disabled, size: self.plan.size, ..self.options };
+        let disabled = match origin {
+            Origin::Generated { disabled, .. } if !self.feedback.losses.is_empty() => disabled,
+            _ => self.plan.disabled,
+        };
+        let options = generate::Options { disabled, size: self.plan.size, ..self.options };
         mutations.into_iter().for_each(|seed| _ = generate::mutate_from_seed(&mut module, seed, &options));
         module
     }

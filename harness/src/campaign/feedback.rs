@@ -11,6 +11,7 @@ use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::cases::Recipe;
+use super::losses::{Fate, Losses};
 use super::plan::Plan;
 use crate::shape::Shape;
 
@@ -34,6 +35,8 @@ pub(super) struct Feedback {
     /// The set of behaviours that the tool has shown.
     seen: Vec<u64>,
     kept: VecDeque<Recipe>,
+    #[serde(default)]
+    pub losses: Losses,
 }
 
 /// A case on which the tool did something that it had not done before.
@@ -88,6 +91,18 @@ impl Feedback {
     /// The size of one chunk's cases. A small case seldom has two faults, so a frequent one hides less there.
     pub fn size(&self, usual: usize, rng: &mut SmallRng) -> usize {
         if !self.causes.is_empty() && rng.random() { usual.div_ceil(3) } else { usual }
+    }
+
+    /// A new build may take what this one declined.
+    pub fn for_another_build(self) -> Feedback {
+        Feedback { losses: Losses::default(), ..self }
+    }
+
+    pub fn learn_losses(&mut self, round: Vec<Fate>, declined_groups: u32) {
+        // Their mutants would have the features that are now left out.
+        if self.losses.learn(round, declined_groups) {
+            self.kept.clear();
+        }
     }
 
     pub fn kept(&self) -> &VecDeque<Recipe> {

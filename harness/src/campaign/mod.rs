@@ -7,6 +7,7 @@
 mod cases;
 mod confirm;
 mod feedback;
+mod losses;
 mod plan;
 mod search;
 mod triage;
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use self::confirm::{Confirmed, confirm, with_symptom};
 use self::feedback::{Feedback, NewBehaviour};
+use self::losses::Fate;
 pub use self::plan::Plan;
 use self::search::{Results, Search, Searcher};
 use self::triage::{FailingCase, Needs, Triage};
@@ -73,12 +75,14 @@ pub struct Checkpoint {
     triage: Triage,
     feedback: Feedback,
     new_behaviours: Vec<NewBehaviour>,
+    fates: Vec<Fate>,
+    declined_groups: u32,
 }
 
 impl Checkpoint {
     /// The start of a later campaign, which keeps only what this one has learnt.
     pub fn sequel(self) -> Checkpoint {
-        Checkpoint { feedback: self.feedback, ..Checkpoint::default() }
+        Checkpoint { feedback: self.feedback.for_another_build(), ..Checkpoint::default() }
     }
 }
 
@@ -111,7 +115,8 @@ impl<'a> Campaign<'a> {
     pub fn record(&self) -> SubjectRecord {
         let (seconds, tally) = (self.state.seconds, self.state.tally.clone());
         let (findings, samples) = self.state.triage.sightings().into_iter().partition(|it| it.verdict.is_finding());
-        SubjectRecord { seconds, tally, findings, samples, ..self.plan.empty_record() }
+        let left_out = self.state.feedback.losses.left_out();
+        SubjectRecord { seconds, tally, findings, samples, left_out, ..self.plan.empty_record() }
     }
 
     /// Works until the end of a round, until `deadline`, or until it is interrupted. After an error, too, the checkpoint
@@ -181,7 +186,8 @@ impl<'a> Campaign<'a> {
     }
 
     fn search(&mut self, deadline: Option<Instant>) -> Result<()> {
-        let Checkpoint { round, seconds, tally, triage, feedback, new_behaviours, .. } = &mut self.state;
+        let Checkpoint { round, seconds, tally, triage, feedback, new_behaviours, fates, declined_groups, .. } =
+            &mut self.state;
         let (now, pending) = (Instant::now(), Mutex::new(std::mem::take(&mut triage.pending)));
         let origin = now.checked_sub(Duration::from_secs_f64(*seconds)).unwrap_or(now);
         let (plan, context, stopped) = (&self.plan, self.context, AtomicBool::new(false));
@@ -206,6 +212,8 @@ impl<'a> Campaign<'a> {
         triage.failing.extend(results.failing);
         tally.merge(&results.tally);
         new_behaviours.extend(results.new_behaviours);
+        fates.extend(results.fates);
+        *declined_groups += results.declined_groups;
         outcomes.into_iter().collect()
     }
 
@@ -257,11 +265,12 @@ impl<'a> Campaign<'a> {
     }
 
     fn close_round(&mut self) {
-        let Checkpoint { round, tally, triage, feedback, new_behaviours, .. } = &mut self.state;
+        let Checkpoint { round, tally, triage, feedback, new_behaviours, fates, declined_groups, .. } = &mut self.state;
         *round = None;
         triage.count_the_rest();
         if self.plan.feedback {
             feedback.keep(std::mem::take(new_behaviours));
+            feedback.learn_losses(std::mem::take(fates), std::mem::take(declined_groups));
             feedback.steer(triage.feature_counts(), tally.cases, &self.plan);
         }
     }

@@ -20,6 +20,8 @@ use crate::subject::{Subject, format_of};
 
 /// A chunk is what one thread takes at a time and what shards divide. In process it lasts some milliseconds.
 const CHUNK_IN_PROCESS: u64 = 4 * generate::BATCH;
+/// Shaders and kernels meet tools that decline much, which is learnt only between rounds.
+const CHUNK_OF_SHADERS: u64 = 16;
 /// A driver compiles each case by itself.
 const CHUNK_ON_A_DRIVER: u64 = 8;
 /// Short runs have smaller chunks, so that every thread and shard gets some.
@@ -132,7 +134,14 @@ impl Plan {
             }
             (Some(subject), None) => Some(subject.usual_format()?),
         };
-        Ok(Plan { format, ..self })
+        let mut plan = Plan { format, ..self };
+        if let Some(Subject::Driver(driver)) = &plan.subject {
+            plan.disabled |= driver.lacks()?;
+            if plan.stages.is_empty() {
+                plan.stages = vec![Stage::Compute, Stage::Vertex, Stage::Fragment];
+            }
+        }
+        Ok(plan)
     }
 
     pub fn checked_size(size: usize) -> Result<usize> {
@@ -173,6 +182,7 @@ impl Plan {
     /// A power of two, so that a tool's chunk lies within one of the generator's batches.
     pub(super) fn chunk_size(&self) -> u64 {
         let usual = match self.subject {
+            Some(Subject::Tool(_)) if self.format == Some(Format::Spirv) => CHUNK_OF_SHADERS,
             Some(Subject::Tool(_)) => generate::BATCH,
             Some(Subject::Driver(_)) => CHUNK_ON_A_DRIVER,
             _ => CHUNK_IN_PROCESS,

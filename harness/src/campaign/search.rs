@@ -6,6 +6,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use passproof_check::compare::Reason;
+use passproof_check::generalised;
 use passproof_generate as generate;
 use passproof_ir::{Dialect, Func, Module};
 use passproof_record::{Sighting, Subfolder, Tally, Unjudged};
@@ -15,6 +17,7 @@ use rustc_hash::FxHashMap;
 use super::cases::Chunk;
 use super::confirm::with_symptom;
 use super::feedback::{Feedback, NewBehaviour};
+use super::losses::{Fate, LEARNING_CASES, Loss};
 use super::triage::{FailingCase, Triage};
 use super::{Context, Plan};
 use crate::counter::Counter;
@@ -24,7 +27,7 @@ use crate::judge::{Judge, Judgement};
 use crate::shape::{Shape, Shapes};
 use crate::signature::Changes;
 use crate::source::Source;
-use crate::{Ruling, Verdict, interrupt};
+use crate::{Conclusion, Ruling, Verdict, compare, interrupt};
 
 /// Into four, a group with one bad case takes as many runs as halving does, and one with many takes fewer.
 const PARTS: u64 = 4;
@@ -51,6 +54,9 @@ pub(super) struct Results {
     pub tally: Tally,
     pub failing: Vec<FailingCase>,
     pub new_behaviours: Vec<NewBehaviour>,
+    pub fates: Vec<Fate>,
+    /// The groups that were declined, although none of their cases was.
+    pub declined_groups: u32,
 }
 
 impl Results {
@@ -58,6 +64,8 @@ impl Results {
         self.tally.merge(&other.tally);
         self.failing.extend(other.failing);
         self.new_behaviours.extend(other.new_behaviours);
+        self.fates.extend(other.fates);
+        self.declined_groups += other.declined_groups;
     }
 }
 
@@ -133,8 +141,12 @@ impl<'a> Searcher<'a> {
         }
         self.assign_breaches(chunk, &cases, &before.module, &mut judgement);
         let shared_fault = judgement.faults().any(|(ruling, _)| generate::seed_of(&ruling.function).is_none());
+        // A tool that writes a source language keeps one entry point, or renames all.
+        let is_gone = |ruling: &&Ruling| matches!(ruling.conclusion, Conclusion::Unknown { cause, .. } if cause == Reason::Missing.cause());
+        let has_lost_cases = judgement.rulings.iter().filter(is_gone).count() as u64 + 1 >= cases.end - cases.start;
+        self.results.declined_groups += u32::from(has_lost_cases);
         match &judgement.after {
-            Some(after) if judgement.compared && !shared_fault => {
+            Some(after) if judgement.compared && !shared_fault && !has_lost_cases => {
                 self.conclude_group(chunk, cases, &before, after, &judgement)
             }
             _ => self.split(chunk, cases, before, judgement),
@@ -173,6 +185,7 @@ impl<'a> Searcher<'a> {
         {
             self.learn(chunk, case, &Shapes::of_module(&before.module), &Shapes::of_module(&after.module));
         }
+        self.note_fate(chunk, case, &Vec::from_iter(&judgement.rulings), &judgement);
         self.counter.single(&before.module, &judgement);
         self.left.start = case + 1;
         Ok(failed)
@@ -219,6 +232,7 @@ impl<'a> Searcher<'a> {
             } else if self.learns() {
                 self.learn(chunk, case, &old, &new);
             }
+            self.note_fate(chunk, case, &rulings, judgement);
             self.counter.case(old.digest != new.digest, rulings);
             self.left.start = case + 1;
             if self.must_pause() {
@@ -263,6 +277,7 @@ impl<'a> Searcher<'a> {
             return Ok(explained);
         }
         self.counter.malfunction(&judgement);
+        self.results.declined_groups += u32::from(judgement.unjudged.iter().any(|it| it.why == Unjudged::Refused));
         let failure = Failure::of(&chunk.subject, before, self.search.plan.input_seed(cases.start), judgement);
         let failed = failure.is_some();
         self.note_failure(chunk, cases.start, cases, failure).map(|()| failed)
@@ -305,6 +320,24 @@ impl<'a> Searcher<'a> {
             self.results.failing.push(failed);
         }
         Ok(())
+    }
+
+    /// `rulings` are those of `judgement` that are about the case.
+    fn note_fate(&mut self, chunk: &Chunk, case: u64, rulings: &[&Ruling], judgement: &Judgement) {
+        let plan = self.search.plan;
+        if !plan.feedback || !plan.is_external() || case / plan.shard.count >= LEARNING_CASES {
+            return;
+        }
+        let mut rulings = rulings.iter().filter(|ruling| ruling.function != compare::GLOBALS);
+        let reason =
+            |ruling: &&Ruling| match ruling.fault().or(judgement.unjudged(&ruling.function).map(|it| &it.fault)) {
+                Some(fault) => fault.origin.text().unwrap_or(&fault.kind).to_owned(),
+                None => generalised(&ruling.conclusion.reason().unwrap_or_default()),
+            };
+        let is_compared = rulings.clone().any(|ruling| ruling.conclusion.verdict().is_compared());
+        let loss = if is_compared { None } else { rulings.next().map(reason) };
+        let loss = loss.map(|reason| Loss { reason, spreads: !judgement.compared });
+        self.results.fates.extend(chunk.features(case).map(|features| Fate::new(case, features, loss)));
     }
 
     /// Built-in passes are cheaper to run than to learn from.

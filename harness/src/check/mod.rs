@@ -166,15 +166,10 @@ impl Check<'_> {
             return Err(Error::Usage("only one of the two modules can come from standard input".into()));
         }
         let (before, after) = (self.load(before_path)?, Source::read(after_path, self.read)?);
-        match (&before, &after) {
-            (_, Err(malformed)) if !matches!(malformed.error.kind(), ErrorKind::Invalid | ErrorKind::Unsupported) => {
-                return Err(malformed.at(after_path));
-            }
-            (Ok(before), Ok(after)) if before.format() != after.format() => {
-                let (before, after) = (before_path.display(), after_path.display());
-                return Err(Error::Usage(format!("{before} and {after} are in different formats")));
-            }
-            _ => {}
+        if let Err(malformed) = &after
+            && !matches!(malformed.error.kind(), ErrorKind::Invalid | ErrorKind::Unsupported)
+        {
+            return Err(malformed.at(after_path));
         }
         let subject = Subject::Given(Arc::new(after));
         match before {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use passproof_check::Checker;
+use passproof_formats::Format;
 use passproof_ir::Module;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,9 @@ impl Changes {
 
     /// For a failure that was seen in a module of many cases, of which the subject made `after`.
     pub fn in_company(failure: &Failure, before: &Module, after: &Module) -> Changes {
+        if Format::of(after.dialect) != Format::of(before.dialect) {
+            return Changes::default();
+        }
         Changes::in_code(failure, Code::of(before, &failure.function), Code::of(after, &failure.function))
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use passproof_formats::Format;
 use passproof_ir::{Flags, FloatOp, Func, Inst, IntOp, IntPredicate, Module, Op, Site, validate};
 use regex_lite::Regex;
 
@@ -167,7 +168,9 @@ pub(super) fn output(failure: &Failure) -> Option<Code<'_>> {
     // A broken contract is what a subject did not do. A pass in this process may leave handles that lead nowhere.
     let (after, verdict) = (&failure.after.as_ref()?.module, failure.fault.verdict);
     let can_be_walked = verdict != Verdict::Invalid || failure.subject.tool().is_some() || validate(after).is_ok();
-    (verdict != Verdict::Contract && can_be_walked).then(|| Code::of(after, &failure.function))
+    // Another format has no operation in common with the input.
+    let is_translated = Format::of(after.dialect) != failure.before.format();
+    (verdict != Verdict::Contract && can_be_walked && !is_translated).then(|| Code::of(after, &failure.function))
 }
 
 /// Whether what is wrong with an invalid module is in its functions, and not in a constant or a type.

@@ -94,8 +94,11 @@ fn printed(finished: &Finished) -> std::borrow::Cow<'_, str> {
 fn relevant_lines(log: &str) -> Vec<&str> {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)\berror\b").expect("the pattern is valid"));
     let has = |line: &str, word| line.to_lowercase().contains(word);
-    let mut lines: Vec<_> =
-        log.lines().map(str::trim).filter(|line| !line.is_empty() && !has(line, "warning")).collect();
+    let mut lines: Vec<_> = log
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !has(line, "warning") && !has(line, "[warn"))
+        .collect();
     let is_error = |line: &&str| ERROR.is_match(line) && !OWN_VERIFIER.iter().any(|words| line.contains(words));
     lines.drain(..lines.iter().position(is_error).unwrap_or(0));
     lines

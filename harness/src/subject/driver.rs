@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use passproof_check::compare::Stopped;
 use passproof_check::{Checked, Checker, Origin};
+use passproof_generate::Features;
 use passproof_record::{AtPath, CommandLine};
 use passproof_vulkan::job::Results;
 use passproof_vulkan::protocol::{self, Reply, Request};
@@ -99,6 +100,16 @@ impl Driver {
         let support = runner.connection.support.clone();
         lock(&self.shared.idle).push(runner);
         Ok(support)
+    }
+
+    /// The features of the generator that cannot be run on the device.
+    pub(crate) fn lacks(&self) -> Result<Features> {
+        let support = self.support()?;
+        let unmet = Features::requiring(|needs| {
+            !needs.capabilities.iter().all(|&capability| support.has(capability))
+                || needs.extension.is_some_and(|name| !support.extensions.iter().any(|it| it == name))
+        });
+        Ok(unmet | Features::DEVICE_ADDRESSES)
     }
 
     pub(crate) fn version(&self) -> Option<String> {

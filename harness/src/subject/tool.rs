@@ -56,6 +56,8 @@ struct Learnt {
     last_micros: AtomicU64,
     refusals_in_a_row: AtomicU64,
     broken: OnceLock<String>,
+    /// The format of the last module that it wrote.
+    output_format: Mutex<Option<Format>>,
 }
 
 /// The tool's command and the baseline's with `{steps}` for their pipelines, each with the steps that it listed.
@@ -199,7 +201,8 @@ impl Tool {
             if refusals >= SUSPICIOUS_REFUSALS && refusals.is_power_of_two() {
                 self.check_health()?;
             }
-        } else if let Made::Module(_) = applied.made {
+        } else if let Made::Module(output) = &applied.made {
+            *lock(&self.learnt.output_format) = Some(output.format());
             self.learnt.refusals_in_a_row.store(0, Ordering::Relaxed);
             self.learnt.last_micros.store(started.elapsed().as_micros() as u64, Ordering::Relaxed);
             *lock(&self.learnt.last_taken) = Some((command, format, bytes.into_owned()));
@@ -236,6 +239,10 @@ impl Tool {
             _ = self.learnt.broken.set(reason);
         }
         Ok(())
+    }
+
+    pub(crate) fn output_format(&self) -> Option<Format> {
+        *lock(&self.learnt.output_format)
     }
 
     /// What it says to a module that it took earlier, if it has stopped working.

@@ -106,7 +106,13 @@ impl Linker<'_> {
     fn merge(&mut self, id: PortId, their_id: PortId, is_renamed: bool) -> Result<()> {
         let (ours, theirs) = (&self.pair.interface[id], &self.theirs[their_id]);
         let (leaves, their_leaves) = (self.pair.interface.leaves(id), self.theirs.leaves(their_id));
-        let is_alike = || shapes(leaves).eq(shapes(their_leaves));
+        // The formats number their address spaces differently.
+        let is_translation = self.pair.before.rules.has_poison != self.pair.after.rules.has_poison;
+        let plain = |(bits, class)| match class {
+            Class::Pointer(_) if is_translation => (bits, Class::Pointer(AddrSpace(0))),
+            _ => (bits, class),
+        };
+        let is_alike = || shapes(leaves).map(plain).eq(shapes(their_leaves).map(plain));
         match ours.key {
             Key::Param(_) | Key::Result if !is_alike() => self.signature_changed(
                 format!("the type of {}", ours.key),
@@ -118,6 +124,9 @@ impl Linker<'_> {
                 changed(format!("the default of {}", ours.key), ours.default.unwrap_or(0), theirs.default.unwrap_or(0))
             }
             Key::Param(param) => {
+                // SPIR-V has no poison to pass.
+                self.pair.interface[id].may_be_poison &= !is_translation;
+                let theirs = &self.theirs[their_id];
                 // The inputs keep such a promise of BEFORE's, and so AFTER's too.
                 let is_kept = |port: &Port| port.exclusive && port.key == Key::Pointee { param, leaf: 0 };
                 if theirs.tags != 0 && self.pair.interface.ports.iter().any(is_kept) {

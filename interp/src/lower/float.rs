@@ -63,7 +63,11 @@ impl Lowering<'_> {
     /// Applies the fast-math flags of a phi or a select to its value.
     pub(super) fn with_float_flags(&mut self, data: &InstData, value: Span) -> Span {
         // Vulkan lets a choice between floats lose the sign of a zero. AFTER need not take that freedom.
-        if self.rules.relaxed_floats && self.role == Role::Before && data.op != Op::Call {
+        if self.has_vulkan_floats()
+            && self.role == Role::Before
+            && data.op != Op::Call
+            && !(self.is_llvm() && data.flags.intersects(Flags::NNAN | Flags::NINF))
+        {
             return self.with_open_zeros(data, value);
         }
         if !data.flags.intersects(Flags::NNAN | Flags::NINF | Flags::NSZ) {

@@ -124,6 +124,11 @@ impl Lowering<'_> {
         let flags = data.flags | self.tables.body.modes.flags;
         let mut latitude =
             if self.is_llvm() { self.flag_latitude(data, flags, bits) } else { self.shader_latitude(data, bits) };
+        if self.is_llvm() && self.options.is_translation && self.role == super::Role::Before {
+            // A back end cannot make its target's arithmetic more exact than it is. Only OpenCL lets it rule out fusing.
+            let of_target = self.shader_latitude(data, bits);
+            latitude |= if self.has_vulkan_floats() { of_target } else { of_target - Latitude::CONTRACT };
+        }
         if self.options.floats == Floats::Strict {
             latitude &= Latitude::MODES;
         }
@@ -140,6 +145,14 @@ impl Lowering<'_> {
             forbidden,
             damage: if self.rules.fast_math_poisons { Damage::Poison } else { Damage::Unspecified },
         }
+    }
+
+    /// Whether it is a Vulkan shader, or LLVM IR that is translated to one.
+    pub(super) fn has_vulkan_floats(&self) -> bool {
+        self.rules.relaxed_floats
+            || self.options.is_translation
+                && self.role == super::Role::Before
+                && self.rules.environment == passproof_ir::Environment::Vulkan
     }
 
     fn flag_latitude(&self, data: &InstData, flags: Flags, bits: u8) -> Latitude {
@@ -169,7 +182,7 @@ impl Lowering<'_> {
                 |operands: &[Value]| operands.first().is_none_or(|width| width.literal() == Some(bits.into()));
             self.shader.is_some_and(|shader| shader.modes(mode).any(is_width))
         };
-        let (is_vulkan, is_precise) = (self.rules.relaxed_floats, data.flags.contains(Flags::PRECISE));
+        let (is_vulkan, is_precise) = (self.has_vulkan_floats(), data.flags.contains(Flags::PRECISE));
         let mut latitude = match self.fast_math_mask(data, bits) {
             Some(mask) => fast_math_latitude(mask),
             None if is_vulkan => {

@@ -138,6 +138,8 @@ pub struct Options {
     pub as_device: bool,
     /// Reads the members of DXIL's constant buffers from those buffers. Otherwise each is a global of its own, as clang has it.
     pub whole_constant_buffers: bool,
+    /// The sides are in different formats. [`Lowerer::pair`] sets this.
+    pub is_translation: bool,
 }
 
 /// Lowers valid modules, and keeps its buffers from one to the next.
@@ -170,6 +172,8 @@ impl Lowerer {
         // One pass replaces those globals by accesses to their buffers.
         let is_replaced = dxil::lists_constant_buffers(before.0) != dxil::lists_constant_buffers(after.0);
         let options = &Options { whole_constant_buffers: options.whole_constant_buffers || is_replaced, ..*options };
+        let [was_spirv, is_spirv] = [before, after].map(|side| side.0.dialect == passproof_ir::Dialect::Spirv);
+        let options = &Options { is_translation: was_spirv != is_spirv, ..*options };
         self.lower(before, Role::Before, options, &mut pair.before, &mut pair.interface)?;
         let exclusive = pair.interface.ports.iter().filter(|port| port.unshared);
         self.tables.unaliased = exclusive.fold(0, |params, port| match port.key {

@@ -31,6 +31,8 @@ impl Place {
 #[derive(Clone, Copy, Debug)]
 pub struct Traits {
     pub has_poison: bool,
+    /// Whether what comes from outside may be poison. In a translation it cannot, since SPIR-V has none.
+    pub takes_poison: bool,
     /// Whether it can matter which bits belong to pointers.
     pub tracks_pointers: bool,
 }
@@ -160,7 +162,7 @@ impl Resolver {
         }
         let from_outside = matches!(world.name(log), Some(Name::FirstLog | Name::ClobberedLog));
         Datum::from_fn(|field| match field {
-            Field::Poison if !self.traits.has_poison => Term::FALSE,
+            Field::Poison if !self.traits.has_poison || from_outside && !self.traits.takes_poison => Term::FALSE,
             Field::Object if !self.traits.tracks_pointers => Term::NULL,
             Field::Object if from_outside => world.terms.constant(OBJECT_WIDTH, UNTYPED),
             Field::Poison if from_outside && self.grain < 8 => {

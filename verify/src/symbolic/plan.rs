@@ -42,7 +42,7 @@ impl<'a> Plan<'a> {
         undef_inputs: bool,
     ) -> Plan<'a> {
         let any = |test: fn(&Program) -> bool| programs.into_iter().any(test);
-        let has_poison = programs[0].rules.has_poison;
+        let has_poison = any(|program| program.rules.has_poison);
         let has_heap = has_poison
             && any(|program| {
                 program.pointers_in_memory
@@ -73,7 +73,11 @@ impl<'a> Plan<'a> {
         Plan {
             unwritten: interface.ids().filter(|_| !may_be_written_outside).filter(is_unwritten).collect(),
             interface,
-            traits: Traits { has_poison, tracks_pointers },
+            traits: Traits {
+                has_poison,
+                takes_poison: programs.iter().all(|program| program.rules.has_poison),
+                tracks_pointers,
+            },
             has_heap,
             has_float_flags,
             undef_inputs,
@@ -133,7 +137,7 @@ impl<'a> Plan<'a> {
 
     /// A value from outside, whose bits and poison are named by `field`.
     pub fn outside(&self, world: &mut World, leaf: Leaf, mut field: impl FnMut(&mut World, Field) -> Term) -> Datum {
-        let poison = if self.traits.has_poison { field(world, Field::Poison) } else { Term::FALSE };
+        let poison = if self.traits.takes_poison { field(world, Field::Poison) } else { Term::FALSE };
         let untyped = self.traits.tracks_pointers && !matches!(leaf.class, Class::Int | Class::Float);
         let object = if untyped { world.terms.constant(OBJECT_WIDTH, UNTYPED) } else { Term::NULL };
         Datum { bits: field(world, Field::Bits), poison, object }

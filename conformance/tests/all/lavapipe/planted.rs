@@ -25,7 +25,7 @@ fn planted_faults_are_caught() {
     for &(fault, ..) in SPIRV.iter().take(scaled(3) as usize) {
         let out = tempfile::tempdir().unwrap();
         let limits = ["--cases", "400", "--max-findings", "1", "--no-reduce", "--out", out.path().to_str().unwrap()];
-        let ran = on_faulty_driver(fault, &[&["fuzz", "--seed", "1"], &limits[..]].concat());
+        let ran = on_faulty_driver(fault, &[&["fuzz", "--seed", "1", "--stage", "compute"], &limits[..]].concat());
         let [finding] = ran.findings() else { panic!("{fault} is missed") };
         let folder = out.path().join(finding["path"].as_str().unwrap());
         assert!(std::fs::read_to_string(folder.join("finding.amber")).unwrap().contains("EXPECT"));
