@@ -125,7 +125,7 @@ fn definitions(module: &Module) -> Vec<(String, Entry)> {
     named
 }
 
-fn function_name(module: &Module, func: Func) -> &str {
+pub(crate) fn function_name(module: &Module, func: Func) -> &str {
     match module.notes.decoration(module[func].notes, None, Decoration::LinkageAttributes) {
         Some(&[Value::Text(exported), ..]) => &module.symbols[exported],
         _ => &module.symbols[module[func].name],

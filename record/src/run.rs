@@ -78,7 +78,7 @@ pub struct SubjectRecord {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LeftOut {
-    /// A feature of the generator, or a kind of case in words.
+    /// A feature of the generator, an operation in backticks, or a kind of case in words.
     pub what: String,
     pub reason: String,
 }

@@ -9,6 +9,7 @@ use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::feedback::Feedback;
+use super::losses::Omissions;
 use super::plan::Plan;
 use crate::subject::Subject;
 
@@ -44,6 +45,7 @@ pub(super) struct Chunk<'a> {
     feedback: &'a Feedback,
     pub subject: Subject,
     options: generate::Options,
+    omissions: Omissions<'a>,
     /// The cases from here on are mutants.
     first_mutant: u64,
 }
@@ -53,7 +55,8 @@ impl<'a> Chunk<'a> {
     pub fn of(case: u64, plan: &'a Plan, feedback: &'a Feedback) -> Chunk<'a> {
         let mut rng = plan.chunk_rng(case);
         let (subject, mut options) = plan.draw(&mut rng);
-        options.disabled |= feedback.avoided(&mut rng) | feedback.losses.disabled(&mut rng);
+        let omissions = feedback.losses.omissions(&mut rng);
+        options.disabled |= feedback.avoided(&mut rng) | omissions.features;
         options.size = feedback.size(options.size, &mut rng).min(feedback.losses.size(options.size));
         // Mutants cannot share a module, so each costs a tool's start, and they are a smaller share where that is slow.
         let one_in = match (plan.corpus.is_empty(), feedback.kept().is_empty(), options.dialect) {
@@ -64,7 +67,7 @@ impl<'a> Chunk<'a> {
         };
         let size = plan.chunk_size();
         let mutants = size / one_in + u64::from(rng.random_range(0..one_in) < size % one_in);
-        Chunk { plan, feedback, subject, options, first_mutant: case - case % size + size - mutants }
+        Chunk { plan, feedback, subject, options, omissions, first_mutant: case - case % size + size - mutants }
     }
 
     /// The cases at the start of `cases` that go into one module.
@@ -84,6 +87,12 @@ impl<'a> Chunk<'a> {
 
     /// The module of a group, or of any part of one.
     pub fn module(&self, cases: &Range<u64>) -> Module {
+        let mut module = self.whole_module(cases);
+        self.omissions.apply(&mut module);
+        module
+    }
+
+    fn whole_module(&self, cases: &Range<u64>) -> Module {
         if cases.start < self.first_mutant {
             return generate::batch(cases.clone().map(|case| self.plan.seed_of(case)), &self.options);
         }

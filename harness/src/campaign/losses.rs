@@ -1,24 +1,25 @@
 //! Learns why cases are not compared, and stops making such cases.
 //!
-//! A translator may decline four cases in five, for dozens of reasons. The cases that are lost for one reason have some feature
-//! far more often than the others do, and that feature is then left out.
+//! A translator may decline four cases in five, for dozens of reasons. The cases that are lost for one reason have some *trait*, a
+//! feature of the generator or an operation, far more often than the others do. That trait is then left out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use passproof_formats::Format;
 use passproof_generate::Features;
-use passproof_record::LeftOut;
+use passproof_ir::{Contents, Function, Inst, Module, Op, Type};
+use passproof_record::{LeftOut, operations};
 use rand::Rng;
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 /// A campaign learns from so many of its first cases.
 pub(super) const LEARNING_CASES: u64 = 4096;
 /// Nothing changes after a round that lost no more than this share of its cases.
-const TOLERABLE: f64 = 0.12;
-/// The G statistic that chance reaches for one of a hundred features in about one try of twenty.
-const SIGNIFICANT: f64 = 10.5;
-/// One chunk in so many has one of the features that are left out, since it may still show other faults.
+const TOLERABLE: f64 = 0.1;
+/// The G statistic that chance seldom reaches for any of some hundreds of traits.
+const SIGNIFICANT: f64 = 12.0;
+/// One chunk in so many has one of the traits that are left out, since it may still show other faults.
 const RETRY_ONE_IN: u32 = 8;
 /// Cases shrink to no less than this part of their size.
 const MOST_SHRINKING: usize = 4;
@@ -28,10 +29,9 @@ const DECLINED_GROUPS: u32 = 2;
 /// What became of one generated case.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Fate {
-    case: u64,
-    /// The two halves of its features. Their names would make a checkpoint ten times as long.
-    features: [u64; 2],
-    loss: Option<Loss>,
+    pub case: u64,
+    pub traits: BTreeSet<String>,
+    pub loss: Option<Loss>,
 }
 
 /// Why a case was not compared.
@@ -43,38 +43,105 @@ pub(super) struct Loss {
     pub spreads: bool,
 }
 
+/// A [`Fate`] whose names are indices into those of the [`Losses`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Past {
+    traits: Vec<usize>,
+    reason: Option<usize>,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Losses {
-    fates: Vec<Fate>,
-    left_out: Vec<(Features, String)>,
+    /// Of traits and of reasons.
+    names: Vec<String>,
+    past: Vec<Past>,
+    left_out: Vec<LeftOut>,
     declined_groups: u32,
     /// The most cases that one module should have, if losses call for a limit.
     group: Option<u64>,
-    /// How often cases were made smaller, because no feature explained the losses.
+    /// How often cases were made smaller, because no trait explained the losses.
     shrinkings: usize,
 }
 
-impl Fate {
-    pub fn new(case: u64, features: Features, loss: Option<Loss>) -> Fate {
-        Fate { case, features: [features.bits() as u64, (features.bits() >> 64) as u64], loss }
-    }
+/// What the cases of one chunk go without.
+#[derive(Default)]
+pub(super) struct Omissions<'a> {
+    pub features: Features,
+    operations: BTreeSet<&'a str>,
+}
 
-    fn has_any(&self, features: Features) -> bool {
-        (u128::from(self.features[0]) | u128::from(self.features[1]) << 64) & features.bits() != 0
+/// The names of an instruction that a case can do without: its operation, and that with its type.
+fn operation_names(module: &Module, function: &Function, inst: Inst) -> Option<[String; 2]> {
+    let (data, types) = (&function[inst], &module.types);
+    let is_plumbing = matches!(data.op, Op::Phi | Op::Load | Op::Debug)
+        || types.contents(data.ty).intersects(Contents::POINTER | Contents::OPAQUE);
+    if is_plumbing || data.has_effects() {
+        return None;
     }
+    let name = format!("`{}`", operations::name(Format::of(module.dialect), data.op));
+    let ty = match function.operands(inst) {
+        &[first, ..] if types.scalar(data.ty) == Type::BOOL => module.type_of(function, first),
+        _ => data.ty,
+    };
+    let scalar = match types.kind(types.scalar(ty)) {
+        passproof_ir::TypeKind::Int { bits, signed } => format!("{}{bits}", if signed { 's' } else { 'i' }),
+        passproof_ir::TypeKind::Float { bits, .. } => format!("f{bits}"),
+        _ => "aggregates".to_owned(),
+    };
+    let typed = format!("{name} of {scalar}{}", if types.vector_len(ty).is_some() { " vectors" } else { "" });
+    Some([name, typed])
+}
 
-    fn reason(&self) -> Option<&str> {
-        self.loss.as_ref().map(|loss| loss.reason.as_str())
+/// The traits of the case that is made of `functions`.
+pub(super) fn traits<'m>(
+    module: &'m Module,
+    functions: impl Iterator<Item = &'m Function>,
+    features: Features,
+) -> BTreeSet<String> {
+    let features = Features::TABLE.iter().filter(|row| features.contains(row.0)).map(|row| row.1.to_owned());
+    let names =
+        |function: &'m Function| function.all_insts().filter_map(move |inst| operation_names(module, function, inst));
+    functions.flat_map(names).flatten().chain(features).collect()
+}
+
+impl Omissions<'_> {
+    /// Replaces each operation that is left out by an operand of its type, or else by zero.
+    pub fn apply(&self, module: &mut Module) {
+        if self.operations.is_empty() {
+            return;
+        }
+        for func in Vec::from_iter(module.funcs()) {
+            let function = &module[func];
+            let is_left_out = |&inst: &Inst| {
+                operation_names(module, function, inst)
+                    .is_some_and(|names| names.iter().any(|it| self.operations.contains(&**it)))
+            };
+            let unwanted = Vec::from_iter(function.all_insts().filter(is_left_out));
+            let mut editor = module.edit(func);
+            for inst in unwanted {
+                let ty = editor.function()[inst].ty;
+                let is_alike =
+                    |&operand: &passproof_ir::Value| operand.literal().is_none() && editor.type_of(operand) == ty;
+                let operand = editor.operands(inst).into_iter().find(is_alike);
+                let value = operand.unwrap_or_else(|| editor.module.zero(ty));
+                editor.replace(inst, value);
+            }
+        }
     }
 }
 
 impl Losses {
-    /// The features that one chunk goes without.
-    pub fn disabled(&self, rng: &mut SmallRng) -> Features {
-        match self.left_out.choose(rng) {
-            Some(&(retried, _)) if rng.random_ratio(1, RETRY_ONE_IN) => self.features() - retried,
-            _ => self.features(),
+    pub fn omissions(&self, rng: &mut SmallRng) -> Omissions<'_> {
+        let retries = !self.is_empty() && rng.random_ratio(1, RETRY_ONE_IN);
+        let (retried, mut omissions) =
+            (retries.then(|| rng.random_range(0..self.left_out.len())), Omissions::default());
+        for (_, LeftOut { what, .. }) in self.left_out.iter().enumerate().filter(|&(index, _)| Some(index) != retried) {
+            match Features::TABLE.iter().find(|row| row.1 == what) {
+                Some(row) => omissions.features |= row.0,
+                None => _ = omissions.operations.insert(what),
+            }
         }
+        omissions
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,23 +157,24 @@ impl Losses {
     }
 
     pub fn left_out(&self) -> Vec<LeftOut> {
-        let features = self.left_out.iter().map(|(feature, reason)| (feature.to_string(), reason.as_str()));
-        let groups = (self.declined_groups >= DECLINED_GROUPS)
-            .then(|| ("several cases in one module".to_owned(), "the tool takes them only one by one"));
-        let size =
-            (self.shrinkings > 0).then(|| ("large cases".to_owned(), "no feature explains the rest of the losses"));
-        features.chain(groups).chain(size).map(|(what, reason)| LeftOut { what, reason: reason.to_owned() }).collect()
-    }
-
-    fn features(&self) -> Features {
-        self.left_out.iter().map(|&(feature, _)| feature).collect()
+        let others = [
+            (
+                self.declined_groups >= DECLINED_GROUPS,
+                "several cases in one module",
+                "the tool takes them only one by one",
+            ),
+            (self.shrinkings > 0, "large cases", "nothing in particular explains the rest of the losses"),
+        ];
+        let others =
+            others.into_iter().filter(|row| row.0).map(|row| LeftOut { what: row.1.into(), reason: row.2.into() });
+        self.left_out.iter().cloned().chain(others).collect()
     }
 
     /// Takes in one round. Says whether more is left out now.
     pub fn learn(&mut self, mut round: Vec<Fate>, declined_groups: u32) -> bool {
         self.declined_groups += declined_groups;
         if round.is_empty() {
-            self.fates = Vec::new();
+            (self.names, self.past) = Default::default();
             return false;
         }
         let share = |wanted: fn(&Loss) -> bool| {
@@ -116,55 +184,66 @@ impl Losses {
         // A group that fails is run again in parts, so it pays only while most groups pass.
         self.group = [(0.25, 1), (0.05, 4)].into_iter().find(|row| share(|loss| loss.spreads) > row.0).map(|row| row.1);
         round.sort_by_key(|fate| fate.case);
-        self.fates.extend(round);
+        let first = self.past.len();
+        self.remember(round);
         if lost > TOLERABLE {
-            self.explain();
-            if self.left_out.len() == known && lost > 1.5 * TOLERABLE {
+            self.explain(first);
+            if self.left_out.len() <= known + 1 && lost > 2.0 * TOLERABLE {
                 self.shrinkings = (self.shrinkings + 1).min(MOST_SHRINKING - 1);
             }
         }
         self.left_out.len() > known
     }
 
-    /// Leaves out the features behind each reason for which cases are still lost, and then those behind all reasons together.
-    fn explain(&mut self) {
-        let (fates, earlier) = (std::mem::take(&mut self.fates), self.features());
-        let mut counts = BTreeMap::<&str, usize>::new();
-        fates
-            .iter()
-            .filter(|fate| !fate.has_any(earlier))
-            .filter_map(Fate::reason)
-            .for_each(|it| *counts.entry(it).or_default() += 1);
-        let mut reasons = Vec::from_iter(counts);
-        reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        for (reason, _) in reasons {
-            self.blame(fates.iter().collect(), reason, |fate| fate.reason() == Some(reason));
+    fn remember(&mut self, round: Vec<Fate>) {
+        let mut numbers: BTreeMap<String, usize> = self.names.iter().cloned().zip(0..).collect();
+        let mut number = |name: String| {
+            *numbers.entry(name).or_insert_with_key(|name| {
+                self.names.push(name.clone());
+                self.names.len() - 1
+            })
+        };
+        for Fate { traits, loss, .. } in round {
+            let traits = traits.into_iter().map(&mut number).collect();
+            self.past.push(Past { traits, reason: loss.map(|loss| number(loss.reason)) });
         }
-        let sent = fates.iter().filter(|fate| !fate.has_any(self.features())).collect();
-        self.blame(sent, "cases with it are lost for various reasons", |fate| fate.loss.is_some());
-        self.fates = fates;
     }
 
-    /// Leaves out one feature after another, while any tells the lost cases of `pool` from the rest.
-    fn blame(&mut self, mut pool: Vec<&Fate>, reason: &str, is_lost: impl Fn(&Fate) -> bool) {
+    /// Leaves out the traits behind each reason for which a case from `first` on was lost, and then those behind all together.
+    fn explain(&mut self, first: usize) {
+        let past = std::mem::take(&mut self.past);
+        for reason in past[first..].iter().filter_map(|case| case.reason).collect::<BTreeSet<usize>>() {
+            // A case that was lost for another reason may have had this one too.
+            let telling = past.iter().filter(|case| case.reason.is_none_or(|its| its == reason));
+            let is_ample = past.iter().filter(|case| case.reason.is_none()).count() * 3 >= past.len();
+            let pool = if is_ample { telling.collect() } else { past.iter().collect() };
+            self.blame(pool, &self.names[reason].clone(), |case| case.reason == Some(reason));
+        }
+        let is_left_out = Vec::from_iter(self.names.iter().map(|name| self.left_out.iter().any(|it| it.what == *name)));
+        let still_sent = past.iter().filter(|case| case.traits.iter().all(|&it| !is_left_out[it])).collect();
+        self.blame(still_sent, "cases with it are lost for various reasons", |case| case.reason.is_some());
+        self.past = past;
+    }
+
+    /// Leaves out one trait after another, while any tells the lost cases of `pool` from the rest.
+    fn blame(&mut self, mut pool: Vec<&Past>, reason: &str, is_lost: impl Fn(&Past) -> bool) {
         loop {
-            let evidence = |feature: Features| {
-                let mut table = [[0.0; 2]; 2];
-                pool.iter()
-                    .for_each(|fate| table[usize::from(fate.has_any(feature))][usize::from(is_lost(fate))] += 1.0);
-                (association(table), feature)
-            };
-            let best = Features::TABLE.iter().map(|row| evidence(row.0)).max_by(|a, b| a.0.total_cmp(&b.0));
-            let Some((SIGNIFICANT.., feature)) = best else { return };
-            pool.retain(|fate| !fate.has_any(feature));
-            if !self.features().contains(feature) {
-                self.left_out.push((feature, reason.to_owned()));
+            let (mut all, mut having) = ([0.0; 2], vec![[0.0; 2]; self.names.len()]);
+            for (case, column) in pool.iter().map(|case| (case, usize::from(is_lost(case)))) {
+                all[column] += 1.0;
+                case.traits.iter().for_each(|&it| having[it][column] += 1.0);
+            }
+            let evidence = having.into_iter().map(|with| association([[all[0] - with[0], all[1] - with[1]], with]));
+            let Some((best, SIGNIFICANT..)) = evidence.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) else { return };
+            pool.retain(|case| !case.traits.contains(&best));
+            if self.left_out.iter().all(|it| it.what != self.names[best]) {
+                self.left_out.push(LeftOut { what: self.names[best].clone(), reason: reason.to_owned() });
             }
         }
     }
 }
 
-/// The G statistic of counts by whether a case has a feature and whether it was lost. Zero unless the feature makes a loss likelier.
+/// The G statistic of counts by whether a case has a trait and whether it was lost. Zero unless the trait makes a loss likelier.
 fn association(table @ [[kept_without, lost_without], [kept_with, lost_with]]: [[f64; 2]; 2]) -> f64 {
     if lost_with * kept_without <= lost_without * kept_with {
         return 0.0;
@@ -179,22 +258,32 @@ fn association(table @ [[kept_without, lost_without], [kept_with, lost_with]]: [
 
 #[cfg(test)]
 mod tests {
-    use passproof_generate::{Options, features_of};
+    use passproof_generate::{Options, features_of, from_seed};
+    use rand::SeedableRng;
 
     use super::*;
 
     #[test]
     fn what_is_declined_is_left_out_and_nothing_else() {
-        let (declined, mut losses) = ([Features::HALVES, Features::SWITCHES], Losses::default());
+        let (declined, mut losses) = (["`xor`", "switches"], Losses::default());
+        let fate = |case, omissions: &Omissions| {
+            let options = Options { disabled: omissions.features, ..Options::default() };
+            let mut module = from_seed(case, &options);
+            omissions.apply(&mut module);
+            assert!(passproof_ir::validate(&module).is_ok());
+            let traits = traits(&module, module.funcs().map(|func| &module[func]), features_of(case, &options));
+            let cause = declined.into_iter().find(|&it| traits.contains(it));
+            Fate { case, traits, loss: cause.map(|it| Loss { reason: format!("no {it}"), spreads: true }) }
+        };
+        let mut lost = 0;
         for round in 0..3 {
-            let fate = |case| {
-                let features = features_of(case, &Options { disabled: losses.features(), ..Options::default() });
-                let cause = declined.iter().find(|&&feature| features.contains(feature));
-                Fate::new(case, features, cause.map(|feature| Loss { reason: format!("no {feature}"), spreads: true }))
-            };
-            losses.learn((64 * round..64 * (round + 1)).map(fate).collect(), 0);
+            let fates = (64 * round..64 * (round + 1))
+                .map(|case| fate(case, &losses.omissions(&mut SmallRng::seed_from_u64(case))));
+            let fates = Vec::from_iter(fates);
+            lost = fates.iter().filter(|fate| fate.loss.is_some()).count();
+            losses.learn(fates, 0);
         }
-        assert_eq!(losses.features(), Features::HALVES | Features::SWITCHES);
-        assert!(losses.left_out().iter().all(|it| it.reason == format!("no {}", it.what)));
+        assert_eq!(BTreeSet::from_iter(losses.left_out.iter().map(|it| &*it.what)), declined.into());
+        assert!(lost < 10, "{lost}");
     }
 }

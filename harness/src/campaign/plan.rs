@@ -182,7 +182,7 @@ impl Plan {
     /// A power of two, so that a tool's chunk lies within one of the generator's batches.
     pub(super) fn chunk_size(&self) -> u64 {
         let usual = match self.subject {
-            Some(Subject::Tool(_)) if self.format == Some(Format::Spirv) => CHUNK_OF_SHADERS,
+            Some(Subject::Tool(_)) if self.format == Some(Format::Spirv) || self.triple.is_some() => CHUNK_OF_SHADERS,
             Some(Subject::Tool(_)) => generate::BATCH,
             Some(Subject::Driver(_)) => CHUNK_ON_A_DRIVER,
             _ => CHUNK_IN_PROCESS,

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::cases::Chunk;
 use super::confirm::with_symptom;
 use super::feedback::{Feedback, NewBehaviour};
-use super::losses::{Fate, LEARNING_CASES, Loss};
+use super::losses::{self, Fate, LEARNING_CASES, Loss};
 use super::triage::{FailingCase, Triage};
 use super::{Context, Plan};
 use crate::counter::Counter;
@@ -185,7 +185,7 @@ impl<'a> Searcher<'a> {
         {
             self.learn(chunk, case, &Shapes::of_module(&before.module), &Shapes::of_module(&after.module));
         }
-        self.note_fate(chunk, case, &Vec::from_iter(&judgement.rulings), &judgement);
+        self.note_fate(chunk, case, &before.module, &Vec::from_iter(&judgement.rulings), &judgement);
         self.counter.single(&before.module, &judgement);
         self.left.start = case + 1;
         Ok(failed)
@@ -232,7 +232,7 @@ impl<'a> Searcher<'a> {
             } else if self.learns() {
                 self.learn(chunk, case, &old, &new);
             }
-            self.note_fate(chunk, case, &rulings, judgement);
+            self.note_fate(chunk, case, &before.module, &rulings, judgement);
             self.counter.case(old.digest != new.digest, rulings);
             self.left.start = case + 1;
             if self.must_pause() {
@@ -323,7 +323,7 @@ impl<'a> Searcher<'a> {
     }
 
     /// `rulings` are those of `judgement` that are about the case.
-    fn note_fate(&mut self, chunk: &Chunk, case: u64, rulings: &[&Ruling], judgement: &Judgement) {
+    fn note_fate(&mut self, chunk: &Chunk, case: u64, module: &Module, rulings: &[&Ruling], judgement: &Judgement) {
         let plan = self.search.plan;
         if !plan.feedback || !plan.is_external() || case / plan.shard.count >= LEARNING_CASES {
             return;
@@ -337,7 +337,12 @@ impl<'a> Searcher<'a> {
         let is_compared = rulings.clone().any(|ruling| ruling.conclusion.verdict().is_compared());
         let loss = if is_compared { None } else { rulings.next().map(reason) };
         let loss = loss.map(|reason| Loss { reason, spreads: !judgement.compared });
-        self.results.fates.extend(chunk.features(case).map(|features| Fate::new(case, features, loss)));
+        let is_its = |function: &&passproof_ir::Function| {
+            generate::seed_of(&module.symbols[function.name]).is_none_or(|seed| seed == plan.seed_of(case))
+        };
+        let traits =
+            |features| losses::traits(module, module.funcs().map(|func| &module[func]).filter(is_its), features);
+        self.results.fates.extend(chunk.features(case).map(|features| Fate { case, traits: traits(features), loss }));
     }
 
     /// Built-in passes are cheaper to run than to learn from.

@@ -156,7 +156,10 @@ impl Driver {
 }
 
 fn command_line(name: &str) -> Result<CommandLine> {
-    let program = std::env::current_exe().map_err(|cause| Error::Start { program: "passproof".to_owned(), cause })?;
+    // This name holds even if a new build has replaced the program in the middle of a run.
+    let own = std::path::Path::new("/proc/self/exe");
+    let program = if cfg!(target_os = "linux") { Ok(own.to_owned()) } else { std::env::current_exe() };
+    let program = program.map_err(|cause| Error::Start { program: "passproof".to_owned(), cause })?;
     Ok(CommandLine::from_words([&program.to_string_lossy(), SERVE, name]))
 }
 

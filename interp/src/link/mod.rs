@@ -6,6 +6,7 @@ mod complete;
 mod globals;
 mod launches;
 mod ports;
+mod translation;
 
 use std::fmt;
 
@@ -91,6 +92,7 @@ pub(crate) fn link(pair: &mut Pair, theirs: &Interface, sides: [(&Module, Entry)
     linker.link_memory_models();
     linker.renumber();
     linker.link_calls();
+    linker.link_parameter_promises();
     linker.link_claims()?;
     // A side that only copies bytes must still carry the pointers among them.
     let has_pointers = pair.before.pointers_in_memory || pair.after.pointers_in_memory;

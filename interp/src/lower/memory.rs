@@ -72,7 +72,10 @@ impl Lowering<'_> {
             _ => Some(1),
         };
         let Some(count) = count else { return unsupported("an alloca of variable size") };
-        let align = data.align.unwrap_or(types.preferred_align(data.element));
+        let mut align = data.align.unwrap_or(types.preferred_align(data.element));
+        if data.op == Op::Variable {
+            align = align.max(self.variable_align(data.notes, data.element));
+        }
         let pointer = self.add_local(types.size(data.element).saturating_mul(count), align, data.ty)?;
         if let (Op::Variable, Some(&initializer)) = (data.op, operation.args.first()) {
             self.store(data.element, pointer, initializer, Manner::PLAIN);

@@ -47,6 +47,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
+pub(crate) use self::annotation::parameter_promise;
 use self::call::Calls;
 use self::code::{Code, Facts};
 pub(crate) use self::constant::shape;
@@ -215,7 +216,9 @@ impl Lowerer {
         program: &'a mut Program,
         interface: &'a mut Interface,
     ) -> Lowering<'a> {
-        let rules = module.rules();
+        let mut rules = module.rules();
+        // The target of a translation has no load that may race.
+        rules.racing_load_is_undefined |= options.is_translation;
         program.reset(rules);
         interface.clear();
         self.ports.clear();

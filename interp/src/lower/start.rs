@@ -151,6 +151,10 @@ impl Lowering<'_> {
         // What launches a kernel copies real bytes into its arguments.
         let (mut exclusive, mut defined, mut non_null) = (is_logical, !self.rules.has_poison || is_kernel, is_logical);
         let (mut is_uniform, mut is_writable) = (is_kernel, false);
+        let mut promises = module.notes[module[func].params[param as usize].notes]
+            .iter()
+            .filter_map(|&note| super::parameter_promise(module, note));
+        exclusive |= promises.any(|promise| promise == spirv::FunctionParameterAttribute::NoAlias);
         for (attribute, _) in module.notes.attributes(module[func].notes, Place::Param(param)) {
             match attribute {
                 Attribute::NoUndef => defined = true,

@@ -27,7 +27,7 @@ fn planted_faults_are_caught() {
         let limits = ["--cases", "400", "--max-findings", "1", "--no-reduce", "--out", out.path().to_str().unwrap()];
         let ran = on_faulty_driver(fault, &[&["fuzz", "--seed", "1", "--stage", "compute"], &limits[..]].concat());
         let [finding] = ran.findings() else { panic!("{fault} is missed") };
-        let folder = out.path().join(finding["path"].as_str().unwrap());
+        let folder = std::path::Path::new(finding["module"].as_str().unwrap()).parent().unwrap();
         assert!(std::fs::read_to_string(folder.join("finding.amber")).unwrap().contains("EXPECT"));
         let replay = ["replay", folder.to_str().unwrap()];
         assert_eq!([fault, "none"].map(|fault| on_faulty_driver(fault, &replay).status), [1, 0], "{fault}");

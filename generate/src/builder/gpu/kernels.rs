@@ -173,10 +173,21 @@ impl Builder<'_, '_> {
         };
         let space = self.label.program * BATCH as u32 + (self.label.seed % BATCH) as u32;
         let register = self.bindings.take();
-        let binding = [self.word(space), self.word(register), self.word(1), self.word(0), self.null(Type::PTR)];
+        let name = self.resource_name(&format!("b{space}_{register}"));
+        let binding = [self.word(space), self.word(register), self.word(1), self.word(0), name];
         let handle = self.target_call(&self.hlsl_intrinsic("resource.handlefrombinding"), handle, &binding, false);
         let pointer = self.module.types.pointer(triple.conventions().buffers);
         self.target_call(&self.hlsl_intrinsic("resource.getpointer"), pointer, &[handle, index], false)
+    }
+
+    /// A C string, as clang gives each binding. The SPIR-V back end names its variable by it.
+    fn resource_name(&mut self, name: &str) -> Value {
+        let bytes = Vec::from_iter(name.bytes().chain([0]).map(|byte| self.module.int(Type::I8, byte.into())));
+        let ty = self.module.types.array(Type::I8, bytes.len() as u64);
+        let (init, global) = (self.module.aggregate(ty, &bytes), self.add_global(ty, passproof_ir::AddrSpace(0)));
+        let data = &mut self.module[global];
+        (data.init, data.constant, data.linkage) = (Some(init), true, passproof_ir::Linkage::Private);
+        global.into()
     }
 
     /// The address and alignment of the invocation's own element of a new input or output.

@@ -7,3 +7,4 @@ mod spirv;
 pub(super) use self::aliasing::Aliasing;
 pub(super) use self::llvm::{calling_convention, keyword};
 pub(super) use self::spirv::decoration_text;
+pub(crate) use self::spirv::parameter_promise;

@@ -22,6 +22,15 @@ pub(in crate::lower) fn decoration_text(
     Some((vocabulary::decoration(decoration), member, text))
 }
 
+/// What `note` promises of a parameter, if LLVM IR has an attribute for that. Linking holds a translation to those.
+pub(crate) fn parameter_promise(module: &Module, note: Note) -> Option<spirv::FunctionParameterAttribute> {
+    use spirv::FunctionParameterAttribute::{self as Attribute, *};
+    let NoteKind::Decoration { decoration, .. } = module.notes[note].kind else { return None };
+    let attribute = Attribute::from_u32(module.notes.operands(note).first()?.literal()?)?;
+    let has_twin = matches!(attribute, Zext | Sext | NoAlias | NoCapture | NoWrite | NoReadWrite);
+    (decoration == Decoration::FuncParamAttr as u32 && has_twin).then_some(attribute)
+}
+
 /// The bits of a mask, from the lowest.
 fn bits(mask: u32) -> impl Iterator<Item = u32> {
     crate::concrete::lanes_of(mask.into()).map(|position| 1 << position)
@@ -33,6 +42,7 @@ impl Lowering<'_> {
         for &note in &module.notes[notes] {
             // Accesses are held to these two, wherever they stand.
             let is_checked = matches!(module.notes[note].kind, NoteKind::Decoration { decoration, .. } if [Decoration::NonWritable as u32, Decoration::NonReadable as u32].contains(&decoration));
+            let is_checked = is_checked || self.options.is_translation && parameter_promise(module, note).is_some();
             let Some((class, member, text)) = decoration_text(module, note).filter(|_| !is_checked) else { continue };
             if let Some(obligation) = class.obligation() {
                 let member = member.map_or(String::new(), |member| format!(" on member {member}"));
