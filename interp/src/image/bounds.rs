@@ -22,6 +22,8 @@ const SURE_BIAS: f64 = 2.0;
 const LEAST_LOD: f64 = -16.0;
 /// A device may turn the layer into an integer, and count the faces of cubes, before it clamps.
 const GREATEST_LAYER: f64 = 16_777_216.0;
+/// A device may square a gradient, in texels, which must not overflow.
+const GREATEST_GRADIENT: f64 = 1e15;
 /// A filter may subtract and sum texels, which must not overflow.
 const GREATEST_TEXEL: f64 = f32::MAX as f64 / 16.0;
 /// A device may project the directions of a quad on a cube's face before it takes their differences. That gives the ideal level
@@ -40,7 +42,8 @@ fn magnitude([low, high]: Range) -> f64 {
 impl Texture<'_> {
     /// The range of each channel, for operands in these ranges. `None` if they are too wide to tell.
     pub fn bounds(&self, query: Query<Range>) -> Option<[Range; 4]> {
-        if magnitude(query.layer) > GREATEST_LAYER {
+        let is_too_steep = query.gradients.as_flattened().iter().any(|&change| magnitude(change) > GREATEST_GRADIENT);
+        if magnitude(query.layer) > GREATEST_LAYER || is_too_steep {
             return None;
         }
         let (lod, last) = (self.lod_range(&query), f64::from(self.shape.levels - 1));

@@ -7,7 +7,7 @@ use passproof_interp::reflection::{SAMPLER_CLASS, image_type, opaque_type};
 use passproof_ir::{Global, Module, TypeKind};
 use spirv::{Decoration, Op, StorageClass};
 
-use super::texels::{pack, texel_bytes, unpack, vulkan_format};
+use super::texels::{pack, steady, texel_bytes, unpack, vulkan_format};
 use super::usage::Sampling;
 use super::{Observed, ordinary, words_of};
 use crate::job::{Binding, Bytes, Descriptor, Format, Image, Kind, Stage};
@@ -162,7 +162,7 @@ impl Resource {
                         channel if self.is_depth() => f32::from(channel == 3).to_bits(),
                         channel => format
                             .kept(channel, word)
-                            .map(|kept| if format.holds_floats() { ordinary(kept) } else { kept })
+                            .map(|kept| if format.holds_floats() { steady(format, channel, ordinary(kept)) } else { kept })
                             .unwrap_or(0),
                     };
                     inputs.values.row_mut(leaf)[lane] = word.into();

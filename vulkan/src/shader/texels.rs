@@ -42,6 +42,16 @@ fn steps(encoding: Encoding, bits: u8) -> f32 {
     ((1u32 << (bits - u8::from(encoding == Encoding::Snorm))) - 1) as f32
 }
 
+/// The nearest channel toward zero that reads the same on any device. Vulkan does not say how a normalised one is rounded, and a
+/// device may multiply by a reciprocal where another divides.
+pub(super) fn steady(format: TexelFormat, channel: usize, word: u32) -> u32 {
+    let (Encoding::Unorm | Encoding::Snorm, bits @ 1..) = (format.encoding, format.bits[channel]) else { return word };
+    let (steps, number) = (steps(format.encoding, bits), f32::from_bits(word));
+    let codes = (0..=(number.abs() * steps).round() as u32).rev().map(|code| code as f32);
+    let mut steady = codes.filter(|code| code / steps == code * steps.recip()).map(|code| code / steps);
+    (steady.next().unwrap_or(0.0).copysign(number) + 0.0).to_bits()
+}
+
 /// Appends the texel whose channels are `words`, which the format can hold.
 pub(super) fn pack(format: TexelFormat, words: impl Iterator<Item = u32>, bytes: &mut Vec<u8>) {
     let (mut texel, mut position) = (0u128, 0);
