@@ -18,7 +18,13 @@ pub(super) const LEARNING_CASES: u64 = 4096;
 /// Nothing changes after a round that lost no more than this share of its cases.
 const TOLERABLE: f64 = 0.1;
 /// The G statistic that chance seldom reaches for any of some hundreds of traits.
-const SIGNIFICANT: f64 = 12.0;
+const SIGNIFICANT: f64 = 13.0;
+/// One lost case has many rare traits, so it takes this many to blame one.
+const FEWEST_LOST: f64 = 2.0;
+/// A trait stays if fewer than this share of its cases are lost, since far more would go than is gained.
+const LEAST_SHARE_LOST: f64 = 0.12;
+/// What the G statistic of an operation with its type must exceed that of the whole operation by.
+const PRICE_OF_TYPE: f64 = 2.0;
 /// One chunk in so many has one of the traits that are left out, since it may still show other faults.
 const RETRY_ONE_IN: u32 = 8;
 /// Cases shrink to no less than this part of their size.
@@ -48,6 +54,7 @@ pub(super) struct Loss {
 struct Past {
     traits: Vec<usize>,
     reason: Option<usize>,
+    spreads: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -205,7 +212,8 @@ impl Losses {
         };
         for Fate { traits, loss, .. } in round {
             let traits = traits.into_iter().map(&mut number).collect();
-            self.past.push(Past { traits, reason: loss.map(|loss| number(loss.reason)) });
+            let spreads = loss.as_ref().is_some_and(|loss| loss.spreads);
+            self.past.push(Past { traits, spreads, reason: loss.map(|loss| number(loss.reason)) });
         }
     }
 
@@ -221,7 +229,7 @@ impl Losses {
         }
         let is_left_out = Vec::from_iter(self.names.iter().map(|name| self.left_out.iter().any(|it| it.what == *name)));
         let still_sent = past.iter().filter(|case| case.traits.iter().all(|&it| !is_left_out[it])).collect();
-        self.blame(still_sent, "cases with it are lost for various reasons", |case| case.reason.is_some());
+        self.blame(still_sent, "cases with it are lost for various reasons", |case| case.spreads);
         self.past = past;
     }
 
@@ -233,7 +241,16 @@ impl Losses {
                 all[column] += 1.0;
                 case.traits.iter().for_each(|&it| having[it][column] += 1.0);
             }
-            let evidence = having.into_iter().map(|with| association([[all[0] - with[0], all[1] - with[1]], with]));
+            // An operation may be what keeps a case well defined, so only the tool's own refusals count against one.
+            let is_the_tools = pool.iter().any(|case| case.spreads && is_lost(case));
+            let evidence = having.into_iter().zip(&self.names).map(|(with @ [kept, lost], name)| {
+                let is_feature = Features::TABLE.iter().any(|row| row.1 == name);
+                if lost < FEWEST_LOST.max(LEAST_SHARE_LOST * (kept + lost)) || !is_feature && !is_the_tools {
+                    return 0.0;
+                }
+                let price = if is_feature || name.ends_with('`') { 0.0 } else { PRICE_OF_TYPE };
+                association([[all[0] - kept, all[1] - lost], with]) - price
+            });
             let Some((best, SIGNIFICANT..)) = evidence.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) else { return };
             pool.retain(|case| !case.traits.contains(&best));
             if self.left_out.iter().all(|it| it.what != self.names[best]) {

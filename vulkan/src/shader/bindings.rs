@@ -162,7 +162,11 @@ impl Resource {
                         channel if self.is_depth() => f32::from(channel == 3).to_bits(),
                         channel => format
                             .kept(channel, word)
-                            .map(|kept| if format.holds_floats() { steady(format, channel, ordinary(kept)) } else { kept })
+                            .map(
+                                |kept| {
+                                    if format.holds_floats() { steady(format, channel, ordinary(kept)) } else { kept }
+                                },
+                            )
                             .unwrap_or(0),
                     };
                     inputs.values.row_mut(leaf)[lane] = word.into();
