@@ -56,7 +56,7 @@ impl Ran {
 
 pub const FINDINGS: &[&str] = &["differs", "invalid", "contract", "crash", "hang"];
 
-/// Runs a command with `--json`, in a folder that is then removed, with the newest SPIRV-Tools on its path and
+/// Runs a command with `--json`, in a folder that is then removed, with the newest SPIRV-Tools and naga on its path, and
 /// lavapipe as its Vulkan driver.
 pub fn passproof<Word: AsRef<OsStr>>(words: impl IntoIterator<Item = Word>) -> Ran {
     passproof_with(&[], words)
@@ -67,7 +67,8 @@ pub fn passproof_with<Word: AsRef<OsStr>>(variables: &[(&str, &OsStr)], words: i
     let (folder, path) =
         (tempfile::tempdir().expect("there is a temporary folder"), env::var_os("PATH").unwrap_or_default());
     let path =
-        env::join_paths([spirv_tool(2026, "")].into_iter().chain(env::split_paths(&path))).expect("PATH is whole");
+        env::join_paths([spirv_tool(2026, ""), crate::peer("naga/bin")].into_iter().chain(env::split_paths(&path)))
+            .expect("PATH is whole");
     let mut command = Command::new(binary());
     command.env(lavapipe::DRIVER_FILES, lavapipe::manifest()).envs(variables.iter().copied());
     let output =

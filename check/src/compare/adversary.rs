@@ -69,7 +69,11 @@ fn expands_division(pair: &Pair) -> bool {
 }
 
 pub(super) fn adversaries(pair: &Pair, doubt: Option<&Reason>) -> impl Iterator<Item = Role> + use<> {
-    let freedoms = if expands_division(pair) { Latitude::empty() } else { gained(pair) };
+    let mut freedoms = if expands_division(pair) { Latitude::empty() } else { gained(pair) };
+    // Two formats spell the other freedoms too differently to be counted.
+    if pair.before.rules.has_poison != pair.after.rules.has_poison {
+        freedoms &= Latitude::REWRITES;
+    }
     // If BEFORE has such an index too, an input may already break its promise.
     let is_before_clean =
         || !pair.before.opaques.iter().any(|opaque| pair.interface.names[opaque.operation as usize] == UNIFORM_INDEX);

@@ -257,8 +257,8 @@ impl Tool {
         }
     }
 
-    pub(super) fn survives(&self, format: Format, triple: &str) -> bool {
-        matches!(self.trial(format, triple), Ok(Trial::Passed))
+    pub(super) fn survives(&self, format: Format) -> bool {
+        matches!(self.trial(format, ""), Ok(Trial::Passed))
     }
 
     fn trial(&self, format: Format, triple: &str) -> Result<Trial> {

@@ -162,8 +162,17 @@ impl<W: Word, const L: usize> Engine<W, L> {
             let mut total = self.frames.get(active[0], identity, team.lane);
             for (position, &frame) in active.iter().enumerate() {
                 let (earlier, own) = (total, self.frames.get(frame, value, team.lane));
-                total = match position {
-                    0 => own,
+                total = match (position, combine) {
+                    // A device may flush a denormal although there is nothing to combine it with.
+                    (0, Combine::Float(_, latitude))
+                        if team.job.tracking.rounding == crate::program::Latitude::ROUNDING =>
+                    {
+                        own.map(|own| {
+                            let least = Combine::Float(crate::primitive::FloatFn::MinNum, latitude);
+                            combined(team.job, least, team.job.program.width(result), own, own)
+                        })
+                    }
+                    (0, _) => own,
                     _ => {
                         earlier.zip(own).map(|(a, b)| combined(team.job, combine, team.job.program.width(result), a, b))
                     }

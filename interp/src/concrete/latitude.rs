@@ -164,6 +164,15 @@ fn exactly(op: FloatFn, latitude: Latitude, format: Format, operands: [u64; 3]) 
         return anything;
     }
     let is_zero = |a| format.class(a) & classes::ZERO != 0;
+    // A device may multiply a huge factor by a later one first, and zero times that infinity is no zero.
+    let is_huge = |a| format.value(a).abs() > format.greatest().sqrt();
+    if op == Mul
+        && latitude.contains(Latitude::ROUNDING | Latitude::REGROUP)
+        && is_zero(result)
+        && (is_huge(a) || is_huge(b))
+    {
+        return anything;
+    }
     let free_sign = is_rewritable || latitude.contains(Latitude::ZERO_SIGN);
     // Each of these may give a number for a quiet NaN, and either that or a NaN for a signalling one.
     if matches!(op, MinNum | MaxNum | Pow) && [a, b].iter().any(|&a| format.class(a) == classes::SIGNALLING_NAN)

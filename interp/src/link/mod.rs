@@ -85,6 +85,7 @@ pub(crate) fn link(pair: &mut Pair, theirs: &Interface, sides: [(&Module, Entry)
     let mut linker =
         Linker { pair, theirs, modules, entries, ports: Default::default(), own_ports, new_leaves: Vec::new() };
     linker.check_levels()?;
+    linker.check_translation()?;
     linker.link_symbols()?;
     linker.link_launches()?;
     linker.link_ports()?;

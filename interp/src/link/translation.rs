@@ -1,12 +1,13 @@
-//! What a translation to SPIR-V may promise of parameters: no more than the LLVM IR did.
+//! What is particular to a translation from LLVM IR to SPIR-V.
 
-use passproof_ir::{Attribute, Dialect, Func, Module, Place};
+use passproof_ir::{Attribute, Dialect, Environment, Func, Module, Place};
 use spirv::FunctionParameterAttribute as Promise;
 
 use super::{Discrepancy, Linker};
 use crate::Entry;
 use crate::entry::function_name;
-use crate::lower::parameter_promise;
+use crate::interface::Key;
+use crate::lower::{Result, Unsupported, parameter_promise};
 use crate::program::Obligation;
 
 fn states(module: &Module, func: Func, param: u32, promise: Promise) -> bool {
@@ -24,6 +25,23 @@ fn states(module: &Module, func: Func, param: u32, promise: Promise) -> bool {
 }
 
 impl Linker<'_> {
+    /// Vulkan's ABI has no variable that others can name, and no built-in outside an entry point.
+    pub(super) fn check_translation(&self) -> Result<()> {
+        let (ours, theirs) = (&self.pair.interface.ports, &self.theirs.ports);
+        let has_global = ours.iter().any(|port| matches!(port.key, Key::Global(_)) && !port.only_default_is_sure);
+        let is_function = matches!(self.entries[1], Entry::Function(_));
+        let what = match self.modules.map(|module| (module.dialect, module.environment())) {
+            [(Dialect::Spirv, _), _] | [_, (Dialect::Llvm | Dialect::Dxc, _)] => return Ok(()),
+            [_, (_, Environment::Vulkan)] if has_global => "a visible variable",
+            _ if is_function && theirs.iter().any(|port| matches!(port.key, Key::Input(_))) => {
+                "a built-in outside an entry point"
+            }
+            _ => return Ok(()),
+        };
+        Err(Unsupported::Interface(format!("{what} has no counterpart in SPIR-V")))
+    }
+
+    /// It may promise no more of a parameter than the LLVM IR did.
     pub(super) fn link_parameter_promises(&mut self) {
         let [before, after] = self.modules;
         if before.dialect == Dialect::Spirv || after.dialect != Dialect::Spirv {

@@ -217,7 +217,8 @@ impl Lowerer {
         interface: &'a mut Interface,
     ) -> Lowering<'a> {
         let mut rules = module.rules();
-        // The target of a translation has no load that may race.
+        // The target of a translation has no load that may race, and its own meaning for a volatile access.
+        rules.strict_volatile &= !options.is_translation;
         rules.racing_load_is_undefined |= options.is_translation;
         program.reset(rules);
         interface.clear();

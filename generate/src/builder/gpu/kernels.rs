@@ -209,7 +209,13 @@ impl Builder<'_, '_> {
         self.insert(InstData { align: Some(align), ..InstData::new(Op::Load, ty) }, &[pointer])
     }
 
-    pub fn kernel_output(&mut self, triple: Triple, value: Value) {
+    pub fn kernel_output(&mut self, triple: Triple, mut value: Value) {
+        // A shader's buffers hold no booleans.
+        let ty = self.type_of(value);
+        if !triple.has_kernels() && self.types().scalar(ty) == Type::BOOL {
+            let words = self.types().vector_len(ty).map_or(Type::I32, |len| self.module.types.vector(Type::I32, len));
+            value = self.insert(InstData::new(Op::Cast(passproof_ir::CastOp::ZExt), words), &[value]);
+        }
         let (pointer, align) = self.own_slot(triple, self.type_of(value), true);
         self.insert(InstData { align: Some(align), ..InstData::new(Op::Store, Type::VOID) }, &[pointer, value]);
     }
