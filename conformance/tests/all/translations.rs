@@ -21,7 +21,7 @@ const SHADER: &str = r#"target triple = "spirv-unknown-vulkan-compute"
 @name = private constant [2 x i8] c"b\00"
 define void @main() "hlsl.numthreads"="4,1,1" "hlsl.shader"="compute" {
   %buffer = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @name)
-  %id = call i32 @llvm.spv.thread.id.i32(i32 0)
+  %id = call i32 @llvm.spv.thread.id.in.group.i32(i32 0)
   %own = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %buffer, i32 %id)
   %old = load i32, ptr addrspace(11) %own, align 4
   %new = add i32 %old, 7

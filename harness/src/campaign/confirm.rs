@@ -43,7 +43,7 @@ pub(super) fn confirm(
     let sighting = context.sighting(plan, &finding, &pending, failed);
     context.folder.announce(plan.empty_record(), &sighting)?;
     let budget = Budget { deadline, ..Budget::FINDING };
-    let (finding, failure) = if plan.reduce {
+    let (finding, failure) = if plan.reduce && !failed.stays_whole {
         let failure = match failed.aim {
             Some(change) => reducing::toward_change(failure, change, triage.touched(), judge.settings(), budget)?,
             None => failure,

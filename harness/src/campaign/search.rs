@@ -314,6 +314,7 @@ impl<'a> Searcher<'a> {
             kinds: InstKinds::of_module(&failure.before.module),
             changes,
             aim: None,
+            stays_whole: false,
             features: chunk.features(case),
         };
         if self.search.save_first(failure, &failed)? {

@@ -29,6 +29,8 @@ const OVERDRAFT: i64 = 6;
 const PATIENCE: u64 = 3;
 /// Each reduction that brings nothing new doubles the price of the next such one, this many times.
 const MOST_DOUBLINGS: u64 = 4;
+/// So many samples are reduced at once, and more as the search earns them. A translator declines cases in dozens of ways.
+const FREE_SAMPLES: i64 = 3;
 /// Past this, the ways in which one finding shows are merged, and it explains more cases.
 const MOST_WAYS: usize = 6;
 /// A change that so many reductions kept without it proving to be a fault is probably harmless, and waits for credit.
@@ -58,6 +60,9 @@ pub(super) struct FailingCase {
     /// The one of those that its reduction is to keep.
     pub aim: Option<u32>,
     pub features: Option<Features>,
+    /// It is a sample that is kept as it was found.
+    #[serde(default)]
+    pub stays_whole: bool,
 }
 
 impl FailingCase {
@@ -240,6 +245,10 @@ impl Triage {
         let mut chosen: Vec<_> = chosen.into_values().collect();
         // If the time runs out, it should do so on a hang.
         chosen.sort_by_key(|failed| (failed.is_slow, failed.case));
+        let room = FREE_SAMPLES + self.credit.max(0) / PRICE_WITH_TOOL - self.samples(std::iter::empty()) as i64;
+        let is_sample =
+            |failed: &&mut FailingCase| self.pending.get(&failed.symptom).is_some_and(|it| !it.verdict.is_finding());
+        chosen.iter_mut().filter(is_sample).skip(room.max(0) as usize).for_each(|failed| failed.stays_whole = true);
         chosen
     }
 

@@ -173,6 +173,11 @@ fn exactly(op: FloatFn, latitude: Latitude, format: Format, operands: [u64; 3]) 
     {
         return anything;
     }
+    // It may also add a later term to one of two that cancel here, and so lose the bits of that term.
+    let cancels = 2.0 * format.value(result).abs() < format.value(a).abs().max(format.value(b).abs());
+    if matches!(op, Add | Sub) && latitude.contains(Latitude::ROUNDING | Latitude::REGROUP) && cancels {
+        return None;
+    }
     let free_sign = is_rewritable || latitude.contains(Latitude::ZERO_SIGN);
     // Each of these may give a number for a quiet NaN, and either that or a NaN for a signalling one.
     if matches!(op, MinNum | MaxNum | Pow) && [a, b].iter().any(|&a| format.class(a) == classes::SIGNALLING_NAN)
