@@ -13,6 +13,7 @@ use passproof_ir::Module;
 
 use super::constants::{sizes_in, with_constants};
 use super::evidence::Tally;
+use super::execution::is_invented;
 use super::refinement::{Outcomes, Parting};
 use super::search::{Effort, arrangement, count, usual_fuel};
 use super::shrink::zero_inputs;
@@ -89,6 +90,8 @@ impl Comparer {
         {
             return Ok(Outcome::Unknown(unsupported.into()));
         }
+        // Two interpreted programs share such numbers, and a device has its own.
+        pair.before.opaques.iter_mut().filter(|opaque| is_invented(opaque)).for_each(|opaque| opaque.made_up = true);
         executor.load(module, entry, &pair.interface)?;
         let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut session = Session {

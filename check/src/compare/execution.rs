@@ -179,8 +179,6 @@ fn is_shown(opaque: &Opaque) -> bool {
 
 /// The outputs that change, or are never reached, once all that is made up counts as unspecified.
 fn made_up(job: Job, outputs: &BTreeMap<String, Value>) -> Vec<String> {
-    let is_invented =
-        |opaque: &Opaque| opaque.sampling.is_none() && (!opaque.results.is_empty() || opaque.callee.is_some());
     if outputs.is_empty() || !job.program.opaques.iter().any(is_invented) {
         return Vec::new();
     }
@@ -258,4 +256,9 @@ impl fmt::Display for Execution {
         self.halted.iter().try_for_each(|halted| writeln!(f, "stopped: {halted}"))?;
         write!(f, "{} instructions", self.instructions)
     }
+}
+
+/// Whether the interpreter has no model of what an operation gives, and gives any number that follows from its operands.
+pub(super) fn is_invented(opaque: &Opaque) -> bool {
+    opaque.sampling.is_none() && (!opaque.results.is_empty() || opaque.callee.is_some())
 }

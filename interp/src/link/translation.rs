@@ -8,7 +8,7 @@ use crate::Entry;
 use crate::entry::function_name;
 use crate::interface::Key;
 use crate::lower::{Result, Unsupported, parameter_promise};
-use crate::program::Obligation;
+use crate::program::{Obligation, Uses};
 
 fn states(module: &Module, func: Func, param: u32, promise: Promise) -> bool {
     module.notes.attributes(module[func].notes, Place::Param(param)).any(|(attribute, _)| match (promise, attribute) {
@@ -25,17 +25,16 @@ fn states(module: &Module, func: Func, param: u32, promise: Promise) -> bool {
 }
 
 impl Linker<'_> {
-    /// Vulkan's ABI has no variable that others can name, and no built-in outside an entry point.
+    /// Vulkan's ABI has no variable that others can name, and only an entry point gives built-ins their values.
     pub(super) fn check_translation(&self) -> Result<()> {
         let (ours, theirs) = (&self.pair.interface.ports, &self.theirs.ports);
         let has_global = ours.iter().any(|port| matches!(port.key, Key::Global(_)) && !port.only_default_is_sure);
-        let is_function = matches!(self.entries[1], Entry::Function(_));
+        let has_built_in = theirs.iter().any(|port| matches!(port.key, Key::Input(_)))
+            || self.pair.interface.launches.uses.intersects(Uses::IDS);
         let what = match self.modules.map(|module| (module.dialect, module.environment())) {
             [(Dialect::Spirv, _), _] | [_, (Dialect::Llvm | Dialect::Dxc, _)] => return Ok(()),
             [_, (_, Environment::Vulkan)] if has_global => "a visible variable",
-            _ if is_function && theirs.iter().any(|port| matches!(port.key, Key::Input(_))) => {
-                "a built-in outside an entry point"
-            }
+            _ if has_built_in && matches!(self.entries[1], Entry::Function(_)) => "a built-in outside an entry point",
             _ => return Ok(()),
         };
         Err(Unsupported::Interface(format!("{what} has no counterpart in SPIR-V")))
