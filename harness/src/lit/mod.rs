@@ -14,13 +14,15 @@ use crate::check::Check;
 use crate::error::{Error, Result};
 use crate::known::Tested;
 use crate::source::{FileKind, Source};
-use crate::subject::{Subject, Tool};
+use crate::subject::{Applied, Made, Subject, Tool};
 
 /// One run of `opt` on a test.
 struct Item {
     path: PathBuf,
     line: usize,
     subject: Subject,
+    /// `opt` with no passes, if it changes what the test means as it reads it.
+    reader: Option<Subject>,
 }
 
 /// Checks the `.ll` tests in and under `tests` with the `opt` of `build`. No other program on a RUN line is started.
@@ -36,8 +38,9 @@ pub fn run(check: &Check, tests: &Path, build: &Path) -> Result<Record> {
         for Invocation { line, flags } in script::invocations(&String::from_utf8_lossy(&text), &path) {
             match flags {
                 Ok(flags) => {
+                    let reader = reading_flags(&flags, &text).map(|flags| subject(&opt, &flags));
                     let subject = subjects.entry(flags).or_insert_with_key(|flags| subject(&opt, flags)).clone();
-                    items.push(Ok(Item { path: path.clone(), line, subject }));
+                    items.push(Ok(Item { path: path.clone(), line, subject, reader }));
                 }
                 Err(reason) => {
                     without_opt += usize::from(reason == Skip::NoOpt);
@@ -50,8 +53,13 @@ pub fn run(check: &Check, tests: &Path, build: &Path) -> Result<Record> {
     let tested: Vec<Tested> = subjects.values().map(|it| (Some(it), check.settings.validator.as_ref())).collect();
     check.with_known_replayed(&tested, |check| {
         let places: Vec<_> = items.iter().flatten().map(|item| (item.path.clone(), item.line)).collect();
-        let parts = check.each(items, |Item { path, line, subject }| {
-            check.module_if_taken(path, subject, &Source::load(path, check.read)?, Some(*line))
+        let parts = check.each(items, |Item { path, line, subject, reader }| {
+            let test = Source::load(path, check.read)?;
+            let before = match reader.as_ref().map(|reader| reader.apply(0, &test)).transpose()? {
+                Some(Applied { made: Made::Module(read), .. }) => read,
+                _ => test,
+            };
+            check.module_if_taken(path, subject, &before, Some(*line))
         });
         let mut checked = Vec::new();
         for (part, (path, line)) in parts.into_iter().zip(places) {
@@ -75,6 +83,18 @@ pub fn run(check: &Check, tests: &Path, build: &Path) -> Result<Record> {
         }
         Ok(Record { skipped, unchecked_lines, ..check.conclude(checked, started) })
     })
+}
+
+/// Before any pass runs, `opt` turns its flags about floats into attributes of each function, and old annotations of NVVM too. If that
+/// applies, these are the flags that tell it how to read the test.
+fn reading_flags(flags: &[String], test: &[u8]) -> Option<Vec<String>> {
+    let name = |flag: &String| flag.trim_start_matches('-').split('=').next().unwrap_or_default().to_owned();
+    let is_about_floats = |flag: &String| name(flag).contains("-fp-math");
+    let is_wanted = |flag: &String| is_about_floats(flag) || ["mtriple", "data-layout", "mcpu"].contains(&&*name(flag));
+    // A value may follow its flag as a word of its own.
+    let wanted = flags.chunk_by(|_, next| !next.starts_with('-')).filter(|words| is_wanted(&words[0]));
+    let applies = flags.iter().any(is_about_floats) || String::from_utf8_lossy(test).contains("!nvvm.annotations");
+    applies.then(|| wanted.flatten().cloned().collect())
 }
 
 /// `build` is LLVM's build folder, or the `bin` in it.
