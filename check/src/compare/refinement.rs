@@ -165,7 +165,20 @@ impl Outcomes<'_> {
         if let Some((plain, _)) = self.plain.filter(|(plain, fair)| (plain.finished & fair) >> lane & 1 == 1) {
             values.plain = Some(plain.value(self.inputs, leaf, lane));
         }
-        values.agreement([self.before, self.after])
+        match values.agreement([self.before, self.after]) {
+            Agreement::Different if self.is_address_of(values, leaf, lane, old) => Agreement::Decided,
+            agreement => agreement,
+        }
+    }
+
+    /// Whether AFTER has stored the address of the pointer that BEFORE stores. A GPU's vectoriser merges it with a number so.
+    fn is_address_of(&self, values: Values, leaf: usize, lane: usize, old: &concrete::Values) -> bool {
+        let (Values { before, after, bits, .. }, interface) = (values, &self.pair.interface);
+        let is_gpu = matches!(self.pair.before.rules.environment, Environment::Amdgpu | Environment::Nvptx);
+        let Some(concrete::Target::Port(port)) = before.target.filter(|_| is_gpu) else { return false };
+        let address = before.bits + u128::from(concrete::port_addresses(interface).0[port.index()]);
+        let is_high_word = before.bits == 0 && leaf > 0 && old.get(leaf - 1, lane).target == before.target;
+        after == Datum::of(passproof_ir::low_bits(address, bits.into())) || is_high_word && after == Datum::of(0)
     }
 
     /// The lanes in which some word differs in more than the last bits of a single.

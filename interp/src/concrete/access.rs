@@ -196,7 +196,8 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             } else {
                 // Hardware keeps the one value that several invocations store.
                 let is_harmless = |lane| {
-                    touch == Touch::Write && extent.stored.is_some_and(|pieces| self.holds_already(pieces, start, lane))
+                    touch == Touch::Write
+                        && extent.stored.is_some_and(|pieces| self.holds_already(pieces, start, found.written, lane))
                 };
                 racing |= lanes_of(found.write).fold(0, |all, lane| all | u64::from(!is_harmless(lane)) << lane);
                 racing |= if loads_may_race { 0 } else { found.read };
@@ -208,15 +209,21 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         unordered
     }
 
-    fn holds_already(&self, pieces: Span, start: u32, lane: usize) -> bool {
-        pieces.of(&self.program.pieces).iter().all(|piece| {
+    /// Whether the pieces that meet the bytes from `first` to `last` are in memory already.
+    fn holds_already(&self, pieces: Span, start: u32, [first, last]: [u32; 2], lane: usize) -> bool {
+        let meets = |piece: &&Piece| {
+            piece.bit_offset / 8 <= last.into() && piece.bit_offset + u64::from(piece.bits) > u64::from(first) * 8
+        };
+        pieces.of(&self.program.pieces).iter().filter(meets).all(|piece| {
             let bit = u64::from(start) * 8 + piece.bit_offset;
             let (old, new) = (self.memory.read::<W>(lane, bit, piece.bits), self.partial(piece.value.bits, lane));
             let is_poison = self.marks[piece.value.bits.index()].poison >> lane & 1 == 1;
             // Each invocation may have another `undef`. What only latitude leaves open comes out alike in all.
             let may_differ = !self.latitude && !(old.value.open | new.open).is_zero();
+            // So may its own poison stand for another value.
+            let is_own = is_poison && !self.uniform[piece.value.bits.index()];
             old.poison == is_poison
-                && !may_differ
+                && !(may_differ || is_own)
                 && (is_poison || ((old.value.bits ^ new.bits) & !old.value.open & !new.open).is_zero())
         })
     }

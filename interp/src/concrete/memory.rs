@@ -9,7 +9,7 @@ use super::enclosure::Enclosure;
 use super::partial::Partial;
 use super::run::{blend, mask_of};
 use super::{Job, mix};
-use crate::interface::Key;
+use crate::interface::{Interface, Key};
 use crate::primitive::Word;
 use crate::program::Scope;
 
@@ -52,6 +52,19 @@ pub(super) struct StoredFloat {
 
 /// Ports lie above this address, and device memory below it.
 const FIRST_PORT_ADDRESS: u64 = 1 << 16;
+
+/// The address of each port, and the first that lies past them all.
+pub fn port_addresses(interface: &Interface) -> (smallvec::SmallVec<[u64; 32]>, u64) {
+    let room = |size: u64| Align::PAGE.round_up(size.saturating_mul(32).min(size + (1 << 20)) + 1);
+    let mut addresses = smallvec::SmallVec::new();
+    let device = interface.ports.iter().find(|port| port.key == Key::DeviceMemory);
+    let first = FIRST_PORT_ADDRESS + device.map_or(0, |port| room(port.size));
+    let end = interface.ports.iter().fold(first, |address, port| {
+        addresses.push(if port.key == Key::DeviceMemory { 0 } else { address });
+        address + room(port.size)
+    });
+    (addresses, end)
+}
 
 #[derive(Default)]
 pub(super) struct Memory<const L: usize> {
@@ -97,14 +110,7 @@ impl<const L: usize> Memory<L> {
     pub fn arrange(&mut self, job: &Job, frames: usize) {
         let Job { program, interface, inputs, .. } = *job;
         // Ports have the same addresses in both programs, however each lays them out.
-        let room = |size: u64| Align::PAGE.round_up(size.saturating_mul(32).min(size + (1 << 20)) + 1);
-        let mut port_addresses = smallvec::SmallVec::<[u64; 32]>::new();
-        let device = interface.ports.iter().find(|port| port.key == Key::DeviceMemory);
-        let first = FIRST_PORT_ADDRESS + device.map_or(0, |port| room(port.size));
-        let mut next_address = interface.ports.iter().fold(first, |address, port| {
-            port_addresses.push(if port.key == Key::DeviceMemory { 0 } else { address });
-            address + room(port.size)
-        });
+        let (port_addresses, mut next_address) = port_addresses(interface);
         let mut ends = [0u32; 2];
         self.places.clear();
         for object in &program.objects {

@@ -33,6 +33,7 @@ use std::time::Instant;
 
 pub use enclosure::Enclosure;
 pub use events::Happening;
+pub use memory::port_addresses;
 pub use sight::{Sight, Spot};
 pub use synchronisation::{Atomicity, Synchronisation};
 pub use values::{Bounds, Datum, Inputs, Sample, Target, Values};

@@ -48,6 +48,8 @@ pub(super) struct Conflicts {
     /// It races with a read, or with a write.
     pub read: u64,
     pub write: u64,
+    /// The first and the last byte at which one of them races with a write, from the start of the access.
+    pub written: [u32; 2],
     /// It is atomic, and another invocation's atomic access that one of them writes is not ordered with it.
     pub contended: u64,
     /// And what the place holds in the end depends on which came first.
@@ -116,6 +118,7 @@ impl<const L: usize> Races<L> {
                 self.histories.push((place, SmallVec::new()));
                 *index = self.histories.len() as u32;
             }
+            let raced = std::mem::take(&mut conflicts.write);
             let (history, order) = (&mut self.histories[*index as usize - 1].1, &self.order);
             // For each distance, the lanes that have kept an access of this kind.
             let mut kept = [0u64; SyncScope::Device as usize + 1];
@@ -146,6 +149,11 @@ impl<const L: usize> Races<L> {
     }
     earlier.lanes != 0
 });
+            if conflicts.write != 0 {
+                let start = (place * self.grain).saturating_sub(bytes.start);
+                conflicts.written = [if raced == 0 { start } else { conflicts.written[0] }, start + self.grain - 1];
+            }
+            conflicts.write |= raced;
             match history.last_mut() {
                 Some(last)
                     if (last.invocation, last.time, last.touch, last.scope) == (near.own, order.time, touch, scope) =>

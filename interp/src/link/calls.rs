@@ -1,9 +1,10 @@
 //! An external function is the same function on both sides, whatever each says of it.
 
-use passproof_ir::Access;
+use passproof_ir::{Access, Environment, Func, Module, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::{Discrepancy, Linker, Pair};
+use crate::lower::{Result, Unsupported, is_built_in};
 use crate::program::{Captures, Obligation, Opaque, Program, Promises};
 
 /// What the attributes of one call allow its callee.
@@ -56,6 +57,35 @@ impl Allowance {
 }
 
 impl Linker<'_> {
+    /// Refuses a pair in which a pass has changed what a call means, in a way that both ends of the call agree on.
+    pub(super) fn check_callees(&self) -> Result<()> {
+        let ([before, after], Pair { before: old, after: new, .. }) = (self.modules, &*self.pair);
+        if !matches!(old.rules.environment, Environment::Amdgpu | Environment::Nvptx | Environment::OpenCl) {
+            return Ok(());
+        }
+        fn name(module: &Module, func: Func) -> &str {
+            &module.symbols[module[func].name]
+        }
+        let is_variadic = |module: &Module, func: Func| {
+            matches!(module.types.kind(module[func].ty), TypeKind::Function { variadic: true, .. })
+        };
+        // A compiler goes by the names of a device library's functions, whatever their bodies do.
+        let defines_library =
+            old.functions.iter().any(|&it| !before[it].is_declaration() && is_built_in(name(before, it)));
+        let former: FxHashMap<&str, Func> = old.functions.iter().map(|&it| (name(before, it), it)).collect();
+        for &callee in &new.functions {
+            let change = match former.get(name(after, callee)) {
+                Some(&former) if is_variadic(before, former) && !is_variadic(after, callee) => "is no longer variadic",
+                None if defines_library && is_built_in(name(after, callee)) => {
+                    "stands for a library function that has a body"
+                }
+                _ => continue,
+            };
+            return Err(Unsupported::Interface(format!("@{} {change}", name(after, callee))));
+        }
+        Ok(())
+    }
+
     pub(super) fn link_calls(&mut self) {
         let mut calls = FxHashMap::<u32, [Vec<usize>; 2]>::default();
         for (side, program) in [&self.pair.before, &self.pair.after].into_iter().enumerate() {

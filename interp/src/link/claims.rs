@@ -162,6 +162,12 @@ impl<'a> Linker<'a> {
             {
                 continue;
             }
+            // Nothing outside relied on a local function that AFTER exports.
+            let was_local =
+                matches!(self.entries[0], crate::Entry::Function(func) if self.modules[0][func].linkage.is_local());
+            if is_added && was_local && obligation == Obligation::Interface && place == Place::Entry {
+                continue;
+            }
             if obligation == Obligation::Interface || claim.text == CONVERGENT {
                 let [before, after] = if is_added { ["absent", "present"] } else { ["present", "absent"] };
                 return changed(format!("`{}` on {}", claim.text, self.place_text(place)), before, after);

@@ -54,7 +54,7 @@ fn cut_into_words(interface: &mut Interface, id: PortId) {
             (Class::Float, 16) => &[Class::Halves],
             (Class::Float, 64) => &[Class::DoubleLow, Class::DoubleHigh],
             (Class::Float, _) => &[Class::Float],
-            (Class::Address, _) => &[Class::Address, Class::AddressHigh],
+            (Class::Address, _) | (Class::Pointer(_), 64) => &[Class::Address, Class::AddressHigh],
             (Class::Int, ..=16) => &[Class::Mixed],
             _ => &[Class::Int, Class::High][..bits.div_ceil(32).min(2).into()],
         };

@@ -10,7 +10,7 @@ use crate::lower::{Result, Unsupported, shape};
 use crate::program::{Gap, Obligation, Span};
 use crate::vocabulary::{Class, llvm};
 
-fn find(module: &Module, name: &str) -> Option<Global> {
+pub(super) fn find(module: &Module, name: &str) -> Option<Global> {
     match module.symbols.find(name).and_then(|symbol| module.globals().find(|&global| module[global].name == symbol)) {
         None if name.starts_with(|first: char| first.is_ascii_digit()) => {
             module.globals().find(|&global| is_visible(module, global) && *global_name(module, global) == *name)

@@ -87,6 +87,7 @@ pub(crate) fn link(pair: &mut Pair, theirs: &Interface, sides: [(&Module, Entry)
     linker.check_levels()?;
     linker.check_translation()?;
     linker.link_symbols()?;
+    linker.check_callees()?;
     linker.link_launches()?;
     linker.link_ports()?;
     linker.drop_lost_state();

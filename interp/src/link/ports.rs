@@ -56,7 +56,28 @@ impl Linker<'_> {
             }
             self.ports.push(linked);
         }
+        self.check_workgroup_memory()?;
         self.check_constant_buffers()
+    }
+
+    /// A compiler may pack workgroup variables into one, if it sees every function that uses them.
+    fn check_workgroup_memory(&self) -> Result<()> {
+        let (ours, space) = (&self.pair.interface, self.pair.before.rules.workgroup_space);
+        let is_gone = |id: &PortId| {
+            let is_unused = ours[*id].space == space && !self.ports.contains(&Some(*id));
+            is_unused
+                && matches!(&ours[*id].key, Key::Global(name) if super::globals::find(self.modules[1], name).is_none())
+        };
+        let is_new = |global: passproof_ir::Global| {
+            let (after, data) = (self.modules[1], &self.modules[1][global]);
+            data.space == space && self.former_global(&after.symbols[data.name]).is_none()
+        };
+        match ours.ids().find(is_gone) {
+            Some(id) if self.pair.after.objects.iter().filter_map(|object| object.global).any(is_new) => {
+                Err(Unsupported::Interface(format!("{} is now a part of another variable", ours[id].key)))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether a local variable has become one that cannot stand for it, as a word that only ever held two values becomes a bit.

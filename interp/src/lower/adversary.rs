@@ -28,7 +28,10 @@ impl Code<'_> {
         if taken.contains(Latitude::APPROXIMATE) && matches!(op, FloatFn::Div | FloatFn::Sqrt) {
             let (is_normal, off) =
                 (self.compare_with(Test::Class, result, 1 << 3 | 1 << 8), self.binary_with(Binary::Xor, result, 1));
-            result = self.select(is_normal, off, result);
+            // Hardware is exact where the result is a power of two, and expansions of integer division rely on that.
+            let is_inexact = self.compare_with(Test::Overlap, result, Format(bits).fraction().into());
+            let errs = self.binary(Binary::And, is_normal, is_inexact);
+            result = self.select(errs, off, result);
         }
         result = self.replaced(taken, Latitude::DENORMALS, result, classes::DENORMAL);
         result = self.replaced(taken, Latitude::SPECIALS, result, classes::NAN | classes::INFINITE);

@@ -7,7 +7,7 @@ use super::instruction::Operation;
 use super::memory::Manner;
 use super::{Lowering, Result, unsupported};
 use crate::primitive::{Binary, FloatFn, Test};
-use crate::program::{AccessKind, Fence, Latitude, Scalar, Semantics, Slot, Span, Step, Uses};
+use crate::program::{AccessKind, Fence, Latitude, Scalar, Segment, Semantics, Slot, Span, Step, SyncScope, Uses};
 
 impl Lowering<'_> {
     /// Runs `access` between the fences of an atomic instruction, whose first `plain` operands are not about its ordering.
@@ -18,10 +18,21 @@ impl Lowering<'_> {
         (pointer, mut manner): (Scalar, Manner),
         access: impl FnOnce(&mut Self, Manner) -> Result<Span>,
     ) -> Result<Span> {
-        let fence: Fence = self.ordering(operation, plain)?;
+        let mut fence: Fence = self.ordering(operation, plain)?;
+        // No other thread of a GPU can reach private memory, so there is nothing to be atomic with.
+        if self.is_llvm() && self.cast_segment(operation.operands[0]) == Some(Segment::Private) {
+            return access(self, Manner { scope: SyncScope::Invocation, ..manner });
+        }
         let is_unordered = operation.data.ordering == Some(Ordering::Unordered);
         (manner.scope, manner.kind) =
             (fence.scope, if is_unordered { AccessKind::Unordered } else { AccessKind::Atomic(AtomicOp::Exchange) });
+        // AMDGPU's buffer instructions are ordered by fences alone, and its plain store is the atomic one.
+        if self.is_fat_pointer(self.type_of(operation.operands[0])) {
+            fence.semantics -= Semantics::SEQUENTIAL;
+            if operation.data.op == passproof_ir::Op::Store {
+                manner.kind = AccessKind::Plain;
+            }
+        }
         // SPIR-V has a bit of its own for a volatile atomic access, and takes none from the variable.
         manner.volatile &= self.is_llvm();
         let effect = match operation.data.op {
@@ -144,6 +155,9 @@ impl Lowering<'_> {
             || self.options.floats == super::Floats::Strict
         {
             latitude = Latitude::empty();
+        } else if self.rules.environment == passproof_ir::Environment::Amdgpu {
+            // It adds up what the lanes of a wave bring before it goes to memory.
+            latitude |= Latitude::REGROUP;
         }
         self.update(op, ty, pointer, manner, |code, old| match op {
             AtomicOp::Exchange => value,
@@ -178,7 +192,8 @@ impl Lowering<'_> {
         manner: Manner,
         new: impl FnOnce(&mut Code, Span) -> Span,
     ) -> Result<Span> {
-        let manner = Manner { kind: AccessKind::Atomic(op), ..manner };
+        let is_private = (manner.kind, manner.scope) == (AccessKind::Plain, SyncScope::Invocation);
+        let manner = if is_private { manner } else { Manner { kind: AccessKind::Atomic(op), ..manner } };
         self.uses(Uses::COMPANY);
         let old = self.load(ty, pointer, manner)?;
         let value = new(&mut self.code, old);

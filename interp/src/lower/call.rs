@@ -170,13 +170,26 @@ impl Lowering<'_> {
                 }
                 let by_value = |(attribute, _)| if let Attribute::ByVal(ty) = attribute { Some(ty) } else { None };
                 if let Some(ty) = module.notes.attributes(function.notes, place).find_map(by_value) {
-                    let align = self.stated_align(function.notes, index as u32).max(module.types.align(ty));
+                    let align = match self.stated_align(function.notes, index as u32) {
+                        Align::ONE => self.by_value_align(ty),
+                        stated => stated.max(module.types.align(ty)),
+                    };
                     value = self.private_copy(pointer, param.ty, ty, align)?;
                 }
             }
             self.tables.body.params.push(value);
         }
         self.blocks(func)
+    }
+
+    /// The alignment of a `byval` argument that states none. The target chooses it, and NVPTX takes the preferred one.
+    pub(super) fn by_value_align(&self, ty: Type) -> Align {
+        let types = &self.module.types;
+        if self.rules.environment == passproof_ir::Environment::Nvptx {
+            types.preferred_align(ty)
+        } else {
+            types.align(ty)
+        }
     }
 
     fn private_copy(&mut self, source: Scalar, pointer: Type, ty: Type, align: Align) -> Result<Span> {

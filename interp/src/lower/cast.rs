@@ -56,6 +56,9 @@ impl Lowering<'_> {
                     non_negative(code, result, a)
                 })
             }
+            CastOp::PtrToInt if self.is_fat_pointer(self.type_of(operation.operands[0])) => {
+                return unsupported("the bits of a buffer fat pointer");
+            }
             CastOp::PtrToInt => {
                 self.note_null(self.type_of(operation.operands[0]));
                 // That breaks `captures(none)` only if the number is used, so it never counts against AFTER.

@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Role};
 use crate::interface::Class;
-use crate::program::{Claim, Event, Fault, Gap, Keeping, Obligation, Opaque, Operand, Slot, Span, Step, Subject};
+use crate::program::{
+    Claim, Event, Fault, Gap, Keeping, Obligation, Opaque, Operand, Scalar, Slot, Span, Step, Subject,
+};
 
 /// How deep the text of a metadata node goes. Nodes may form cycles.
 const DEEPEST_NODE: u32 = 4;
@@ -80,10 +82,15 @@ impl Lowering<'_> {
 
     /// A statement about these values, wherever this place is reached.
     pub(super) fn mark(&mut self, obligation: Obligation, text: &str, values: &[Span]) {
-        let scalars = values.iter().flat_map(|value| value.of(&self.code.program.scalars));
+        let mut scalars: SmallVec<[Scalar; 4]> =
+            values.iter().flat_map(|value| value.of(&self.code.program.scalars)).copied().collect();
+        // A place is the same through the pointers of any address space.
+        for pointer in scalars.iter_mut().filter(|it| it.object.is_some()) {
+            pointer.bits = self.code.resize(true, pointer.bits, 64);
+        }
         let class = |is_pointer| if is_pointer { Class::Pointer(Default::default()) } else { Class::Int };
         let operands: SmallVec<[Operand; 4]> =
-            scalars.map(|&it| Operand::plain(it, class(it.object.is_some()))).collect();
+            scalars.into_iter().map(|it| Operand::plain(it, class(it.object.is_some()))).collect();
         if !self.options.observe_markers {
             self.emit_opaque(
                 text,

@@ -173,6 +173,19 @@ impl Lowering<'_> {
         latitude.set(Latitude::ZERO_SIGN, flags.contains(Flags::NSZ));
         let has_bound = !data.notes.is_empty() && self.module.attachment(data.notes, "fpmath").is_some();
         latitude.set(Latitude::APPROXIMATE, flags.contains(Flags::AFN) || has_bound);
+        // AMDGPU takes `afn` to allow its bare instructions, which flush denormal singles.
+        use Intrinsic::{Exp, Exp2, Exp10, Log, Log2, Log10, Sqrt};
+        let is_estimate = matches!(
+            data.op,
+            Op::Call | Op::Float(FloatOp::Div) | Op::Intrinsic(Sqrt | Exp | Exp2 | Exp10 | Log | Log2 | Log10)
+        );
+        if is_estimate
+            && bits == 32
+            && flags.contains(Flags::AFN)
+            && self.rules.environment == passproof_ir::Environment::Amdgpu
+        {
+            latitude |= Latitude::DENORMALS;
+        }
         latitude
     }
 

@@ -45,11 +45,22 @@ impl Lowering<'_> {
             self.gap(Gap::WeakSymbol);
         }
         if let Some(init) = data.init
+            && !self.has_no_first_value(global)
             && !self.set_initials(object, init)
         {
             self.tables.initializers.push((global, address));
         }
         Ok(address)
+    }
+
+    /// Nothing initializes a GPU's workgroup memory, and passes write `poison` and `undef` for that alike. They fold a load to the
+    /// initializer only if nothing is stored.
+    fn has_no_first_value(&mut self, global: Global) -> bool {
+        let data = &self.module[global];
+        data.space == self.rules.workgroup_space
+            && self.has_device_library()
+            && data.init.is_some_and(|init| self.module.const_kind(init) == Some(ConstKind::Poison))
+            && (self.role != Role::Before || self.uses_of(global).contains(passproof_ir::Access::WRITE))
     }
 
     /// A function's address points to an object that can be compared, but not used.
@@ -80,7 +91,12 @@ impl Lowering<'_> {
         let Some(key) = key.or_else(|| is_persistent.then(|| Key::Global(global_name(module, global)))) else {
             let has_constructors =
                 module.symbols.find("llvm.global_ctors").is_some_and(|name| has_constructors(module, name));
-            if !data.constant && !shared && has_constructors && self.entry != Entry::Initializers {
+            // An entry point of HLSL calls the constructors itself.
+            let runs_them = self.entry == Entry::Initializers
+                || self.rules.private_globals
+                    && !self.has_device_library()
+                    && self.code.program.launches.workgroup.is_some();
+            if !data.constant && !shared && has_constructors && !runs_them {
                 return unsupported("a global that a constructor may have changed");
             }
             let scope = match () {

@@ -98,6 +98,21 @@ impl Lowering<'_> {
         }
         self.check_conduct(operand, effect);
         self.suggest_through(pointer, ty);
+        if self.has_device_library() {
+            let types = &self.module.types;
+            if effect.contains(Effect::WRITE)
+                && types.space(self.type_of(operand)).is_some_and(|it| self.is_constant_space(it))
+            {
+                self.forbid(crate::program::Fault::ReadOnly);
+            }
+            // The pointers in a kernel's buffers need something to point into.
+            if effect == Effect::READ
+                && types.contents(ty).contains(Holds::POINTER)
+                && self.sources(operand) != Sources::LOCAL
+            {
+                self.device_memory()?;
+            }
+        }
         let stated = if data.op == Op::Load || data.op == Op::Store {
             self.module.types.align(ty)
         } else {
@@ -133,7 +148,7 @@ impl Lowering<'_> {
         if let Some(&(_, Preset::InputObject { port, leaf })) = preset
             && let crate::interface::Key::Param(param) = self.interface[port].key
             && let Some(&buffer) = self.ports.get(&crate::interface::Key::Pointee { param, leaf })
-            && !self.module.types.contents(ty).contains(Holds::POINTER)
+            && (self.has_device_library() || !self.module.types.contents(ty).contains(Holds::POINTER))
         {
             self.suggest_elements(buffer, ty);
         }

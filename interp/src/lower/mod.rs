@@ -56,6 +56,7 @@ pub use self::descriptor::UNIFORM_INDEX;
 pub(crate) use self::dxil::implicit_binding;
 pub(crate) use self::port::{BUFFER_ALIGN, UNBOUND, check_room};
 pub(crate) use self::spirv::{resource_key, spec_id, workgroup_size_constant};
+pub(crate) use self::target::is_built_in;
 use crate::interface::{Interface, Key, PortId};
 use crate::link::{self, Change};
 use crate::program::{Latitude, Program, Scalar, Span};

@@ -118,10 +118,28 @@ impl Lowering<'_> {
     /// The events of a volatile load or store: one for each scalar, since a target may have to split an access.
     pub(super) fn volatile(&mut self, ty: Type, pointer: Scalar, stored: Option<Span>, matrix: MatrixLayout) {
         let (mut index, is_strict) = (0, self.rules.strict_volatile);
-        for_each_leaf(self.module, ty, matrix, |Leaf { bit_offset, class, .. }| {
+        // AMDGPU moves the bytes of a vector a word at a time, whatever type it gives them.
+        let packed =
+            self.module.types.vector_len(ty).filter(|_| self.rules.environment == passproof_ir::Environment::Amdgpu);
+        for_each_leaf(self.module, ty, matrix, |Leaf { bit_offset, class, bits }| {
+            let packed = packed.filter(|_| bits == 8);
+            let lanes = packed.map_or(1, |len| (len as usize - index).min(4));
+            index += 1;
+            if packed.is_some() && bit_offset % 32 != 0 {
+                return;
+            }
             let place =
                 Scalar { bits: self.code.binary_with(Binary::Add, pointer.bits, (bit_offset / 8).into()), ..pointer };
-            let value = stored.map(|stored| Operand::plain(self.code.scalar(stored, index), class));
+            let value = stored.map(|stored| {
+                let mut word = self.code.scalar(stored, index - 1);
+                for lane in 1..lanes as u8 {
+                    let parts = [word.bits, self.code.scalar(stored, index - 1 + usize::from(lane)).bits];
+                    let [low, high] = parts.map(|part| self.code.resize(false, part, (lane + 1) * bits));
+                    let high = self.code.binary_with(Binary::Shl, high, (lane * bits).into());
+                    word.bits = self.code.binary(Binary::Or, low, high);
+                }
+                Operand::plain(word, if lanes > 1 { Class::Int } else { class })
+            });
             let name = match (value.is_some(), is_strict && class == Class::Float) {
                 (true, true) => "a volatile store of a float",
                 (true, false) => "a volatile store",
@@ -134,7 +152,6 @@ impl Lowering<'_> {
                 place,
                 value,
             );
-            index += 1;
         });
     }
 

@@ -66,18 +66,29 @@ fn global_uses(module: &Module) -> FxHashMap<Global, Access> {
 
 impl Lowering<'_> {
     pub(super) fn is_persistent(&mut self, global: Global) -> bool {
-        let (module, data) = (self.module, &self.module[global]);
+        let data = &self.module[global];
         // A shader's variables begin anew in each invocation, and so does workgroup memory in each launch.
         let starts_anew = matches!(self.rules.environment, Environment::Dxil | Environment::Vulkan)
             || data.space == self.rules.workgroup_space
+                && (self.rules.private_globals || self.code.program.launches.stage != crate::program::Stage::Function)
             || self.rules.private_globals && self.code.program.launches.stage != crate::program::Stage::Function;
         let may_persist = !starts_anew
             && !data.constant
             && data.init.is_some()
-            && module.types.size(data.ty) > 0
+            && self.module.types.size(data.ty) > 0
             && !data.name.is_none()
             && self.entry != Entry::Initializers;
-        may_persist
-            && self.tables.global_uses.get_or_insert_with(|| global_uses(module)).get(&global) == Some(&Access::all())
+        may_persist && self.uses_of(global) == Access::all()
+    }
+
+    /// What the whole module may do with a variable.
+    pub(super) fn uses_of(&mut self, global: Global) -> Access {
+        let module = self.module;
+        self.tables
+            .global_uses
+            .get_or_insert_with(|| global_uses(module))
+            .get(&global)
+            .copied()
+            .unwrap_or(Access::empty())
     }
 }

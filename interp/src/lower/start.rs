@@ -172,7 +172,7 @@ impl Lowering<'_> {
                 }
                 Attribute::ByVal(ty) => {
                     (least_size, exclusive, non_null) = (module.types.size(ty), true, true);
-                    natural_align = module.types.align(ty);
+                    natural_align = self.by_value_align(ty);
                 }
                 Attribute::Other(name) if &module.symbols[name] == "writable" => is_writable = true,
                 Attribute::Other(name) => is_uniform |= &module.symbols[name] == "inreg",
@@ -192,7 +192,10 @@ impl Lowering<'_> {
             let size = least_size.max(pointee.map_or(0, |ty| module.types.size(ty))).saturating_add(16);
             let size = size.max(BUFFER_SIZE).max(if is_kernel { 8 * self.expected_invocations() } else { 0 });
             let (buffer, start) = self.buffer(Key::Pointee { param, leaf: leaf as u32 }, least_size, size, 64)?;
-            let (is_read_only, segment) = (self.is_constant_space(space), self.outside_segment(space));
+            // What a kernel is given by reference lies among its arguments, which are constant.
+            let is_argument = is_kernel
+                && super::conduct::attribute(module, module[func].notes, Place::Param(param), "byref").is_some();
+            let (is_read_only, segment) = (self.is_constant_space(space) || is_argument, self.outside_segment(space));
             let data = &mut self.interface[buffer];
             data.segment = segment;
             (data.space, data.align, data.exclusive) =

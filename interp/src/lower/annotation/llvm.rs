@@ -204,31 +204,15 @@ impl Lowering<'_> {
             }
             // Nothing unwinds in a function that is run.
             (_, "dead_on_unwind") => self.inferred(func).conduct.promises.contains(Promises::NO_UNWIND),
-            _ => name.strip_prefix("amdgpu-no-").is_some_and(|input| !self.may_use_amdgpu_input(input)),
+            _ => name.strip_prefix("amdgpu-no-").is_some_and(|input| !self.may_need_preloaded(func, input)),
         }
-    }
-
-    /// Whether some function that the entry can call may need one of the values that AMDGPU's kernels get preloaded.
-    fn may_use_amdgpu_input(&self, input: &str) -> bool {
-        let (module, functions) = (self.module, &self.code.program.functions);
-        let wanted = match input {
-            "hostcall-ptr" | "heap-ptr" | "multigrid-sync-arg" | "default-queue" | "completion-action" => {
-                "implicitarg.ptr".to_owned()
-            }
-            _ => input.replace('-', "."),
-        };
-        functions.iter().filter(|&&func| module[func].is_declaration()).any(|&func| {
-            let name = &module.symbols[module[func].name];
-            let says_so =
-                conduct::attribute(module, module[func].notes, Place::Function, &format!("amdgpu-no-{input}"))
-                    .is_some();
-            name.strip_prefix("llvm.").map_or(!says_so, |name| name.strip_prefix("amdgcn.") == Some(&wanted))
-        })
     }
 
     /// Makes an access undefined if the function plainly says that it makes none of its kind.
     pub(in crate::lower) fn check_conduct(&mut self, pointer: Value, access: Access) {
-        if self.tables.body.stated.is_none() {
+        if self.tables.body.stated.is_none()
+            || self.function.is_some_and(|it| conduct::is_constant(self.module, it, pointer))
+        {
             return;
         }
         let sources = self.sources(pointer);
@@ -349,15 +333,22 @@ impl Lowering<'_> {
             if kind == "llvm.loop" {
                 self.annotate_loop(node);
             }
+            let is_access = matches!(data.op, Op::Load | Op::Store | Op::Atomic(_) | Op::CompareExchange);
+            if kind == "noalias.addrspace" && is_access && self.exclude_spaces(operands[0], node)? {
+                continue;
+            }
             let Some(obligation) = class.obligation().filter(|_| !self.follows_alias_metadata(data, kind)) else {
                 continue;
             };
             // An access is known by its address, so that merging or splitting its value keeps the place.
             let mut args = crate::lower::call::Values::new();
-            self.values(
-                if matches!(data.op, Op::Load | Op::Store | Op::Atomic(_)) { &operands[..1] } else { operands },
-                &mut args,
-            )?;
+            let stated_of = match data.op {
+                Op::Load | Op::Store | Op::Atomic(_) => &operands[..1],
+                // A library's function may become an intrinsic.
+                Op::Call if matches!(operands[0], Value::Func(_)) => &operands[1..],
+                _ => operands,
+            };
+            self.values(stated_of, &mut args)?;
             self.mark(obligation, &format!("`!{kind}{}`", operands_text(module, node)), &args);
         }
         Ok(())

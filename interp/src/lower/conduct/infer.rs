@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use passproof_ir::analysis::{Cfg, Loops};
-use passproof_ir::{Access, Attribute, Flags, Func, Function, Inst, Intrinsic, Module, Op, Ordering, Place, Value};
+use passproof_ir::{
+    Access, Attribute, Environment, Flags, Func, Function, Inst, Intrinsic, Module, Op, Ordering, Place, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -110,6 +112,15 @@ impl Inference {
     }
 }
 
+/// Whether `pointer` is of an address space that a GPU never writes, so that LLVM counts no access through it.
+pub(in crate::lower) fn is_constant(module: &Module, function: &Function, pointer: Value) -> bool {
+    let space = module.types.space(module.type_of(function, pointer));
+    space.is_some_and(|space| {
+        matches!(space.0, 4 | 6)
+            && matches!((module.environment(), space.0), (Environment::Amdgpu, _) | (Environment::Nvptx, 4))
+    })
+}
+
 struct Walk<'m> {
     module: &'m Module,
     function: &'m Function,
@@ -203,6 +214,7 @@ impl Walk<'_> {
     }
 
     fn used(&mut self, inst: Inst, pointer: Value, access: Access, captures: Captures) {
+        let access = if is_constant(self.module, self.function, pointer) { Access::empty() } else { access };
         let (sources, conduct) = (self.sources(pointer), &mut self.inferred.conduct);
         for index in sources.params() {
             conduct.params[index].access |= access;

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use passproof_ir::{Access, Attribute, Dialect, List, MemoryEffects, Module, Note, Place};
 use smallvec::SmallVec;
 
-pub(super) use self::infer::{Inference, Inferred};
+pub(super) use self::infer::{Inference, Inferred, is_constant};
 pub(super) use self::initializes::{initialized_ranges, initializes};
 pub(super) use self::sources::Sources;
 use crate::program::{Captures, Promises};

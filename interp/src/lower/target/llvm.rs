@@ -7,7 +7,7 @@ use super::constrained::rounding;
 use crate::lower::Lowering;
 use crate::lower::subgroup::Slots;
 use crate::primitive::{Binary, Conversion, FloatFn, Test};
-use crate::program::{Damage, Latitude, ObjectFact, Obligation, Scalar, Span};
+use crate::program::{Damage, Latitude, ObjectFact, Obligation, Opaque, Scalar, Span};
 
 /// The most times that `llvm.experimental.memset.pattern` may repeat its pattern.
 const MOST_REPEATS: u64 = 1024;
@@ -26,14 +26,21 @@ impl Lowering<'_> {
             "launder.invariant.group" | "strip.invariant.group" => call.like_result(0),
             "prefetch" | "var.annotation" => Ok(Span::default()),
             "ptrmask" => self.mask_pointer(call),
-            "read_register" if self.rules.environment == passproof_ir::Environment::Amdgpu => {
-                require(matches!(call.text(0)?, "exec" | "exec_lo"))?;
-                let yes = self.code.constant(1, 1);
-                self.wave_mask(call, yes)
-            }
+            "read_register" => self.read_register(call.text(0)?, call),
             "experimental.memset.pattern" => self.repeat_pattern(call),
             _ => self.first_listed(&[Self::llvm_float, Self::llvm_vector], name, call),
         }
+    }
+
+    /// But for AMDGPU's mask of active lanes, what a register holds is an input.
+    fn read_register(&mut self, register: &str, call: &Call) -> Decoded<Span> {
+        if self.rules.environment == passproof_ir::Environment::Amdgpu && matches!(register, "exec" | "exec_lo") {
+            let yes = self.code.constant(1, 1);
+            return self.wave_mask(call, yes);
+        }
+        call.int_bits(call.result)?;
+        let opaque = Opaque { reach: Access::READ, ..Opaque::PURE };
+        Ok(self.opaque_value(&format!("the register {register}"), opaque, &[], call.result)?)
     }
 
     fn mask_pointer(&mut self, call: &Call) -> Decoded<Span> {

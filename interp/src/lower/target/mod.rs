@@ -14,6 +14,7 @@ use passproof_ir::{Environment, Func};
 
 pub(super) use self::amdgpu::Packets;
 pub(super) use self::call::{Call, Decoded, Refusal, listed, require};
+pub(crate) use self::opencl::is_built_in;
 use super::instruction::Operation;
 use super::{Lowering, Result, dxil};
 use crate::program::Span;
@@ -75,13 +76,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn has_device_library(&self) -> bool {
+    pub(super) fn has_device_library(&self) -> bool {
         matches!(self.rules.environment, Environment::OpenCl | Environment::Amdgpu | Environment::Nvptx)
     }
 
     /// Whether the target's compilers know what the function of this name does, although it is no intrinsic.
     pub(super) fn has_target_meaning(&self, name: &str) -> bool {
         self.rules.environment == Environment::OpenCl && name.starts_with("_Z")
-            || self.has_device_library() && opencl::is_built_in(name)
+            || self.has_device_library() && is_built_in(name)
     }
 }

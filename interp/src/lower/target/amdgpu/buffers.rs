@@ -3,7 +3,7 @@
 //! A raw access through a resource that is a pointer reaches the object that it points into, as an access through a fat pointer
 //! does. What any other load gives is an input: a function of the resource and of the place of each byte or channel.
 
-use passproof_ir::{Access, Align, AtomicOp, Type};
+use passproof_ir::{Access, AddrSpace, Align, AtomicOp, Environment, Type};
 use smallvec::SmallVec;
 
 use crate::interface::Class;
@@ -47,6 +47,12 @@ impl Lowering<'_> {
             }
             _ => Err(Refusal::NotListed),
         }
+    }
+
+    /// Whether the type is a buffer resource together with an offset, or a vector of such.
+    pub(in crate::lower) fn is_fat_pointer(&self, ty: Type) -> bool {
+        let types = &self.module.types;
+        self.rules.environment == Environment::Amdgpu && types.space(types.scalar(ty)) == Some(AddrSpace(7))
     }
 
     /// Lane `lane` of a value of type `ty`, in the resource that is operand `first`. Outside the buffer nothing is accessed.

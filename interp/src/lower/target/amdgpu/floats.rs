@@ -25,6 +25,8 @@ impl Lowering<'_> {
         let mode = self.mode_of(call.operation);
         // Those of singles flush denormals, though LLVM folds them as if they did not. Those of halves round as if exact.
         let estimate = mode.with(match bits {
+            // A root and a reciprocal that may be contracted become one estimate.
+            16 if mode.latitude.contains(Latitude::CONTRACT) => Latitude::APPROXIMATE,
             16 => Latitude::empty(),
             32 => Latitude::APPROXIMATE | Latitude::DENORMALS,
             _ => Latitude::APPROXIMATE,

@@ -50,6 +50,10 @@ impl Lowering<'_> {
             (_, Some(("workitem.id", axis))) => self.dispatch_id(Preset::LocalId(axis)),
             (_, Some(("workgroup.id", axis))) => self.dispatch_id(Preset::GroupId(axis)),
             ("wavefrontsize", _) => self.dispatch_id(Preset::SubgroupSize),
+            ("ps.live" | "live.mask", _) => {
+                self.gap(crate::program::Gap::HelperLanes);
+                self.code.constant(1, 1)
+            }
             ("lds.kernel.id", _) => self.lds_kernel_id()?,
             ("dispatch.ptr", _) => return self.packet(Packet::Dispatch, call),
             ("implicitarg.ptr", _) => return self.packet(Packet::ImplicitArguments, call),
@@ -134,6 +138,8 @@ impl Lowering<'_> {
                 return self.int_result(call, leaves);
             }
             "end.cf" => return Ok(Span::default()),
+            "kill" => return require(call.constant(0)? == 1).map(|()| Span::default()),
+            "wqm.vote" => return call.constant(0).and(call.like_result(0)),
             "unreachable" => {
                 self.forbid(crate::program::Fault::Unreachable);
                 return Ok(Span::default());

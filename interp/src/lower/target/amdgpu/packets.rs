@@ -6,18 +6,27 @@
 use passproof_ir::{Align, Attribute, Func, Place, Type, Value};
 
 use crate::interface::Key;
+use crate::lower::annotation::calling_convention;
 use crate::lower::conduct::attribute;
 use crate::lower::memory::Manner;
 use crate::lower::target::call::{Call, Decoded, listed};
 use crate::lower::{Lowering, Result};
 use crate::primitive::{Binary, Test};
-use crate::program::{Bulk, Preset, Scalar, Scope, Segment, Slot, Span, Stage};
+use crate::program::{Bulk, Preset, Scalar, Scope, Segment, Slot, Span, Stage, Step};
 
 /// From code object version 5 on, the implicit arguments have this size and begin with the launch.
 const IMPLICIT_SIZE: u64 = 256;
 const BLOCK_COUNTS: u64 = 0;
 const GROUP_SIZES: u64 = 12;
 const REMAINDERS: u64 = 18;
+/// The implicit arguments that an attribute `amdgpu-no-*` gives up, with their offsets from version 5 on, and before it.
+const OPTIONAL_ARGUMENTS: [(&str, u64, Option<u64>); 5] = [
+    ("hostcall-ptr", 80, Some(24)),
+    ("multigrid-sync-arg", 88, Some(48)),
+    ("heap-ptr", 96, None),
+    ("default-queue", 104, Some(32)),
+    ("completion-action", 112, Some(40)),
+];
 /// The fields of `hsa_kernel_dispatch_packet_t`.
 const WORKGROUP_SIZES: u64 = 4;
 const RESERVED: u64 = 10;
@@ -114,8 +123,43 @@ impl Lowering<'_> {
                 Packet::ImplicitArguments if !self.has_launch_in_implicit_arguments() => {}
                 _ => (0..3).try_for_each(|axis| self.store_launch(packet, entry, start, axis))?,
             }
+            if packet == Packet::ImplicitArguments {
+                self.give_up_arguments(entry, start)?;
+            }
+            // It was filled before the kernel began, so these stores break no `!invariant.load`.
+            self.code.emit(Step::ForgetTags(u64::MAX));
         }
         Ok(())
+    }
+
+    /// Nothing sets up the implicit arguments that `entry` says it has no use for.
+    fn give_up_arguments(&mut self, entry: Func, start: Scalar) -> Result<()> {
+        let (module, is_recent) = (self.module, self.has_launch_in_implicit_arguments());
+        for (name, offset, older_offset) in OPTIONAL_ARGUMENTS {
+            let is_given_up =
+                attribute(module, module[entry].notes, Place::Function, &format!("amdgpu-no-{name}")).is_some();
+            if let (true, Some(offset)) = (is_given_up, if is_recent { Some(offset) } else { older_offset }) {
+                let (place, poison) = (self.moved_by(start, offset), self.uniform(Type::I64, Preset::Poison)?);
+                self.store(Type::I64, place, poison, Manner::PLAIN);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `func`, which says `amdgpu-no-{input}`, or something that the entry can call may need that value after all. The use of
+    /// an implicit argument shows in the steps instead.
+    pub(in crate::lower) fn may_need_preloaded(&self, func: Func, input: &str) -> bool {
+        let (module, intrinsic) = (self.module, input.replace('-', "."));
+        // The hardware gives every kernel its ids along the first axis.
+        if input.ends_with("-id-x") && calling_convention(module, module[func].notes).ends_with("kernel") {
+            return false;
+        }
+        self.code.program.functions.iter().filter(|&&callee| module[callee].is_declaration()).any(|&callee| {
+            let says_so =
+                attribute(module, module[callee].notes, Place::Function, &format!("amdgpu-no-{input}")).is_some();
+            let name = module.symbols[module[callee].name].strip_prefix("llvm.");
+            name.map_or(!says_so, |name| name.strip_prefix("amdgcn.") == Some(&intrinsic))
+        })
     }
 
     fn packet_input(&mut self, packet: Packet, size: u64) -> Result<Scalar> {

@@ -92,6 +92,8 @@ impl Lowering<'_> {
         }
         let value = self.code.value([operand]);
         let agree = self.vote_equal(value, Test::Eq);
+        // The selection hands the poison of any lane on to all.
+        let operand = self.code.select(agree, operand, operand);
         self.code.spoil_with(Damage::Unspecified, operand, Test::Eq, agree, 0)
     }
 

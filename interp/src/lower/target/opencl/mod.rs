@@ -17,7 +17,7 @@ use crate::lower::Lowering;
 use crate::program::Span;
 
 /// Whether this is the mangled name of one of OpenCL's functions of numbers.
-pub(super) fn is_built_in(symbol: &str) -> bool {
+pub(crate) fn is_built_in(symbol: &str) -> bool {
     Name::demangled(symbol).is_some_and(|name| floats::is_listed(name.word))
 }
 
