@@ -26,7 +26,7 @@ mod triple;
 pub use capabilities::{REQUIREMENTS, Requirement};
 pub use case::{BATCH, batch, case_in, features_of, from_seed, module, seed_of};
 pub use features::Features;
-pub use inputs::{Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, launches_past};
+pub use inputs::{Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, launches_filling, launches_past};
 pub use mutate::{make_observable, mutate, mutate_from_seed};
 pub use options::{Options, Profile, UnknownName};
 pub use stage::Stage;

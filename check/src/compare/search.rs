@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
-use passproof_generate::{Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, launches_past};
+use passproof_generate::{
+    Arrangement, InputPlan, Mutator, choose_launch, fill_inputs, launches_filling, launches_past,
+};
 use passproof_interp::concrete::{Halt, Inputs, Interpreter, Outcome, Sample, all_lanes, lanes_of, mix};
 use passproof_interp::interface::{Class, Key};
-use passproof_interp::program::{Launch, Program};
+use passproof_interp::program::{Fault, Launch, Program, Scope, Uses};
 
 use super::evidence::{Evidence, Tally};
 use super::trial::{Setting, Trial};
@@ -91,6 +93,8 @@ struct Search<'a, 's> {
     unfinished: Option<Inputs>,
     /// The instructions that the last round dispatched for each invocation that ran.
     cost: Option<u64>,
+    /// Whether an input with several workgroups was compared.
+    has_spanned: bool,
 }
 
 type Step<T = ()> = Result<T, Box<Counterexample>>;
@@ -122,6 +126,7 @@ impl Searcher {
             unfinished: None,
             busy: VecDeque::new(),
             cost: None,
+            has_spanned: false,
         };
         for input in stored {
             if input.apply(&setting.pair.interface, &mut search.searcher.inputs).is_ok() {
@@ -130,11 +135,15 @@ impl Searcher {
         }
         search.random_rounds(wanted, seed)?;
         if is_thorough {
+            search.full_rounds(seed)?;
             search.mutant_rounds(seed)?;
             search.wide_rounds(seed)?;
             search.long_round()?;
         }
-        let wants_room = is_thorough && !search.is_complete();
+        // Buffers that hold the work of only one workgroup hide what is wrong with its number.
+        let lacks_span =
+            !search.has_spanned && (0..3).any(|axis| setting.pair.interface.launches.uses.contains(Uses::group(axis)));
+        let wants_room = is_thorough && (!search.is_complete() || lacks_span);
         let otherwise = if search.is_late() { Halt::OutOfTime } else { Halt::Unspecified };
         let Search { searcher: Searcher { tally, .. }, effort, doubt, mut overruns, .. } = search;
         let commonest = effort.discarded.iter().max_by_key(|(_, count)| count).map_or(otherwise, |&(halt, _)| halt);
@@ -197,6 +206,7 @@ impl Search<'_, '_> {
         let (setting, lanes) = (&self.setting, all_lanes(inputs.values.lanes()));
         let (pair, first) = (setting.pair, trial.plain(setting, inputs, lanes));
         let mut novel = tally.add(&trial.outcomes(setting, inputs), first.agreed);
+        self.has_spanned |= first.agreed != 0 && inputs.launch.groups != [1; 3];
         let before = &trial.before;
         if !self.approached.is_empty() && !self.effort.discarded.is_empty() {
             self.busy.extend(busiest(before).map(|lane| inputs.lane(&pair.interface, lane)));
@@ -291,7 +301,39 @@ impl Search<'_, '_> {
                 }
                 boost *= if rounds > 1 { 25 } else { 2 };
             }
+            self.round_alone()?;
             round += 1;
+        }
+        Ok(())
+    }
+
+    /// A kernel whose invocations all store to one place races in every launch but that of one invocation. If most inputs of the last
+    /// round raced, they are run so.
+    fn round_alone(&mut self) -> Step {
+        let (inputs, launches) = (&mut self.searcher.inputs, &self.setting.pair.interface.launches);
+        let stops = self.searcher.trial.before.stops.iter().flatten();
+        let races = stops.filter(|stop| stop.halt == Halt::Undefined(Fault::Race)).count();
+        let alone = Launch { workgroup: [1; 3], groups: [1; 3], ..inputs.launch };
+        if races * 2 > inputs.values.lanes() && launches.has_workgroups() && launches.allows(&alone) {
+            (inputs.launch, inputs.sample) = (alone, None);
+            self.round(self.usual_fuel(&alone))?;
+        }
+        Ok(())
+    }
+
+    /// Tries the workgroups that a kernel's largest shared array was made for.
+    fn full_rounds(&mut self, seed: u64) -> Step {
+        let pair = self.setting.pair;
+        let shared =
+            pair.before.objects.iter().filter(|object| object.scope == Scope::Workgroup && object.global.is_some());
+        for launch in launches_filling(&pair.interface.launches, shared.map(|object| object.size).max().unwrap_or(0)) {
+            if self.is_late() || self.work > 10 * ENOUGH_WORK {
+                break;
+            }
+            let lanes = self.most_lanes(&launch).min(16);
+            let plan = InputPlan { seed, lanes, arrangement: Arrangement::Roomy, launch, poison: false, undef: false };
+            fill_inputs(&mut self.searcher.inputs, &pair.interface, &pair.before, plan);
+            self.round(self.usual_fuel(&launch))?;
         }
         Ok(())
     }

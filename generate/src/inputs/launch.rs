@@ -9,6 +9,8 @@ const WORKGROUPS: [[u32; 3]; 6] = [[4, 1, 1], [1, 1, 1], [3, 2, 2], [8, 1, 1], [
 /// The most invocations in a launch that is meant to pass a bound, and the most such launches.
 const MOST_INVOCATIONS: u64 = 4096;
 const MOST_BOUNDS: usize = 4;
+/// The most invocations in a workgroup that is meant to fill an array.
+const MOST_FILLING: u64 = 1024;
 
 /// Launches with enough workgroups in a row for a global id to reach one of the `bounds`, which ascend.
 pub fn launches_past(launches: &Launches, bounds: &[u64]) -> Vec<Launch> {
@@ -24,6 +26,24 @@ pub fn launches_past(launches: &Launches, bounds: &[u64]) -> Vec<Launch> {
     all.dedup();
     all.truncate(MOST_BOUNDS);
     all
+}
+
+/// Launches that give each invocation one word, or two, of an array of `bytes` bytes in workgroup memory. A kernel that does not state
+/// its size is written for such a one, and with a smaller one much of the array stays undefined.
+pub fn launches_filling(launches: &Launches, bytes: u64) -> Vec<Launch> {
+    let (usual, words) = (launches.usual(), (bytes / 4).clamp(2, MOST_FILLING) as u32);
+    let (row, side) = (1 << words.ilog2(), 1 << (words.ilog2() / 2));
+    let shapes = if launches.uses.contains(Uses::local(1)) {
+        [[side, side, 1], [row, 1, 1]]
+    } else {
+        [[row, 1, 1], [row / 2, 1, 1]]
+    };
+    let is_open = launches.workgroup.is_none() && launches.uses.contains(Uses::BARRIERS) && words > 8;
+    shapes
+        .map(|workgroup| Launch { workgroup, ..usual })
+        .into_iter()
+        .filter(|launch| is_open && launches.allows(launch))
+        .collect()
 }
 
 /// The launch of round `round`: one that `launches` allows, and that varies what the programs can tell.

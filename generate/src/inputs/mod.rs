@@ -13,7 +13,7 @@ use passproof_interp::program::{Launch, Preset, Program};
 use rand::{Rng, RngCore, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-pub use self::launch::{choose_launch, launches_past};
+pub use self::launch::{choose_launch, launches_filling, launches_past};
 pub use self::mutation::Mutator;
 use self::pools::{POOL_ROWS, Row, STYLE_COUNT, pool};
 

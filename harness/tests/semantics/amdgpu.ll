@@ -82,3 +82,73 @@ define i1 @segment() {
   %r = call i1 @llvm.amdgcn.is.private(ptr %flat)
   ret i1 %r
 }
+
+; Reading memory that nobody writes counts as no access.
+; check constant: %table) nounwind => %table) nounwind memory(none) -> tested
+; check constant: (ptr addrspace(4) %table) nounwind => (ptr addrspace(4) %table) memory(none) & %entry = load i32, ptr addrspace(4) %table => %entry = load i32, ptr addrspace(1) @counter -> differs: undefined behaviour: a memory access that the function's attributes forbid
+@counter = addrspace(1) global i32 0
+define i32 @constant(ptr addrspace(4) %table) nounwind {
+  %entry = load i32, ptr addrspace(4) %table
+  ret i32 %entry
+}
+
+; check bytes: store volatile <4 x i8> %bytes => store volatile i32 %word -> tested
+; check bytes: store volatile <4 x i8> %bytes => store <4 x i8> %bytes -> differs: a changed call or volatile access
+define void @bytes(ptr addrspace(1) %out, <4 x i8> noundef %bytes) {
+  %word = bitcast <4 x i8> %bytes to i32
+  store volatile <4 x i8> %bytes, ptr addrspace(1) %out
+  ret void
+}
+
+; The metadata of an access stays when its address space is inferred.
+; check count: add ptr %generic => add ptr addrspace(3) @bin -> tested
+@bin = internal addrspace(3) global i32 poison
+define amdgpu_kernel void @count() {
+  %generic = addrspacecast ptr addrspace(3) @bin to ptr
+  %old = atomicrmw add ptr %generic, i32 1 monotonic, !amdgpu.no.remote.memory !0
+  ret void
+}
+
+; check spaces: store i32 1, ptr %somewhere => store i32 1, ptr %somewhere, !noalias.addrspace !1 -> tested
+; check spaces: store i32 1, ptr %somewhere => store i32 1, ptr %somewhere, !noalias.addrspace !2 -> differs: undefined behaviour: an attribute or decoration promises what the code does not keep
+define amdgpu_kernel void @spaces(ptr addrspace(1) %out) {
+  %somewhere = addrspacecast ptr addrspace(1) %out to ptr
+  store i32 1, ptr %somewhere
+  ret void
+}
+
+; check preloaded: %heights) { => %heights) "amdgpu-no-workitem-id-z" { -> tested
+; check preloaded: %heights) { => %heights) "amdgpu-no-workitem-id-y" { -> unknown: AFTER promises of the entry what is not shown to hold
+define amdgpu_kernel void @preloaded(ptr addrspace(1) %heights) {
+  %y = call i32 @llvm.amdgcn.workitem.id.y()
+  %old = atomicrmw umax ptr addrspace(1) %heights, i32 %y monotonic
+  ret void
+}
+
+; check root: afn float @llvm.sqrt.f32 => float @llvm.amdgcn.sqrt.f32 -> tested
+; check root: afn float @llvm.sqrt.f32 => float @llvm.amdgcn.rsq.f32 -> differs: a wrong value
+define float @root(float %x) {
+  %r = call afn float @llvm.sqrt.f32(float %x)
+  ret float %r
+}
+
+; Only a workgroup that fills the array gives a defined result.
+; check tile: add i32 %last => sub i32 %last -> differs: a wrong value
+@tile.words = internal addrspace(3) global [64 x i32] poison
+define amdgpu_kernel void @tile(ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(3) @tile.words, i32 %id
+  store i32 %id, ptr addrspace(3) %own
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  %last = load i32, ptr addrspace(3) getelementptr (i32, ptr addrspace(3) @tile.words, i32 63)
+  %r = add i32 %last, %id
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %r, ptr addrspace(1) %place
+  ret void
+}
+
+!0 = !{}
+!1 = !{i32 5, i32 6}
+!2 = !{i32 1, i32 2}
