@@ -16,8 +16,8 @@ use crate::witness;
 /// The first attempt is given up for induction beyond this many rounds, or this many steps for each in the program.
 const SHORT: Unrolling = Unrolling { bound: 8, spare_certain: true };
 const SHORT_STEPS: usize = 16;
-/// The bounds to try, each if the one before was too much.
-const LONG_BOUNDS: [u32; 3] = [32, 8, 2];
+/// The bounds to try, each if the one before has held and time is left.
+const LONG_BOUNDS: [u32; 3] = [2, 8, 32];
 const LONG_STEPS: usize = 1 << 19;
 /// An input does not say what AFTER chooses and what external functions do, so it is replayed with this many of those.
 const SALTS: u64 = 8;
@@ -55,23 +55,22 @@ impl<C> Ladder<'_, C> {
             return Ok(Verdict::Proved(method));
         }
         let bounds = self.unroll.map_or(LONG_BOUNDS.to_vec(), |bound| vec![bound]);
-        let (mut obstacle, mut spare_certain) = (Obstacle::TooLarge, true);
-        for (index, &bound) in bounds.iter().enumerate() {
-            let is_last = index + 1 == bounds.len();
-            let budget =
-                Budget { steps: LONG_STEPS + size, deadline: share(self.deadline, if is_last { 1 } else { 2 }) };
+        let (mut best, mut spare_certain) = (Err(Obstacle::TooLarge), true);
+        let budget = Budget { steps: LONG_STEPS + size, deadline: self.deadline };
+        for bound in bounds {
             let mut result = self.unrolled(decider, Unrolling { bound, spare_certain }, budget);
             if spare_certain && matches!(result, Err(Obstacle::TooLarge)) {
                 spare_certain = false;
                 result = self.unrolled(decider, Unrolling { bound, spare_certain }, budget);
             }
             match result {
-                Err(next @ (Obstacle::TooLarge | Obstacle::Timeout)) => obstacle = next,
-                Err(Obstacle::NoRunFits(_)) if index > 0 => break,
+                Ok(Verdict::Bounded(_)) => best = result,
+                Err(Obstacle::NoRunFits(_)) => best = best.or(result),
+                Err(Obstacle::TooLarge | Obstacle::Timeout) => return best.or(result),
                 settled => return settled,
             }
         }
-        Err(obstacle)
+        best
     }
 
     /// A proof that needs no solver, because both sides give the same terms.
@@ -104,6 +103,7 @@ impl<C> Ladder<'_, C> {
         budget: Budget,
     ) -> Result<Verdict<C>, Obstacle> {
         let mut attempt = Attempt::new(self.problem, decider, budget);
+        attempt.choices.pairs_collectives = true;
         attempt.unroll(Role::Mirror, unrolling, true)?;
         if let Some(obligations) = attempt.obligations()?
             && let Some(model) = attempt.refute(&obligations)?

@@ -15,8 +15,9 @@
 //!    (`symbolic`). All that others can do to it comes through events: calls, barriers, fences and atomic accesses. What an event
 //!    returns or leaves in memory is an unknown function of its place in the trace, the same on both sides, and the traces are
 //!    shown to agree. Between two events AFTER touches no shared memory that BEFORE leaves alone, so it adds no race.
-//! 3. *A subgroup operation is trusted only on identical terms.* Its result is named by its operands and by the condition under
-//!    which it runs. Equal terms are equal in every invocation, so they give the same active set and the same result.
+//! 3. *A subgroup operation is trusted only on equal operands.* Its result is named by its operands and by the condition under
+//!    which it runs. Equal terms are equal in every invocation, so they give the same active set and the same result. Operands
+//!    that are other terms must be shown equal in an arbitrary invocation.
 //! 4. *AFTER chooses first.* Each of its choices is a free variable. BEFORE then makes choices that it is allowed, mostly by
 //!    copying AFTER's, and any that work will do. Under float latitude that includes computing the same real function in
 //!    AFTER's way, which is checked as an identity of polynomials (`symbolic::reals`).

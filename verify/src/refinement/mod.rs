@@ -57,6 +57,10 @@ impl Refinement<'_> {
             self.require_same(Concern::Loops, ours.entered, theirs.entered);
             self.require_same(Concern::Loops, ours.repeated, theirs.repeated);
         }
+        for &(when, [ours, theirs]) in &before.pairings {
+            let failure = self.differs(ours, theirs)?;
+            self.forbid(Concern::Collective, when, failure);
+        }
         self.events()?;
         if self.only_events {
             return Ok(());

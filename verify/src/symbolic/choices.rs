@@ -6,12 +6,13 @@
 //! variables of its own.
 
 use passproof_interp::primitive::{FloatFn, classes};
-use passproof_interp::program::Latitude;
+use passproof_interp::program::{CollectiveOp, Latitude};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::reals::Reals;
 use crate::condition::{Condition, Conditions};
+use crate::memory::Datum;
 use crate::term::{Float, Kind, Operands, Operation, Term, Terms};
 
 /// Marks the numbers of the choices that BEFORE is free to make.
@@ -43,6 +44,11 @@ pub type Poisoning = (Term, Term, Option<u32>);
 
 /// An operation, the width of its result, its operands, and how often the first has been computed if that matters.
 type FloatOccasion = (Operation, u32, Operands, Option<u32>);
+
+/// A collective, the term that names its company, and the widths of its operands.
+type CollectiveKind = (CollectiveOp, Term, Vec<u32>);
+/// The term that names the results of a collective, and its operands.
+type Request = (Term, Vec<Datum>);
 
 /// What AFTER did each time, and how often BEFORE has followed.
 struct History<T> {
@@ -79,6 +85,10 @@ pub struct Choices {
     pub regrouped_poison: Option<Term>,
     /// For each value that AFTER reads across a quad: on which paths, and in which company.
     quads: FxHashMap<(u32, Term), Vec<(Condition, Term)>>,
+    /// Whether BEFORE takes the results of AFTER's collectives, each of a kind in turn, though their operands are other terms.
+    pub pairs_collectives: bool,
+    /// AFTER's, in their order and unless an operand is `undef`, and how many BEFORE has had.
+    collectives: FxHashMap<CollectiveKind, (Vec<Option<Request>>, usize)>,
     /// AFTER's.
     poisonings: FxHashSet<Poisoning>,
     /// How many terms there were when AFTER had run.
@@ -93,6 +103,7 @@ impl Choices {
         self.reals.forget_before();
         self.picks.values_mut().for_each(|history| history.followed = 0);
         self.floats.values_mut().for_each(|history| history.followed = 0);
+        self.collectives.values_mut().for_each(|(_, followed)| *followed = 0);
     }
 
     pub fn occasion(&self, choice: u32) -> Option<Occasion> {
@@ -146,6 +157,20 @@ impl Choices {
 
     pub fn after_has(&self, term: Term) -> bool {
         term.index() < self.after_terms
+    }
+
+    /// Notes a collective of AFTER's, or gives the one that the next of BEFORE's is paired with.
+    pub fn counterpart(&mut self, kind: CollectiveKind, own: Option<(Term, &[Datum])>) -> Option<Request> {
+        if !self.pairs_collectives || self.role == Role::Free {
+            return None;
+        }
+        let (made, followed) = self.collectives.entry(kind).or_default();
+        if self.role == Role::After {
+            made.push(own.map(|(key, operands)| (key, operands.to_vec())));
+            return None;
+        }
+        *followed += 1;
+        own.and(made.get(*followed - 1)?.clone())
     }
 
     /// The company in which a quad is read. Where part of a quad is missing the result is arbitrary, so BEFORE may take it from a

@@ -10,6 +10,7 @@ use passproof_interp::program::{Collective, CollectiveOp, Combine, ScanExtent, S
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Cause, Executor, Role};
+use crate::condition::Condition;
 use crate::memory::Datum;
 use crate::term::{Kind, Term};
 use crate::world::Name;
@@ -49,7 +50,11 @@ impl Executor<'_> {
 
     /// A term that names the invocations of `scope` which are here together. A condition on which they all agree chooses none.
     fn company(&mut self, scope: SyncScope, token: Option<Slot>) -> Term {
-        let condition = self.world.term(self.path.condition);
+        // A bound holds for all invocations, so none of them has stayed behind where paths were cut.
+        let conditions = &mut self.world.conditions;
+        let uncut = self.record.cuts.iter().fold(Condition::ALWAYS, |uncut, &cut| conditions.unless(uncut, cut));
+        let condition = conditions.restrict(self.path.condition, uncut);
+        let condition = self.world.term(condition);
         let mut parts = self.world.terms.conjuncts(condition, &mut FxHashSet::default());
         parts.retain(|&part| self.uniformity(part) < scope);
         parts.sort_unstable();
@@ -66,6 +71,23 @@ impl Executor<'_> {
             all = [operand.bits, operand.poison].into_iter().fold(all, |all, part| self.world.terms.pair(all, part));
         }
         all
+    }
+
+    /// The term that names the results of a collective. Where AFTER has one like it on other terms, BEFORE may take the results of that,
+    /// and it is then left to show that the operands are equal. They are so in every invocation if they are in an arbitrary one.
+    fn results_key(&mut self, op: CollectiveOp, company: Term, operands: &[Datum]) -> Term {
+        let request = self.request(op, operands);
+        let key = self.world.terms.pair(request, company);
+        let widths = operands.iter().map(|operand| self.world.terms.width(operand.bits)).collect();
+        let is_definite = !operands.iter().any(|operand| operand.wavers(&self.world.terms));
+        match self.choices.counterpart((op, company, widths), is_definite.then_some((key, operands))) {
+            Some((their_key, theirs)) if !self.choices.after_has(key) => {
+                let when = self.reached();
+                self.record.pairings.extend(operands.iter().zip(theirs).map(|(&ours, theirs)| (when, [ours, theirs])));
+                their_key
+            }
+            _ => key,
+        }
     }
 
     fn answer(&mut self, key: Term, index: u32, to: Slot, is_broadcast: bool) {
@@ -110,8 +132,7 @@ impl Executor<'_> {
             CollectiveOp::Shuffle(_) => {
                 let is_broadcast = self.uniformity(operands[0].bits) >= SyncScope::Subgroup;
                 for (&value, &to) in operands[1..].iter().zip(&results) {
-                    let request = self.request(collective.op, &[operands[0], value]);
-                    let key = self.world.terms.pair(request, company);
+                    let key = self.results_key(collective.op, company, &[operands[0], value]);
                     // Whichever invocation it reads, BEFORE may get the value that all of them have.
                     let is_needless = self.choices.role != Role::After && !self.choices.after_has(key);
                     if is_needless
@@ -131,8 +152,7 @@ impl Executor<'_> {
                     CollectiveOp::Ballot
                         | CollectiveOp::Scan { extent: ScanExtent::All, combine: Combine::Int(_) | Combine::First(_) }
                 );
-                let request = self.request(op, &operands);
-                let key = self.world.terms.pair(request, company);
+                let key = self.results_key(op, company, &operands);
                 results.iter().zip(0..).for_each(|(&to, index)| self.answer(key, index, to, is_broadcast));
                 // A subgroup of up to 64 has no second half, and a vote of defined bits is defined.
                 if let (CollectiveOp::Ballot, &[low, high]) = (op, &results[..]) {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
 use passproof_interp::primitive::{FloatFn, Test};
-use passproof_interp::program::{Contents, Object, ObjectFact, Preset, Program, Stage, Step};
+use passproof_interp::program::{Contents, Object, ObjectFact, Preset, Program, Scope, Stage, Step};
 use rustc_hash::FxHashSet;
 
 use crate::memory::log::Traits;
@@ -17,6 +17,7 @@ pub const HEAP: usize = 0;
 
 /// A larger object is a log, unless it has contents that a log cannot start with.
 const MAX_CELL_BYTES: u64 = 2048;
+const MAX_SHARED_CELL_BYTES: u64 = 64;
 
 /// What both programs' memories must have in common.
 pub struct Plan<'a> {
@@ -130,7 +131,9 @@ impl<'a> Plan<'a> {
             Some(port) => !port.retyped && (port.open_ended || port.size > MAX_CELL_BYTES),
             None => {
                 let blank = object.initials.is_empty() && object.contents == Contents::Undef;
-                object.size > MAX_CELL_BYTES && blank && !self.is_retyped(object)
+                // Each invocation picks its own place in a workgroup's array, which costs cells a case for every element.
+                let most = if object.scope == Scope::Workgroup { MAX_SHARED_CELL_BYTES } else { MAX_CELL_BYTES };
+                object.size > most && blank && !self.is_retyped(object)
             }
         }
     }

@@ -16,6 +16,8 @@ pub struct Record {
     pub unmodelled: Vec<Term>,
     pub events: Vec<Happening>,
     pub marks: Vec<Mark>,
+    /// Where a collective has taken the results of one of AFTER's: each of its operands, and the one that AFTER has in its place.
+    pub pairings: Vec<(Condition, [Datum; 2])>,
     pub touches: Vec<Touch>,
     pub tagged: Vec<Tagged>,
     /// Whether a loop that was run once for all its rounds begins some promise about aliasing anew in each.

@@ -55,6 +55,15 @@ impl Executor<'_> {
                 (self.world.terms.eq_constant(selector, number as u128), self.object_constant(choice));
             object = self.world.terms.ite(chosen, choice, object);
         }
+        // A pointer into nothing, at an offset, would be a number once it has been through memory. Its own object, empty, stands for it.
+        if self.program.pointers_in_memory && choices.contains(&0) {
+            let width = self.plan.interface.leaves(port)[leaf as usize].bits.into();
+            let offset = self.world.variable(Name::Offset(port, leaf), width);
+            let terms = &mut self.world.terms;
+            let either = [terms.ne(object, Term::NULL), terms.eq_constant(offset, 0)];
+            let is_plain_null = terms.any(either);
+            self.world.assume(is_plain_null);
+        }
         object
     }
 

@@ -50,6 +50,17 @@ fn float_sort(width: u32) -> String {
     format!("(_ to_fp {} {precision})", width - precision)
 }
 
+/// Whether the first two operands of an operation that may be left uninterpreted can change places.
+fn commutes(kind: Kind) -> bool {
+    use FloatFn::*;
+    match kind {
+        Kind::Float(Float { operation: Operation::Function(op), .. }) => {
+            matches!(op, Add | Mul | Fma | MinNum | MaxNum | Minimum | Maximum)
+        }
+        _ => matches!(kind, Kind::Mul | Kind::Overflows(Test::UMulOverflows | Test::SMulOverflows)),
+    }
+}
+
 fn has_theory(float: Float) -> bool {
     use FloatFn::*;
     let missing = matches!(float.operation, Operation::Function(Rem | Scale | Significand | Exponent));
@@ -162,7 +173,14 @@ impl Printer<'_> {
             let (domain, range) = (domain.join(" "), sort(node.width));
             let _ = writeln!(self.declarations, "(declare-fun f{number} ({domain}) {range}) ; {:?}", node.kind);
         }
-        self.call(&format!("f{number}"), node, Self::name)
+        let application = self.call(&format!("f{number}"), node, Self::name);
+        // The order of the operands follows the age of their terms, which may be equal and yet differ between the sides.
+        if commutes(node.kind) && self.terms.value(node.args[1]).is_none() {
+            let swapped = Node { args: [node.args[1], node.args[0], node.args[2]], ..*node };
+            self.definition =
+                Some(format!("(= {application} {})", self.call(&format!("f{number}"), &swapped, Self::name)));
+        }
+        application
     }
 
     fn expression(&mut self, node: &Node) -> String {
