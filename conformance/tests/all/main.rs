@@ -3,6 +3,7 @@
 mod bugs;
 mod generated;
 mod hlsl;
+mod kernels;
 mod lavapipe;
 mod lli;
 mod llvm_format;
