@@ -73,6 +73,34 @@ fn a_specialisation_constant_of_hlsl_can_be_fixed() {
     assert_eq!(passproof_check::compare::run(&module, options).unwrap().outputs["result"], json!(42));
 }
 
+#[test]
+fn a_run_gives_a_sine_whose_error_vulkan_does_not_bound() {
+    let text = r#"OpCapability Shader
+        %glsl = OpExtInstImport "GLSL.std.450"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %out
+        OpDecorate %out Location 0
+        %void = OpTypeVoid
+        %function = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %hundred = OpConstant %float 100
+        %pointer = OpTypePointer Output %float
+        %out = OpVariable %pointer Output
+        %main = OpFunction %void None %function
+        %entry = OpLabel
+        %sine = OpExtInst %float %glsl Sin %hundred
+        OpStore %out %sine
+        OpReturn
+        OpFunctionEnd"#;
+    let words = passproof_formats::assemble(text).unwrap();
+    let module = passproof_formats::read(&words, Format::Spirv, &ReadOptions::default()).unwrap();
+    let sine = |permitted| {
+        passproof_check::compare::run(&module, RunOptions { permitted, ..RunOptions::default() }).unwrap().outputs["output 0"].as_f64()
+    };
+    assert!(sine(false).is_some_and(|sine| (sine - 100f64.sin()).abs() < 1e-6), "{:?}", sine(false));
+    assert_eq!(sine(true), None);
+}
+
 const SUBSCRIPTS: &str = include_str!("../dxil/subscripts.ll");
 
 #[test]

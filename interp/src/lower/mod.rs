@@ -137,6 +137,7 @@ pub struct Options {
     pub adversary: Option<Role>,
     /// Runs HLSL as devices do, where its compilers promise more than the language asks: it computes with NaNs and
     /// infinities, flushes denormal singles, and a subscript out of bounds reads zero and writes nothing.
+    /// In SPIR-V, a function gives its exact value also where its error has no bound.
     pub as_device: bool,
     /// Reads the members of DXIL's constant buffers from those buffers. Otherwise each is a global of its own, as clang has it.
     pub whole_constant_buffers: bool,

@@ -1,7 +1,8 @@
 //! SPIR-V's composite arithmetic and GLSL.std.450.
 //!
 //! Each instruction is the formula that Vulkan's "Precision and Operation of SPIR-V Instructions" gives for it. A result
-//! that GLSL.std.450 leaves undefined is unspecified, and unless floats are strict so is one whose error has no bound.
+//! that GLSL.std.450 leaves undefined is unspecified, and so is one whose error has no bound, unless floats are strict
+//! or the module is only run.
 
 mod elementary;
 mod formula;
@@ -60,7 +61,8 @@ pub(super) fn assumed_latitude(op: Op) -> Latitude {
 impl<'a> Lowering<'a> {
     /// For an instruction that computes on floats of `bits` bits.
     fn formula_at(&mut self, operation: Operation, bits: u8) -> Formula<'_, 'a> {
-        let (mode, is_strict) = (self.float_mode(operation.data, bits), self.options.floats == Floats::Strict);
+        let (mode, is_strict) =
+            (self.float_mode(operation.data, bits), self.options.floats == Floats::Strict || self.options.as_device);
         Formula { code: &mut self.code, mode, is_strict }
     }
 
