@@ -27,7 +27,7 @@ pub struct Checker {
 
 impl Checker {
     /// A checker that only interprets.
-    pub fn new(options: compare::Options) -> Checker {
+    pub fn new(options: compare::CompareOptions) -> Checker {
         Checker {
             comparer: Comparer::new(options),
             #[cfg(feature = "prove")]
@@ -37,7 +37,7 @@ impl Checker {
 
     /// The same checker, which also proves if it is given options for that.
     #[cfg(feature = "prove")]
-    pub fn proving(self, options: Option<proof::Options>) -> Checker {
+    pub fn proving(self, options: Option<proof::ProofOptions>) -> Checker {
         Checker { verifier: options.map(|options| Verifier::new(options, &self.comparer.options)), ..self }
     }
 

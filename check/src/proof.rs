@@ -8,7 +8,7 @@ use passproof_interp::program::Stage;
 use passproof_interp::{Entry, Matched};
 use passproof_ir::Module;
 pub use passproof_verify::{Bound, Method, Obstacle, Solver, SolverError, isolate_linked_solver};
-use passproof_verify::{Claim, Prover, Verdict};
+use passproof_verify::{Claim, Decision, Prover};
 use serde::{Deserialize, Serialize};
 
 use crate::compare::{self, Comparer, Comparison, Counterexample, Input, Outcome};
@@ -22,7 +22,7 @@ const MORE_INPUTS: u32 = 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Options {
+pub struct ProofOptions {
     /// Whether the interpreter tries its own inputs first.
     pub test_first: bool,
     /// For one function.
@@ -36,10 +36,10 @@ pub struct Options {
     pub solver: Solver,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        let passproof_verify::Options { timeout, unroll, solver, .. } = Default::default();
-        Options { test_first: true, timeout, unroll, emit_smt: None, solver }
+impl Default for ProofOptions {
+    fn default() -> ProofOptions {
+        let passproof_verify::ProverOptions { timeout, unroll, solver, .. } = Default::default();
+        ProofOptions { test_first: true, timeout, unroll, emit_smt: None, solver }
     }
 }
 
@@ -90,18 +90,18 @@ impl Proof {
 }
 
 pub struct Verifier {
-    options: Options,
+    options: ProofOptions,
     prover: Prover,
 }
 
 impl Verifier {
     /// For use with a comparer that has the options `comparing`.
-    pub fn new(options: Options, comparing: &compare::Options) -> Verifier {
-        let Options { timeout, unroll, solver, .. } = options.clone();
+    pub fn new(options: ProofOptions, comparing: &compare::CompareOptions) -> Verifier {
+        let ProofOptions { timeout, unroll, solver, .. } = options.clone();
         let (lowering, undef_inputs) = (comparing.lowering(), comparing.undef_inputs);
         Verifier {
             options,
-            prover: Prover::new(passproof_verify::Options { lowering, undef_inputs, timeout, unroll, solver }),
+            prover: Prover::new(passproof_verify::ProverOptions { lowering, undef_inputs, timeout, unroll, solver }),
         }
     }
 
@@ -194,19 +194,19 @@ impl Verifier {
         let verdict = self.prover.prove(&claim, &mut |pair, inputs| comparer.replay(modules, pair, inputs));
         let entry = Matched { name: comparison.name.clone(), before: entries.0, after: Some(entries.1) };
         let counterexample = match verdict {
-            Verdict::Proved(Method::AlwaysUndefined) if self.prover.interface().launches.stage != Stage::Function => {
+            Decision::Proved(Method::AlwaysUndefined) if self.prover.interface().launches.stage != Stage::Function => {
                 return Proof::Vacuous;
             }
-            Verdict::Proved(method) => return Proof::Complete(method),
-            Verdict::Bounded(bound) => return Proof::Bounded(bound),
-            Verdict::Unknown(obstacle) if self.options.test_first => return Proof::Lacking(Some(obstacle)),
-            Verdict::Unknown(obstacle) => return Proof::Alone(obstacle),
-            Verdict::Differs(counterexample) => Counterexample {
+            Decision::Proved(method) => return Proof::Complete(method),
+            Decision::Bounded(bound) => return Proof::Bounded(bound),
+            Decision::Unknown(obstacle) if self.options.test_first => return Proof::Lacking(Some(obstacle)),
+            Decision::Unknown(obstacle) => return Proof::Alone(obstacle),
+            Decision::Differs(counterexample) => Counterexample {
                 kind: BY_SOLVER.to_owned(),
                 place: format!("{}, for a choice of undef that `run` does not make", counterexample.place),
                 ..counterexample
             },
-            Verdict::Refuted { inputs, is_whole, concern } => Counterexample {
+            Decision::Refuted { inputs, is_whole, concern } => Counterexample {
                 input: Input::of(self.prover.interface(), &inputs),
                 kind: BY_SOLVER.to_owned(),
                 place: format!(
@@ -215,7 +215,7 @@ impl Verifier {
                 ),
                 before: "is well defined, and can choose nothing that matches".to_owned(),
                 after: concern.to_string(),
-                first_parting: None,
+                first_mismatch: None,
             },
         };
         let counterexample = comparer.restate(modules, &entry, &counterexample.input).unwrap_or(counterexample);

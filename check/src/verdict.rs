@@ -214,7 +214,7 @@ impl Fault {
     }
 
     pub(crate) fn of_difference(counterexample: Counterexample) -> Fault {
-        let fault = Fault::new(Verdict::Differs, &counterexample.gist(), counterexample.gist());
+        let fault = Fault::new(Verdict::Differs, &counterexample.summary(), counterexample.summary());
         Fault { counterexample: Some(counterexample), ..fault }
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use passproof_check::proof::{Options, Solver};
+use passproof_check::proof::{ProofOptions, Solver};
 
 use crate::args::duration;
 
@@ -38,15 +38,15 @@ pub struct ProofArgs {
 
 impl ProofArgs {
     /// `timeout` is the command's own, if it is not the usual one.
-    pub fn options(self, engine: Engine, timeout: Option<Duration>) -> Result<Option<Options>> {
+    pub fn options(self, engine: Engine, timeout: Option<Duration>) -> Result<Option<ProofOptions>> {
         if engine == Engine::Test {
             return Ok(None);
         }
         if let Some(folder) = &self.emit_smt {
             std::fs::create_dir_all(folder).with_context(|| folder.display().to_string())?;
         }
-        let timeout = self.timeout.or(timeout).unwrap_or(Options::default().timeout);
-        Ok(Some(Options {
+        let timeout = self.timeout.or(timeout).unwrap_or(ProofOptions::default().timeout);
+        Ok(Some(ProofOptions {
             test_first: engine == Engine::Auto,
             timeout,
             unroll: self.unroll,

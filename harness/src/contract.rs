@@ -4,7 +4,7 @@ use passproof_check::Checker;
 use passproof_ir::Module;
 use passproof_passes::{Pass, Rule, Violation, adversary, overlooked};
 
-use crate::compare::{GLOBALS, Observe, Options};
+use crate::compare::{CompareOptions, GLOBALS, Observe};
 use crate::{Ruling, Verdict};
 
 /// Keeps its buffers from one module to the next.
@@ -14,9 +14,11 @@ pub struct Contracts {
 
 impl Contracts {
     /// The adversary gets as many inputs as `options` give a comparison.
-    pub fn new(options: &Options) -> Contracts {
-        let options = Options { observe: Observe::Markers, input: None, explain: false, ..options.clone() };
-        Contracts { checker: Checker::new(Options { inputs: options.inputs.max(16), function: None, ..options }) }
+    pub fn new(options: &CompareOptions) -> Contracts {
+        let options = CompareOptions { observe: Observe::Markers, input: None, explain: false, ..options.clone() };
+        Contracts {
+            checker: Checker::new(CompareOptions { inputs: options.inputs.max(16), function: None, ..options }),
+        }
     }
 
     /// Whether whatever turned `before` into `after` did the job of `pass`. Both must be valid. Gives an `unknown`

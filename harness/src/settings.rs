@@ -13,14 +13,14 @@ const INPUTS_BESIDE_A_TOOL: u32 = 32;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    pub compare: compare::Options,
+    pub compare: compare::CompareOptions,
     /// A program that must accept the subject's output too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validator: Option<CommandLine>,
     /// With none, nothing is proved.
     #[cfg(feature = "prove")]
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub proof: Option<passproof_check::proof::Options>,
+    pub proof: Option<passproof_check::proof::ProofOptions>,
 }
 
 impl Settings {
@@ -28,7 +28,8 @@ impl Settings {
     pub fn for_fuzzing(subject: Option<&Subject>) -> Settings {
         let inputs = if subject.and_then(Subject::tool).is_some() { INPUTS_BESIDE_A_TOOL } else { INPUTS_IN_PROCESS };
         // A mutant may never end, and another case is cheaper than finding out.
-        let compare = compare::Options { inputs, search: false, most_fuel: 100_000, ..compare::Options::default() };
+        let compare =
+            compare::CompareOptions { inputs, search: false, most_fuel: 100_000, ..compare::CompareOptions::default() };
         Settings { compare, ..Settings::default() }
     }
 
@@ -54,7 +55,7 @@ impl Settings {
 
     /// The same without the prover, and with no more inputs than fuzzing uses.
     pub(crate) fn quick(&self) -> Settings {
-        let compare = compare::Options {
+        let compare = compare::CompareOptions {
             inputs: self.compare.inputs.min(INPUTS_BESIDE_A_TOOL),
             search: false,
             ..self.compare.clone()

@@ -25,5 +25,5 @@ pub mod reflection {
 
 pub use entry::{Entry, INITIALIZERS, Matched, entries, match_entries};
 pub use link::{Change, Discrepancy, Pair};
-pub use lower::{Floats, Lowerer, Options, Role, UNIFORM_INDEX, Unsupported};
+pub use lower::{Floats, LowerOptions, Lowerer, Role, UNIFORM_INDEX, Unsupported};
 pub use specialise::{Sizing, sizing_constants, specialisation_defaults, specialisation_type, specialised};

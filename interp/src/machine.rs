@@ -3,7 +3,7 @@
 //! Lanes that part at a branch wait at their targets, and the lowest rank always runs next. Since ranks follow the
 //! control flow, lanes meet again as early as they can, and a loop goes round once for all the lanes still in it.
 
-use crate::program::{Block, Edge, Exit, Fault, Move, Program, Slot};
+use crate::program::{Block, Edge, Exit, Move, Program, Slot, Ub};
 
 /// What values are. A mask is a set of lanes, or a condition.
 pub trait Domain {
@@ -28,7 +28,7 @@ pub trait Domain {
     fn take(&mut self, edge: &Edge, moves: &[Move], mask: Self::Mask);
 
     /// The lanes end, with undefined behaviour or, given no fault, with nothing known.
-    fn stop(&mut self, fault: Option<Fault>, mask: Self::Mask);
+    fn stop(&mut self, fault: Option<Ub>, mask: Self::Mask);
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use passproof_check::compare::Input;
 use passproof_generate::{Arrangement, InputPlan, choose_launch, fill_inputs};
 use passproof_interp::concrete::{Datum, Halt, Inputs, Interpreter, Job, Outcome, Tracking, all_lanes, lanes_of};
 use passproof_interp::program::Origin;
-use passproof_interp::{Entry, Lowerer, Options, Pair, entries};
+use passproof_interp::{Entry, LowerOptions, Lowerer, Pair, entries};
 use passproof_ir::{Func, Inst, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -139,7 +139,7 @@ impl Runner {
 
     /// Buffers get the usual room, however large the case's input is, so that what is defined here is for `check` too.
     fn lower(&mut self, module: &Module, entry: Entry) -> bool {
-        self.lowerer.single(module, entry, &Options::default(), &mut self.pair).is_ok()
+        self.lowerer.single(module, entry, &LowerOptions::default(), &mut self.pair).is_ok()
     }
 
     fn give(&mut self, input: &Input) -> bool {

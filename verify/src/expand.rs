@@ -69,14 +69,14 @@ impl Expander {
 
     fn instantiate(&mut self, world: &mut World, root: Term, id: u32, frozen: bool) -> Result<Term, Obstacle> {
         let terms = &world.terms;
-        let is_pending = |term| terms.wavers(term) && !self.instances.contains_key(&(term, id, frozen));
+        let is_pending = |term| terms.has_undef(term) && !self.instances.contains_key(&(term, id, frozen));
         let mut pending = terms.cone_by(&[root], |term| if is_pending(term) { terms[term].operands() } else { &[] });
         pending.retain(|&term| is_pending(term));
         self.budget.spend(pending.len(), world)?;
         for term in pending {
             let (node, terms) = (world.terms[term], &mut world.terms);
             let instance = if let Kind::Undef(_) = node.kind {
-                let variable = if frozen { terms.variable(node.width) } else { terms.wavering_variable(node.width) };
+                let variable = if frozen { terms.variable(node.width) } else { terms.undef_variable(node.width) };
                 let first = self.lineage(term).map_or(id, |lineage| lineage.first);
                 self.lineages.insert(variable, Lineage { first, last: id });
                 variable

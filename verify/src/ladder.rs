@@ -10,7 +10,7 @@ use crate::decide::{Decider, simplified};
 use crate::prover::Replay;
 use crate::symbolic::{Choices, Loops, Role, Unrolling};
 use crate::term::{Model, Term};
-use crate::verdict::{Bound, Method, Obstacle, Verdict};
+use crate::verdict::{Bound, Decision, Method, Obstacle};
 use crate::witness;
 
 /// The first attempt is given up for induction beyond this many rounds, or this many steps for each in the program.
@@ -39,20 +39,20 @@ fn share(deadline: Instant, parts: u32) -> Instant {
 }
 
 impl<C> Ladder<'_, C> {
-    pub fn climb(&mut self, decider: &mut Decider) -> Result<Verdict<C>, Obstacle> {
+    pub fn climb(&mut self, decider: &mut Decider) -> Result<Decision<C>, Obstacle> {
         let programs = [self.problem.before.program, self.problem.after.program];
         let size = programs.map(|program| program.steps.len() + program.blocks.len()).into_iter().max().unwrap_or(0);
         let has_loops = programs.iter().any(|program| !program.loops.is_empty() || program.irreducible);
         let short = Budget { steps: SHORT_STEPS * size + 4096, deadline: self.deadline };
         let methods = [Method::AllPaths, Method::Induction].into_iter().take(1 + usize::from(has_loops));
         if let Some(method) = methods.into_iter().find_map(|method| self.at_sight(decider, method, short)) {
-            return Ok(Verdict::Proved(method));
+            return Ok(Decision::Proved(method));
         }
         if !has_loops {
             return self.unrolled(decider, SHORT, Budget { steps: LONG_STEPS + size, deadline: self.deadline });
         }
         if let Ok(Some(method)) = self.by_induction(decider) {
-            return Ok(Verdict::Proved(method));
+            return Ok(Decision::Proved(method));
         }
         let bounds = self.unroll.map_or(LONG_BOUNDS.to_vec(), |bound| vec![bound]);
         let (mut best, mut spare_certain) = (Err(Obstacle::TooLarge), true);
@@ -64,7 +64,7 @@ impl<C> Ladder<'_, C> {
                 result = self.unrolled(decider, Unrolling { bound, spare_certain }, budget);
             }
             match result {
-                Ok(Verdict::Bounded(_)) => best = result,
+                Ok(Decision::Bounded(_)) => best = result,
                 Err(Obstacle::NoRunFits(_)) => best = best.or(result),
                 Err(Obstacle::TooLarge | Obstacle::Timeout) => return best.or(result),
                 settled => return settled,
@@ -101,7 +101,7 @@ impl<C> Ladder<'_, C> {
         decider: &mut Decider,
         unrolling: Unrolling,
         budget: Budget,
-    ) -> Result<Verdict<C>, Obstacle> {
+    ) -> Result<Decision<C>, Obstacle> {
         let mut attempt = Attempt::new(self.problem, decider, budget);
         attempt.choices.pairs_collectives = true;
         attempt.unroll(Role::Mirror, unrolling, true)?;
@@ -109,7 +109,7 @@ impl<C> Ladder<'_, C> {
             && let Some(model) = attempt.refute(&obligations)?
         {
             if let Some(counterexample) = self.confirm(&mut attempt, &obligations, model) {
-                return Ok(Verdict::Differs(counterexample));
+                return Ok(Decision::Differs(counterexample));
             }
             attempt.run(Role::Free, Loops::Unroll(unrolling))?;
             if let Some(verdict) = self.with_free_choices(&mut attempt)? {
@@ -118,20 +118,20 @@ impl<C> Ladder<'_, C> {
         }
         if attempt.is_cut() {
             if let Some(counterexample) = self.endless(&mut attempt) {
-                return Ok(Verdict::Differs(counterexample));
+                return Ok(Decision::Differs(counterexample));
             }
             let (defined, cut) = (attempt.defined(), attempt.cut());
             let (beyond, within) = (attempt.world.terms.and(defined, cut), attempt.world.terms.unless(defined, cut));
             if attempt.is_possible(beyond, share(self.deadline, 4)).unwrap_or(true) {
                 let fits = attempt.is_possible(within, self.deadline)?;
                 return if fits {
-                    Ok(Verdict::Bounded(Bound::Rounds(unrolling.bound)))
+                    Ok(Decision::Bounded(Bound::Rounds(unrolling.bound)))
                 } else {
                     Err(Obstacle::NoRunFits(unrolling.bound))
                 };
             }
         }
-        Ok(Verdict::Proved(self.method(&mut attempt, Method::AllPaths)))
+        Ok(Decision::Proved(self.method(&mut attempt, Method::AllPaths)))
     }
 
     /// An input on which only AFTER goes beyond the bound may be one on which it never ends.
@@ -189,12 +189,12 @@ impl<C> Ladder<'_, C> {
     }
 
     /// `None` if AFTER refines BEFORE.
-    fn with_free_choices(&mut self, attempt: &mut Attempt) -> Result<Option<Verdict<C>>, Obstacle> {
+    fn with_free_choices(&mut self, attempt: &mut Attempt) -> Result<Option<Decision<C>>, Obstacle> {
         let Some(obligations) = attempt.obligations()? else { return Ok(None) };
         let formula = obligations.formula(&mut attempt.world);
         let Some(model) = attempt.for_all_choices(&obligations.expander, formula)? else { return Ok(None) };
         if let Some(counterexample) = self.replayed(attempt, &model) {
-            return Ok(Some(Verdict::Differs(counterexample)));
+            return Ok(Some(Decision::Differs(counterexample)));
         }
         let concern = obligations.concern(&attempt.world, &model);
         let is_exact = [self.problem.before.program, self.problem.after.program].into_iter().all(is_modelled_exactly)
@@ -214,7 +214,7 @@ impl<C> Ladder<'_, C> {
             return Err(Obstacle::Unconfirmed(concern));
         }
         let (inputs, is_whole) = (Box::new(witness::of(attempt, &model)), is_ordinary(attempt, &model));
-        Ok(Some(Verdict::Refuted { inputs, is_whole, concern }))
+        Ok(Some(Decision::Refuted { inputs, is_whole, concern }))
     }
 }
 

@@ -4,7 +4,7 @@
 //!
 //! For every input and every launch on which BEFORE is well defined, and for every choice that AFTER may make, AFTER is well
 //! defined too and does something that BEFORE may do: the same events in the same order, the same result, and the same final
-//! memory, up to what BEFORE leaves open. [`Verdict::Bounded`] says the same of only some inputs, and names which.
+//! memory, up to what BEFORE leaves open. [`Decision::Bounded`] says the same of only some inputs, and names which.
 //!
 //! # Why
 //!
@@ -55,6 +55,6 @@ mod verdict;
 mod witness;
 mod world;
 
-pub use prover::{Claim, Options, Prover, Replay};
+pub use prover::{Claim, Prover, ProverOptions, Replay};
 pub use solver::{Solver, SolverError, isolate_linked_solver};
-pub use verdict::{Bound, Concern, Method, Obstacle, Verdict};
+pub use verdict::{Bound, Concern, Decision, Method, Obstacle};

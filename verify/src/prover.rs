@@ -16,11 +16,11 @@ use crate::ladder::Ladder;
 use crate::solver::Solver;
 use crate::subject::{Subject, align_objects};
 use crate::symbolic::Plan;
-use crate::verdict::{Bound, Method, Obstacle, Verdict};
+use crate::verdict::{Bound, Decision, Method, Obstacle};
 
 #[derive(Clone, Debug)]
-pub struct Options {
-    pub lowering: passproof_interp::Options,
+pub struct ProverOptions {
+    pub lowering: passproof_interp::LowerOptions,
     pub undef_inputs: bool,
     /// For one entry.
     pub timeout: Duration,
@@ -29,9 +29,9 @@ pub struct Options {
     pub solver: Solver,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options {
+impl Default for ProverOptions {
+    fn default() -> ProverOptions {
+        ProverOptions {
             lowering: Default::default(),
             undef_inputs: false,
             timeout: Duration::from_secs(10),
@@ -58,14 +58,14 @@ pub struct Claim<'a> {
 pub type Replay<'a, C> = &'a mut dyn FnMut(&Pair, &Inputs) -> Option<C>;
 
 pub struct Prover {
-    options: Options,
+    options: ProverOptions,
     lowerer: Lowerer,
     pair: Pair,
     decider: Decider,
 }
 
 impl Prover {
-    pub fn new(mut options: Options) -> Prover {
+    pub fn new(mut options: ProverOptions) -> Prover {
         options.lowering.mark_uses = true;
         let decider = Decider { solver: options.solver.clone(), ..Decider::default() };
         Prover { options, lowerer: Lowerer::default(), pair: Pair::default(), decider }
@@ -81,39 +81,39 @@ impl Prover {
         self.decider.queries
     }
 
-    pub fn prove<C>(&mut self, claim: &Claim, replay: Replay<C>) -> Verdict<C> {
+    pub fn prove<C>(&mut self, claim: &Claim, replay: Replay<C>) -> Decision<C> {
         self.decider.emit = claim.emit.clone().map(|stem| (stem, 0));
         let timeout = claim.timeout.unwrap_or(Duration::MAX).min(self.options.timeout);
         let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
-        match self.climb(claim, deadline, replay).unwrap_or_else(Verdict::Unknown) {
-            verdict @ (Verdict::Proved(_) | Verdict::Bounded(_)) => self.qualified(verdict),
+        match self.climb(claim, deadline, replay).unwrap_or_else(Decision::Unknown) {
+            verdict @ (Decision::Proved(_) | Decision::Bounded(_)) => self.qualified(verdict),
             verdict => verdict,
         }
     }
 
     /// What is left of a proof about the two programs, given what lowering has left out of them.
-    fn qualified<C>(&self, verdict: Verdict<C>) -> Verdict<C> {
+    fn qualified<C>(&self, verdict: Decision<C>) -> Decision<C> {
         let Pair { interface, before, after, discrepancy } = &self.pair;
         let gap = [before.gap, after.gap].into_iter().flatten().min_by_key(|gap| gap.spares_first_call());
         match (gap, discrepancy, verdict) {
-            (Some(gap), ..) if !gap.spares_first_call() => Verdict::Unknown(Obstacle::Gap(gap)),
-            (_, _, verdict @ Verdict::Proved(Method::AlwaysUndefined))
+            (Some(gap), ..) if !gap.spares_first_call() => Decision::Unknown(Obstacle::Gap(gap)),
+            (_, _, verdict @ Decision::Proved(Method::AlwaysUndefined))
                 if gap.is_none() && interface.pinned.is_empty() =>
             {
                 verdict
             }
-            (_, Some(discrepancy), _) => Verdict::Unknown(Obstacle::Discrepancy(discrepancy.clone())),
+            (_, Some(discrepancy), _) => Decision::Unknown(Obstacle::Discrepancy(discrepancy.clone())),
             (None, _, verdict) if interface.pinned.is_empty() => verdict,
-            (Some(_), _, Verdict::Proved(Method::AllPaths | Method::Induction)) => Verdict::Bounded(Bound::FirstCall),
-            (None, _, Verdict::Proved(Method::AllPaths | Method::Induction)) => Verdict::Bounded(Bound::DefaultSizes),
-            (Some(gap), ..) => Verdict::Unknown(Obstacle::Gap(gap)),
+            (Some(_), _, Decision::Proved(Method::AllPaths | Method::Induction)) => Decision::Bounded(Bound::FirstCall),
+            (None, _, Decision::Proved(Method::AllPaths | Method::Induction)) => Decision::Bounded(Bound::DefaultSizes),
+            (Some(gap), ..) => Decision::Unknown(Obstacle::Gap(gap)),
             (None, ..) => {
-                Verdict::Unknown(Obstacle::Unsupported("specialisation constants that size arrays or workgroups"))
+                Decision::Unknown(Obstacle::Unsupported("specialisation constants that size arrays or workgroups"))
             }
         }
     }
 
-    fn climb<C>(&mut self, claim: &Claim, deadline: Instant, replay: Replay<C>) -> Result<Verdict<C>, Obstacle> {
+    fn climb<C>(&mut self, claim: &Claim, deadline: Instant, replay: Replay<C>) -> Result<Decision<C>, Obstacle> {
         self.lowerer.pair(claim.before, claim.after, &self.options.lowering, &mut self.pair)?;
         let common = align_objects([&mut self.pair.before, &mut self.pair.after]);
         let Pair { interface, before, after, .. } = &self.pair;

@@ -4,14 +4,14 @@ use std::fmt;
 
 use passproof_interp::concrete::Inputs;
 use passproof_interp::interface::Key;
-use passproof_interp::program::{Fault, Gap};
+use passproof_interp::program::{Gap, Ub};
 use passproof_interp::{Discrepancy, Unsupported};
 use thiserror::Error;
 
 use crate::solver::SolverError;
 
 #[derive(Debug)]
-pub enum Verdict<C> {
+pub enum Decision<C> {
     /// AFTER refines BEFORE on every input.
     Proved(Method),
     /// On every run within the bound, and there are such runs.
@@ -56,7 +56,7 @@ pub enum Concern {
     #[error("memory may differ")]
     Memory,
     #[error("AFTER may have undefined behaviour ({0})")]
-    Undefined(Fault),
+    Undefined(Ub),
     #[error("the calls, barriers and atomic or volatile accesses may differ")]
     Trace,
     #[error("a promise or a demand about a value may have been added or lost")]

@@ -2,7 +2,7 @@
 
 use passproof_interp::concrete::{Datum, Inputs, Target};
 use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
-use passproof_interp::program::{Fault, ObjectFact, Step};
+use passproof_interp::program::{ObjectFact, Step, Ub};
 use passproof_ir::low_bits;
 use rustc_hash::FxHashMap;
 
@@ -184,7 +184,7 @@ pub fn says_all(attempt: &Attempt, model: &Model, concern: &Concern) -> bool {
     };
 
     let is_shown = match concern {
-        Concern::Undefined(Fault::ReadOnly | Fault::Race) => false,
+        Concern::Undefined(Ub::ReadOnly | Ub::Race) => false,
         // A frozen pointer may point into any object, which the choices do not cover.
         Concern::Port(Key::Result) => !programs.iter().any(|program| {
             program.result.of(&program.scalars).iter().any(|scalar| scalar.object.is_some())

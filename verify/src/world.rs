@@ -116,9 +116,9 @@ impl World {
         self.variable_that(false, name, width)
     }
 
-    pub fn variable_that(&mut self, wavers: bool, name: Name, width: u32) -> Term {
-        *self.variables.entry((name, width, wavers)).or_insert_with(|| {
-            let term = if wavers { self.terms.wavering_variable(width) } else { self.terms.variable(width) };
+    pub fn variable_that(&mut self, has_undef: bool, name: Name, width: u32) -> Term {
+        *self.variables.entry((name, width, has_undef)).or_insert_with(|| {
+            let term = if has_undef { self.terms.undef_variable(width) } else { self.terms.variable(width) };
             self.names.insert(self.terms[term].kind, name);
             term
         })

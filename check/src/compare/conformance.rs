@@ -14,7 +14,7 @@ use passproof_ir::Module;
 use super::constants::{sizes_in, with_constants};
 use super::evidence::Tally;
 use super::execution::is_invented;
-use super::refinement::{Outcomes, Parting};
+use super::refinement::{Mismatch, Outcomes};
 use super::search::{Effort, arrangement, count, usual_fuel};
 use super::shrink::zero_inputs;
 use super::trial::Setting;
@@ -268,11 +268,11 @@ impl Session<'_> {
     }
 
     /// How one lane of inputs parts, wherever the language lets invocations meet again.
-    fn parting(&mut self, inputs: &Inputs) -> Step<Option<Parting>> {
+    fn mismatch(&mut self, inputs: &Inputs) -> Step<Option<Mismatch>> {
         let (program, mut late) = (&self.setting.pair.before, inputs.clone());
         late.launch.reconverges_late = true;
         let is_open = program.launches.open_reconvergence && program.collectives.iter().any(|it| it.token.is_some());
-        let mut parting = None;
+        let mut mismatch = None;
         for (index, inputs) in is_open.then_some(&late).into_iter().chain([inputs]).enumerate() {
             if self.interpret(inputs, 1, Tracking::PERMITTED) == 0 {
                 return Ok(None);
@@ -280,31 +280,31 @@ impl Session<'_> {
             if index == 0 {
                 self.executor.execute(&self.setting.pair.interface, inputs, 1, &mut self.seen)?;
             }
-            if self.outcomes(inputs, true).leaves(1, &mut |_, found| parting = Some(found)) == 1 {
+            if self.outcomes(inputs, true).leaves(1, &mut |_, found| mismatch = Some(found)) == 1 {
                 return Ok(None);
             }
         }
-        Ok(parting)
+        Ok(mismatch)
     }
 
     /// Fails with the finding that one lane of inputs is, if it parts alone too.
     fn confirm(&mut self, mut inputs: Inputs) -> Step {
-        let Some(mut parting) = self.parting(&inputs)? else { return Ok(()) };
+        let Some(mut mismatch) = self.mismatch(&inputs)? else { return Ok(()) };
         let (interface, explains) = (&self.setting.pair.interface, self.setting.options.explain);
         if explains {
             let (before, seen, original) = (self.permitted.clone(), self.seen.clone(), inputs.clone());
             self.shrink(&mut inputs);
-            match self.parting(&inputs)? {
-                Some(simpler) => parting = simpler,
+            match self.mismatch(&inputs)? {
+                Some(simpler) => mismatch = simpler,
                 None => (self.permitted, self.seen, inputs) = (before, seen, original),
             }
         }
-        let Parting::Leaf { leaf, before: allowed, .. } = parting else { return Ok(()) };
+        let Mismatch::Leaf { leaf, before: allowed, .. } = mismatch else { return Ok(()) };
         let bounds =
             self.permitted.bounds(allowed).find(|it| it.bits == 32).map(|it| [it.enclosure.low, it.enclosure.high]);
         let expected = Expected { leaf, allowed, bounds, seen: &self.seen };
         let script = if explains { self.executor.script(interface, &inputs, Some(expected)) } else { None };
-        let counterexample = Counterexample::new(&self.setting, &inputs, parting, [&self.permitted, &self.seen]);
+        let counterexample = Counterexample::new(&self.setting, &inputs, mismatch, [&self.permitted, &self.seen]);
         Err(Stopped::Fault(Box::new(Fault { script, ..Fault::of_difference(counterexample) })))
     }
 
@@ -313,7 +313,7 @@ impl Session<'_> {
         let parts = |session: &mut Session, inputs: &Inputs| {
             let mut adapted = inputs.clone();
             session.executor.adapt(interface, &mut adapted);
-            matches!(session.parting(&adapted), Ok(Some(_)))
+            matches!(session.mismatch(&adapted), Ok(Some(_)))
         };
         for index in 0..inputs.shapes.len() {
             let mut simpler = inputs.clone();

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::execution::{instruction_text, value_text};
 use super::input::{Input, plain_text, scalar_json};
-use super::refinement::{Parting, port_of};
+use super::refinement::{Mismatch, port_of};
 use super::trial::Setting;
 
 /// How many instructions are followed in search of the first value that parts.
@@ -32,23 +32,24 @@ pub struct Counterexample {
     pub after: String,
     /// The first value that has the same name in both programs, and not the same contents.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub first_parting: Option<NamedParting>,
+    #[serde(rename = "first_parting")]
+    pub first_mismatch: Option<NamedMismatch>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct NamedParting {
+pub struct NamedMismatch {
     /// Each instruction, with what it gave.
     pub before: String,
     pub after: String,
 }
 
 impl Counterexample {
-    /// The gists of a value that is wrong, and of one that is poison.
+    /// The summaries of a value that is wrong, and of one that is poison.
     pub const OF_VALUES: [&str; 2] = ["a wrong value", "poison"];
     pub const OF_INTERFACE: &str = "a changed interface";
     pub const OF_EVENTS: &str = "a changed call or volatile access";
     /// The kind of difference, with no names or numbers.
-    pub fn gist(&self) -> String {
+    pub fn summary(&self) -> String {
         self.kind.clone()
     }
 
@@ -60,14 +61,14 @@ impl Counterexample {
             place,
             before,
             after,
-            first_parting: None,
+            first_mismatch: None,
         }
     }
 
     pub(super) fn new(
         &Setting { modules, pair, .. }: &Setting,
         inputs: &Inputs,
-        parting: Parting,
+        mismatch: Mismatch,
         outcomes: [&Outcome; 2],
     ) -> Counterexample {
         let interface = &pair.interface;
@@ -91,25 +92,25 @@ impl Counterexample {
                 }
             })
         };
-        let (kind, place, before, after) = match parting {
-            Parting::Ends(stop) => (
+        let (kind, place, before, after) = match mismatch {
+            Mismatch::Ends(stop) => (
                 "an endless loop that became undefined".to_owned(),
                 place_of(stop),
                 "never ends".to_owned(),
                 stop.halt.to_string(),
             ),
-            Parting::Store { leaf } => {
+            Mismatch::Store { leaf } => {
                 let after = "writes it, which races with any other thread that uses it".to_owned();
                 ("a new store".to_owned(), leaf_text(leaf), "does not write it".to_owned(), after)
             }
-            Parting::Weakened(weakening, _) => {
+            Mismatch::Weakened(weakening, _) => {
                 let [place, before, after] = weakening.parts(Some(interface));
                 ("weaker synchronisation".to_owned(), place, before, after)
             }
-            Parting::Mark(discrepancy) => {
+            Mismatch::Mark(discrepancy) => {
                 (discrepancy.cause().to_owned(), discrepancy.place.clone(), String::new(), discrepancy.to_string())
             }
-            Parting::Halted(stop) => {
+            Mismatch::Halted(stop) => {
                 let place = place_of(stop);
                 let kind = if let Halt::Undefined(fault) = stop.halt {
                     format!("undefined behaviour: {fault}")
@@ -123,13 +124,13 @@ impl Counterexample {
                 };
                 (kind, place, before.to_owned(), stop.halt.to_string())
             }
-            Parting::Leaf { leaf, before, after } => {
+            Mismatch::Leaf { leaf, before, after } => {
                 let kind = Counterexample::OF_VALUES[usize::from(after.poison)];
                 let [before, after] = [(before, 0), (after, 1)]
                     .map(|(datum, side)| datum_text(interface, outcomes[side], datum, interface.leaves[leaf]));
                 (kind.to_owned(), leaf_text(leaf), before, after)
             }
-            Parting::Events { before, after, .. } => {
+            Mismatch::Events { before, after, .. } => {
                 let events =
                     [(before, 0), (after, 1)].map(|(index, side)| index.map(|index| &outcomes[side].traces[0][index]));
                 let [mut old, mut new] =
@@ -154,10 +155,10 @@ impl Counterexample {
                 )
             }
         };
-        Counterexample { input: Input::of(interface, inputs), kind, place, before, after, first_parting: None }
+        Counterexample { input: Input::of(interface, inputs), kind, place, before, after, first_mismatch: None }
     }
 
-    /// Finds `first_parting`. Passes tend to keep the name of a value whose meaning they mean to keep.
+    /// Finds `first_mismatch`. Passes tend to keep the name of a value whose meaning they mean to keep.
     pub(super) fn locate(
         &mut self,
         &Setting { modules, pair, deadline, .. }: &Setting,
@@ -190,7 +191,7 @@ impl Counterexample {
             else {
                 return;
             };
-            if self.first_parting.is_none()
+            if self.first_mismatch.is_none()
                 && old.len() == value.len()
                 && !old.iter().zip(value).all(|(old, &new)| old.allows(new))
             {
@@ -201,8 +202,8 @@ impl Counterexample {
                         value_text(modules[side], &pair.interface, origin, value)
                     )
                 };
-                self.first_parting =
-                    Some(NamedParting { before: text(0, &old_origin, &old), after: text(1, origin, value) });
+                self.first_mismatch =
+                    Some(NamedMismatch { before: text(0, &old_origin, &old), after: text(1, origin, value) });
             }
         };
         let job = Job { program: &pair.after, tracking: Tracking::default(), ..job };
@@ -277,8 +278,8 @@ impl fmt::Display for Counterexample {
             write!(f, "on the input\n{}", self.input)?;
         }
         write!(f, "at {}\n  before: {}\n  after:  {}", self.place, self.before, self.after)?;
-        match &self.first_parting {
-            Some(NamedParting { before, after }) => {
+        match &self.first_mismatch {
+            Some(NamedMismatch { before, after }) => {
                 write!(f, "\nthe first named value that parts\n  before: {before}\n  after:  {after}")
             }
             None => Ok(()),

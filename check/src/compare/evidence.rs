@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reason;
 use super::agreement::Agreement;
-use super::refinement::{Outcomes, Parting, unequal};
+use super::refinement::{Mismatch, Outcomes, unequal};
 
 /// An output is undecided if the sides disagree on it, for reasons that we cannot judge, this many times as often as not.
 const MOST_UNDECIDED: u32 = 8;
@@ -163,8 +163,8 @@ impl Tally {
     }
 
     /// The sides parted so in a plain run, and no closer look could tell whether they may.
-    pub fn add_undecided(&mut self, pair: &Pair, parting: &Parting) {
-        if let Parting::Leaf { leaf, .. } = *parting
+    pub fn add_undecided(&mut self, pair: &Pair, mismatch: &Mismatch) {
+        if let Mismatch::Leaf { leaf, .. } = *mismatch
             && let Some(port) = super::refinement::port_of(pair, leaf)
         {
             let part = part(&pair.interface[port], (leaf - pair.interface[port].leaves.start as usize) as u64);

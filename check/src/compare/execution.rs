@@ -92,7 +92,7 @@ pub fn run(module: &Module, options: RunOptions) -> Result<Execution, RunError> 
     Lowerer::default().single(
         module,
         entry,
-        &passproof_interp::Options {
+        &passproof_interp::LowerOptions {
             floats: options.floats,
             buffer_room,
             launch: options.launch,

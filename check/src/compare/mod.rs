@@ -39,7 +39,7 @@ pub use self::evidence::Evidence;
 pub use self::execution::{Execution, RunError, RunOptions, run};
 pub use self::executor::{Executor, Expected, Stopped};
 pub use self::input::{Input, InputError};
-pub use self::options::{Observe, Options};
+pub use self::options::{CompareOptions, Observe};
 pub use self::picture::Picture;
 pub use self::reason::Reason;
 use self::search::{Effort, MOST_ROOM, Searched, Searcher};
@@ -75,7 +75,7 @@ const MOST_GROWTHS: u32 = 3;
 
 /// Compares valid modules, and keeps its buffers from one pair to the next.
 pub struct Comparer {
-    pub options: Options,
+    pub options: CompareOptions,
     lowerer: Lowerer,
     pair: Pair,
     searcher: Searcher,
@@ -97,7 +97,7 @@ enum Settled {
 }
 
 impl Comparer {
-    pub fn new(options: Options) -> Comparer {
+    pub fn new(options: CompareOptions) -> Comparer {
         Comparer { options, lowerer: Lowerer::default(), pair: Pair::default(), searcher: Searcher::default() }
     }
 
@@ -214,7 +214,7 @@ impl Comparer {
             }
         }
         for role in adversaries {
-            let lowering = passproof_interp::Options { adversary: Some(role), ..lowering };
+            let lowering = passproof_interp::LowerOptions { adversary: Some(role), ..lowering };
             if let Err(Settled::Differs(mut counterexample)) = self.search_lowered(task, &lowering)
                 && !self.differs_from_itself(task, &lowering, &counterexample.input)
             {
@@ -231,7 +231,7 @@ impl Comparer {
     }
 
     /// Whether the adversary gets as far from BEFORE with BEFORE's own freedoms. AFTER is then not to blame.
-    fn differs_from_itself(&mut self, task: &Task, lowering: &passproof_interp::Options, input: &Input) -> bool {
+    fn differs_from_itself(&mut self, task: &Task, lowering: &passproof_interp::LowerOptions, input: &Input) -> bool {
         let (Comparer { options, lowerer, pair, searcher }, before) = (self, (task.modules[0], task.entries[0]));
         lowerer.pair(before, before, lowering, pair).is_ok() && {
             let mut setting = Setting::new([before.0; 2], pair, options, task.deadline, 0);
@@ -240,7 +240,11 @@ impl Comparer {
         }
     }
 
-    fn search_lowered(&mut self, task: &mut Task, lowering: &passproof_interp::Options) -> Result<Searched, Settled> {
+    fn search_lowered(
+        &mut self,
+        task: &mut Task,
+        lowering: &passproof_interp::LowerOptions,
+    ) -> Result<Searched, Settled> {
         let Comparer { options, lowerer, pair, searcher } = self;
         let [before, after] = [0, 1].map(|side| (task.modules[side], task.entries[side]));
         lowerer.pair(before, after, lowering, pair).map_err(Settled::Unsupported)?;
@@ -284,7 +288,7 @@ impl Comparer {
     /// The counterexample that `input` is when it is read from a file. What `undef` becomes in a run depends on how the
     /// programs were lowered, so one that was found on other programs may need other choices.
     pub fn restate(&mut self, [before, after]: [&Module; 2], entry: &Matched, input: &Input) -> Option<Counterexample> {
-        let only = Options { inputs: 0, starts: Vec::new(), ..self.options.clone() };
+        let only = CompareOptions { inputs: 0, starts: Vec::new(), ..self.options.clone() };
         let usual = std::mem::replace(&mut self.options, only);
         let found = (0..OTHER_CHOICES).find_map(|attempt| {
             let choices = if attempt == 0 { input.choices } else { mix(input.choices, attempt) >> 11 };

@@ -24,7 +24,7 @@ pub enum Observe {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Options {
+pub struct CompareOptions {
     /// How many random inputs to try on each function. Fewer are tried on one that runs for long.
     pub inputs: u32,
     /// Whether to go on with mutants, larger buffers and other specialisations until all the code is reached.
@@ -52,9 +52,9 @@ pub struct Options {
     pub timeout: Option<Duration>,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options {
+impl Default for CompareOptions {
+    fn default() -> CompareOptions {
+        CompareOptions {
             inputs: 512,
             search: true,
             floats: Floats::Target,
@@ -72,10 +72,10 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl CompareOptions {
     /// How programs are lowered for these options.
-    pub fn lowering(&self) -> passproof_interp::Options {
-        passproof_interp::Options {
+    pub fn lowering(&self) -> passproof_interp::LowerOptions {
+        passproof_interp::LowerOptions {
             floats: self.floats,
             observe_markers: self.observe == Observe::Markers,
             buffer_room: self.input.iter().chain(&self.starts).map(Input::largest_buffer).max().unwrap_or(0),

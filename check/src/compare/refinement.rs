@@ -12,7 +12,7 @@ use super::{Observe, Reason};
 
 /// How one lane parts.
 #[derive(Clone, Debug)]
-pub(super) enum Parting {
+pub(super) enum Mismatch {
     Halted(Stop),
     /// BEFORE never leaves a loop, and AFTER has undefined behaviour.
     Ends(Stop),
@@ -38,15 +38,15 @@ pub(super) enum Parting {
     Weakened(Weakening, bool),
 }
 
-impl Parting {
+impl Mismatch {
     /// Why it shows nothing, if it does not show a difference.
     pub fn doubt(&self) -> Option<Reason> {
         match self {
-            Parting::Halted(Stop { halt: Halt::Undefined(_) | Halt::Endless, .. }) => None,
-            Parting::Halted(Stop { halt, .. }) => Some(Reason::AfterUnfinished(*halt)),
-            Parting::Events { required: false, .. } => Some(Reason::ChangedTrace),
-            Parting::Mark(discrepancy) => Some(Reason::Discrepancy(discrepancy.clone())),
-            Parting::Weakened(weakening, false) => Some(Reason::Weakened(weakening.text(None))),
+            Mismatch::Halted(Stop { halt: Halt::Undefined(_) | Halt::Endless, .. }) => None,
+            Mismatch::Halted(Stop { halt, .. }) => Some(Reason::AfterUnfinished(*halt)),
+            Mismatch::Events { required: false, .. } => Some(Reason::ChangedTrace),
+            Mismatch::Mark(discrepancy) => Some(Reason::Discrepancy(discrepancy.clone())),
+            Mismatch::Weakened(weakening, false) => Some(Reason::Weakened(weakening.text(None))),
             _ => None,
         }
     }
@@ -66,15 +66,15 @@ pub(super) struct Outcomes<'a> {
 }
 
 impl Outcomes<'_> {
-    /// Reports the first parting of each lane in which BEFORE got anywhere, and returns the lanes in which both ended.
-    pub fn partings(&self, mut report: impl FnMut(usize, Parting)) -> u64 {
+    /// Reports the first mismatch of each lane in which BEFORE got anywhere, and returns the lanes in which both ended.
+    pub fn mismatches(&self, mut report: impl FnMut(usize, Mismatch)) -> u64 {
         let both = self.before.finished & self.after.finished;
         let left = self.left_by_call();
         let mut open = both & !left;
         for lane in lanes_of(self.before.finished & !both & !left) {
             // A run that follows latitude gives up where control depends on it.
-            if let Some(parting) = self.surplus_event(lane) {
-                report(lane, parting);
+            if let Some(mismatch) = self.surplus_event(lane) {
+                report(lane, mismatch);
             } else if let Some(stop) = self.after.stops[lane]
                 .filter(|stop| stop.halt != Halt::Unspecified && self.observe == Observe::Everything)
             {
@@ -83,10 +83,10 @@ impl Outcomes<'_> {
         }
         if !self.pair.before.opaques.is_empty() || !self.pair.after.opaques.is_empty() {
             for lane in lanes_of(open | left | self.undefined_after_calls()) {
-                if let Some(parting) = self.trace_parting(lane) {
+                if let Some(mismatch) = self.trace_mismatch(lane) {
                     // What a mark says of a value does not explain a wrong one.
-                    open &= !(u64::from(!matches!(parting, Parting::Mark(_))) << lane);
-                    report(lane, parting);
+                    open &= !(u64::from(!matches!(mismatch, Mismatch::Mark(_))) << lane);
+                    report(lane, mismatch);
                 }
             }
         }
@@ -97,7 +97,7 @@ impl Outcomes<'_> {
                 if let Some(weakening) =
                     Weakening::between(&self.before.synchronisation[lane], &self.after.synchronisation[lane])
                 {
-                    report(lane, Parting::Weakened(weakening, self.has_callers() && weakening.is_certain()));
+                    report(lane, Mismatch::Weakened(weakening, self.has_callers() && weakening.is_certain()));
                 }
             }
         }
@@ -107,7 +107,7 @@ impl Outcomes<'_> {
     }
 
     /// A library function may be undefined on operands that its model takes, and AFTER may spell that out.
-    pub fn halted(&self, stop: Stop) -> Parting {
+    pub fn halted(&self, stop: Stop) -> Mismatch {
         let program = &self.pair.before;
         let takes_pointer =
             |call: &Opaque| call.operands.of(&program.operands).iter().any(|it| it.value.object.is_some());
@@ -115,9 +115,9 @@ impl Outcomes<'_> {
         let may_be_undefined = program.rules.environment != Environment::Dxil
             && program.opaques.iter().filter(is_library).any(takes_pointer);
         if may_be_undefined && matches!(stop.halt, Halt::Undefined(_)) {
-            Parting::Events { before: None, after: None, required: false }
+            Mismatch::Events { before: None, after: None, required: false }
         } else {
-            Parting::Halted(stop)
+            Mismatch::Halted(stop)
         }
     }
 
@@ -198,12 +198,12 @@ impl Outcomes<'_> {
     }
 
     /// Returns the lanes that do not part.
-    pub fn leaves(&self, mut open: u64, report: &mut impl FnMut(usize, Parting)) -> u64 {
+    pub fn leaves(&self, mut open: u64, report: &mut impl FnMut(usize, Mismatch)) -> u64 {
         self.for_each_changed(|leaf, [old, new], _| {
             let unequal = open & unequal(old, new, leaf);
             for lane in lanes_of(if unequal == 0 { 0 } else { unequal & !self.dropped(leaf) }) {
                 if self.agreement(leaf, lane, [old, new]) == Agreement::Different {
-                    report(lane, Parting::Leaf { leaf, before: old.get(leaf, lane), after: new.get(leaf, lane) });
+                    report(lane, Mismatch::Leaf { leaf, before: old.get(leaf, lane), after: new.get(leaf, lane) });
                     open &= !(1 << lane);
                 }
             }
@@ -212,7 +212,7 @@ impl Outcomes<'_> {
     }
 
     /// LangRef lets no pass add a store to memory that another thread may use, even of the value that is there.
-    fn new_stores(&self, mut open: u64, report: &mut impl FnMut(usize, Parting)) {
+    fn new_stores(&self, mut open: u64, report: &mut impl FnMut(usize, Mismatch)) {
         let is_shared = |port: &Port| {
             matches!(port.key, Key::Global(_) | Key::Pointee { .. })
                 && !port.unshared
@@ -224,7 +224,7 @@ impl Outcomes<'_> {
                 if new & !old & open != 0
                     && port_of(self.pair, leaf).is_some_and(|port| is_shared(&self.pair.interface[port]))
                 {
-                    lanes_of(new & !old & open).for_each(|lane| report(lane, Parting::Store { leaf }));
+                    lanes_of(new & !old & open).for_each(|lane| report(lane, Mismatch::Store { leaf }));
                     open &= old | !new;
                 }
             });

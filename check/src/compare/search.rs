@@ -7,7 +7,7 @@ use passproof_generate::{
 };
 use passproof_interp::concrete::{Halt, Inputs, Interpreter, Outcome, Sample, all_lanes, lanes_of, mix};
 use passproof_interp::interface::{Class, Key};
-use passproof_interp::program::{Fault, Launch, Program, Scope, Uses};
+use passproof_interp::program::{Launch, Program, Scope, Ub, Uses};
 
 use super::evidence::{Evidence, Tally};
 use super::trial::{Setting, Trial};
@@ -238,7 +238,7 @@ impl Search<'_, '_> {
         self.overruns.extend(
             before.overruns.iter().filter(|&&(port, end)| is_open(port) && end < MOST_ROOM).map(|&(_, end)| end).max(),
         );
-        if !first.partings.is_empty() {
+        if !first.mismatches.is_empty() {
             let (more, doubt) = trial.confirm(setting, inputs, &first, tally)?;
             (novel, self.doubt) = (novel | more, self.doubt.take().or(doubt));
             self.work += FOLLOWING_COST * trial.before.executed;
@@ -312,7 +312,7 @@ impl Search<'_, '_> {
     fn round_alone(&mut self) -> Step {
         let (inputs, launches) = (&mut self.searcher.inputs, &self.setting.pair.interface.launches);
         let stops = self.searcher.trial.before.stops.iter().flatten();
-        let races = stops.filter(|stop| stop.halt == Halt::Undefined(Fault::Race)).count();
+        let races = stops.filter(|stop| stop.halt == Halt::Undefined(Ub::Race)).count();
         let alone = Launch { workgroup: [1; 3], groups: [1; 3], ..inputs.launch };
         if races * 2 > inputs.values.lanes() && launches.has_workgroups() && launches.allows(&alone) {
             (inputs.launch, inputs.sample) = (alone, None);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use passproof_interp::concrete::{Datum, Inputs};
 use passproof_interp::interface::{Class, Interface};
 
-use super::refinement::Parting;
+use super::refinement::Mismatch;
 use super::trial::{Setting, Trial};
 
 /// The most single runs spent on one counterexample, and the most instructions that they may dispatch.
@@ -14,15 +14,15 @@ const MOST_FUEL: u64 = 1_000_000;
 
 impl Trial {
     /// Sets to zero as much of the input as the same kind of difference can do without. Returns whether it ran anything.
-    pub(super) fn shrink(&mut self, setting: &Setting, inputs: &mut Inputs, parting: &Parting) -> bool {
-        let kind = |parting: &Parting| {
-            (std::mem::discriminant(parting), matches!(parting, Parting::Leaf { after, .. } if after.poison))
+    pub(super) fn shrink(&mut self, setting: &Setting, inputs: &mut Inputs, mismatch: &Mismatch) -> bool {
+        let kind = |mismatch: &Mismatch| {
+            (std::mem::discriminant(mismatch), matches!(mismatch, Mismatch::Leaf { after, .. } if after.poison))
         };
         let (interface, mut setting) = (&setting.pair.interface, *setting);
         setting.fuel = self.before.dispatched * 2 + 1000;
         let runs = MOST_RUNS.min(MOST_FUEL / (setting.fuel + self.after.dispatched + interface.leaves.len() as u64));
         zero_inputs(interface, inputs, runs, |inputs| {
-            self.sure_parting(&setting, inputs).is_ok_and(|other| kind(&other) == kind(parting))
+            self.sure_mismatch(&setting, inputs).is_ok_and(|other| kind(&other) == kind(mismatch))
         })
     }
 }

@@ -7,7 +7,7 @@ use passproof_ir::Environment;
 use rustc_hash::FxHashMap;
 
 use super::agreement::Agreement;
-use super::refinement::{Outcomes, Parting};
+use super::refinement::{Mismatch, Outcomes};
 
 /// One side's events in one lane.
 #[derive(Clone, Copy)]
@@ -86,49 +86,49 @@ impl Outcomes<'_> {
         lanes_of(self.before.finished).filter(has_left).fold(0, |lanes, lane| lanes | 1 << lane)
     }
 
-    pub fn trace_parting(&self, lane: usize) -> Option<Parting> {
+    pub fn trace_mismatch(&self, lane: usize) -> Option<Mismatch> {
         let [old, new] = self.traces(lane);
         if (self.before.finished & !self.left_by_call()) >> lane & 1 == 0 {
-            return self.prefix_parting(lane, [old.before_any_doom(), new]);
+            return self.prefix_mismatch(lane, [old.before_any_doom(), new]);
         }
         // What follows a changed optional event may rest on its made-up results, so that is looked for first.
         let ordered =
-            self.ordered_parting(lane, [old, new], false).or_else(|| self.ordered_parting(lane, [old, new], true));
+            self.ordered_mismatch(lane, [old, new], false).or_else(|| self.ordered_mismatch(lane, [old, new], true));
         ordered
-            .or_else(|| self.unordered_parting(lane, [old, new], 1))
-            .or_else(|| self.unordered_parting(lane, [old, new], 0))
+            .or_else(|| self.unordered_mismatch(lane, [old, new], 1))
+            .or_else(|| self.unordered_mismatch(lane, [old, new], 0))
     }
 
     /// An event of an AFTER that ran out of fuel, which BEFORE does not have. However AFTER goes on, that has happened.
-    pub fn surplus_event(&self, lane: usize) -> Option<Parting> {
+    pub fn surplus_event(&self, lane: usize) -> Option<Mismatch> {
         let is_unfinished = self.after.stops[lane].is_some_and(|stop| stop.halt == Halt::OutOfFuel);
         let traces = (is_unfinished && self.inputs.launch.all_invocations() == 1).then(|| self.traces(lane))?;
         let is_plain = traces.iter().all(|trace| trace.ordered(false).next().is_none());
-        self.ordered_parting(lane, traces, true)
-            .filter(|parting| is_plain && matches!(parting, Parting::Events { after: Some(_), required: true, .. }))
+        self.ordered_mismatch(lane, traces, true)
+            .filter(|mismatch| is_plain && matches!(mismatch, Mismatch::Events { after: Some(_), required: true, .. }))
     }
 
-    fn prefix_parting(&self, lane: usize, [old, new]: [Trace; 2]) -> Option<Parting> {
+    fn prefix_mismatch(&self, lane: usize, [old, new]: [Trace; 2]) -> Option<Mismatch> {
         let stop = self.after.stops[lane];
         if stop.is_some_and(|stop| !matches!(stop.halt, Halt::Undefined(_))) {
             return None;
         }
-        let parting =
-            self.ordered_parting(lane, [old, new], true).or_else(|| self.unordered_parting(lane, [old, new], 0));
-        match parting? {
-            Parting::Events { before: Some(_), after: None, required: true } if stop.is_some() => {
+        let mismatch =
+            self.ordered_mismatch(lane, [old, new], true).or_else(|| self.unordered_mismatch(lane, [old, new], 0));
+        match mismatch? {
+            Mismatch::Events { before: Some(_), after: None, required: true } if stop.is_some() => {
                 stop.map(|stop| self.halted(stop))
             }
-            parting @ Parting::Events { before: Some(_), required: true, .. }
+            mismatch @ Mismatch::Events { before: Some(_), required: true, .. }
                 if old.ordered(false).next().is_none() =>
             {
-                Some(parting)
+                Some(mismatch)
             }
             _ => None,
         }
     }
 
-    fn ordered_parting(&self, lane: usize, traces @ [old, new]: [Trace; 2], required: bool) -> Option<Parting> {
+    fn ordered_mismatch(&self, lane: usize, traces @ [old, new]: [Trace; 2], required: bool) -> Option<Mismatch> {
         let loose = loosely_accessed(traces);
         let is_fixed =
             |trace: Trace, index: usize| trace.volatile_target(index).is_none_or(|target| !loose.contains(&target));
@@ -148,13 +148,13 @@ impl Outcomes<'_> {
                     && before.or(after).is_some()
                     && !traces.into_iter().any(is_loose)
                     && !self.only_moves_volatile_accesses(lane, traces);
-                return before.or(after).map(|_| Parting::Events { before, after, required });
+                return before.or(after).map(|_| Mismatch::Events { before, after, required });
             }
         }
     }
 
     /// The first event with no place in the trace that one `side` has, and that the other would have to.
-    fn unordered_parting(&self, lane: usize, traces: [Trace; 2], side: usize) -> Option<Parting> {
+    fn unordered_mismatch(&self, lane: usize, traces: [Trace; 2], side: usize) -> Option<Mismatch> {
         let (ours, theirs) = (traces[side], traces[1 - side]);
         let binds = |obligation: Obligation| {
             if side == 1 { obligation.forbids_adding() } else { obligation.forbids_dropping() }
@@ -176,14 +176,14 @@ impl Outcomes<'_> {
         })?;
         let opaque = ours.opaque(index);
         Some(match opaque.callee {
-            Some(_) => Parting::Events {
+            Some(_) => Mismatch::Events {
                 before: (side == 0).then_some(index),
                 after: (side == 1).then_some(index),
                 required: !opaque.made_up,
             },
             None => {
                 let text = self.pair.interface.names[opaque.operation as usize].clone();
-                Parting::Mark(Discrepancy { obligation, is_added: side == 1, text, place: "a value".to_owned() })
+                Mismatch::Mark(Discrepancy { obligation, is_added: side == 1, text, place: "a value".to_owned() })
             }
         })
     }

@@ -11,10 +11,10 @@ use passproof_ir::Module;
 use rustc_hash::FxHashSet;
 
 use super::evidence::Tally;
-use super::refinement::{Outcomes, Parting};
+use super::refinement::{Mismatch, Outcomes};
 use super::trace::undefined_after_calls;
 use super::weakening::may_weaken;
-use super::{Counterexample, Observe, Options, Reason};
+use super::{CompareOptions, Counterexample, Observe, Reason};
 
 /// How often a loop goes round before we try to show that it never ends.
 const ENDLESS_AFTER: [u32; 2] = [40, 1100];
@@ -29,20 +29,20 @@ const MOST_FOLLOWED: u64 = 40_000;
 pub(super) struct Lanes {
     pub agreed: u64,
     /// Each lane that did not, with how it parts.
-    pub partings: Vec<(usize, Parting)>,
+    pub mismatches: Vec<(usize, Mismatch)>,
 }
 
 impl Lanes {
     pub fn suspect(&self) -> u64 {
-        self.partings.iter().fold(0, |lanes, (lane, _)| lanes | 1 << lane)
+        self.mismatches.iter().fold(0, |lanes, (lane, _)| lanes | 1 << lane)
     }
 
-    fn difference(&self) -> Option<Parting> {
-        self.partings.iter().find(|(_, parting)| parting.doubt().is_none()).map(|(_, parting)| parting.clone())
+    fn difference(&self) -> Option<Mismatch> {
+        self.mismatches.iter().find(|(_, mismatch)| mismatch.doubt().is_none()).map(|(_, mismatch)| mismatch.clone())
     }
 
     fn doubt(&self) -> Option<Reason> {
-        self.partings.iter().find_map(|(_, parting)| parting.doubt())
+        self.mismatches.iter().find_map(|(_, mismatch)| mismatch.doubt())
     }
 }
 
@@ -51,7 +51,7 @@ impl Lanes {
 pub(super) struct Setting<'a> {
     pub modules: [&'a Module; 2],
     pub pair: &'a Pair,
-    pub options: &'a Options,
+    pub options: &'a CompareOptions,
     pub deadline: Option<Instant>,
     pub fuel: u64,
     /// AFTER has taken its freedoms in its steps, so a plain run of it is always a fair witness.
@@ -65,7 +65,7 @@ impl<'a> Setting<'a> {
     pub fn new(
         modules: [&'a Module; 2],
         pair: &'a Pair,
-        options: &'a Options,
+        options: &'a CompareOptions,
         deadline: Option<Instant>,
         fuel: u64,
     ) -> Setting<'a> {
@@ -129,7 +129,8 @@ impl Trial {
 
     fn rule(&self, setting: &Setting, inputs: &Inputs) -> Lanes {
         let mut lanes = Lanes::default();
-        let compared = self.outcomes(setting, inputs).partings(|lane, parting| lanes.partings.push((lane, parting)));
+        let compared =
+            self.outcomes(setting, inputs).mismatches(|lane, mismatch| lanes.mismatches.push((lane, mismatch)));
         Lanes { agreed: compared & !lanes.suspect(), ..lanes }
     }
 
@@ -194,7 +195,7 @@ impl Trial {
         if affordable >= suspects.count_ones() as usize {
             return suspects;
         }
-        let others = first.partings.iter().filter(|(_, parting)| !matches!(parting, Parting::Leaf { .. }));
+        let others = first.mismatches.iter().filter(|(_, mismatch)| !matches!(mismatch, Mismatch::Leaf { .. }));
         let far = others.fold(self.outcomes(setting, inputs).far_apart() & suspects, |far, (lane, _)| far | 1 << lane);
         let moderate = moderate_lanes(setting.pair, inputs, suspects);
         let near = lanes_of(moderate & !far).chain(lanes_of(suspects & !far));
@@ -223,10 +224,10 @@ impl Trial {
         let novel = tally.add(&self.outcomes(setting, inputs), second.agreed);
         let lost = suspects & !second.agreed & !second.suspect();
         first
-            .partings
+            .mismatches
             .iter()
             .filter(|(lane, _)| lost >> lane & 1 == 1)
-            .for_each(|(_, parting)| tally.add_undecided(setting.pair, parting));
+            .for_each(|(_, mismatch)| tally.add_undecided(setting.pair, mismatch));
         let (mut doubt, explained) = (None, suspects & !second.suspect());
         let programs = [&setting.pair.before, &setting.pair.after];
         if explained != 0 && programs.iter().any(|program| program.opaques.iter().any(|opaque| opaque.made_up)) {
@@ -234,10 +235,10 @@ impl Trial {
             doubt = third.doubt().or(third.difference().map(|_| Reason::MadeUp));
         }
         let mut slow = 0;
-        for (lane, parting) in &second.partings {
-            let is_slow = matches!(parting.doubt(), Some(Reason::AfterUnfinished(Halt::OutOfFuel)));
+        for (lane, mismatch) in &second.mismatches {
+            let is_slow = matches!(mismatch.doubt(), Some(Reason::AfterUnfinished(Halt::OutOfFuel)));
             slow += u32::from(is_slow);
-            let reason = match parting.doubt() {
+            let reason = match mismatch.doubt() {
                 _ if is_slow && slow > 2 => None,
                 Some(reason) if !is_slow => Some(reason),
                 _ => match self.counterexample(setting, inputs.lane(&setting.pair.interface, *lane)) {
@@ -251,10 +252,10 @@ impl Trial {
     }
 
     /// How one lane of inputs parts, under one kind of device.
-    fn parting(&mut self, setting: &Setting, inputs: &Inputs, tracking: Tracking) -> Result<Parting, Option<Reason>> {
+    fn mismatch(&mut self, setting: &Setting, inputs: &Inputs, tracking: Tracking) -> Result<Mismatch, Option<Reason>> {
         if self
             .plain_under(setting, inputs, 1, Tracking { latitude: false, made_up: false, undef: false, ..tracking })
-            .partings
+            .mismatches
             .is_empty()
         {
             return Err(None);
@@ -264,12 +265,12 @@ impl Trial {
     }
 
     /// The difference that one lane of inputs shows on every device, or else why it is in doubt.
-    pub fn sure_parting(&mut self, setting: &Setting, inputs: &Inputs) -> Result<Parting, Option<Reason>> {
+    pub fn sure_mismatch(&mut self, setting: &Setting, inputs: &Inputs) -> Result<Mismatch, Option<Reason>> {
         let before = &setting.pair.before;
         if setting.latitude.contains(Latitude::ROUNDING) {
             // Where the direction of rounding is open, a compiler may fold a constant in any.
             if let Err(None) =
-                self.parting(setting, inputs, Tracking { rounding: Latitude::TOWARD_ZERO, ..everything() })
+                self.mismatch(setting, inputs, Tracking { rounding: Latitude::TOWARD_ZERO, ..everything() })
             {
                 return Err(None);
             }
@@ -279,24 +280,24 @@ impl Trial {
         {
             let mut late = inputs.clone();
             late.launch.reconverges_late = !inputs.launch.reconverges_late;
-            if let Err(None) = self.parting(setting, &late, everything()) {
+            if let Err(None) = self.mismatch(setting, &late, everything()) {
                 return Err(None);
             }
         }
-        let mut result = self.parting(setting, inputs, everything());
+        let mut result = self.mismatch(setting, inputs, everything());
         for endless_after in ENDLESS_AFTER {
             if matches!(result, Err(Some(Reason::AfterUnfinished(Halt::OutOfFuel)))) {
                 let setting = Setting {
                     patience: if endless_after == ENDLESS_AFTER[0] { PATIENCE[0] } else { PATIENCE[1] },
                     ..*setting
                 };
-                result = match self.parting(
+                result = match self.mismatch(
                     &setting,
                     inputs,
                     Tracking { endless_after: Some(endless_after), ..everything() },
                 ) {
                     // The loop was widened too soon, so only a plain run can tell.
-                    Err(None) => self.parting(&Setting { patience: PATIENCE[1], ..setting }, inputs, everything()),
+                    Err(None) => self.mismatch(&Setting { patience: PATIENCE[1], ..setting }, inputs, everything()),
                     other => other,
                 };
             }
@@ -308,7 +309,7 @@ impl Trial {
     pub fn counterexample(&mut self, setting: &Setting, mut inputs: Inputs) -> Result<Counterexample, Option<Reason>> {
         let stride = inputs.sample.take().map_or(1, |sample| 2 * u64::from(sample.stride));
         let setting = &Setting { fuel: setting.fuel * stride, ..*setting };
-        let (interface, mut parting) = (&setting.pair.interface, self.sure_parting(setting, &inputs)?);
+        let (interface, mut mismatch) = (&setting.pair.interface, self.sure_mismatch(setting, &inputs)?);
         let mut doubted = interface
             .ids()
             .filter(|&port| interface[port].only_default_is_sure && inputs.sizes[port.index()].is_some())
@@ -320,18 +321,18 @@ impl Trial {
                     None => inputs.sizes[port.index()] = None,
                 }
             }
-            parting = self
-                .sure_parting(setting, &inputs)
+            mismatch = self
+                .sure_mismatch(setting, &inputs)
                 .map_err(|_| Some(Reason::NeedsOtherState(interface[first].key.clone())))?;
         }
-        if setting.options.explain && self.shrink(setting, &mut inputs, &parting) {
-            parting = self.sure_parting(setting, &inputs)?;
+        if setting.options.explain && self.shrink(setting, &mut inputs, &mismatch) {
+            mismatch = self.sure_mismatch(setting, &inputs)?;
         }
-        Ok(self.describe(setting, &inputs, parting))
+        Ok(self.describe(setting, &inputs, mismatch))
     }
 
-    fn describe(&mut self, setting: &Setting, inputs: &Inputs, parting: Parting) -> Counterexample {
-        let mut counterexample = Counterexample::new(setting, inputs, parting, [&self.before, &self.after]);
+    fn describe(&mut self, setting: &Setting, inputs: &Inputs, mismatch: Mismatch) -> Counterexample {
+        let mut counterexample = Counterexample::new(setting, inputs, mismatch, [&self.before, &self.after]);
         if setting.options.explain {
             counterexample.locate(setting, inputs, &mut self.interpreter);
         }
@@ -356,7 +357,7 @@ impl Trial {
         match self.after.stops[0] {
             None => Err(Some(Reason::EndsSooner)),
             Some(stop) if matches!(stop.halt, Halt::Undefined(_)) => {
-                Ok(self.describe(setting, inputs, Parting::Ends(stop)))
+                Ok(self.describe(setting, inputs, Mismatch::Ends(stop)))
             }
             Some(_) => Err(None),
         }

@@ -74,7 +74,7 @@ impl Check {
 
     fn run_in(self, folder: Option<&RunFolder>) -> Result<Status> {
         let mut settings = self.judge.settings(Settings::default());
-        settings.compare.timeout = Some(self.proof.timeout.unwrap_or(proof::Options::default().timeout));
+        settings.compare.timeout = Some(self.proof.timeout.unwrap_or(proof::ProofOptions::default().timeout));
         settings.compare.starts = self.input.iter().map(|path| files::load_input(path)).collect::<Result<_, _>>()?;
         (settings.compare.launch, settings.compare.constants) = (self.launch.launch(), self.launch.constants());
         settings.proof = self.proof.options(self.engine, None)?;

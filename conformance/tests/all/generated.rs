@@ -96,7 +96,7 @@ fn spirv_val_accepts_mutated_suites() {
 /// Run with `--nocapture` for the counts.
 #[test]
 fn few_runs_are_wasted() {
-    let mut comparer = Comparer::new(compare::Options { inputs: 16, search: false, ..Default::default() });
+    let mut comparer = Comparer::new(compare::CompareOptions { inputs: 16, search: false, ..Default::default() });
     for dialect in [Dialect::Llvm, Dialect::Spirv] {
         for profile in profiles(dialect) {
             let (cases, mut compared, mut inputs, mut wasted) = (scaled(200), 0, 0, BTreeMap::new());

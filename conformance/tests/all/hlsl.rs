@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 use std::path::Path;
 
-use passproof_check::compare::{Comparer, GLOBALS, Options, Outcome, RunOptions, run};
+use passproof_check::compare::{CompareOptions, Comparer, GLOBALS, Outcome, RunOptions, run};
 use passproof_conformance::llvm::{compile, read};
 use passproof_conformance::suite_files;
 use passproof_ir::{Module, validate};
@@ -44,7 +44,8 @@ fn check(name: &str, input: Value, expected: Value) {
         assert_eq!(validate(&after), Ok(()), "{name} {flags:?}");
         // Without LLVM's passes the methods of the buffer classes remain, which cannot run by themselves.
         let function = flags.contains(&"-disable-llvm-passes").then(|| "main".to_owned());
-        for result in Comparer::new(Options { inputs: 32, function, ..Options::default() }).compare(&before, &after, 0)
+        for result in Comparer::new(CompareOptions { inputs: 32, function, ..CompareOptions::default() })
+            .compare(&before, &after, 0)
         {
             assert!(
                 matches!(result.outcome, Outcome::Tested { .. }),
@@ -184,7 +185,7 @@ fn dxcs_files_are_compared_with_themselves() {
     let (mut functions, mut unknown) = (0, Vec::new());
     for path in suite_files("dxc-ll", ".ll") {
         let module = read(&path.display().to_string(), &read_to_string(&path).unwrap());
-        let results = Comparer::new(Options::default()).compare(&module, &module, 0);
+        let results = Comparer::new(CompareOptions::default()).compare(&module, &module, 0);
         for result in results.into_iter().filter(|result| result.name != GLOBALS) {
             functions += 1;
             match result.outcome {

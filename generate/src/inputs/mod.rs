@@ -115,8 +115,8 @@ impl Filler<'_> {
         if let Some(default) = data.default {
             self.lanes(DEFAULT_LANES).for_each(|lane| self.inputs.values.set(leaves.start, lane, Datum::of(default)));
         }
-        let spoilers = [(POISON_LANES, self.plan.poison, Datum::POISON), (UNDEF_LANES, self.plan.undef, Datum::UNDEF)];
-        for (styles, _, datum) in spoilers.into_iter().filter(|&(_, wanted, _)| wanted && data.may_be_poison) {
+        let damaged = [(POISON_LANES, self.plan.poison, Datum::POISON), (UNDEF_LANES, self.plan.undef, Datum::UNDEF)];
+        for (styles, _, datum) in damaged.into_iter().filter(|&(_, wanted, _)| wanted && data.may_be_poison) {
             for (lane, index) in self.lanes(styles).flat_map(|lane| leaves.clone().map(move |index| (lane, index))) {
                 if self.random.random_ratio(1, 3) {
                     self.inputs.values.set(index, lane, datum);

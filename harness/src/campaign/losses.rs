@@ -222,9 +222,9 @@ impl Losses {
         let past = std::mem::take(&mut self.past);
         for reason in past[first..].iter().filter_map(|case| case.reason).collect::<BTreeSet<usize>>() {
             // A case that was lost for another reason may have had this one too.
-            let telling = past.iter().filter(|case| case.reason.is_none_or(|its| its == reason));
+            let relevant = past.iter().filter(|case| case.reason.is_none_or(|its| its == reason));
             let is_ample = past.iter().filter(|case| case.reason.is_none()).count() * 3 >= past.len();
-            let pool = if is_ample { telling.collect() } else { past.iter().collect() };
+            let pool = if is_ample { relevant.collect() } else { past.iter().collect() };
             self.blame(pool, &self.names[reason].clone(), |case| case.reason == Some(reason));
         }
         let is_left_out = Vec::from_iter(self.names.iter().map(|name| self.left_out.iter().any(|it| it.what == *name)));

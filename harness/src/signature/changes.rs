@@ -66,7 +66,7 @@ fn hash(failure: &Failure, name: &str, how: &str) -> u32 {
 pub(super) fn wrong_alone(failure: &Failure, before: &Code, after: &Code, wanted: Option<u32>) -> Option<Module> {
     let input = Some(failure.fault.counterexample.as_ref()?.input.clone());
     let usual = Settings::for_fuzzing(Some(&failure.subject)).only(&failure.function).compare;
-    let options = compare::Options { input, explain: false, ..usual };
+    let options = compare::CompareOptions { input, explain: false, ..usual };
     let is_wrong = |module: &Module| {
         let rulings = Checker::new(options.clone()).check(before.module, module, failure.seed).rulings;
         rulings.iter().any(|ruling| ruling.fault().is_some())

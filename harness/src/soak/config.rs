@@ -230,7 +230,7 @@ impl Table {
         let mut settings = Settings {
             validator: self.validator.clone(),
             #[cfg(feature = "prove")]
-            proof: self.prove_for.map(|timeout| passproof_check::proof::Options { timeout, ..Default::default() }),
+            proof: self.prove_for.map(|timeout| passproof_check::proof::ProofOptions { timeout, ..Default::default() }),
             ..Settings::for_fuzzing(subject)
         };
         settings.compare.floats = self.floats.unwrap_or(settings.compare.floats);

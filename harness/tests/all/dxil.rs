@@ -1,6 +1,6 @@
 //! The operations of DXIL and other GPU targets, run from the modules in `tests/dxil`.
 
-use passproof_check::compare::{Comparer, Execution, Options, Outcome, RunError, RunOptions};
+use passproof_check::compare::{CompareOptions, Comparer, Execution, Outcome, RunError, RunOptions};
 use passproof_formats::{Format, ReadOptions};
 use passproof_ir::Module;
 use serde_json::{Value, json};
@@ -127,7 +127,7 @@ fn a_member_of_a_constant_buffer_is_a_part_of_it() {
             .replace("%from = load i32, ptr addrspace(2) @from", &member("from", 0))
             .replace("%to = load i32, ptr addrspace(2) @to", &member("to", offset))
             .replace("!hlsl.cbs = !{!0}", "");
-        let options = Options { function: Some("main".to_owned()), ..Options::default() };
+        let options = CompareOptions { function: Some("main".to_owned()), ..CompareOptions::default() };
         Comparer::new(options).compare(&read(SUBSCRIPTS), &read(&text), 0).remove(0).outcome
     };
     assert!(matches!(lowered(16), Outcome::Tested { .. }), "{:?}", lowered(16));
@@ -212,8 +212,9 @@ fn a_changed_operation_differs() {
         (SIGNATURE, "i32 %row, i8 2", "i32 %row, i8 1"),
     ];
     for (source, old, new) in edits {
-        let outcome =
-            |after: &str| Comparer::new(Options::default()).compare(&read(source), &read(after), 0).remove(0).outcome;
+        let outcome = |after: &str| {
+            Comparer::new(CompareOptions::default()).compare(&read(source), &read(after), 0).remove(0).outcome
+        };
         assert!(matches!(outcome(source), Outcome::Tested { .. }), "{old}");
         assert!(matches!(outcome(&source.replace(old, new)), Outcome::Differs(_)), "{old}");
     }

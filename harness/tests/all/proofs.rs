@@ -15,8 +15,8 @@ use passproof_harness::{Subject, Verdict, formats, generate};
 use passproof_record::{Known, SubjectRecord};
 use rayon::prelude::*;
 
-fn alone(timeout: Duration) -> proof::Options {
-    proof::Options { test_first: false, timeout, ..proof::Options::default() }
+fn alone(timeout: Duration) -> proof::ProofOptions {
+    proof::ProofOptions { test_first: false, timeout, ..proof::ProofOptions::default() }
 }
 
 const AMPLE: Duration = Duration::from_secs(300);
@@ -33,7 +33,8 @@ const AFTER: &str = "; after\n";
 
 #[test]
 fn each_pair_gets_the_verdict_that_it_states() {
-    let comparing = compare::Options { undef_inputs: true, function: Some("src".to_owned()), ..Default::default() };
+    let comparing =
+        compare::CompareOptions { undef_inputs: true, function: Some("src".to_owned()), ..Default::default() };
     let (mut verifier, mut comparer) = (Verifier::new(alone(AMPLE), &comparing), Comparer::new(comparing));
     let mut wrong = Vec::new();
     for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/proofs").read_dir().unwrap() {
@@ -69,14 +70,18 @@ fn cross_check(seed: u64) -> [u64; 2] {
     pass.run(&mut after);
     let is_wrong = seed % 2 == 1 && mutate_from_seed(&mut after, seed, &options);
 
-    let comparing = compare::Options { inputs: 128, explain: false, ..Default::default() };
+    let comparing = compare::CompareOptions { inputs: 128, explain: false, ..Default::default() };
     let mut verifier = Verifier::new(alone(Duration::from_millis(50)), &comparing);
     let tested = Comparer::new(comparing.clone()).compare(&before, &after, seed);
     let verified = verifier.verify(&mut Comparer::new(comparing.clone()), &before, &after, seed);
     let replays = |name: &str, input: &Input| {
         let stored = serde_json::from_str(&serde_json::to_string(input).unwrap()).unwrap();
-        let options =
-            compare::Options { inputs: 0, input: Some(stored), function: Some(name.to_owned()), ..comparing.clone() };
+        let options = compare::CompareOptions {
+            inputs: 0,
+            input: Some(stored),
+            function: Some(name.to_owned()),
+            ..comparing.clone()
+        };
         matches!(Comparer::new(options).compare(&before, &after, seed)[0].outcome, Outcome::Differs(_))
     };
     let mut counts = [1, 0];
@@ -103,11 +108,11 @@ fn a_counterexample_that_rests_on_undef_replays() {
            ret i1 %rare
          }",
     );
-    let comparing = compare::Options { function: Some("src".to_owned()), ..Default::default() };
+    let comparing = compare::CompareOptions { function: Some("src".to_owned()), ..Default::default() };
     let mut verifier = Verifier::new(alone(AMPLE), &comparing);
     let (comparison, _) = verifier.verify(&mut Comparer::new(comparing.clone()), &before, &after, 0).remove(0);
     let Outcome::Differs(found) = comparison.outcome else { panic!("{:?}", comparison.outcome) };
-    let mut replayer = Comparer::new(compare::Options { inputs: 0, input: Some(found.input), ..comparing });
+    let mut replayer = Comparer::new(compare::CompareOptions { inputs: 0, input: Some(found.input), ..comparing });
     assert!(matches!(replayer.compare(&before, &after, 0)[0].outcome, Outcome::Differs(_)));
 }
 

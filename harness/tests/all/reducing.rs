@@ -53,13 +53,13 @@ fn reduced(failure: &Failure, budget: Budget) -> Reduced<Failure> {
 }
 
 fn is_defined(module: &Module) -> bool {
-    let comparisons = Comparer::new(compare::Options::default()).compare(module, module, 0);
+    let comparisons = Comparer::new(compare::CompareOptions::default()).compare(module, module, 0);
     comparisons.iter().all(|comparison| matches!(comparison.outcome, Outcome::Tested { .. }))
 }
 
 /// A module on the way may end on the reducer's input, and run for too long on all that a comparison tries.
 fn shows_no_undefined_behaviour(module: &Module) -> bool {
-    let options = compare::Options { most_fuel: 200_000, ..compare::Options::default() };
+    let options = compare::CompareOptions { most_fuel: 200_000, ..compare::CompareOptions::default() };
     Comparer::new(options).compare(module, module, 0).iter().all(|comparison| {
         matches!(
             comparison.outcome,

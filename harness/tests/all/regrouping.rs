@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use passproof_check::compare::{Comparer, Options, Outcome};
+use passproof_check::compare::{CompareOptions, Comparer, Outcome};
 use passproof_formats::{Format, read};
 use passproof_ir::Module;
 use rand::prelude::*;
@@ -122,7 +122,7 @@ impl Expression {
 
 /// For each seed, an expression over `constants` and its outcome against what `change` and some permitted rewrites make of it.
 fn outcomes(seeds: u64, constants: &[f32], change: fn(&Expression) -> Expression) -> Vec<(String, Outcome)> {
-    let mut comparer = Comparer::new(Options { search: false, ..Options::default() });
+    let mut comparer = Comparer::new(CompareOptions { search: false, ..CompareOptions::default() });
     let outcome = |seed| {
         let rng = &mut SmallRng::seed_from_u64(seed);
         let before = Expression::random(rng, 3, constants);

@@ -6,7 +6,7 @@
 
 use std::path::Path;
 
-use passproof_check::compare::{Comparer, Options, Outcome, RunOptions, run};
+use passproof_check::compare::{CompareOptions, Comparer, Outcome, RunOptions, run};
 use passproof_formats::{Format, assemble, read};
 use passproof_ir::{Module, validate};
 
@@ -55,20 +55,22 @@ fn checked(path: &Path, code: &str, before: &Module, request: &str) -> String {
         text.replace(old, &new.trim_start().replace("\\n", "\n"))
     });
     let after = module(path, &after);
-    let options = Options { function: Some(entry.to_owned()), ..Options::default() };
+    let options = CompareOptions { function: Some(entry.to_owned()), ..CompareOptions::default() };
     match Comparer::new(options.clone()).compare(before, &after, 1).remove(0).outcome {
         Outcome::Tested { .. } => "tested".to_owned(),
         Outcome::Unknown(reason) => format!("unknown: {}", reason.cause()),
         Outcome::Differs(found) => {
             // Every counterexample must show the same again from its JSON alone.
             let input = serde_json::from_str(&serde_json::to_string(&found.input).unwrap()).unwrap();
-            let again =
-                Comparer::new(Options { inputs: 0, input, ..options }).compare(before, &after, 2).remove(0).outcome;
+            let again = Comparer::new(CompareOptions { inputs: 0, input, ..options })
+                .compare(before, &after, 2)
+                .remove(0)
+                .outcome;
             assert!(
                 matches!(&again, Outcome::Differs(second) if second.after == found.after),
                 "{found}\nreplays as {again:?}"
             );
-            format!("differs: {}", found.gist())
+            format!("differs: {}", found.summary())
         }
     }
 }

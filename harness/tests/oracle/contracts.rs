@@ -1,6 +1,6 @@
 //! Outputs that another tool might give, and the rule that each breaks.
 
-use passproof_check::compare::Options;
+use passproof_check::compare::CompareOptions;
 use passproof_harness::internal::Contracts;
 use passproof_passes::Pass;
 
@@ -138,7 +138,7 @@ fn the_adversary_reaches_the_last_of_many_operations() {
     let code = unrelated + "%a = fmul fast float %x, %x\nstore float %a, ptr %p\n%v = load float, ptr %p";
     let before = parse(&function(&format!("{code}\ncall void @dx.attribute.precise.f(float %v)")));
     let pass = "hlsl-dxil-precise".parse().unwrap();
-    let violation = Contracts::new(&Options::default()).check(pass, &before, &parse(&function(&code)), 0);
+    let violation = Contracts::new(&CompareOptions::default()).check(pass, &before, &parse(&function(&code)), 0);
     assert_eq!(violation.unwrap_err().place, "%a in @f");
 }
 

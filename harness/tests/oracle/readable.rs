@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use passproof_check::compare::Options;
+use passproof_check::compare::CompareOptions;
 use passproof_formats::{Format, ReadOptions, read, write};
 use passproof_harness::Verdict;
 use passproof_harness::internal::{Contracts, Judge, Settings, Source, find_modules};
@@ -53,7 +53,7 @@ fn so_do_its_mutants() {
 /// The adversary knows nothing of an external function, so it gets the bodies that the pass did not.
 #[test]
 fn precise_values_stay_so_whatever_outside_functions_do() {
-    let mut contracts = Contracts::new(&Options::default());
+    let mut contracts = Contracts::new(&CompareOptions::default());
     for (path, pass, Source { module: before, .. }) in cases().filter(|case| case.1.has_adversary()) {
         let outside = || before.funcs().filter(|&func| before.symbols[before[func].name].starts_with("outside."));
         let mut after = before.clone();
@@ -78,7 +78,7 @@ fn doing_nothing_breaks_the_contract_wherever_the_pass_acts() {
 
 #[test]
 fn any_one_operation_left_inexact_breaks_the_precise_contract() {
-    let (mut contracts, mut missed) = (Contracts::new(&Options::default()), Vec::new());
+    let (mut contracts, mut missed) = (Contracts::new(&CompareOptions::default()), Vec::new());
     for (_, pass, Source { module: before, .. }) in cases().filter(|case| case.1.has_adversary()) {
         let mut after = before.clone();
         pass.run(&mut after);

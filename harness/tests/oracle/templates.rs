@@ -11,7 +11,7 @@ use passproof_record::Known;
 
 fn prove(name: &str, templates: usize) {
     let proof =
-        proof::Options { test_first: false, timeout: std::time::Duration::from_secs(300), ..Default::default() };
+        proof::ProofOptions { test_first: false, timeout: std::time::Duration::from_secs(300), ..Default::default() };
     // A few templates need one.
     let lacks_solver = proof.solver.name().is_err();
     let settings = &Settings { proof: Some(proof), ..Settings::default() };

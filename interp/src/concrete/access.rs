@@ -9,7 +9,7 @@ use super::race::Touch;
 use super::run::{Marks, Run, mask_of};
 use super::{Atomicity, lanes_of};
 use crate::primitive::Word;
-use crate::program::{Access, AccessKind, Fault, Piece, Scope, Slot, Span, Storage, SyncScope, Tags};
+use crate::program::{Access, AccessKind, Piece, Scope, Slot, Span, Storage, SyncScope, Tags, Ub};
 
 /// Where the active lanes access memory, in bytes.
 pub(super) enum Addresses<const L: usize> {
@@ -75,10 +75,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     /// Stops the lanes for which the access is undefined.
     #[inline(always)]
     pub fn locate(&mut self, extent: Extent) -> (Addresses<L>, Oddities) {
-        self.require_definite(
-            self.marks[extent.object.index()] | self.marks[extent.offset.index()],
-            Fault::PoisonAddress,
-        );
+        self.require_definite(self.marks[extent.object.index()] | self.marks[extent.offset.index()], Ub::PoisonAddress);
         let Some(object) = self.same_in_all(extent.object) else { return self.locate_each(extent) };
         let (start, last, dead) = self.check_object(extent, object as usize, self.mask);
         let low_bits = extent.align.bytes() - 1;
@@ -113,17 +110,17 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     fn check_object(&mut self, extent: Extent, object: usize, lanes: u64) -> (u32, u64, u64) {
         let Some(&place) = self.memory.places.get(object).filter(|place| place.size >= extent.size) else {
             self.note_overrun(extent, object, lanes);
-            self.fault(lanes, Fault::OutOfBounds);
+            self.fault(lanes, Ub::OutOfBounds);
             return (0, 0, 0);
         };
         let mut dead = lanes & !*self.memory.alive(object);
         if place.align < extent.align {
-            self.fault(lanes, Fault::Misaligned);
+            self.fault(lanes, Ub::Misaligned);
         }
         if extent.touch.writes() && (place.read_only || dead != 0) {
             self.fault(
                 if place.read_only { lanes } else { dead },
-                if place.read_only { Fault::ReadOnly } else { Fault::Dead },
+                if place.read_only { Ub::ReadOnly } else { Ub::Dead },
             );
             dead = 0;
         }
@@ -134,8 +131,8 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     fn refuse_offsets(&mut self, extent: Extent, object: usize, last: u64, wrong: u64) {
         let outside = wrong & mask_of::<L>(|lane| self.bits[extent.offset.index()][lane].low() > last);
         self.note_overrun(extent, object, outside);
-        self.fault(outside, Fault::OutOfBounds);
-        self.fault(wrong, Fault::Misaligned);
+        self.fault(outside, Ub::OutOfBounds);
+        self.fault(wrong, Ub::Misaligned);
     }
 
     #[cold]
@@ -205,7 +202,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             self.races.contended |= if touch == Touch::AtomicRead { found.contended } else { 0 };
             unordered |= if self.latitude { found.unordered } else { 0 };
         }
-        self.fault(racing, Fault::Race);
+        self.fault(racing, Ub::Race);
         unordered
     }
 
@@ -236,14 +233,14 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let bytes = start..start + extent.size as u32;
             broken | u64::from(self.aliases.touch(bytes, lane, invocation, tags, extent.touch.writes())) << lane
         });
-        self.fault(broken, Fault::Aliasing);
+        self.fault(broken, Ub::Aliasing);
     }
 
     /// Narrows the mask to the lanes in which the access happens, and returns the others.
     #[inline(always)]
     fn set_aside(&mut self, condition: Option<Slot>) -> u64 {
         let Some(condition) = condition else { return 0 };
-        self.require_definite(self.marks[condition.index()], Fault::PoisonAddress);
+        self.require_definite(self.marks[condition.index()], Ub::PoisonAddress);
         let idle = self.mask & mask_of::<L>(|lane| self.bits[condition.index()][lane].is_zero());
         self.mask &= !idle;
         idle

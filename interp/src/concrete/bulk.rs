@@ -7,12 +7,12 @@ use super::partial::Partial;
 use super::race::Touch;
 use super::run::{Run, mask_of};
 use crate::primitive::Word;
-use crate::program::{Bulk, Fault, Scalar, SyncScope};
+use crate::program::{Bulk, Scalar, SyncScope, Ub};
 
 impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     /// Takes the lanes length by length.
     pub fn bulk(&mut self, bulk: &Bulk) {
-        self.require_definite(self.marks[bulk.len.index()], Fault::PoisonAddress);
+        self.require_definite(self.marks[bulk.len.index()], Ub::PoisonAddress);
         let (active, mut left) = (self.mask, self.mask);
         while left != 0 {
             let lens = &self.bits[bulk.len.index()];
@@ -48,7 +48,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         if !bulk.may_overlap {
             self.fault(
                 mask_of::<L>(|lane| (1..size).contains(&targets.of(lane).abs_diff(sources.of(lane)).into())),
-                Fault::Overlap,
+                Ub::Overlap,
             );
         }
         // Copying away from the target keeps overlapping ranges whole.

@@ -8,7 +8,7 @@ use super::partial::Partial;
 use super::{Halt, Job, Outcome, Stop, lanes_of, mix};
 use crate::machine::Parked;
 use crate::primitive::{Test, Word};
-use crate::program::{Collective, CollectiveOp, Combine, Damage, Fault, Program, ScanExtent, Slot, SyncScope};
+use crate::program::{Collective, CollectiveOp, Combine, Damage, Program, ScanExtent, Slot, SyncScope, Ub};
 
 /// Where an invocation waits: for each call on its stack and then for itself, the header and the round of each loop around
 /// the block, and the block. Blocks are numbered along the flow of control, so no invocation can come to an earlier place.
@@ -66,7 +66,7 @@ impl<W: Word, const L: usize> Engine<W, L> {
                 let all = members.iter().fold(any, |all, &(_, lanes)| all & lanes);
                 let all = if members.len() as u32 == size { all } else { 0 };
                 let apart = if program.launches.barriers_skip_ended { any & waiting } else { any & !all };
-                self.stop(outcome, apart, Halt::Undefined(Fault::DivergentBarrier), at.block);
+                self.stop(outcome, apart, Halt::Undefined(Ub::DivergentBarrier), at.block);
             }
             if collective.op == CollectiveOp::Barrier {
                 if self.races.is_watching() {

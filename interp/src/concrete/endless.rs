@@ -8,7 +8,7 @@ use super::Halt;
 use super::partial::Partial;
 use super::run::Run;
 use crate::primitive::Word;
-use crate::program::{Fault, Loop, Slot};
+use crate::program::{Loop, Slot, Ub};
 
 /// The state of the first lane at a loop's header.
 pub(super) struct Snapshot<W> {
@@ -48,7 +48,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 }
             }
             if is_covered {
-                self.halt(1, if found.must_progress { Halt::Undefined(Fault::NoProgress) } else { Halt::Endless });
+                self.halt(1, if found.must_progress { Halt::Undefined(Ub::NoProgress) } else { Halt::Endless });
             }
         }
         *last = Some(now);

@@ -40,7 +40,7 @@ pub use values::{Bounds, Datum, Inputs, Sample, Target, Values};
 
 use self::dispatch::Engine;
 use crate::interface::{Interface, PortId};
-use crate::program::{Fault, Latitude, Launch, Origin, Program};
+use crate::program::{Latitude, Launch, Origin, Program, Ub};
 
 /// The numbers of lanes that the engine is built for.
 pub const LANE_COUNTS: [usize; 3] = [1, 16, 64];
@@ -92,7 +92,7 @@ impl Tracking {
 /// Why a lane did not run to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
-    Undefined(Fault),
+    Undefined(Ub),
     /// A branch, an address or undefined behaviour depends on unspecified bits.
     Unspecified,
     OutOfFuel,
@@ -109,11 +109,9 @@ impl Halt {
     /// The kind of halt, for tallies.
     pub fn cause(self) -> &'static str {
         match self {
-            Halt::Undefined(Fault::Race | Fault::DivergentBarrier) => "race or divergent barrier",
-            Halt::Undefined(Fault::OutOfBounds | Fault::PoisonAddress | Fault::Misaligned | Fault::Dead) => {
-                "bad memory access"
-            }
-            Halt::Undefined(Fault::BranchOnPoison | Fault::NotDefined) => "poison or undef was used",
+            Halt::Undefined(Ub::Race | Ub::DivergentBarrier) => "race or divergent barrier",
+            Halt::Undefined(Ub::OutOfBounds | Ub::PoisonAddress | Ub::Misaligned | Ub::Dead) => "bad memory access",
+            Halt::Undefined(Ub::BranchOnPoison | Ub::NotDefined) => "poison or undef was used",
             Halt::Undefined(_) => "other undefined behaviour",
             Halt::Unspecified => "control depends on an unspecified value",
             Halt::OutOfFuel => "out of fuel",

@@ -11,7 +11,7 @@ use super::vector::{Left, Registers};
 use super::{Bounds, Datum, Halt, Job, Outcome, Stop, Target, Tracer, lanes_of, mix};
 use crate::machine::Domain;
 use crate::primitive::Word;
-use crate::program::{Block, Edge, Fault, Fence, Latitude, Move, Program, Scalar, Slot, Step};
+use crate::program::{Block, Edge, Fence, Latitude, Move, Program, Scalar, Slot, Step, Ub};
 
 /// The lanes of a register that hold more than their bits.
 #[derive(Clone, Copy, Debug, Default)]
@@ -118,7 +118,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
 
     /// Stops the active lanes among `lanes`.
     #[inline(always)]
-    pub fn fault(&mut self, lanes: u64, fault: Fault) {
+    pub fn fault(&mut self, lanes: u64, fault: Ub) {
         if lanes & self.mask != 0 {
             self.halt(lanes & self.mask, Halt::Undefined(fault));
         }
@@ -126,7 +126,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
 
     /// Stops the active lanes in which a slot with these marks is not one definite value.
     #[inline(always)]
-    pub fn require_definite(&mut self, marks: Marks, fault: Fault) {
+    pub fn require_definite(&mut self, marks: Marks, fault: Ub) {
         if (marks.poison | marks.open) & self.mask != 0 {
             self.fault(marks.poison, fault);
             self.halt(marks.open & self.mask, Halt::Unspecified);
@@ -344,7 +344,7 @@ impl<W: Word, const L: usize> Domain for Run<'_, '_, W, L> {
 
     #[inline(always)]
     fn decide(&mut self, selector: Slot, _mask: u64) -> u64 {
-        self.require_definite(self.marks[selector.index()], Fault::BranchOnPoison);
+        self.require_definite(self.marks[selector.index()], Ub::BranchOnPoison);
         self.mask
     }
 
@@ -365,7 +365,7 @@ impl<W: Word, const L: usize> Domain for Run<'_, '_, W, L> {
         }
     }
 
-    fn stop(&mut self, fault: Option<Fault>, mask: u64) {
+    fn stop(&mut self, fault: Option<Ub>, mask: u64) {
         self.halt(mask, fault.map_or(Halt::OutOfFuel, Halt::Undefined));
     }
 }

@@ -10,7 +10,7 @@ use super::run::Run;
 use super::{Job, lanes_of};
 use crate::image::{Dim, Query, Sampler, Sampling, SamplingOp, Shape, Texture};
 use crate::primitive::{Format, Word};
-use crate::program::{Fault, Latitude, Opaque, Operand};
+use crate::program::{Latitude, Opaque, Operand, Ub};
 
 const SINGLE: Format = Format(32);
 
@@ -26,7 +26,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             .fold(0, |all, it| all | self.marks[it.value.bits.index()].poison);
         if self.job.tracking.rounding == Latitude::ROUNDING {
             // A device follows a descriptor past the end of its array to wherever that leads.
-            self.fault(self.marks[handle.value.bits.index()].poison, Fault::PoisonAddress);
+            self.fault(self.marks[handle.value.bits.index()].poison, Ub::PoisonAddress);
         }
         let vague = self.marks[object.index()].open | self.marks[handle.value.bits.index()].open;
         for lane in lanes_of(self.mask) {

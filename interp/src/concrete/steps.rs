@@ -8,7 +8,7 @@ use super::run::{Marks, Run, mask_of};
 use super::vector::specialise;
 use super::{Halt, lanes_of};
 use crate::primitive::{Binary, FloatFn, Test, Word};
-use crate::program::{Damage, Fault, Latitude, Move, Slot, Step};
+use crate::program::{Damage, Latitude, Move, Slot, Step, Ub};
 
 impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[inline(always)]
@@ -43,7 +43,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             Step::Freeze { to, a } | Step::Use { to, a } | Step::Unordered { to, a } => {
                 self.registers().map(to, [a], |[a]| a);
             }
-            Step::Spoil { damage, test, bits, to, a, b } => {
+            Step::DamageIf { damage, test, bits, to, a, b } => {
                 let (holds, unsure) = self.test(test, bits, a, b);
                 return self.damage(damage, to, holds, unsure);
             }
@@ -198,7 +198,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[inline(always)]
     fn require_defined(&mut self, a: Slot) {
         let Marks { poison, open } = self.marks[a.index()];
-        self.fault(poison, Fault::NotDefined);
+        self.fault(poison, Ub::NotDefined);
         // What latitude leaves open was found to be defined by the plain run that came first.
         if open & self.mask != 0 && self.job.tracking.undef && !self.latitude {
             self.halt(open & self.mask, Halt::Unspecified);

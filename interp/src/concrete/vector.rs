@@ -81,7 +81,7 @@ impl<W: Word, const L: usize> Registers<'_, W, L> {
             Step::Forbid { test: Test::Eq, bits, a, b, .. } if self.is_definite(a) && self.is_definite(b) => {
                 if self.test(Test::Eq, bits, a, b) & self.mask == 0 { Left::Nothing } else { Left::Everything }
             }
-            Step::Spoil { damage, test, bits, to, a, b } => {
+            Step::DamageIf { damage, test, bits, to, a, b } => {
                 let holds = self.test(test, bits, a, b) & self.mask;
                 let open = (self.marks[a.index()].open | self.marks[b.index()].open) & self.mask;
                 if holds | open == 0 {

@@ -5,7 +5,7 @@ use passproof_ir::{Flags, IntOp, IntPredicate};
 use super::code::Code;
 use super::{Lowering, Result};
 use crate::primitive::{Binary, Test, Word};
-use crate::program::{Damage, Fault, Slot, Span};
+use crate::program::{Damage, Slot, Span, Ub};
 
 impl Lowering<'_> {
     pub(super) fn integer(&mut self, op: IntOp, flags: Flags, a: Span, b: Span) -> Span {
@@ -31,7 +31,7 @@ impl Lowering<'_> {
                 return result;
             }
             let signs = code.binary(Binary::Xor, a, b);
-            code.spoil_with(Damage::Poison, result, Test::Slt, signs, 0)
+            code.damage_if_constant(Damage::Poison, result, Test::Slt, signs, 0)
         }))
     }
 }
@@ -60,7 +60,11 @@ impl Code<'_> {
             IntOp::Xor => self.binary(Binary::Xor, a, b),
             IntOp::Or => {
                 let result = self.binary(Binary::Or, a, b);
-                if flags.contains(Flags::DISJOINT) { self.spoil(damage, result, Test::Overlap, a, b) } else { result }
+                if flags.contains(Flags::DISJOINT) {
+                    self.damage_if(damage, result, Test::Overlap, a, b)
+                } else {
+                    result
+                }
             }
         }
     }
@@ -68,22 +72,22 @@ impl Code<'_> {
     /// Wrapping against a flag is poison in LLVM, and undefined behaviour in SPIR-V.
     fn must_not_wrap(&mut self, damage: Damage, result: Slot, test: Test, a: Slot, b: Slot) -> Slot {
         if damage == Damage::Poison {
-            return self.spoil(damage, result, test, a, b);
+            return self.damage_if(damage, result, test, a, b);
         }
-        self.forbid(Fault::Wrap, test, a, b);
+        self.forbid(Ub::Wrap, test, a, b);
         result
     }
 
     fn divide(&mut self, op: IntOp, flags: Flags, damage: Damage, a: Slot, b: Slot) -> Slot {
         let signed = !matches!(op, IntOp::UDiv | IntOp::URem);
         let zero = self.like(b, 0);
-        self.forbid(Fault::DivisionByZero, Test::Eq, b, zero);
+        self.forbid(Ub::DivisionByZero, Test::Eq, b, zero);
         if signed {
             // A poison dividend is harmless unless the divisor is -1.
             let by_minus_one = self.compare_with(Test::Eq, b, u128::MAX);
             let at_risk = self.select(by_minus_one, a, zero);
             let least = self.like(a, u128::sign(self.width(a)));
-            self.forbid(Fault::DivisionOverflow, Test::Eq, at_risk, least);
+            self.forbid(Ub::DivisionOverflow, Test::Eq, at_risk, least);
         }
         let (quotient, remainder) = if signed { (Binary::SDiv, Binary::SRem) } else { (Binary::UDiv, Binary::URem) };
         if matches!(op, IntOp::UDiv | IntOp::SDiv) {
@@ -92,7 +96,7 @@ impl Code<'_> {
                 return result;
             }
             let left = self.binary(remainder, a, b);
-            return self.spoil(damage, result, Test::Ne, left, zero);
+            return self.damage_if(damage, result, Test::Ne, left, zero);
         }
         let result = self.binary(remainder, a, b);
         if op == IntOp::SMod && !self.program.rules.relaxed_floats {
@@ -106,7 +110,7 @@ impl Code<'_> {
         }
         // Vulkan defines signed remainders only of operands that are not negative, where its two kinds agree.
         let signs = self.binary(Binary::Or, a, b);
-        self.spoil(damage, result, Test::Slt, signs, zero)
+        self.damage_if(damage, result, Test::Slt, signs, zero)
     }
 
     fn shift(&mut self, op: Binary, flags: Flags, damage: Damage, a: Slot, amount: Slot) -> Slot {
@@ -119,6 +123,6 @@ impl Code<'_> {
                 result = self.must_not_wrap(damage, result, Test::Ne, undone, a);
             }
         }
-        self.spoil_above(damage, result, amount, u128::from(bits) - 1)
+        self.damage_above(damage, result, amount, u128::from(bits) - 1)
     }
 }

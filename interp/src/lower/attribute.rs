@@ -4,7 +4,7 @@ use passproof_ir::{Align, Attribute, List, Note, Place, Value};
 
 use super::{Lowering, Result};
 use crate::primitive::{Binary, Test};
-use crate::program::{Damage, Fault, Scalar, Span, Step};
+use crate::program::{Damage, Scalar, Span, Step, Ub};
 
 /// Makes an attribute of the number in a metadata node.
 type FromNumber = fn(u64) -> Option<Attribute>;
@@ -107,7 +107,7 @@ impl Lowering<'_> {
                     code.binary(Binary::And, outside, outside_this)
                 }),
             };
-            let bits = code.spoil_if(Damage::Poison, scalar.bits, broken);
+            let bits = code.damage_where(Damage::Poison, scalar.bits, broken);
             if code.is_inside(scalar.bits) {
                 code.set_inside(bits);
             }
@@ -139,7 +139,7 @@ impl Lowering<'_> {
                     let null = code.is_null(scalar);
                     fine = code.binary(Binary::Or, fine, null);
                 }
-                code.require(Fault::NotDereferenceable, fine);
+                code.require(Ub::NotDereferenceable, fine);
             }
         }
     }

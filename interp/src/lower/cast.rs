@@ -19,7 +19,11 @@ impl Lowering<'_> {
         }
         let (to_bits, damage) = (self.bits(data.ty), self.damage());
         let non_negative = |code: &mut Code, result, a| {
-            if data.flags.contains(Flags::NNEG) { code.spoil_with(damage, result, Test::Slt, a, 0) } else { result }
+            if data.flags.contains(Flags::NNEG) {
+                code.damage_if_constant(damage, result, Test::Slt, a, 0)
+            } else {
+                result
+            }
         };
         Ok(match op {
             CastOp::Trunc => self.code.lanewise([value], |code, [a]| code.truncate(data.flags, a, to_bits)),
@@ -127,7 +131,7 @@ impl Code<'_> {
         for (flag, signed) in [(Flags::NSW, true), (Flags::NUW, false)] {
             if flags.contains(flag) {
                 let restored = self.resize(signed, result, self.width(a));
-                result = self.spoil(Damage::Poison, result, Test::Ne, restored, a);
+                result = self.damage_if(Damage::Poison, result, Test::Ne, restored, a);
             }
         }
         result
@@ -143,8 +147,13 @@ impl Code<'_> {
         let nearest = format.encode(least - 1.0);
         let too_low = nearest + u64::from(format.value(nearest) >= least);
         let result = self.convert(Conversion::FloatToInt { signed }, Default::default(), a, to_bits);
-        let result =
-            self.spoil_with(damage, result, Test::Float(FloatPredicate::Uge), a, format.encode(too_high).into());
-        self.spoil_with(damage, result, Test::Float(FloatPredicate::Ole), a, too_low.into())
+        let result = self.damage_if_constant(
+            damage,
+            result,
+            Test::Float(FloatPredicate::Uge),
+            a,
+            format.encode(too_high).into(),
+        );
+        self.damage_if_constant(damage, result, Test::Float(FloatPredicate::Ole), a, too_low.into())
     }
 }

@@ -8,9 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Role};
 use crate::interface::Class;
-use crate::program::{
-    Claim, Event, Fault, Gap, Keeping, Obligation, Opaque, Operand, Scalar, Slot, Span, Step, Subject,
-};
+use crate::program::{Claim, Event, Gap, Keeping, Obligation, Opaque, Operand, Scalar, Slot, Span, Step, Subject, Ub};
 
 /// How deep the text of a metadata node goes. Nodes may form cycles.
 const DEEPEST_NODE: u32 = 4;
@@ -42,21 +40,21 @@ impl Lowering<'_> {
     /// A callee that is called here may break a promise of the current function, if AFTER has made it.
     pub(super) fn possible_breach(&mut self, text: &str) {
         let no = self.code.constant(1, 0);
-        self.require_kept(text, Fault::BrokenPromise, no);
+        self.require_kept(text, Ub::BrokenPromise, no);
     }
 
     /// What runs here breaks a promise of the current function, if that has made it.
-    pub(super) fn breach(&mut self, text: &str, fault: Fault) {
+    pub(super) fn breach(&mut self, text: &str, fault: Ub) {
         let no = self.code.constant(1, 0);
         self.breach_unless(text, fault, no);
     }
 
-    pub(super) fn breach_unless(&mut self, text: &str, fault: Fault, is_kept: Slot) {
+    pub(super) fn breach_unless(&mut self, text: &str, fault: Ub, is_kept: Slot) {
         let is_sure = self.code.known(is_kept) == Some(1);
         let Some(claim) = self.own_claim(text).filter(|_| !is_sure) else { return };
         claim.keeping = Keeping::Broken;
         match (self.role, fault) {
-            (Role::Before, Fault::ForbiddenAccess) => self.code.require(fault, is_kept),
+            (Role::Before, Ub::ForbiddenAccess) => self.code.require(fault, is_kept),
             // A pointer that is kept does no harm until it is used, so a proof covers such a run too.
             (Role::Before, _) => {
                 let condition = self.code.binary_with(crate::primitive::Binary::Xor, is_kept, 1);
@@ -66,7 +64,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn require_kept(&mut self, text: &str, fault: Fault, is_kept: Slot) {
+    fn require_kept(&mut self, text: &str, fault: Ub, is_kept: Slot) {
         if self.role != Role::Before && self.own_claim(text).is_some() {
             self.code.require(fault, is_kept);
             let step = self.code.program.steps.len() as u32 - 1;
@@ -75,7 +73,7 @@ impl Lowering<'_> {
     }
 
     /// It is undefined behaviour to get here.
-    pub(super) fn forbid(&mut self, fault: Fault) {
+    pub(super) fn forbid(&mut self, fault: Ub) {
         let no = self.code.constant(1, 0);
         self.code.require(fault, no);
     }

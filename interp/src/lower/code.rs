@@ -3,7 +3,7 @@
 use passproof_ir::IntPredicate;
 
 use crate::primitive::{Binary, Conversion, FloatFn, Format, Test, Unary, Word, resize};
-use crate::program::{Damage, Fault, Latitude, Move, OBJECT_BITS, Preset, Program, Scalar, Slot, Span, Step};
+use crate::program::{Damage, Latitude, Move, OBJECT_BITS, Preset, Program, Scalar, Slot, Span, Step, Ub};
 
 /// What is known of a slot wherever it is not poison.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl<'a> Code<'a> {
         code
     }
 
-    /// Marks the slots so far as shared; see [`Code::spoil`].
+    /// Marks the slots so far as shared; see [`Code::damage_if`].
     pub fn begin_instruction(&mut self) {
         self.private_from = self.facts.slots.len() as u32;
     }
@@ -299,7 +299,7 @@ impl<'a> Code<'a> {
 
     /// `value`, damaged where the test holds. A slot made for the current instruction is changed in place, so other
     /// parts of that instruction must not use it afterwards unless they should be damaged too.
-    pub fn spoil(&mut self, damage: Damage, value: Slot, test: Test, a: Slot, b: Slot) -> Slot {
+    pub fn damage_if(&mut self, damage: Damage, value: Slot, test: Test, a: Slot, b: Slot) -> Slot {
         let bits = self.width(a);
         let never = match (test, self.known(a), self.known(b)) {
             (_, Some(a), Some(b)) => !test.holds(bits, a, b),
@@ -319,31 +319,31 @@ impl<'a> Code<'a> {
         if damage == Damage::Unspecified {
             self.facts.slots[to.index()].most = u64::mask(self.width(to).min(64));
         }
-        self.emit(Step::Spoil { damage, test, bits, to, a, b });
+        self.emit(Step::DamageIf { damage, test, bits, to, a, b });
         to
     }
 
-    /// [`Code::spoil`] with a constant as the second operand of the test.
-    pub fn spoil_with(&mut self, damage: Damage, value: Slot, test: Test, a: Slot, b: u128) -> Slot {
+    /// [`Code::damage_if`] with a constant as the second operand of the test.
+    pub fn damage_if_constant(&mut self, damage: Damage, value: Slot, test: Test, a: Slot, b: u128) -> Slot {
         let b = self.like(a, b);
-        self.spoil(damage, value, test, a, b)
+        self.damage_if(damage, value, test, a, b)
     }
 
     /// `value`, damaged where the one-bit `condition` is set.
-    pub fn spoil_if(&mut self, damage: Damage, value: Slot, condition: Slot) -> Slot {
-        self.spoil_with(damage, value, Test::Ne, condition, 0)
+    pub fn damage_where(&mut self, damage: Damage, value: Slot, condition: Slot) -> Slot {
+        self.damage_if_constant(damage, value, Test::Ne, condition, 0)
     }
 
     /// `value`, damaged where `a` is above `limit` as an unsigned number.
-    pub fn spoil_above(&mut self, damage: Damage, value: Slot, a: Slot, limit: u128) -> Slot {
+    pub fn damage_above(&mut self, damage: Damage, value: Slot, a: Slot, limit: u128) -> Slot {
         if self.most(a) <= limit {
             return value;
         }
         let limit = self.like(a, limit);
-        self.spoil(damage, value, Test::Ult, limit, a)
+        self.damage_if(damage, value, Test::Ult, limit, a)
     }
 
-    pub fn forbid(&mut self, fault: Fault, test: Test, a: Slot, b: Slot) {
+    pub fn forbid(&mut self, fault: Ub, test: Test, a: Slot, b: Slot) {
         let bits = self.width(a);
         if self.known(a).zip(self.known(b)).is_none_or(|(a, b)| test.holds(bits, a, b)) {
             self.emit(Step::Forbid { fault, test, bits, a, b });
@@ -351,7 +351,7 @@ impl<'a> Code<'a> {
     }
 
     /// Undefined behaviour unless the one-bit `condition` is set.
-    pub fn require(&mut self, fault: Fault, condition: Slot) {
+    pub fn require(&mut self, fault: Ub, condition: Slot) {
         let no = self.constant(1, 0);
         self.forbid(fault, Test::Eq, condition, no);
     }

@@ -68,7 +68,7 @@ impl Lowering<'_> {
             let is_lane = code.compare_with(Test::Eq, index, lane as u128);
             result = code.select_scalar(is_lane, code.scalar(vector, lane), result);
         }
-        result.bits = code.spoil_above(damage, result.bits, index, vector.len() as u128 - 1);
+        result.bits = code.damage_above(damage, result.bits, index, vector.len() as u128 - 1);
         code.value([result])
     }
 
@@ -79,7 +79,7 @@ impl Lowering<'_> {
             let old = code.scalar(vector, lane);
             let is_lane = code.compare_with(Test::Eq, index, lane.min(reachable - 1) as u128);
             let new = code.select_scalar(is_lane, if lane < reachable { value } else { old }, old);
-            Scalar { bits: code.spoil_above(damage, new.bits, index, vector.len() as u128 - 1), ..new }
+            Scalar { bits: code.damage_above(damage, new.bits, index, vector.len() as u128 - 1), ..new }
         })
     }
 

@@ -10,7 +10,7 @@ use super::conduct::{Conduct, PointerUse, attribute};
 use super::float_mode::FunctionModes;
 use super::{Lowering, Result, Role, Unsupported, unsupported};
 use crate::primitive::Binary;
-use crate::program::{self, Captures, Case, Edge, Exit, Fault, Loop, Move, Origin, Slot, Span, Step};
+use crate::program::{self, Captures, Case, Edge, Exit, Loop, Move, Origin, Slot, Span, Step, Ub};
 
 /// Keeps the memory of lowering within bounds on a module made to blow it up.
 const MOST_SLOTS: usize = 1 << 25;
@@ -315,7 +315,7 @@ impl Lowering<'_> {
                 self.switch(function, from, selector, cases, default)?
             }
             (Op::Return, _) if self.has_attribute(function.notes, Place::Function, Attribute::NoReturn) => {
-                Exit::Undefined(Fault::Unreachable)
+                Exit::Undefined(Ub::Unreachable)
             }
             (Op::Return, _) => {
                 if let Some(&value) = operands.first() {
@@ -325,7 +325,7 @@ impl Lowering<'_> {
                     if attributes.any(|(it, _)| matches!(it, Attribute::Dereferenceable(1..)))
                         && self.sources(value) == super::conduct::Sources::LOCAL
                     {
-                        self.forbid(Fault::NotDereferenceable);
+                        self.forbid(Ub::NotDereferenceable);
                     }
                     let value = self.value(value)?;
                     let value = self.narrowed_by(function.notes, function.result, value);
@@ -346,7 +346,7 @@ impl Lowering<'_> {
                 self.discard()?;
                 Exit::Halt
             }
-            _ => Exit::Undefined(Fault::Unreachable),
+            _ => Exit::Undefined(Ub::Unreachable),
         })
     }
 
@@ -362,7 +362,7 @@ impl Lowering<'_> {
         let ([a], [b]) = (&param[..], &value[..]) else { return };
         if a != b && self.code.width(*a) == self.code.width(*b) {
             let same = self.code.compare(crate::primitive::Test::Eq, *a, *b);
-            self.breach_unless(&format!("returned on parameter {index}"), Fault::BrokenPromise, same);
+            self.breach_unless(&format!("returned on parameter {index}"), Ub::BrokenPromise, same);
         }
     }
 

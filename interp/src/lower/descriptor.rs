@@ -46,7 +46,7 @@ impl Lowering<'_> {
             let far = self.code.resize(false, far, bits);
             chosen.bits = self.code.binary(Binary::Add, chosen.bits, far);
         }
-        chosen.bits = self.code.spoil_above(Damage::Poison, chosen.bits, index, last.into());
+        chosen.bits = self.code.damage_above(Damage::Poison, chosen.bits, index, last.into());
         Ok(chosen)
     }
 

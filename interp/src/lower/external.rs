@@ -9,7 +9,7 @@ use super::opaque::Operands;
 use super::port::BUFFER_SIZE;
 use super::{Lowering, Result, Role, unsupported};
 use crate::interface::Key;
-use crate::program::{Callee, Captures, Exit, Fault, Opaque, Preset, Promises, Span};
+use crate::program::{Callee, Captures, Exit, Opaque, Preset, Promises, Span, Ub};
 
 /// Intrinsics that do nothing when they run.
 const IDLE: [&str; 5] = ["dbg.", "donothing", "pseudoprobe", "experimental.convergence.", "fake.use"];
@@ -84,7 +84,7 @@ impl Lowering<'_> {
         if let (true, "free", &[pointer]) = (is_known, name, call.operands)
             && [Sources::LOCAL, Sources::GLOBAL].contains(&self.sources(pointer))
         {
-            self.forbid(Fault::BadFree);
+            self.forbid(Ub::BadFree);
         }
         let mut conduct = Conduct::stated(module, &lists, call.args.len());
         if is_trap {

@@ -110,9 +110,9 @@ impl Code<'_> {
         if mode.forbidden == 0 {
             return result;
         }
-        floats
-            .iter()
-            .fold(result, |result, &a| self.spoil_with(mode.damage, result, Test::Class, a, mode.forbidden.into()))
+        floats.iter().fold(result, |result, &a| {
+            self.damage_if_constant(mode.damage, result, Test::Class, a, mode.forbidden.into())
+        })
     }
 
     /// `a` as an operation that computes nothing hands it on: a NaN keeps its bits.

@@ -22,7 +22,7 @@ impl Lowering<'_> {
                 let (negative, negated) = (code.compare(Test::Slt, a, zero), code.binary(Binary::Sub, zero, a));
                 let result = code.select(negative, negated, a);
                 if edge_is_poison {
-                    code.spoil_with(Damage::Poison, result, Test::Eq, a, u128::sign(to_bits))
+                    code.damage_if_constant(Damage::Poison, result, Test::Eq, a, u128::sign(to_bits))
                 } else {
                     result
                 }
@@ -37,7 +37,7 @@ impl Lowering<'_> {
                 };
                 let result = code.unary(op, a);
                 let result = code.resize(false, result, to_bits);
-                if edge_is_poison { code.spoil_with(Damage::Poison, result, Test::Eq, a, 0) } else { result }
+                if edge_is_poison { code.damage_if_constant(Damage::Poison, result, Test::Eq, a, 0) } else { result }
             }),
             SMin => code.lanewise([args[0], args[1]], |code, [a, b]| code.first_if(IntPredicate::Slt, a, b)),
             SMax => code.lanewise([args[0], args[1]], |code, [a, b]| code.first_if(IntPredicate::Sgt, a, b)),
@@ -108,6 +108,6 @@ impl Code<'_> {
             }
         };
         let result = self.select(overflows, limit, result);
-        if shifts { self.spoil_above(Damage::Poison, result, b, u128::from(bits) - 1) } else { result }
+        if shifts { self.damage_above(Damage::Poison, result, b, u128::from(bits) - 1) } else { result }
     }
 }

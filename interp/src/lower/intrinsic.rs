@@ -7,7 +7,7 @@ use super::float_mode::FloatMode;
 use super::instruction::Operation;
 use super::{Lowering, Result, shader_math};
 use crate::primitive::{Binary, Conversion, FloatFn, Format, Test, classes};
-use crate::program::{Damage, Fault, Latitude, Slot, Span};
+use crate::program::{Damage, Latitude, Slot, Span, Ub};
 
 impl Lowering<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, operation: Operation) -> Result<Span> {
@@ -53,7 +53,7 @@ impl Lowering<'_> {
                 Span::default()
             }
             (Assume, _) => {
-                self.code.require(Fault::Assumption, self.code.scalar(args[0], 0).bits);
+                self.code.require(Ub::Assumption, self.code.scalar(args[0], 0).bits);
                 Span::default()
             }
             (Expect, _) => args[0],
@@ -161,7 +161,13 @@ impl Lowering<'_> {
             let exponent = code.float(FloatFn::Exponent, mode.latitude - Latitude::ZERO_SIGN, &[a]);
             let exponent =
                 code.convert(Conversion::FloatToInt { signed: true }, Latitude::empty(), exponent, exponent_bits);
-            code.spoil_with(Damage::Unspecified, exponent, Test::Class, a, (classes::NAN | classes::INFINITE).into())
+            code.damage_if_constant(
+                Damage::Unspecified,
+                exponent,
+                Test::Class,
+                a,
+                (classes::NAN | classes::INFINITE).into(),
+            )
         });
         self.concatenate(&[significands, exponents])
     }

@@ -103,7 +103,7 @@ impl Lowering<'_> {
             if effect.contains(Effect::WRITE)
                 && types.space(self.type_of(operand)).is_some_and(|it| self.is_constant_space(it))
             {
-                self.forbid(crate::program::Fault::ReadOnly);
+                self.forbid(crate::program::Ub::ReadOnly);
             }
             // The pointers in a kernel's buffers need something to point into.
             if effect == Effect::READ

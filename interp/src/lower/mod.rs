@@ -124,7 +124,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct LowerOptions {
     pub floats: Floats,
     /// Calls of `precise` markers are the only events. Otherwise they do nothing.
     pub observe_markers: bool,
@@ -159,7 +159,7 @@ pub struct Lowerer {
 
 impl Lowerer {
     /// Lowers one entry into `pair.before`, ready to run.
-    pub fn single(&mut self, module: &Module, entry: Entry, options: &Options, pair: &mut Pair) -> Result<()> {
+    pub fn single(&mut self, module: &Module, entry: Entry, options: &LowerOptions, pair: &mut Pair) -> Result<()> {
         self.lower((module, entry), Role::Before, options, &mut pair.before, &mut pair.interface)?;
         link::complete(&mut pair.interface, &mut [&mut pair.before])
     }
@@ -169,14 +169,15 @@ impl Lowerer {
         &mut self,
         before: (&Module, Entry),
         after: (&Module, Entry),
-        options: &Options,
+        options: &LowerOptions,
         pair: &mut Pair,
     ) -> Result<()> {
         // One pass replaces those globals by accesses to their buffers.
         let is_replaced = dxil::lists_constant_buffers(before.0) != dxil::lists_constant_buffers(after.0);
-        let options = &Options { whole_constant_buffers: options.whole_constant_buffers || is_replaced, ..*options };
+        let options =
+            &LowerOptions { whole_constant_buffers: options.whole_constant_buffers || is_replaced, ..*options };
         let [was_spirv, is_spirv] = [before, after].map(|side| side.0.dialect == passproof_ir::Dialect::Spirv);
-        let options = &Options { is_translation: was_spirv != is_spirv, ..*options };
+        let options = &LowerOptions { is_translation: was_spirv != is_spirv, ..*options };
         self.lower(before, Role::Before, options, &mut pair.before, &mut pair.interface)?;
         let exclusive = pair.interface.ports.iter().filter(|port| port.unshared);
         self.tables.unaliased = exclusive.fold(0, |params, port| match port.key {
@@ -197,7 +198,7 @@ impl Lowerer {
         &mut self,
         (module, entry): (&Module, Entry),
         role: Role,
-        options: &Options,
+        options: &LowerOptions,
         program: &mut Program,
         interface: &mut Interface,
     ) -> Result<()> {
@@ -206,7 +207,7 @@ impl Lowerer {
 
     /// The value of a constant integer expression, with each specialisation constant at its default.
     pub(crate) fn fold(&mut self, module: &Module, value: Value) -> Option<u64> {
-        let (Pair { mut interface, mut before, .. }, options) = (Pair::default(), Options::default());
+        let (Pair { mut interface, mut before, .. }, options) = (Pair::default(), LowerOptions::default());
         self.begin((module, Entry::Initializers), Role::Before, &options, &mut before, &mut interface).folded(value)
     }
 
@@ -214,7 +215,7 @@ impl Lowerer {
         &'a mut self,
         (module, entry): (&'a Module, Entry),
         role: Role,
-        options: &'a Options,
+        options: &'a LowerOptions,
         program: &'a mut Program,
         interface: &'a mut Interface,
     ) -> Lowering<'a> {
@@ -309,7 +310,7 @@ impl Tables {
 struct Lowering<'a> {
     module: &'a Module,
     rules: Rules,
-    options: &'a Options,
+    options: &'a LowerOptions,
     role: Role,
     entry: Entry,
     shader: Option<&'a EntryPoint>,

@@ -208,7 +208,7 @@ impl Lowering<'_> {
         if let Some((start, size)) = known.filter(|&(start, size)| start < stride && start <= size) {
             let distance = self.code.binary(Binary::Mul, index, scale);
             let moved = self.code.binary(Binary::Add, offset, distance);
-            let moved = self.code.spoil_above(Damage::Poison, moved, index, ((size - start) / stride).into());
+            let moved = self.code.damage_above(Damage::Poison, moved, index, ((size - start) / stride).into());
             self.code.set_inside(moved);
             return moved;
         }
@@ -217,21 +217,21 @@ impl Lowering<'_> {
         let mut moved = self.code.binary(Binary::Add, offset, distance);
         if inbounds {
             if flags.contains(Flags::NUW) {
-                moved = self.code.spoil_with(Damage::Poison, moved, Test::Slt, distance, 0);
+                moved = self.code.damage_if_constant(Damage::Poison, moved, Test::Slt, distance, 0);
             }
             return self.stay_inside(offset, distance, moved, size);
         }
         if flags.intersects(Flags::NSW | Flags::NUW) {
             let address = self.code.address(pointer);
             if flags.contains(Flags::NUW) {
-                moved = self.code.spoil(Damage::Poison, moved, Test::UAddOverflows, address, distance);
+                moved = self.code.damage_if(Damage::Poison, moved, Test::UAddOverflows, address, distance);
             }
             if flags.contains(Flags::NSW) {
                 // An unsigned number plus a signed one wraps when, with the first one's top bit flipped, a signed sum does.
                 let flipped = self.code.binary_with(Binary::Xor, address, u128::sign(bits));
-                moved = self.code.spoil(Damage::Poison, moved, Test::SAddOverflows, flipped, distance);
+                moved = self.code.damage_if(Damage::Poison, moved, Test::SAddOverflows, flipped, distance);
                 if let Some(earlier) = total.replace(distance) {
-                    moved = self.code.spoil(Damage::Poison, moved, Test::SAddOverflows, earlier, distance);
+                    moved = self.code.damage_if(Damage::Poison, moved, Test::SAddOverflows, earlier, distance);
                     *total = Some(self.code.binary(Binary::Add, earlier, distance));
                 }
             }
@@ -243,14 +243,14 @@ impl Lowering<'_> {
     fn stay_inside(&mut self, offset: Slot, distance: Slot, moved: Slot, size: Slot) -> Slot {
         let code = &mut self.code;
         if code.is_inside(offset) || code.known(size).is_some_and(|size| code.most(offset) <= size.into()) {
-            let moved = code.spoil(Damage::Poison, moved, Test::Ult, size, moved);
+            let moved = code.damage_if(Damage::Poison, moved, Test::Ult, size, moved);
             code.set_inside(moved);
             return moved;
         }
         let (from_outside, to_outside) = (code.compare(Test::Ult, size, offset), code.compare(Test::Ult, size, moved));
         let outside = code.binary(Binary::Or, from_outside, to_outside);
         let moves = code.compare_with(Test::Ne, distance, 0);
-        code.spoil(Damage::Poison, moved, Test::Overlap, outside, moves)
+        code.damage_if(Damage::Poison, moved, Test::Overlap, outside, moves)
     }
 
     pub(super) fn access_chain(&mut self, operation: Operation) -> Result<Span> {
@@ -288,7 +288,7 @@ impl Lowering<'_> {
             // The end of a runtime array is the end of its object, which the access checks.
             let last = types.part_count(ty).unwrap_or(1 << 31).saturating_sub(1);
             pointer.bits = if self.rules.logical_pointers {
-                self.code.spoil_above(Damage::Poison, moved, index, last.into())
+                self.code.damage_above(Damage::Poison, moved, index, last.into())
             } else {
                 moved
             };
@@ -397,7 +397,7 @@ impl Lowering<'_> {
                 }
             }
             let (both, apart) = (self.code.binary(Binary::And, among[0], among[1]), self.code.compare(Test::Ne, a, b));
-            answer = self.code.spoil(Damage::Unspecified, answer, Test::Overlap, both, apart);
+            answer = self.code.damage_if(Damage::Unspecified, answer, Test::Overlap, both, apart);
         }
         Ok(answer)
     }

@@ -14,7 +14,7 @@ impl Code<'_> {
     /// `value`, unspecified unless the 32-bit integer `a` fits in 16 bits.
     fn unless_wide(&mut self, value: Slot, a: Slot, signed: bool) -> Slot {
         let from_least = self.binary_with(Binary::Add, a, if signed { 0x8000 } else { 0 });
-        self.spoil_above(Damage::Unspecified, value, from_least, 0xffff)
+        self.damage_above(Damage::Unspecified, value, from_least, 0xffff)
     }
 }
 

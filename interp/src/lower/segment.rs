@@ -7,7 +7,7 @@ use super::conduct::Sources;
 use super::{Lowering, Result, Role};
 use crate::interface::Class;
 use crate::primitive::{Binary, Test};
-use crate::program::{Damage, Fault, Gap, ObjectFact, Opaque, Operand, Preset, Scalar, Segment, Slot, Span, Stage};
+use crate::program::{Damage, Gap, ObjectFact, Opaque, Operand, Preset, Scalar, Segment, Slot, Span, Stage, Ub};
 
 /// NVPTX's memory of a whole cluster of workgroups.
 const CLUSTER_SPACE: AddrSpace = AddrSpace(7);
@@ -94,7 +94,7 @@ impl Lowering<'_> {
                 continue;
             }
             self.code.begin_instruction();
-            let bits = self.code.spoil(damage, leaf.bits, Test::Overlap, is_stated, is_other);
+            let bits = self.code.damage_if(damage, leaf.bits, Test::Overlap, is_stated, is_other);
             if damage == Damage::Poison && self.code.is_inside(leaf.bits) {
                 self.code.set_inside(bits);
             }
@@ -141,7 +141,7 @@ impl Lowering<'_> {
         // PTX casts the null of a segment to an address in that segment. On other targets null points into none.
         match self.rules.environment {
             Environment::Nvptx if cast_from.is_some() => is_it,
-            Environment::Nvptx => self.code.spoil_if(Damage::Unspecified, is_it, is_null),
+            Environment::Nvptx => self.code.damage_where(Damage::Unspecified, is_it, is_null),
             _ => {
                 let points = self.code.binary_with(Binary::Xor, is_null, 1);
                 self.code.binary(Binary::And, is_it, points)
@@ -161,7 +161,7 @@ impl Lowering<'_> {
         };
         let (origin, pointer) = (self.cast_space(operand), self.value(operand)?);
         if origin.is_some_and(|space| is_excluded(space.0)) {
-            self.forbid(Fault::BrokenPromise);
+            self.forbid(Ub::BrokenPromise);
         }
         // Constant memory is a part of global memory, so a segment cannot tell the two apart.
         let parts_global_memory = is_excluded(1) && !is_excluded(4);
@@ -176,7 +176,7 @@ impl Lowering<'_> {
             for (space, excluded) in [(1, Segment::Global), (3, Segment::Workgroup), (5, Segment::Private)] {
                 if is_excluded(space) {
                     let excluded = self.code.constant(8, excluded as u128);
-                    self.code.forbid(Fault::BrokenPromise, Test::Eq, segment, excluded);
+                    self.code.forbid(Ub::BrokenPromise, Test::Eq, segment, excluded);
                 }
             }
         }

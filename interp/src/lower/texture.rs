@@ -128,7 +128,7 @@ impl Lowering<'_> {
         }
         for number in &mut numbers {
             self.code.begin_instruction();
-            *number = self.code.spoil(Damage::Unspecified, *number, Test::Ule, levels, level);
+            *number = self.code.damage_if(Damage::Unspecified, *number, Test::Ule, levels, level);
         }
         numbers
     }
@@ -208,7 +208,7 @@ impl Lowering<'_> {
             self.code.begin_instruction();
             *word = self.code.select(inside, loaded, zero);
             if !is_robust {
-                *word = self.code.spoil_with(Damage::Unspecified, *word, Test::Eq, inside, 0);
+                *word = self.code.damage_if_constant(Damage::Unspecified, *word, Test::Eq, inside, 0);
             }
         }
         Ok(words)

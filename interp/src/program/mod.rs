@@ -6,22 +6,22 @@
 
 mod claim;
 mod collective;
-mod fault;
 mod launch;
 mod memory;
 mod opaque;
 mod span;
 mod step;
+mod undefined;
 
 pub use claim::{Claim, Gap, Keeping, Obligation, Subject};
 pub use collective::{Collective, CollectiveOp, Combine, Fence, ScanExtent, Semantics, Storage, SyncScope};
-pub use fault::Fault;
 pub use launch::{Launch, LaunchChoice, Launches, Stage, Uses};
 pub use memory::{Access, AccessKind, Bulk, Contents, Initial, Object, Piece, Scope, Segment, Tags};
 pub use opaque::{Callee, Captures, Event, Opaque, Operand, Promises};
 use passproof_ir::{Func, Inst, Rules};
 pub use span::Span;
 pub use step::{Damage, Latitude, ObjectFact, Step};
+pub use undefined::Ub;
 
 use crate::interface::{Leaf, PortId};
 
@@ -126,7 +126,7 @@ pub enum Exit {
     Return,
     /// The invocation ends here.
     Halt,
-    Undefined(Fault),
+    Undefined(Ub),
     /// The recursion goes deeper than it was unrolled, so nothing is known of these lanes.
     TooDeep,
 }

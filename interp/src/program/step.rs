@@ -1,6 +1,6 @@
 //! The steps that instructions are lowered to.
 
-use super::{Fault, Fence, Move, Slot};
+use super::{Fence, Move, Slot, Ub};
 use crate::primitive::{Binary, Conversion, FloatFn, Test, Unary};
 
 /// `bits` is the width of the operands. Unless it says otherwise, a step's result is poison if any operand is.
@@ -68,14 +68,14 @@ pub enum Step {
         a: Slot,
     },
     /// `a`, at one use by an instruction: what is `undef` in it is chosen here, once for all the steps that follow. Made
-    /// only under [`Options::mark_uses`](crate::Options::mark_uses).
+    /// only under [`mark_uses`](crate::LowerOptions::mark_uses).
     Use {
         to: Slot,
         a: Slot,
     },
     Move(Move),
     /// Damages `to`, in place, where the test holds. Poison in `a` or `b` does not matter: `to` is then poison already.
-    Spoil {
+    DamageIf {
         damage: Damage,
         test: Test,
         bits: u8,
@@ -85,7 +85,7 @@ pub enum Step {
     },
     /// Undefined behaviour if an operand is poison, or if the test holds for any value that they may have.
     Forbid {
-        fault: Fault,
+        fault: Ub,
         test: Test,
         bits: u8,
         a: Slot,

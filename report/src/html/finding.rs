@@ -78,7 +78,7 @@ fn difference(counterexample: &Counterexample) -> Markup {
         @if !counterexample.input.values.is_empty() { h3 { "Failing input" } pre { (counterexample.input) } }
         h3 { "What differs: " code { (counterexample.place) } }
         (pair(&counterexample.before, &counterexample.after))
-        @if let Some(first) = &counterexample.first_parting {
+        @if let Some(first) = &counterexample.first_mismatch {
             h3 { "The first named value that differs" }
             (pair(&first.before, &first.after))
         }

@@ -56,8 +56,8 @@ impl Datum {
         Datum::from_fn(|field| change(self.get(field)))
     }
 
-    pub fn wavers(self, terms: &Terms) -> bool {
-        terms.wavers(self.bits) || terms.wavers(self.poison) || terms.wavers(self.object)
+    pub fn has_undef(self, terms: &Terms) -> bool {
+        terms.has_undef(self.bits) || terms.has_undef(self.poison) || terms.has_undef(self.object)
     }
 
     pub fn instance(self, terms: &mut Terms, id: u32, frozen: bool) -> Datum {

@@ -1,6 +1,6 @@
 //! Promises about aliasing. BEFORE's may be relied on. AFTER's must follow from those, or hold because the accesses lie apart.
 
-use passproof_interp::program::{Fault, Tags};
+use passproof_interp::program::{Tags, Ub};
 use rustc_hash::FxHashMap;
 
 use super::Refinement;
@@ -108,7 +108,7 @@ impl Refinement<'_> {
             } else {
                 overlap(self.world, &after[a], &after[b])
             };
-            self.forbid(Concern::Undefined(Fault::Aliasing), Condition::ALWAYS, failure);
+            self.forbid(Concern::Undefined(Ub::Aliasing), Condition::ALWAYS, failure);
             self.expander.budget.check(self.world)?;
         }
         Ok(())

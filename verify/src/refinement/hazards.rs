@@ -1,6 +1,6 @@
 //! AFTER has no undefined behaviour and no race of its own.
 
-use passproof_interp::program::Fault;
+use passproof_interp::program::Ub;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Refinement;
@@ -51,13 +51,13 @@ impl Refinement<'_> {
         }
 
         let (mut checked, mut seen) = (Coverage::default(), FxHashMap::default());
-        let tag = |hazard: &Hazard| if hazard.fault == Fault::Misaligned { Term::TRUE } else { Term::FALSE };
+        let tag = |hazard: &Hazard| if hazard.fault == Ub::Misaligned { Term::TRUE } else { Term::FALSE };
         for hazard in before {
             hazard.extent.into_iter().for_each(|extent| checked.add(world, tag(hazard), extent, hazard.when));
             alternatives(world, hazard, &mut seen).into_iter().for_each(|part| excuses.add(world, part, hazard.when));
         }
         for hazard in &mut open {
-            let covers = if hazard.fault == Fault::Misaligned { aligns } else { contains };
+            let covers = if hazard.fault == Ub::Misaligned { aligns } else { contains };
             if let Some(extent) = hazard.extent {
                 hazard.when = checked.uncovered(world, tag(hazard), extent, hazard.when, covers);
             }
@@ -97,7 +97,7 @@ impl Refinement<'_> {
                     let covers: Vec<_> = allowed.iter().map(|outer| covers(self.world, outer, touch)).collect();
                     let covered = self.world.terms.any(covers);
                     let exposed = self.world.terms.not(covered);
-                    self.forbid(Concern::Undefined(Fault::Race), when, exposed);
+                    self.forbid(Concern::Undefined(Ub::Race), when, exposed);
                 }
             }
         }

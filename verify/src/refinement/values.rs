@@ -39,9 +39,10 @@ impl Refinement<'_> {
         let terms = &mut self.world.terms;
         let blank = if before.bits == after.bits { Term::FALSE } else { terms.is_blank(before.bits) };
         // If AFTER's value may differ from one use to the next, so must BEFORE's.
-        let uses = if after.wavers(terms) { 2 } else { 1 };
+        let uses = if after.has_undef(terms) { 2 } else { 1 };
         Ok((0..uses).fold(Term::FALSE, |failure, _| {
-            let choice = if before.wavers(terms) || uses > 1 { self.choices.fresh(Occasion::Observation) } else { 0 };
+            let choice =
+                if before.has_undef(terms) || uses > 1 { self.choices.fresh(Occasion::Observation) } else { 0 };
             let own = self.choices.own(choice);
             let (ours, theirs) = (before.instance(terms, own, true), after.instance(terms, choice, true));
             let nan =

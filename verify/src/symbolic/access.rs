@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use passproof_interp::concrete::Atomicity;
 use passproof_interp::interface::Key;
-use passproof_interp::program::{Access, AccessKind, Bulk, Fault, Scope, Stage, Storage, SyncScope, Tags};
+use passproof_interp::program::{Access, AccessKind, Bulk, Scope, Stage, Storage, SyncScope, Tags, Ub};
 use passproof_ir::Environment;
 use smallvec::SmallVec;
 
@@ -67,8 +67,8 @@ impl Executor<'_> {
     /// Records the ways in which an access is undefined, and gives the sites of all others.
     fn reach(&mut self, pointer: Datum, size: u64, align: u64, purpose: Purpose) -> (Extent, Sites) {
         let indefinite = self.is_indefinite(pointer);
-        self.hazard(Fault::PoisonAddress, indefinite);
-        if self.world.terms.wavers(pointer.bits) && self.reached() == Condition::ALWAYS {
+        self.hazard(Ub::PoisonAddress, indefinite);
+        if self.world.terms.has_undef(pointer.bits) && self.reached() == Condition::ALWAYS {
             self.record.certain_offsets.push(pointer.bits);
         }
         let pointer = self.instance(pointer, true);
@@ -79,14 +79,14 @@ impl Executor<'_> {
         }
         self.check_extent(extent, purpose.volatile);
         let freed = self.is_freed(object);
-        self.hazard(Fault::Dead, freed);
+        self.hazard(Ub::Dead, freed);
         if purpose.writes {
             let dead = self.is_dead(object);
-            self.hazard(Fault::Dead, dead);
+            self.hazard(Ub::Dead, dead);
         }
         if purpose.writes && !purpose.initializes {
             let constant = self.by_object(object, |_| Term::FALSE, Self::is_read_only);
-            self.hazard(Fault::ReadOnly, constant);
+            self.hazard(Ub::ReadOnly, constant);
         }
         (extent, self.sites(pointer, extent))
     }
@@ -163,11 +163,11 @@ impl Executor<'_> {
             };
             let is_own = self.by_object(object, |_| Term::FALSE, is_own);
             let outside_own = self.world.terms.and(is_own, outside);
-            self.hazard(Fault::OutOfBounds, outside_own);
+            self.hazard(Ub::OutOfBounds, outside_own);
         } else {
-            self.hazard_of(Fault::OutOfBounds, outside, Some(extent));
+            self.hazard_of(Ub::OutOfBounds, outside, Some(extent));
         }
-        self.hazard_of(Fault::Misaligned, misaligned, Some(extent));
+        self.hazard_of(Ub::Misaligned, misaligned, Some(extent));
     }
 
     fn sites(&mut self, pointer: Datum, extent: Extent) -> Sites {
@@ -320,7 +320,7 @@ impl Executor<'_> {
     /// Runs `act` if the access takes place. An atomic access to memory that others can see has no sites: it is an event.
     fn access(&mut self, access: &Access, writes: bool, act: impl FnOnce(&mut Self, Extent, Option<&[Site]>)) {
         let condition = access.condition.map_or(Datum::number(Term::TRUE), |slot| self.get(slot));
-        self.hazard(Fault::BranchOnPoison, condition.poison);
+        self.hazard(Ub::BranchOnPoison, condition.poison);
         let condition = self.instance(condition, true).bits;
         self.only_if(condition, |this| {
             let pointer = Datum { object: this.get(access.object).bits, ..this.get(access.offset) };
@@ -427,7 +427,7 @@ impl Executor<'_> {
     pub(super) fn bulk(&mut self, bulk: &Bulk) {
         let len = self.get(bulk.len);
         let indefinite = self.is_indefinite(len);
-        self.hazard(Fault::NotDefined, indefinite);
+        self.hazard(Ub::NotDefined, indefinite);
         let len = self.instance(len, true).bits;
         let facts = *self.world.terms.facts(len);
         if facts.max > if facts.min == facts.max { MAX_BULK_BYTES } else { MAX_VARYING_BULK_BYTES } {
@@ -499,6 +499,6 @@ impl Executor<'_> {
         let near = distances.map(|distance| terms.ult(distance, size));
         let overlap = [terms.eq(a.object, b.object), terms.ne(a.offset, b.offset), terms.any(near)];
         let overlap = terms.all(overlap);
-        self.hazard(Fault::Overlap, overlap);
+        self.hazard(Ub::Overlap, overlap);
     }
 }

@@ -79,7 +79,7 @@ impl Executor<'_> {
         let request = self.request(op, operands);
         let key = self.world.terms.pair(request, company);
         let widths = operands.iter().map(|operand| self.world.terms.width(operand.bits)).collect();
-        let is_definite = !operands.iter().any(|operand| operand.wavers(&self.world.terms));
+        let is_definite = !operands.iter().any(|operand| operand.has_undef(&self.world.terms));
         match self.choices.counterpart((op, company, widths), is_definite.then_some((key, operands))) {
             Some((their_key, theirs)) if !self.choices.after_has(key) => {
                 let when = self.reached();

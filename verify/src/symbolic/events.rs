@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use passproof_interp::interface::{Class, Key, Leaf};
-use passproof_interp::program::{Callee, Captures, Event, Fault, Fence, Opaque, Promises, Scope, Slot};
+use passproof_interp::program::{Callee, Captures, Event, Fence, Opaque, Promises, Scope, Slot, Ub};
 use passproof_ir::Access;
 
 use super::path::register;
@@ -214,7 +214,7 @@ impl Executor<'_> {
         }
         if let Some(Callee { promises, is_intrinsic, .. }) = opaque.callee {
             if promises.contains(Promises::NO_RETURN) {
-                self.hazard(Fault::Unreachable, Term::TRUE);
+                self.hazard(Ub::Unreachable, Term::TRUE);
             }
             if writes && !is_intrinsic && !promises.contains(Promises::NO_FREE) && self.plan.has_heap {
                 self.path.set_register(register::FREED, self.path.register(register::POSITION));

@@ -45,7 +45,7 @@ enum Carrier {
 #[derive(Clone, Copy, Default)]
 struct Guess {
     class: u32,
-    wavers: bool,
+    has_undef: bool,
     /// In the last run: its variable, and its value after the round.
     step: Option<(Term, Term)>,
 }
@@ -57,7 +57,7 @@ type Carried = BTreeMap<Carrier, [Option<Guess>; 3]>;
 #[derive(Default)]
 pub struct Guesses {
     loops: FxHashMap<(u32, u32), Carried>,
-    /// The last run found more that changes or wavers.
+    /// The last run found more that changes or holds `undef`.
     grown: bool,
 }
 
@@ -163,7 +163,7 @@ impl Executor<'_> {
                 let (first, terms) = (first.get(field), &self.world.terms);
                 let Some(guess) = &guesses[field as usize] else { return first };
                 self.world.variable_that(
-                    guess.wavers || terms.wavers(first),
+                    guess.has_undef || terms.has_undef(first),
                     Name::Carried(number, first, guess.class),
                     terms.width(first),
                 )
@@ -206,10 +206,10 @@ impl Executor<'_> {
                 if guess.is_none() && old == new {
                     continue;
                 }
-                let starts_wavering = self.world.terms.wavers(new) && !self.world.terms.wavers(old);
-                self.loops.guesses().grown |= guess.is_none() || starts_wavering;
+                let gains_undef = self.world.terms.has_undef(new) && !self.world.terms.has_undef(old);
+                self.loops.guesses().grown |= guess.is_none() || gains_undef;
                 let guess = guess.get_or_insert_default();
-                *guess = Guess { wavers: guess.wavers || starts_wavering, step: Some((old, new)), ..*guess };
+                *guess = Guess { has_undef: guess.has_undef || gains_undef, step: Some((old, new)), ..*guess };
             }
         }
         self.loops.guesses().loops.insert(key, carriers);

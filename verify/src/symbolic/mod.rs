@@ -14,7 +14,7 @@ mod record;
 mod steps;
 
 use passproof_interp::machine::{Domain, Machine};
-use passproof_interp::program::{Block, Edge, Fault, Move, Program, Scope, Slot, Step};
+use passproof_interp::program::{Block, Edge, Move, Program, Scope, Slot, Step, Ub};
 use rustc_hash::FxHashMap;
 
 pub use choices::{Choices, FREE, Occasion, Role};
@@ -218,11 +218,11 @@ impl Executor<'_> {
         self.world.narrow(self.path.condition, self.path.register(register::RUNNING))
     }
 
-    fn hazard(&mut self, fault: Fault, condition: Term) {
+    fn hazard(&mut self, fault: Ub, condition: Term) {
         self.hazard_of(fault, condition, None);
     }
 
-    fn hazard_of(&mut self, fault: Fault, condition: Term, extent: Option<Extent>) {
+    fn hazard_of(&mut self, fault: Ub, condition: Term, extent: Option<Extent>) {
         if condition != Term::FALSE {
             let (when, condition) = (self.reached(), self.some_instance(condition, 0));
             self.record.hazards.push(Hazard { when, condition, fault, extent });
@@ -252,7 +252,7 @@ impl Executor<'_> {
 
     /// The value with one choice for all that is `undef` in it; if `frozen`, the same for all its users.
     fn instance(&mut self, value: Datum, frozen: bool) -> Datum {
-        if !value.wavers(&self.world.terms) {
+        if !value.has_undef(&self.world.terms) {
             return value;
         }
         let occasion = if frozen { Occasion::Freeze } else { Occasion::Use };
@@ -305,7 +305,7 @@ impl Domain for Executor<'_> {
         let value = self.get(selector);
         let undefined =
             if self.program.rules.branch_on_undef_is_undefined { self.is_indefinite(value) } else { value.poison };
-        self.hazard(Fault::BranchOnPoison, undefined);
+        self.hazard(Ub::BranchOnPoison, undefined);
         self.selector = self.instance(value, true).bits;
         // Keeps a loop on poison from going round for nothing.
         if undefined == Term::TRUE { None } else { self.park() }
@@ -332,7 +332,7 @@ impl Domain for Executor<'_> {
         swap(self);
     }
 
-    fn stop(&mut self, fault: Option<Fault>, mask: Option<u32>) {
+    fn stop(&mut self, fault: Option<Ub>, mask: Option<u32>) {
         match (self.resume(mask), fault) {
             (true, Some(fault)) => self.hazard(fault, Term::TRUE),
             (true, None) => self.cut(),

@@ -56,7 +56,7 @@ impl<'a> Plan<'a> {
             });
         let tracks_pointers = any(|program| program.pointers_in_memory || !program.bulks.is_empty());
         let is_flag = |step: &Step| {
-            matches!(step, Step::Spoil { test: Test::Class, .. } | Step::Float { op: FloatFn::Identity, .. })
+            matches!(step, Step::DamageIf { test: Test::Class, .. } | Step::Float { op: FloatFn::Identity, .. })
         };
         let has_float_flags = has_poison && programs[0].steps.iter().any(is_flag);
         let loose = interface.ids().filter(|&port| undef_inputs && interface[port].may_be_poison);

@@ -1,7 +1,7 @@
 //! What a symbolic run found out about a program.
 
 use passproof_interp::concrete::Atomicity;
-use passproof_interp::program::{Fault, Fence, Obligation, SyncScope, Tags};
+use passproof_interp::program::{Fence, Obligation, SyncScope, Tags, Ub};
 
 use crate::condition::Condition;
 use crate::memory::{Datum, Region};
@@ -40,7 +40,7 @@ pub struct Record {
 pub struct Hazard {
     pub when: Condition,
     pub condition: Term,
-    pub fault: Fault,
+    pub fault: Ub,
     /// If the hazard is that these bytes are not there or not so aligned.
     pub extent: Option<Extent>,
 }

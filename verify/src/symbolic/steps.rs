@@ -2,7 +2,7 @@
 
 use passproof_interp::interface::{Class, PortId};
 use passproof_interp::primitive::{FloatFn, Test};
-use passproof_interp::program::{Damage, Fault, Latitude, ObjectFact, Preset, Scalar, Scope, Slot, Step};
+use passproof_interp::program::{Damage, Latitude, ObjectFact, Preset, Scalar, Scope, Slot, Step, Ub};
 
 use super::path::register;
 use super::{Executor, HEAP, Occasion};
@@ -133,7 +133,7 @@ impl Executor<'_> {
     /// It takes the one that AFTER has made, if AFTER froze the index, masked it or clamped it.
     fn lane_index(&mut self, index: Datum, last: u128) -> Datum {
         let is_safe = index.poison == Term::FALSE
-            && !index.wavers(&self.world.terms)
+            && !index.has_undef(&self.world.terms)
             && self.world.terms.facts(index.bits).max <= last;
         if is_safe || !self.choices.may_refine() {
             return index;
@@ -199,7 +199,7 @@ impl Executor<'_> {
                 let value = self.get(a);
                 self.set(to, value);
             }
-            Step::Spoil { damage, test, to, a, b, .. } => {
+            Step::DamageIf { damage, test, to, a, b, .. } => {
                 let [mut value, a, b] = [to, a, b].map(|slot| self.get(slot));
                 let holds = self.world.terms.test(test, a.bits, b.bits);
                 let time = if test == Test::Class { self.computed.get(&value.bits).copied() } else { None };
@@ -224,7 +224,7 @@ impl Executor<'_> {
             Step::RequireDefined { a } => {
                 let value = self.get(a);
                 let indefinite = self.is_indefinite(value);
-                self.hazard(Fault::NotDefined, indefinite);
+                self.hazard(Ub::NotDefined, indefinite);
             }
             Step::Fact { fact, to, object } => self.compute(to, [object], |this, [object]| this.fact(fact, object, to)),
             Step::Load(index) => self.load(&self.program.accesses[index as usize]),

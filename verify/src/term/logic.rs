@@ -164,7 +164,7 @@ impl Terms {
 
     /// Whether the value is a plain `undef`.
     pub fn is_blank(&mut self, term: Term) -> Term {
-        if !self.wavers(term) {
+        if !self.has_undef(term) {
             return Term::FALSE;
         }
         self.selected(term, |terms, arm| terms.constant(1, terms.is_undef(arm).into()))

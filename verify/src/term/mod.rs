@@ -126,7 +126,7 @@ struct Entry {
     node: Node,
     facts: Facts,
     /// Holds an `Undef` that is not frozen.
-    wavers: bool,
+    has_undef: bool,
     /// Holds an `Instance` or a `Read`.
     abbreviated: bool,
     /// How many terms a sum adds up; 1 for anything else.
@@ -176,8 +176,8 @@ impl Terms {
     }
 
     /// Whether each use of the term may see another value.
-    pub fn wavers(&self, term: Term) -> bool {
-        self.entries[term.index()].wavers
+    pub fn has_undef(&self, term: Term) -> bool {
+        self.entries[term.index()].has_undef
     }
 
     pub fn is_abbreviated(&self, term: Term) -> bool {
@@ -197,7 +197,7 @@ impl Terms {
             self.entries.push(Entry {
                 node,
                 facts: Facts::exactly(width, value),
-                wavers: false,
+                has_undef: false,
                 abbreviated: false,
                 summands: 1,
             });
@@ -215,7 +215,7 @@ impl Terms {
     }
 
     /// A variable that may be another value at each use.
-    pub fn wavering_variable(&mut self, width: u32) -> Term {
+    pub fn undef_variable(&mut self, width: u32) -> Term {
         self.node(Kind::Undef(self.entries.len() as u32), width, &[])
     }
 
@@ -229,7 +229,7 @@ impl Terms {
     }
 
     pub fn instance(&mut self, term: Term, id: u32, frozen: bool) -> Term {
-        if self.wavers(term) { self.node(Kind::Instance { id, frozen }, self.width(term), &[term]) } else { term }
+        if self.has_undef(term) { self.node(Kind::Instance { id, frozen }, self.width(term), &[term]) } else { term }
     }
 
     pub fn pair(&mut self, first: Term, second: Term) -> Term {
@@ -281,15 +281,15 @@ impl Terms {
         let term = if facts.min == facts.max && width != OPAQUE {
             self.constant(width, facts.min)
         } else {
-            let wavers = match kind {
+            let has_undef = match kind {
                 Kind::Undef(_) => true,
                 Kind::Instance { frozen, .. } => !frozen,
-                _ => operands.iter().any(|&operand| self.wavers(operand)),
+                _ => operands.iter().any(|&operand| self.has_undef(operand)),
             };
             let abbreviated = matches!(kind, Kind::Instance { .. } | Kind::Read { .. })
                 || operands.iter().any(|&operand| self.is_abbreviated(operand));
             let summands = if kind == Kind::Add { operands.iter().map(|&part| self.summands(part)).sum() } else { 1 };
-            self.entries.push(Entry { node, facts, wavers, abbreviated, summands });
+            self.entries.push(Entry { node, facts, has_undef, abbreviated, summands });
             Term(self.entries.len() as u32 - 1)
         };
         self.nodes.insert(node, term);

@@ -9,7 +9,7 @@ use passproof_conformance::lavapipe::Worker;
 use passproof_conformance::spirv::validate;
 use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Tracking};
 use passproof_interp::interface::Key;
-use passproof_interp::{Entry, Floats, Lowerer, Options, Pair};
+use passproof_interp::{Entry, Floats, LowerOptions, Lowerer, Pair};
 use passproof_ir::{Module, float_bits, float_value};
 use passproof_vulkan::job::{self, Binding, Descriptor, Kind, Pipeline, Stage};
 use rand::rngs::SmallRng;
@@ -274,7 +274,7 @@ fn operand(is_float: bool, bits: u32, lane: usize, random: &mut SmallRng) -> u64
 }
 
 fn lowered(module: &Module, floats: Floats) -> Result<Pair, String> {
-    let (mut pair, options) = (Pair::default(), Options { floats, ..Options::default() });
+    let (mut pair, options) = (Pair::default(), LowerOptions { floats, ..LowerOptions::default() });
     Lowerer::default().single(module, Entry::Shader(0), &options, &mut pair).map_err(|error| error.to_string())?;
     Ok(pair)
 }

@@ -27,11 +27,11 @@ const SAMPLES: [[[Opcode; 2]; 2]; 2] = {
 };
 
 /// The optional operands of an instruction, which are added in the order of their bits.
-struct Options(ImageOperands, Values);
+struct OptionalOperands(ImageOperands, Values);
 
-impl Options {
-    fn none() -> Options {
-        Options(ImageOperands::empty(), Values::new())
+impl OptionalOperands {
+    fn none() -> OptionalOperands {
+        OptionalOperands(ImageOperands::empty(), Values::new())
     }
 
     fn add(&mut self, bit: ImageOperands, operands: &[Value]) {
@@ -157,7 +157,7 @@ impl Builder<'_, '_> {
         self.lanes(ty, |choose| choose.pick(&[-8, -2, -1, -1, 0, 1, 1, 2, 3, 7i128]) as u128)
     }
 
-    fn maybe_offset(&mut self, image: &Image, options: &mut Options) {
+    fn maybe_offset(&mut self, image: &Image, options: &mut OptionalOperands) {
         if image.dim != Dim::DimCube && self.sometimes(Features::TEXEL_OFFSETS, odds::TEXEL_OFFSET) {
             options.add(ImageOperands::CONST_OFFSET, &[self.constant_offset(image)]);
         }
@@ -171,7 +171,7 @@ impl Builder<'_, '_> {
         let mut operands: Values = smallvec![self.point(image, is_projective)];
         operands.extend(compares.then(|| self.small_float(&[0.25, 0.5, 0.7])));
 
-        let mut options = Options::none();
+        let mut options = OptionalOperands::none();
         match self.choose.chance(odds::BIAS_OR_GRADIENTS) {
             true if is_implicit => options.add(ImageOperands::BIAS, &[self.small_float(&[-1.0, 0.5, 1.0])]),
             true => options.add(ImageOperands::GRAD, &[0; 2].map(|_| self.moderate(coordinates(image)))),
@@ -195,7 +195,7 @@ impl Builder<'_, '_> {
             Usage::Depth => (Opcode::ImageDrefGather, self.small_float(&[0.25, 0.5, 0.7])),
             _ => (Opcode::ImageGather, self.lanes(Type::I32, |choose| choose.below(4) as u128)),
         };
-        let (point, mut options) = (self.point(image, false), Options::none());
+        let (point, mut options) = (self.point(image, false), OptionalOperands::none());
         if image.dim == Dim::DimCube || !self.sometimes(Features::GATHER_OFFSETS, odds::EVEN) {
             self.maybe_offset(image, &mut options);
         } else if self.choose.flip() {
@@ -211,7 +211,7 @@ impl Builder<'_, '_> {
     }
 
     fn fetch(&mut self, image: &Image) -> Value {
-        let (handle, mut options) = (self.bare_image(image), Options::none());
+        let (handle, mut options) = (self.bare_image(image), OptionalOperands::none());
         let [texel, level] = self.texel_in(image, Some(handle));
         if image.has_levels() {
             options.add(ImageOperands::LOD, &[level]);

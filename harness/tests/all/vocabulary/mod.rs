@@ -27,8 +27,9 @@ struct Audit {
 
 impl Audit {
     fn new(entry: &str) -> Audit {
-        let comparing = compare::Options { function: Some(entry.to_owned()), ..Default::default() };
-        let proving = proof::Options { test_first: false, timeout: Duration::from_secs(300), ..Default::default() };
+        let comparing = compare::CompareOptions { function: Some(entry.to_owned()), ..Default::default() };
+        let proving =
+            proof::ProofOptions { test_first: false, timeout: Duration::from_secs(300), ..Default::default() };
         Audit { verifier: Verifier::new(proving, &comparing), comparer: Comparer::new(comparing), wrong: Vec::new() }
     }
 

@@ -10,7 +10,7 @@ use passproof_ir::{
 use crate::lower::claims::operands_text;
 use crate::lower::conduct::{self, Conduct, Inferred, PointerUse, Sources, spelling};
 use crate::lower::{Lowering, Result, Role};
-use crate::program::{Captures, Fault, Gap, Keeping, Obligation, Promises, Span, Stage, Subject};
+use crate::program::{Captures, Gap, Keeping, Obligation, Promises, Span, Stage, Subject, Ub};
 use crate::vocabulary::{Class, llvm};
 
 /// The keywords among `notes`, each as its first word and its whole text.
@@ -240,12 +240,12 @@ impl Lowering<'_> {
                 stated.function_promises_beyond(&shown).map(Into::into).collect()
             }
         };
-        broken.iter().for_each(|text| self.breach(text, Fault::ForbiddenAccess));
+        broken.iter().for_each(|text| self.breach(text, Ub::ForbiddenAccess));
     }
 
     /// `pointer` is used so here, which the function may have promised not to do with a parameter.
     pub(in crate::lower) fn check_use(&mut self, pointer: Value, used: PointerUse) {
-        self.promises_against(pointer, used).iter().for_each(|text| self.breach(text, Fault::BrokenPromise));
+        self.promises_against(pointer, used).iter().for_each(|text| self.breach(text, Ub::BrokenPromise));
     }
 
     pub(in crate::lower) fn promises_against(&mut self, pointer: Value, used: PointerUse) -> Vec<Cow<'static, str>> {
@@ -273,7 +273,7 @@ impl Lowering<'_> {
         }
         let (name, convention) = (&module.symbols[function.name], calling_convention(module, notes));
         if convention != calling_convention(module, function.notes) && !name.starts_with("llvm.") {
-            self.forbid(Fault::CallingConvention);
+            self.forbid(Ub::CallingConvention);
         }
         // The attributes of an intrinsic only repeat its definition.
         if is_modelled || name.starts_with("llvm.") {
@@ -409,7 +409,7 @@ impl Lowering<'_> {
             self.claim(Obligation::Promise, subject, TAIL);
         }
         if sources.contains(&Sources::LOCAL) {
-            self.breach(TAIL, Fault::BrokenPromise);
+            self.breach(TAIL, Ub::BrokenPromise);
         }
     }
 }

@@ -149,7 +149,7 @@ impl Lowering<'_> {
         }
         self.record_handle(Handle { request, keys });
         let Some(mut handle) = chosen else { return self.uniform(ty, Preset::Poison) };
-        handle.bits = self.code.spoil_with(Damage::Poison, handle.bits, Test::Eq, found, 0);
+        handle.bits = self.code.damage_if_constant(Damage::Poison, handle.bits, Test::Eq, found, 0);
         Ok(self.code.value([handle]))
     }
 

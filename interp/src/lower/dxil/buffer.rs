@@ -162,7 +162,7 @@ impl Lowering<'_> {
     pub(super) fn element_pointer(&mut self, place: Place, ty: Type) -> Span {
         let (start, bits) = (self.window(place).start, self.bits(ty));
         let offset = self.code.resize(false, start, bits);
-        let mut offset = self.code.spoil_above(Damage::Poison, offset, start, u128::mask(bits));
+        let mut offset = self.code.damage_above(Damage::Poison, offset, start, u128::mask(bits));
         if self.tables.dxil.has_arrays && self.code.known(place.handle.bits).is_none() {
             // A later element of an array is a far part of an earlier one, and one past the end is poison.
             let far = self.image_alone(place.handle).bits;

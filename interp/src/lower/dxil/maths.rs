@@ -329,6 +329,6 @@ impl Code<'_> {
             self.binary(Binary::Add, total, counted)
         });
         let sum = self.binary(Binary::Add, start, total);
-        self.spoil(Damage::Unspecified, sum, Test::UAddOverflows, start, total)
+        self.damage_if(Damage::Unspecified, sum, Test::UAddOverflows, start, total)
     }
 }

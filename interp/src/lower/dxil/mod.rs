@@ -258,7 +258,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether [`Options::as_device`](super::Options::as_device) applies.
+    /// Whether [`as_device`](super::LowerOptions::as_device) applies.
     pub(super) fn runs_as_device(&self) -> bool {
         self.options.as_device && matches!(self.rules.environment, Environment::Dxil | Environment::Vulkan)
     }

@@ -12,7 +12,7 @@ use crate::lower::instruction::Operation;
 use crate::lower::memory::Manner;
 use crate::lower::{Lowering, Result, shape, unsupported};
 use crate::primitive::{Binary, Test};
-use crate::program::{Fault, Obligation, Opaque, Operand, Preset, Scalar, Scope, Slot, Span, Stage, Subject};
+use crate::program::{Obligation, Opaque, Operand, Preset, Scalar, Scope, Slot, Span, Stage, Subject, Ub};
 
 /// The most rows of a signature, and the most vertices of a primitive or patch.
 const MOST_ROWS: u32 = 32;
@@ -236,7 +236,7 @@ impl Lowering<'_> {
         };
         let index = self.code.resize(false, index, 64);
         let inside = self.code.compare_with(Test::Ult, index, count.into());
-        self.code.require(Fault::OutOfBounds, inside);
+        self.code.require(Ub::OutOfBounds, inside);
         (0..count).map(|value| (value, self.code.compare_with(Test::Eq, index, value.into()))).collect()
     }
 }

@@ -79,7 +79,7 @@ impl Lowering<'_> {
         let texel = self.texel_at(&address);
         let (pointer, inside) = self.texel_pointer(image, texel);
         let offset = self.code.resize(false, pointer.bits, self.bits(ty));
-        let offset = self.code.spoil_with(Damage::Poison, offset, Test::Eq, inside, 0);
+        let offset = self.code.damage_if_constant(Damage::Poison, offset, Test::Eq, inside, 0);
         Ok(self.plain_pointer(Scalar { bits: offset, ..pointer }))
     }
 

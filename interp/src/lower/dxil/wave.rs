@@ -68,7 +68,7 @@ impl Lowering<'_> {
         let slot = match wave {
             Wave::ReadCorner => {
                 let corner = self.code.resize(false, operand(self, 1), 32);
-                let corner = self.code.spoil_above(Damage::Unspecified, corner, corner, 3);
+                let corner = self.code.damage_above(Damage::Unspecified, corner, corner, 3);
                 return Ok(self.read_corner(value, corner));
             }
             Wave::ReadAcross(bits) => {

@@ -163,7 +163,7 @@ impl Formula<'_, '_> {
         let result = self.code.ldexp(self.mode, a, exponent);
         let exponent = self.code.resize(true, exponent, self.code.width(exponent).max(16));
         let highest = self.code.like(exponent, most as u128);
-        let result = self.code.spoil(Damage::Unspecified, result, Test::Slt, highest, exponent);
-        self.code.spoil_with(Damage::Unspecified, result, Test::Slt, exponent, (2 - most) as u128)
+        let result = self.code.damage_if(Damage::Unspecified, result, Test::Slt, highest, exponent);
+        self.code.damage_if_constant(Damage::Unspecified, result, Test::Slt, exponent, (2 - most) as u128)
     }
 }

@@ -97,7 +97,7 @@ impl Formula<'_, '_> {
 
     /// `result`, unspecified where `a` compares with `b` as `predicate` says.
     pub fn undefined_if(&mut self, result: Slot, a: Slot, predicate: FloatPredicate, b: Slot) -> Slot {
-        self.code.spoil(Damage::Unspecified, result, Test::Float(predicate), a, b)
+        self.code.damage_if(Damage::Unspecified, result, Test::Float(predicate), a, b)
     }
 
     /// [`Formula::undefined_if`] with a number.

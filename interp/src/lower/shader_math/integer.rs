@@ -6,7 +6,7 @@ use crate::lower::Lowering;
 use crate::lower::code::Code;
 use crate::lower::instruction::Operation;
 use crate::primitive::{Binary, Test, Unary, Word};
-use crate::program::{Damage, Fault, Slot, Span};
+use crate::program::{Damage, Slot, Span, Ub};
 
 impl Lowering<'_> {
     pub(super) fn shader_integer(&mut self, intrinsic: Intrinsic, operation: Operation) -> Option<Span> {
@@ -16,7 +16,7 @@ impl Lowering<'_> {
             Abs if operation.data.flags.contains(Flags::NSW) => {
                 for a in code.slots(args[0]) {
                     let least = code.like(a, u128::sign(code.width(a)));
-                    code.forbid(Fault::Wrap, Test::Eq, a, least);
+                    code.forbid(Ub::Wrap, Test::Eq, a, least);
                 }
                 return None;
             }
@@ -26,7 +26,7 @@ impl Lowering<'_> {
             }),
             SClamp | UClamp => code.lanewise([args[0], args[1], args[2]], |code, [a, least, most]| {
                 let result = code.clamp(intrinsic == SClamp, a, least, most);
-                code.spoil(
+                code.damage_if(
                     Damage::Unspecified,
                     result,
                     if intrinsic == SClamp { Test::Slt } else { Test::Ult },
@@ -124,7 +124,7 @@ impl Code<'_> {
         self.begin_instruction();
         [offset, count, end]
             .into_iter()
-            .fold(result, |result, number| self.spoil_above(Damage::Unspecified, result, number, bits.into()))
+            .fold(result, |result, number| self.damage_above(Damage::Unspecified, result, number, bits.into()))
     }
 
     /// The carry, the borrow or the upper half of the product.

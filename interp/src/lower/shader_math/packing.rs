@@ -63,7 +63,7 @@ impl Lowering<'_> {
                 let double = self.bitcast(value, 64);
                 self.formula_at(operation, 64).lanewise(&[double], |formula, [a]| {
                     let result = formula.code.passed_through(formula.mode, a);
-                    formula.code.spoil_with(
+                    formula.code.damage_if_constant(
                         Damage::Unspecified,
                         result,
                         Test::Class,
@@ -105,7 +105,7 @@ impl Formula<'_, '_> {
         let whole = self.round_either_way(scaled, if self.is_strict { 0.0 } else { 1.0 / 128.0 });
         let field =
             self.code.convert(Conversion::FloatToInt { signed: format.signed }, Latitude::empty(), whole, format.bits);
-        self.code.spoil_with(Damage::Unspecified, field, Test::Class, a, classes::NAN.into())
+        self.code.damage_if_constant(Damage::Unspecified, field, Test::Class, a, classes::NAN.into())
     }
 
     fn fixed_point_value(&mut self, mut field: Slot, format: Normalised) -> Slot {

@@ -10,7 +10,7 @@ use super::{has, resource_key};
 use crate::lower::instruction::Operation;
 use crate::lower::memory::Manner;
 use crate::lower::{Lowering, Result, Role, unsupported};
-use crate::program::{Fault, Scalar, Span, SyncScope};
+use crate::program::{Scalar, Span, SyncScope, Ub};
 use crate::vocabulary;
 
 bitflags::bitflags! {
@@ -164,7 +164,7 @@ impl Lowering<'_> {
         qualifiers |= if self.role == Role::Before { within } else { within - Qualifiers::RELAXED };
         let breaks = |access, promise| effect.contains(access) && qualifiers.contains(promise);
         if breaks(Access::WRITE, Qualifiers::NON_WRITABLE) || breaks(Access::READ, Qualifiers::NON_READABLE) {
-            self.forbid(Fault::BrokenPromise);
+            self.forbid(Ub::BrokenPromise);
         }
         self.check_uniform(operand)?;
         let scope = match qualifiers.contains(Qualifiers::COHERENT) {

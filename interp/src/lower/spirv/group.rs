@@ -178,7 +178,7 @@ impl Lowering<'_> {
                     return unsupported("a computed size of cluster");
                 };
                 let (cluster, subgroup) = (self.code.constant(32, size.into()), self.dispatch_id(Preset::SubgroupSize));
-                self.code.forbid(crate::program::Fault::BrokenPromise, Test::Ult, subgroup, cluster);
+                self.code.forbid(crate::program::Ub::BrokenPromise, Test::Ult, subgroup, cluster);
                 Some(ScanExtent::Cluster(size))
             }
             _ => None,
@@ -208,7 +208,7 @@ impl Lowering<'_> {
             GroupNonUniformShuffleXor => from_own(self, Binary::Xor),
             GroupNonUniformShuffleUp | GroupNonUniformShuffleDown => {
                 let source = from_own(self, if op == GroupNonUniformShuffleUp { Binary::Sub } else { Binary::Add });
-                self.code.spoil_above(Damage::Unspecified, source, index, 127)
+                self.code.damage_above(Damage::Unspecified, source, index, 127)
             }
             GroupNonUniformRotateKHR => {
                 let size = match operands.get(2) {
@@ -227,7 +227,7 @@ impl Lowering<'_> {
         if must_be_uniform && self.code.known(index).is_none() {
             let index = self.code.value([index]);
             let is_uniform = self.vote_equal(index, Test::Eq);
-            source = self.code.spoil_with(Damage::Unspecified, source, Test::Eq, is_uniform, 0);
+            source = self.code.damage_if_constant(Damage::Unspecified, source, Test::Eq, is_uniform, 0);
         }
         Some(self.read_lane(value, source, Damage::Unspecified))
     }
@@ -273,7 +273,7 @@ impl Lowering<'_> {
                 let lane =
                     self.code.binary_with(Binary::Xor, first, if op == GroupNonUniformBallotFindLSB { 0 } else { 127 });
                 self.code.begin_instruction();
-                self.code.spoil_above(Damage::Unspecified, lane, first, 127)
+                self.code.damage_above(Damage::Unspecified, lane, first, 127)
             }
             (_, &[_, ref index @ ..]) => {
                 let index =
@@ -281,7 +281,7 @@ impl Lowering<'_> {
                 let index = index.unwrap_or_else(|| self.subgroup_lane());
                 let index = self.code.resize(false, index, 32);
                 let bit = self.lane_bit([halves[0], halves[1]], index);
-                self.code.spoil(Damage::Unspecified, bit, Test::Ule, size, index)
+                self.code.damage_if(Damage::Unspecified, bit, Test::Ule, size, index)
             }
             _ => return Ok(None),
         }))

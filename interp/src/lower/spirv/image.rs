@@ -80,11 +80,11 @@ pub(in crate::lower) fn stated_image(channel: Encoding, literals: [u32; 6]) -> R
 }
 
 /// The optional operands of an instruction, each with its bit of the mask.
-struct Options(ImageOperands, SmallVec<[(ImageOperands, Value, Span); 2]>);
+struct OptionalOperands(ImageOperands, SmallVec<[(ImageOperands, Value, Span); 2]>);
 
-impl Options {
+impl OptionalOperands {
     /// `None` if the mask has a bit that we do not know.
-    fn of(operation: Operation, first: usize) -> Option<Options> {
+    fn of(operation: Operation, first: usize) -> Option<OptionalOperands> {
         use ImageOperands as Bit;
         let mask = Bit::from_bits(operation.operands.get(first).map_or(Some(0), |mask| mask.literal())?)?;
         let bare =
@@ -95,7 +95,7 @@ impl Options {
         let options = (first + 1..).zip(bits).map(|(at, bit)| {
             Some((bit, *operation.operands.get(at)?, operation.args[at])).filter(|it| !it.2.is_empty())
         });
-        Some(Options(mask, options.collect::<Option<_>>()?))
+        Some(OptionalOperands(mask, options.collect::<Option<_>>()?))
     }
 
     fn all(&self, wanted: ImageOperands) -> impl Iterator<Item = Span> {
@@ -133,7 +133,7 @@ impl Lowering<'_> {
                 let sample = self.code.resize(false, self.code.scalar(sample, 0).bits, 32);
                 let texel = crate::lower::texture::Texel { sample, ..self.texel(image.ty, &second) };
                 let (mut pointer, inside) = self.texel_pointer(image, texel);
-                pointer.bits = self.code.spoil_with(Damage::Poison, pointer.bits, Test::Eq, inside, 0);
+                pointer.bits = self.code.damage_if_constant(Damage::Poison, pointer.bits, Test::Eq, inside, 0);
                 return Ok(Some(self.code.value([pointer])));
             }
             (ImageQuerySize | ImageQuerySizeLod, _) => {
@@ -159,9 +159,10 @@ impl Lowering<'_> {
         let (is_sparse, name) =
             name.strip_prefix("ImageSparse").map_or((false, &name["Image".len()..]), |rest| (true, rest));
         let has_third = name.contains("Dref") || matches!(name, "Gather" | "Write");
-        let (Some(options), Some(&third)) =
-            (Options::of(operation, 2 + usize::from(has_third)), operation.args.get(1 + usize::from(has_third)))
-        else {
+        let (Some(options), Some(&third)) = (
+            OptionalOperands::of(operation, 2 + usize::from(has_third)),
+            operation.args.get(1 + usize::from(has_third)),
+        ) else {
             return Ok(None);
         };
         let is_float = |index: usize| self.module.types.float_bits(self.type_of(operation.operands[index])).is_some();
@@ -193,7 +194,7 @@ impl Lowering<'_> {
         Ok(Some(self.concatenate(&parts)))
     }
 
-    fn option(&self, options: &Options, wanted: ImageOperands) -> Option<Slot> {
+    fn option(&self, options: &OptionalOperands, wanted: ImageOperands) -> Option<Slot> {
         options.all(wanted).next().map(|arg| self.code.scalar(arg, 0).bits)
     }
 
@@ -206,7 +207,7 @@ impl Lowering<'_> {
         &mut self,
         image: Image,
         coordinates: &[Slot],
-        options: &Options,
+        options: &OptionalOperands,
         operation: Operation,
         stored: Option<Span>,
     ) -> Result<[Slot; 4]> {
@@ -247,7 +248,7 @@ impl Lowering<'_> {
         name: &str,
         image: Image,
         coordinates: &[Slot],
-        options: &Options,
+        options: &OptionalOperands,
         operation: Operation,
     ) -> Result<[Slot; 4]> {
         use ImageOperands as Bit;

@@ -9,7 +9,7 @@ use crate::lower::instruction::Operation;
 use crate::lower::target::{Call, Decoded, Refusal, listed, require};
 use crate::lower::{Lowering, Result};
 use crate::primitive::{Binary, Test};
-use crate::program::{Bulk, Fault, Preset, Span};
+use crate::program::{Bulk, Preset, Span, Ub};
 
 impl Lowering<'_> {
     pub(super) fn kernel_instruction(&mut self, op: Op, operation: Operation) -> Result<Option<Span>> {
@@ -36,7 +36,7 @@ impl Lowering<'_> {
             SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => self.integer_dot(op, call),
             ExpectKHR => call.like_result(0),
             AssumeTrueKHR => {
-                call.bit(0).map(|holds| self.code.require(Fault::Assumption, holds)).map(|()| Span::default())
+                call.bit(0).map(|holds| self.code.require(Ub::Assumption, holds)).map(|()| Span::default())
             }
             PtrCastToGeneric | GenericCastToPtr | GenericCastToPtrExplicit => self.generic_cast(op, call),
             PtrDiff => {
@@ -126,7 +126,7 @@ impl Lowering<'_> {
         let sum = self.code.widened(Binary::Add, signed, [product, start], 64);
         let (result, kept) = (self.code.saturated(sum, signed, bits, signed), self.code.resize(false, product, bits));
         let restored = self.code.resize(signed, kept, 64);
-        let result = self.code.spoil(crate::program::Damage::Unspecified, result, Test::Ne, restored, product);
+        let result = self.code.damage_if(crate::program::Damage::Unspecified, result, Test::Ne, restored, product);
         self.int_result(call, result)
     }
 }

@@ -74,7 +74,7 @@ impl Lowering<'_> {
                 let null = if self.code.width(pointer.bits) == 32 { u128::MAX } else { 0 };
                 let at_null = self.code.compare_with(Test::Eq, pointer.bits, null);
                 self.code.begin_instruction();
-                let bits = self.code.spoil(self.damage(), cast.bits, Test::Overlap, in_nothing, at_null);
+                let bits = self.code.damage_if(self.damage(), cast.bits, Test::Overlap, in_nothing, at_null);
                 return Ok(self.code.value([crate::program::Scalar { bits, ..cast }]));
             }
             _ => return Err(Refusal::NotListed),
@@ -141,7 +141,7 @@ impl Lowering<'_> {
             "kill" => return require(call.constant(0)? == 1).map(|()| Span::default()),
             "wqm.vote" => return call.constant(0).and(call.like_result(0)),
             "unreachable" => {
-                self.forbid(crate::program::Fault::Unreachable);
+                self.forbid(crate::program::Ub::Unreachable);
                 return Ok(Span::default());
             }
             _ => return Err(Refusal::NotListed),

@@ -60,7 +60,7 @@ impl Lowering<'_> {
                 let is_written = self.code.compare(Test::Eq, own, lane);
                 let agree = self.vote_equal(value, Test::Eq);
                 Ok(self.code.lanewise([written, old], |code, [written, old]| {
-                    let written = code.spoil_with(Damage::Unspecified, written, Test::Eq, agree, 0);
+                    let written = code.damage_if_constant(Damage::Unspecified, written, Test::Eq, agree, 0);
                     code.select(is_written, written, old)
                 }))
             }
@@ -94,7 +94,7 @@ impl Lowering<'_> {
         let agree = self.vote_equal(value, Test::Eq);
         // The selection hands the poison of any lane on to all.
         let operand = self.code.select(agree, operand, operand);
-        self.code.spoil_with(Damage::Unspecified, operand, Test::Eq, agree, 0)
+        self.code.damage_if_constant(Damage::Unspecified, operand, Test::Eq, agree, 0)
     }
 
     /// The hardware ignores the high bits of a lane's number.

@@ -8,7 +8,7 @@ use crate::lower::Lowering;
 use crate::lower::instruction::Operation;
 use crate::lower::target::call::{Call, Decoded, Refusal, listed, require};
 use crate::primitive::{Binary, Test};
-use crate::program::{Combine, Damage, Fault, Fence, Obligation, ScanExtent, Semantics, Slot, Span, SyncScope};
+use crate::program::{Combine, Damage, Fence, Obligation, ScanExtent, Semantics, Slot, Span, SyncScope, Ub};
 
 impl Lowering<'_> {
     pub(super) fn nvvm_warp(&mut self, name: &str, call: &Call) -> Decoded<Span> {
@@ -32,7 +32,7 @@ impl Lowering<'_> {
             let lane = self.subgroup_lane();
             let bits = self.code.binary(Binary::LShr, mask, lane);
             let is_member = self.code.resize(false, bits, 1);
-            self.code.require(Fault::BrokenPromise, is_member);
+            self.code.require(Ub::BrokenPromise, is_member);
         }
         // The steps do not wait for the members that are elsewhere.
         self.mark(Obligation::Promise, "all the threads of this mask take part", &[args[position]]);

@@ -65,6 +65,6 @@ impl Code<'_> {
         let from_least = factors.map(|factor| self.binary_with(Binary::Add, factor, if signed { 1 << 23 } else { 0 }));
         let (both, product) =
             (self.binary(Binary::Or, from_least[0], from_least[1]), self.binary(Binary::Mul, factors[0], factors[1]));
-        self.spoil_above(Damage::Unspecified, product, both, (1 << 24) - 1)
+        self.damage_above(Damage::Unspecified, product, both, (1 << 24) - 1)
     }
 }

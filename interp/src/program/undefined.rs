@@ -3,7 +3,7 @@
 use thiserror::Error;
 
 #[derive(Clone, Copy, Debug, Error, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fault {
+pub enum Ub {
     #[error("division by zero")]
     DivisionByZero,
     #[error("signed division overflows")]
