@@ -77,7 +77,11 @@ impl<'a> Attempt<'a> {
         let (subject, record) = if role == Role::After { (&problem.after, after) } else { (&problem.before, before) };
         self.choices.begin(role, &self.world.terms);
         *record = execute(&mut self.world, &mut self.choices, &problem.plan, subject, loops, self.budget)?;
-        Ok(())
+        self.trust_conditions()
+    }
+
+    fn trust_conditions(&self) -> Result<(), Obstacle> {
+        if self.world.conditions.is_exhausted() { Err(Obstacle::TooLarge) } else { Ok(()) }
     }
 
     /// Runs both sides. `role` is BEFORE's.
@@ -107,6 +111,7 @@ impl<'a> Attempt<'a> {
         let once = Loops::Unroll(Unrolling { bound: 0, spare_certain: false });
         let ran =
             execute(&mut self.world, &mut self.choices, &self.problem.plan, &self.problem.before, once, self.budget);
+        let ran = self.trust_conditions().and(ran);
         let (mut pending, mut doomed) = (ran.map_or(Vec::new(), |record| record.certain_offsets), Vec::new());
         while let Some(offset) = pending.pop() {
             let sum = self.world.terms.linear(&[(offset, 1)]);
@@ -181,6 +186,7 @@ impl<'a> Attempt<'a> {
         };
         refinement.state_goals()?;
         let mut goals = refinement.goals;
+        self.trust_conditions()?;
         if goals.is_empty() {
             return Ok(None);
         }

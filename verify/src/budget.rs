@@ -6,7 +6,7 @@ use crate::verdict::Obstacle;
 use crate::world::World;
 
 /// Terms and decisions, of about 200 bytes each.
-const MAX_WORLD_SIZE: usize = 2_000_000;
+pub const MAX_WORLD_SIZE: usize = 2_000_000;
 const STEPS_BETWEEN_CHECKS: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::budget::MAX_WORLD_SIZE;
 use crate::term::{Term, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,6 +55,11 @@ impl Conditions {
         self.decisions.len() + self.results.len()
     }
 
+    /// One operation can take exponential room, so each gives up past a limit. What it returns then means nothing.
+    pub fn is_exhausted(&self) -> bool {
+        self.count() > MAX_WORLD_SIZE
+    }
+
     pub fn of(&mut self, terms: &Terms, term: Term) -> Condition {
         match (term, terms.negated(term)) {
             (Term::FALSE, _) => Condition::NEVER,
@@ -99,7 +105,7 @@ impl Conditions {
             (Operator::Or, _, Condition::ALWAYS) => return b,
             (Operator::Or | Operator::Restrict, Condition::ALWAYS, _) => return a,
             (_, Condition::NEVER, _) | (_, _, Condition::NEVER | Condition::ALWAYS) => return a,
-            _ if a == b => return a,
+            _ if a == b || self.is_exhausted() => return a,
             _ => {}
         }
         if let Some(&known) = self.results.get(&(operator, a, b)) {
@@ -131,5 +137,23 @@ impl Conditions {
             self.terms.push(terms.ite(decision.test, holds, fails));
         }
         self.terms[condition.0 as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exponential_diagram_is_given_up() {
+        let (mut terms, mut conditions) = (Terms::default(), Conditions::default());
+        let tests = Vec::from_iter((0..128).map(|_| terms.variable(1)));
+        let tests = Vec::from_iter(tests.into_iter().map(|test| conditions.of(&terms, test)));
+        // Each test is far from its partner in the order, so the diagram has to remember half of them.
+        (0..64).fold(Condition::NEVER, |any, index| {
+            let both = conditions.and(tests[index], tests[index + 64]);
+            conditions.or(any, both)
+        });
+        assert!(conditions.is_exhausted() && conditions.count() < 2 * MAX_WORLD_SIZE);
     }
 }

@@ -198,3 +198,27 @@ define i32 @f() {
   store i32 1, ptr @count
   ret i32 %old
 }
+
+;; proved: a shared array has another number once the allocas are gone
+target triple = "amdgcn-amd-amdhsa"
+@tile = internal addrspace(3) global [64 x i32] undef
+define amdgpu_kernel void @f(i32 %index, ptr addrspace(1) %out) {
+  %slot = alloca i32, addrspace(5)
+  store i32 %index, ptr addrspace(5) %slot
+  %same = load i32, ptr addrspace(5) %slot
+  call void @llvm.amdgcn.s.barrier()
+  %place = getelementptr i32, ptr addrspace(3) @tile, i32 %same
+  %value = load i32, ptr addrspace(3) %place
+  store i32 %value, ptr addrspace(1) %out
+  ret void
+}
+;; after
+target triple = "amdgcn-amd-amdhsa"
+@tile = internal addrspace(3) global [64 x i32] undef
+define amdgpu_kernel void @f(i32 %index, ptr addrspace(1) %out) {
+  call void @llvm.amdgcn.s.barrier()
+  %place = getelementptr i32, ptr addrspace(3) @tile, i32 %index
+  %value = load i32, ptr addrspace(3) %place
+  store i32 %value, ptr addrspace(1) %out
+  ret void
+}

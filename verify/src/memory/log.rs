@@ -1,5 +1,6 @@
 //! Memory as a list of writes over unknown contents. A log is a term, so that equal histories are equal at no cost.
 
+use passproof_interp::program::Program;
 use passproof_ir::sign_extend;
 use rustc_hash::FxHashMap;
 
@@ -35,6 +36,12 @@ pub struct Traits {
     pub takes_poison: bool,
     /// Whether it can matter which bits belong to pointers.
     pub tracks_pointers: bool,
+}
+
+/// What stands for an object in the places of its own log. Ports share their first log, and have the same numbers on both sides.
+/// Other objects may not, so their numbers are left out.
+pub fn owner(terms: &mut Terms, program: &Program, object: usize) -> Term {
+    terms.constant(OBJECT_WIDTH, program.objects[object].port.map_or(0, |_| object as u128))
 }
 
 pub fn write(terms: &mut Terms, log: Term, place: Place, datum: Datum) -> Term {

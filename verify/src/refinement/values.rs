@@ -176,7 +176,7 @@ impl Refinement<'_> {
         }
         let compare = |place: Place| {
             let [ours, theirs] = [0, 1].map(|side| {
-                let own = self.world.terms.constant(OBJECT_WIDTH, objects[side] as u128);
+                let own = log::owner(&mut self.world.terms, [self.before, self.after][side].program, objects[side]);
                 let place = if objects[side] == HEAP { place } else { Place { object: own, ..place } };
                 log::read(&mut self.world.terms, self.plan.traits, logs[side], place, grain)
             });

@@ -12,7 +12,7 @@ use super::path::register;
 use super::{Cause, Executor, Extent, HEAP, Tagged, Touch};
 use crate::condition::Condition;
 use crate::memory::log::{self, Place};
-use crate::memory::{Datum, OBJECT_WIDTH, OFFSET_WIDTH, Parts, Region, TORN, UNTYPED, is_pointer, possible_offsets};
+use crate::memory::{Datum, OFFSET_WIDTH, Parts, Region, TORN, UNTYPED, is_pointer, possible_offsets};
 use crate::term::{Kind, Term, Terms};
 use crate::verdict::Obstacle;
 use crate::world::Name;
@@ -178,7 +178,7 @@ impl Executor<'_> {
         let mut elsewhere = Term::FALSE;
         for index in targets.known.iter().filter(|&index| *index != 0 && !in_heap(index)) {
             let (region, here) = (*index as usize, terms.eq_constant(extent.object, (*index).into()));
-            let object = terms.constant(OBJECT_WIDTH, (*index).into());
+            let object = log::owner(terms, self.program, region);
             elsewhere = terms.or(elsewhere, here);
             if let Region::Log(_) = self.path.regions.get(region) {
                 sites.push(Site { condition: here, region, place: Place { object, ..place } });

@@ -192,6 +192,10 @@ impl<'a> Plan<'a> {
             None if is_log && index != HEAP => return Region::Log(world.terms.undef(OPAQUE)),
             _ if is_log => return Region::Log(world.variable(Name::FirstLog, OPAQUE)),
             Some(port) => self.outside_cells(world, program, object, |world, part, field, width| {
+                // What a target hands to the program is real bytes.
+                if field == Field::Poison && matches!(self.interface[port].key, Key::Provided(_)) {
+                    return Term::FALSE;
+                }
                 let name = part.map_or_else(|at| Name::Padding(port, at, field), |leaf| Name::Leaf(port, leaf, field));
                 world.variable(name, width)
             }),
