@@ -3,7 +3,7 @@
 use passproof_interp::Pair;
 use passproof_interp::concrete::lanes_of;
 use passproof_interp::interface::{Key, Port, PortId};
-use passproof_interp::program::{Block, Event, Exit, Preset, Program, Step};
+use passproof_interp::program::{Block, Event, Exit, Preset, Program, Step, Uses};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,8 @@ pub(super) struct Tally {
     pub productive: u32,
     outputs: FxHashMap<Output, Count>,
     reached: [Vec<bool>; 2],
+    /// The axes along which a workgroup past the first has written something.
+    spanned: [bool; 3],
 }
 
 /// Which of a port's outputs the leaf at `position` belongs to. The elements of an array share theirs.
@@ -87,7 +89,7 @@ fn written_ports(program: &Program) -> impl Iterator<Item = Option<PortId>> {
 
 impl Tally {
     pub fn reset(&mut self, pair: &Pair) {
-        (self.inputs, self.productive) = (0, 0);
+        (self.inputs, self.productive, self.spanned) = Default::default();
         self.outputs.clear();
         for (reached, program) in self.reached.iter_mut().zip([&pair.before, &pair.after]) {
             reached.clear();
@@ -109,6 +111,10 @@ impl Tally {
                 *reached = true;
                 novel |= if came & novel == 0 { 1 << (came & lanes).trailing_zeros() } else { 0 };
             }
+        }
+        for (spanned, wrote) in self.spanned.iter_mut().zip(outcomes.before.spanned.map(|wrote| wrote & lanes)) {
+            novel |= if *spanned { 0 } else { wrote & wrote.wrapping_neg() };
+            *spanned |= wrote != 0;
         }
         let mut productive = 0;
         let mut count = |output, decided: u64, undecided: u64| {
@@ -187,6 +193,18 @@ impl Tally {
         blocks
             .filter(|(block, _)| is_code(block))
             .fold([0; 2], |[reached, all], (_, &came)| [reached + u32::from(came), all + 1])
+    }
+
+    /// The axes along which the code asks for its workgroup's number, and only the first has written. A wrong use of that number
+    /// cannot have shown yet.
+    pub fn unspanned(&self, pair: &Pair) -> impl Iterator<Item = usize> + Clone {
+        let launches = pair.interface.launches;
+        let is_open = move |axis: usize| {
+            launches.uses.contains(Uses::group(axis as u8))
+                && launches.groups.is_none()
+                && launches.most_groups[axis] > 1
+        };
+        (0..3).filter(move |&axis| is_open(axis) && !self.spanned[axis])
     }
 
     /// Whether more inputs could show nothing new.

@@ -72,6 +72,8 @@ pub struct Comparison {
 const OTHER_CHOICES: u64 = 64;
 /// How often buffers are made larger for one entry.
 const MOST_GROWTHS: u32 = 3;
+/// A shader that has been compared, and has run this many instructions over all inputs, is tried with no further sizes.
+const MOST_EXECUTED: u64 = 150_000_000;
 
 /// Compares valid modules, and keeps its buffers from one pair to the next.
 pub struct Comparer {
@@ -168,7 +170,12 @@ impl Comparer {
         let mut all = self.search(task)?;
         let varies = self.options.search && self.options.inputs > 1 && !self.pair.interface.pinned.is_empty();
         let others = if varies { other_sizes(task.modules[0]) } else { Vec::new() };
-        for sizes in stored.into_iter().chain(others) {
+        for (is_stored, sizes) in
+            stored.into_iter().map(|it| (true, it)).chain(others.into_iter().map(|it| (false, it)))
+        {
+            if !is_stored && all.evidence.is_ok() && task.effort.executed > MOST_EXECUTED {
+                break;
+            }
             let [before, after] = task.modules.map(|module| with_constants(module, &sizes, false));
             let is_frozen = sizes.iter().any(|&(id, _)| passproof_interp::specialisation_type(&after, id).is_none());
             let mut variant = Task { modules: [&before, &after], effort: std::mem::take(&mut task.effort), ..*task };

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Input;
 
+pub(super) const USUAL_INPUTS: u32 = 512;
 /// Some seconds of running.
 pub(super) const MOST_FUEL: u64 = 200_000_000;
 
@@ -55,7 +56,7 @@ pub struct CompareOptions {
 impl Default for CompareOptions {
     fn default() -> CompareOptions {
         CompareOptions {
-            inputs: 512,
+            inputs: USUAL_INPUTS,
             search: true,
             floats: Floats::Target,
             undef_inputs: false,

@@ -7,9 +7,10 @@ use passproof_generate::{
 };
 use passproof_interp::concrete::{Halt, Inputs, Interpreter, Outcome, Sample, all_lanes, lanes_of, mix};
 use passproof_interp::interface::{Class, Key};
-use passproof_interp::program::{Launch, Program, Scope, Ub, Uses};
+use passproof_interp::program::{Launch, Program, Scope, Ub};
 
 use super::evidence::{Evidence, Tally};
+use super::options::USUAL_INPUTS;
 use super::trial::{Setting, Trial};
 use super::{Counterexample, Input, Observe, Reason};
 
@@ -23,6 +24,8 @@ const SPARE_ROUNDS: u32 = 6;
 /// The search gives up after this many rounds or this much work with nothing new. It lasts longer while the evidence falls short.
 const FRUITLESS_ROUNDS: [u32; 3] = [12, 96, 160];
 const FRUITLESS_WORK: [u64; 3] = [10_000_000, 40_000_000, 150_000_000];
+/// It lasts up to this many times as long if more inputs than usual are asked for.
+const MOST_PERSISTENCE: u32 = 6;
 /// The most bytes that a buffer grows to.
 pub(super) const MOST_ROOM: u64 = 1 << 18;
 /// How many of the inputs that wrote the most are kept to search from.
@@ -86,6 +89,8 @@ struct Search<'a, 's> {
     corpus: Vec<Inputs>,
     /// Of recent rounds, the input that wrote the most. Counts and strides that keep a kernel busy show its index arithmetic.
     busy: VecDeque<Inputs>,
+    /// The most outputs that one input has written.
+    most_written: u32,
     approached: Vec<bool>,
     overruns: Vec<u64>,
     endless_tries: u32,
@@ -93,8 +98,6 @@ struct Search<'a, 's> {
     unfinished: Option<Inputs>,
     /// The instructions that the last round dispatched for each invocation that ran.
     cost: Option<u64>,
-    /// Whether an input with several workgroups was compared.
-    has_spanned: bool,
 }
 
 type Step<T = ()> = Result<T, Box<Counterexample>>;
@@ -125,8 +128,8 @@ impl Searcher {
             endless_tries: 0,
             unfinished: None,
             busy: VecDeque::new(),
+            most_written: 0,
             cost: None,
-            has_spanned: false,
         };
         for input in stored {
             if input.apply(&setting.pair.interface, &mut search.searcher.inputs).is_ok() {
@@ -136,14 +139,11 @@ impl Searcher {
         search.random_rounds(wanted, seed)?;
         if is_thorough {
             search.full_rounds(seed)?;
-            search.mutant_rounds(seed)?;
+            search.mutant_rounds(seed, (wanted / USUAL_INPUTS).clamp(1, MOST_PERSISTENCE))?;
             search.wide_rounds(seed)?;
             search.long_round()?;
         }
-        // Buffers that hold the work of only one workgroup hide what is wrong with its number.
-        let lacks_span =
-            !search.has_spanned && (0..3).any(|axis| setting.pair.interface.launches.uses.contains(Uses::group(axis)));
-        let wants_room = is_thorough && (!search.is_complete() || lacks_span);
+        let wants_room = is_thorough && !search.is_complete();
         let otherwise = if search.is_late() { Halt::OutOfTime } else { Halt::Unspecified };
         let Search { searcher: Searcher { tally, .. }, effort, doubt, mut overruns, .. } = search;
         let commonest = effort.discarded.iter().max_by_key(|(_, count)| count).map_or(otherwise, |&(halt, _)| halt);
@@ -186,7 +186,8 @@ impl Search<'_, '_> {
 
     /// Whether the search has shown all that it can.
     fn is_complete(&self) -> bool {
-        !self.is_thin() && self.searcher.tally.is_complete(self.setting.pair)
+        let (tally, pair) = (&self.searcher.tally, self.setting.pair);
+        !self.is_thin() && tally.is_complete(pair) && tally.unspanned(pair).next().is_none()
     }
 
     /// Whether most inputs were undefined or wrote nothing.
@@ -206,10 +207,14 @@ impl Search<'_, '_> {
         let (setting, lanes) = (&self.setting, all_lanes(inputs.values.lanes()));
         let (pair, first) = (setting.pair, trial.plain(setting, inputs, lanes));
         let mut novel = tally.add(&trial.outcomes(setting, inputs), first.agreed);
-        self.has_spanned |= first.agreed != 0 && inputs.launch.groups != [1; 3];
         let before = &trial.before;
         if !self.approached.is_empty() && !self.effort.discarded.is_empty() {
-            self.busy.extend(busiest(before).map(|lane| inputs.lane(&pair.interface, lane)));
+            // Doubling the record is progress, and an input far below it is not worth going on from.
+            if let Some((lane, count)) = busiest(before).filter(|&(_, count)| 4 * count >= self.most_written) {
+                novel |= u64::from(count.checked_ilog2() > self.most_written.checked_ilog2()) << lane;
+                self.most_written = self.most_written.max(count);
+                self.busy.push_back(inputs.lane(&pair.interface, lane));
+            }
             self.busy.drain(..self.busy.len().saturating_sub(MOST_BUSY));
         }
         self.effort.executed += before.executed;
@@ -373,7 +378,7 @@ impl Search<'_, '_> {
         self.round((LONG_COUNT * 32).min(self.setting.options.most_fuel)).map(drop)
     }
 
-    fn mutant_rounds(&mut self, seed: u64) -> Step {
+    fn mutant_rounds(&mut self, seed: u64, persistence: u32) -> Step {
         let pair = self.setting.pair;
         if self.is_complete() || self.corpus.is_empty() {
             return Ok(());
@@ -388,8 +393,9 @@ impl Search<'_, '_> {
             let is_cramped = may_grow && self.overruns.len() as u32 > round + 8;
             let falls_short =
                 if lacks_evidence && !is_cramped { 2 } else { usize::from(self.is_thin() && !is_cramped) };
-            let is_fruitless = round - last_round >= FRUITLESS_ROUNDS[falls_short]
-                || self.work - last_work > FRUITLESS_WORK[falls_short];
+            let persistence = if is_cramped { 1 } else { persistence };
+            let is_fruitless = (round - last_round) / persistence >= FRUITLESS_ROUNDS[falls_short]
+                || (self.work - last_work) / u64::from(persistence) > FRUITLESS_WORK[falls_short];
             if is_fruitless
                 || self.doubt.is_some() && round >= FRUITLESS_ROUNDS[0]
                 || self.is_complete()
@@ -414,6 +420,10 @@ impl Search<'_, '_> {
             if seed >> 34 & 3 == 0 && other.workgroup == inputs.launch.workgroup {
                 inputs.launch = other;
             }
+            let unspanned = self.searcher.tally.unspanned(pair);
+            if let Some(axis) = unspanned.cycle().nth(round as usize / 2).filter(|_| round % 2 == 0) {
+                inputs.launch.groups = std::array::from_fn(|each| if each == axis { 2 } else { 1 });
+            }
             self.sampled_round(self.usual_fuel(&self.searcher.inputs.launch), seed)?;
             if self.corpus.len() > known {
                 (last_round, last_work, known) = (round, self.work, self.corpus.len());
@@ -423,11 +433,11 @@ impl Search<'_, '_> {
     }
 }
 
-/// The lane that ran to its end and wrote the most.
-fn busiest(outcome: &Outcome) -> Option<usize> {
+/// The lane that ran to its end and wrote the most, and how much.
+fn busiest(outcome: &Outcome) -> Option<(usize, u32)> {
     let mut counts = [0u32; 64];
     outcome.written.iter().flat_map(|&lanes| lanes_of(lanes & outcome.finished)).for_each(|lane| counts[lane] += 1);
-    (0..64).filter(|&lane| counts[lane] > 0).max_by_key(|&lane| counts[lane])
+    counts.into_iter().enumerate().filter(|&(_, count)| count > 0).max_by_key(|&(_, count)| count)
 }
 
 pub(super) fn usual_fuel(program: &Program, launch: &Launch) -> u64 {

@@ -6,8 +6,8 @@ use passproof_interp::Pair;
 use passproof_interp::concrete::{Datum, Halt, Inputs, Interpreter, Job, Outcome, Tracking, lanes_of};
 use passproof_interp::interface::Class;
 use passproof_interp::primitive::{FloatFn, Format};
-use passproof_interp::program::{Latitude, ObjectFact, Preset, Program, Slot, Step};
-use passproof_ir::Module;
+use passproof_interp::program::{AccessKind, Latitude, ObjectFact, Preset, Program, Slot, Step};
+use passproof_ir::{AtomicOp, Module};
 use rustc_hash::FxHashSet;
 
 use super::evidence::Tally;
@@ -54,7 +54,7 @@ pub(super) struct Setting<'a> {
     pub options: &'a CompareOptions,
     pub deadline: Option<Instant>,
     pub fuel: u64,
-    /// AFTER has taken its freedoms in its steps, so a plain run of it is always a fair witness.
+    /// AFTER has taken its freedoms in its steps, so a plain run of it is a fair witness.
     pub is_adversary: bool,
     latitude: Latitude,
     synchronisation: bool,
@@ -168,7 +168,9 @@ impl Trial {
     fn tracked(&mut self, setting: &Setting, inputs: &Inputs, lanes: u64, tracking: Tracking) -> Lanes {
         let job = setting.job(inputs, lanes, Tracking { endless_after: None, ..tracking });
         self.interpreter.run(&job, &mut self.before);
-        let is_exact = setting.is_adversary || !has_latitude(&setting.pair.before);
+        // An adversary with no kind of freedom that BEFORE lacks may only have overflowed in a permitted regrouping.
+        let is_permitted = || setting.latitude.contains(setting.pair.after.latitude().freedoms() | Latitude::REGROUP);
+        let is_exact = setting.is_adversary && !is_permitted() || !has_latitude(&setting.pair.before);
         let invents = tracking.made_up && setting.pair.after.opaques.iter().any(|opaque| opaque.made_up);
         self.fair = Some(match () {
             _ if invents => 0,
@@ -179,7 +181,8 @@ impl Trial {
         // A rewrite may spend the flags that allowed it. Latitude that only AFTER has is no excuse.
         let (granted, withheld) =
             (setting.latitude & Latitude::REWRITES, Latitude::all().freedoms() - setting.latitude);
-        let granted = if setting.is_adversary { Latitude::empty() } else { granted };
+        let is_alone = inputs.launch.all_invocations() == 1 && only_atomics_regroup(&setting.pair.before);
+        let granted = if setting.is_adversary || is_alone { Latitude::empty() } else { granted };
         if self.run_after(setting, job, Tracking { undef: false, granted, withheld, ..tracking }) {
             self.rule(setting, inputs)
         } else {
@@ -370,6 +373,19 @@ fn has_latitude(program: &Program) -> bool {
         Step::Float { latitude, .. } | Step::Convert { latitude, .. } => !latitude.freedoms().is_empty(),
         Step::Unordered { .. } | Step::Fact { fact: ObjectFact::Address | ObjectFact::Exposed, .. } => true,
         _ => false,
+    })
+}
+
+/// Whether all that may be regrouped is what the invocations of a wave add to one place in memory.
+fn only_atomics_regroup(program: &Program) -> bool {
+    program.steps.windows(2).all(|steps| match *steps {
+        [Step::Float { latitude, .. } | Step::Convert { latitude, .. }, next]
+            if latitude.intersects(Latitude::REWRITES) =>
+        {
+            matches!(next, Step::Store(access)
+                if matches!(program.accesses[access as usize].kind, AccessKind::Atomic(op) if op != AtomicOp::Exchange))
+        }
+        _ => true,
     })
 }
 

@@ -63,6 +63,7 @@ impl<W: Word, const L: usize> Engine<W, L> {
         let mut waiting: Vec<Option<(Parked<u64>, Place)>> = Vec::new();
         for (group_number, group) in (0..).zip(points(launch.groups)) {
             let base = group_number * invocations;
+            let written = (group_number > 0).then(|| self.memory.shared_words_written().to_vec());
             for (number, local) in (0..).zip(local_ids(launch.workgroup, &job.interface.launches)) {
                 if self.progress.live == 0 {
                     break;
@@ -95,6 +96,9 @@ impl<W: Word, const L: usize> Engine<W, L> {
                 }
             }
             waiting.clear();
+            let now = written.iter().flatten().zip(self.memory.shared_words_written());
+            let gained = now.fold(0, |lanes, (before, now)| lanes | now & !before);
+            (0..3).filter(|&axis| group[axis] > 0).for_each(|axis| outcome.spanned[axis] |= gained);
         }
         self.take_turn(job, outcome, None, 0, Turn { closes: true, ..Turn::default() });
         (outcome.finished, outcome.dispatched) =
@@ -135,7 +139,7 @@ impl<W: Word, const L: usize> Engine<W, L> {
         outcome.reached.resize(program.blocks.len(), 0);
         outcome.synchronisation.clear();
         outcome.synchronisation.resize_with(if job.tracking.synchronisation { L } else { 0 }, Default::default);
-        outcome.damaged = 0;
+        (outcome.damaged, outcome.spanned) = Default::default();
         outcome.changed.clear();
         outcome.written.clear();
         outcome.overruns.clear();

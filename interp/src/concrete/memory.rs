@@ -260,6 +260,10 @@ impl<const L: usize> Memory<L> {
         self.marked[word] = marked & !mask | mask_of::<L>(|lane| marks[lane] != 0) & mask;
     }
 
+    pub fn shared_words_written(&self) -> &[u64] {
+        &self.written[..self.written.len().min(self.shared_size as usize / 4)]
+    }
+
     /// Notes that a word was written, and so holds no pointer.
     #[inline(always)]
     fn touch(&mut self, word: usize, mask: u64, whole: bool) {

@@ -155,6 +155,8 @@ pub struct Outcome {
     pub written: Vec<u64>,
     /// For each block of the program, the lanes that came to it.
     pub reached: Vec<u64>,
+    /// For each axis, the lanes in which a workgroup past the first along it wrote to a place of its own.
+    pub spanned: [u64; 3],
     /// The lanes in which an operation was given operands outside its domain, or read from an invocation that was not active.
     pub damaged: u64,
     /// The buffers that some lane overran, each with the bytes that it would have needed.
