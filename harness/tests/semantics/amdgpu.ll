@@ -118,7 +118,7 @@ define amdgpu_kernel void @spaces(ptr addrspace(1) %out) {
 }
 
 ; check preloaded: %heights) { => %heights) "amdgpu-no-workitem-id-z" { -> tested
-; check preloaded: %heights) { => %heights) "amdgpu-no-workitem-id-y" { -> unknown: AFTER promises of the entry what is not shown to hold
+; check preloaded: %heights) { => %heights) "amdgpu-no-workitem-id-y" { -> unknown: a new promise is not shown to hold
 define amdgpu_kernel void @preloaded(ptr addrspace(1) %heights) {
   %y = call i32 @llvm.amdgcn.workitem.id.y()
   %old = atomicrmw umax ptr addrspace(1) %heights, i32 %y monotonic
@@ -152,3 +152,29 @@ define amdgpu_kernel void @tile(ptr addrspace(1) %out) {
 !0 = !{}
 !1 = !{i32 5, i32 6}
 !2 = !{i32 1, i32 2}
+
+; check unclobbered: %first = load i32, ptr addrspace(1) %p => %first = load i32, ptr addrspace(1) %p, !amdgpu.noclobber !0 -> tested
+; check unclobbered: %again = load i32, ptr addrspace(1) %p => %again = load i32, ptr addrspace(1) %p, !amdgpu.noclobber !0 -> differs: undefined behaviour: two accesses overlap although they are marked not to alias
+define amdgpu_kernel void @unclobbered(ptr addrspace(1) %p, ptr addrspace(1) noalias %copy) {
+  %first = load i32, ptr addrspace(1) %p
+  %next = add i32 %first, 1
+  store i32 %next, ptr addrspace(1) %p
+  %again = load i32, ptr addrspace(1) %p
+  store i32 %again, ptr addrspace(1) %copy
+  ret void
+}
+
+; A wave may add up its terms first, but one lane alone has nothing to regroup.
+; check lone_sum: store float %before_sum => %none = fmul float %term, 0.0\n%same = fadd float %before_sum, %none\nstore float %same -> differs: a wrong value
+define amdgpu_kernel void @lone_sum(ptr addrspace(1) noalias %sum, ptr addrspace(1) noalias %seen, float %term) {
+  %before_sum = atomicrmw fadd ptr addrspace(1) %sum, float %term monotonic
+  store float %before_sum, ptr addrspace(1) %seen
+  ret void
+}
+
+; check whole_groups: %groups = load i32, ptr addrspace(4) %implicit => %groups = load i32, ptr addrspace(4) %implicit, !range !{i32 1, i32 0} -> tested
+define i32 @whole_groups() {
+  %implicit = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %groups = load i32, ptr addrspace(4) %implicit
+  ret i32 %groups
+}

@@ -177,3 +177,18 @@ define float @passed_on(i1 %c, float %a) {
   %r = select i1 %c, float %a, float 1.0
   ret float %r
 }
+
+; The product is too small for a double, and yet counts in a fused sum.
+; run vanishing {"arg0": 0.5, "arg1": -5e-324, "arg2": 1e-320} -> 0x00000000000007e?
+define double @vanishing(double %a, double %b, double %c) {
+  %product = fmul contract double %a, %b
+  %sum = fadd contract double %product, %c
+  ret double %sum
+}
+
+; The reciprocal of a denormal overflows.
+; run by_reciprocal {"arg0": 0.0, "arg1": 1e-45} -> undef
+define float @by_reciprocal(float %a, float %b) {
+  %quotient = fdiv arcp float %a, %b
+  ret float %quotient
+}

@@ -219,3 +219,13 @@ define [2 x i1] @wrapping(i64 %i) {
   %v1 = insertvalue [2 x i1] %v0, i1 %r1, 1
   ret [2 x i1] %v1
 }
+
+; A release that nothing can read orders nothing.
+; check unread_flag: store atomic i32 1, ptr @unread seq_cst, align 4 => -> tested
+; check unread_flag: store atomic i32 1, ptr %flag seq_cst => store atomic i32 1, ptr %flag monotonic -> differs: weaker synchronisation
+@unread = internal global i32 0
+define void @unread_flag(ptr %flag) {
+  store atomic i32 1, ptr %flag seq_cst, align 4
+  store atomic i32 1, ptr @unread seq_cst, align 4
+  ret void
+}

@@ -36,3 +36,20 @@ define ptx_kernel void @counted(ptr %out) {
   store i32 %count, ptr %out
   ret void
 }
+
+; A launch aligns an argument as its kernel asks.
+; check copied: byval(i32) align 1 => byval(i32) align 16 -> tested
+define ptx_kernel void @copied(ptr byval(i32) align 1 %argument, ptr %copy) {
+  %word = load i32, ptr %argument, align 1
+  store i32 %word, ptr %copy
+  ret void
+}
+
+; Nothing writes a kernel's arguments, so a load of one may pass a store.
+; check parameter: store i8 1, ptr %other => & ret i8 %byte => store i8 1, ptr %other\nret i8 %byte -> tested
+define i8 @parameter(ptr %generic, ptr %other) {
+  %in_parameters = addrspacecast ptr %generic to ptr addrspace(101)
+  store i8 1, ptr %other
+  %byte = load i8, ptr addrspace(101) %in_parameters
+  ret i8 %byte
+}

@@ -215,8 +215,8 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let bit = u64::from(start) * 8 + piece.bit_offset;
             let (old, new) = (self.memory.read::<W>(lane, bit, piece.bits), self.partial(piece.value.bits, lane));
             let is_poison = self.marks[piece.value.bits.index()].poison >> lane & 1 == 1;
-            // Each invocation may have another `undef`. What only latitude leaves open comes out alike in all.
-            let may_differ = !self.latitude && !(old.value.open | new.open).is_zero();
+            // Each invocation may have another `undef`. What only latitude leaves open comes out alike in all that compute it alike.
+            let may_differ = old.value.open != new.open || !self.latitude && !new.open.is_zero();
             // So may its own poison stand for another value.
             let is_own = is_poison && !self.uniform[piece.value.bits.index()];
             old.poison == is_poison

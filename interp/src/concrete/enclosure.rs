@@ -155,9 +155,21 @@ pub(super) fn apply(op: FloatFn, latitude: Latitude, format: Format, operands: &
         }
     }
     let seen = &seen[..operands.len()];
+    // The reciprocal may overflow although the quotient does not.
+    if op == Div && latitude.contains(Latitude::RECIPROCAL) && seen[1].absolute().low * format.greatest() < 1.0 {
+        return None;
+    }
     let mut result = image(op, seen)?;
     if !is_arithmetic {
         return result.within_range(latitude, format);
+    }
+    // A product of doubles may be too small for the doubles that bound it.
+    if format.0 == 64
+        && matches!(op, Mul | Div)
+        && result.magnitude() == 0.0
+        && seen.iter().all(|operand| operand.magnitude() > 0.0)
+    {
+        result = result.padded(f64::from_bits(1));
     }
     let error = precision::error(op, latitude, format, seen, result)?;
     result = if error > 0.0 {

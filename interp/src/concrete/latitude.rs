@@ -31,6 +31,9 @@ impl<W: Word> Number<W> {
     /// A float in `enclosure`, or with none any value.
     pub fn enclosed(format: Format, bits: u64, enclosure: Option<Enclosure>) -> Number<W> {
         let Some(enclosure) = enclosure else { return Number::anything(format.0, W::of(bits)) };
+        // Bounds on a real number may lie between two floats, and what a plain run gives is always permitted.
+        let plain = Some(format.value(bits)).filter(|plain| plain.is_finite()).unwrap_or(enclosure.low);
+        let enclosure = Enclosure { low: enclosure.low.min(plain), high: enclosure.high.max(plain), ..enclosure };
         let partial = if enclosure.low == enclosure.high && format.value(bits) == enclosure.low {
             // Which of the two zeros it is may have hung on the rounding.
             return Partial { bits: W::of(bits), open: W::of(if enclosure.low == 0.0 { format.sign() } else { 0 }) }
@@ -172,6 +175,9 @@ fn exactly(op: FloatFn, latitude: Latitude, format: Format, operands: [u64; 3]) 
         && (is_huge(a) || is_huge(b))
     {
         return anything;
+    }
+    if op == Div && latitude.contains(Latitude::RECIPROCAL) && format.class(b) & classes::DENORMAL != 0 {
+        return None;
     }
     // It may also add a later term to one of two that cancel here, and so lose the bits of that term.
     let cancels = 2.0 * format.value(result).abs() < format.value(a).abs().max(format.value(b).abs());

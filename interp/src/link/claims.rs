@@ -15,6 +15,9 @@ pub(crate) const CONVERGENT: &str = "convergent";
 /// The claim of a program that has one of DXC's high-level operations with no model of what that is lowered to.
 pub(crate) const HIGH_LEVEL: &str = "high-level operations";
 
+/// The promises of a function that bind its callees too.
+const INHERITED: [&str; 2] = ["nounwind", "willreturn"];
+
 /// Something that only one side states, and that the other would have to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Discrepancy {
@@ -143,7 +146,10 @@ impl<'a> Linker<'a> {
         let is_one_format = self.modules[0].dialect == self.modules[1].dialect;
         for (side, claim) in [0, 1].into_iter().flat_map(|side| claims[side].iter().map(move |claim| (side, claim))) {
             let (place, is_added, obligation) = (self.place(side, claim.subject), side == 1, claim.obligation);
-            if let Some(&other) = stated[1 - side].get(&(place, &claim.text)) {
+            // What BEFORE promises of a whole call holds of each function that AFTER runs during it.
+            let is_inherited = is_added && matches!(place, Place::Function(_)) && INHERITED.contains(&&*claim.text);
+            let of_entry = || stated[0].get(&(Place::Entry, &claim.text)).filter(|_| is_inherited);
+            if let Some(&other) = stated[1 - side].get(&(place, &claim.text)).or_else(of_entry) {
                 // BEFORE may break it as well, in a way that its body does not show.
                 if is_added && other != Keeping::Kept {
                     claim.breaches.iter().for_each(|&step| self.pair.after.steps[step as usize] = Step::Nothing);

@@ -23,6 +23,9 @@ impl Lowering<'_> {
         if self.is_llvm() && self.cast_segment(operation.operands[0]) == Some(Segment::Private) {
             return access(self, Manner { scope: SyncScope::Invocation, ..manner });
         }
+        if self.is_llvm() && self.carries_no_message(operation.operands[0]) {
+            fence = Fence::relaxed(fence.scope);
+        }
         let is_unordered = operation.data.ordering == Some(Ordering::Unordered);
         (manner.scope, manner.kind) =
             (fence.scope, if is_unordered { AccessKind::Unordered } else { AccessKind::Atomic(AtomicOp::Exchange) });

@@ -154,7 +154,14 @@ impl Lowering<'_> {
         body.locals.clear();
         for (index, (&value, param)) in params.iter().zip(&function.params).enumerate() {
             let place = Place::Param(index as u32);
-            let mut value = self.with_attributes(function.notes, place, value);
+            let by_value = |(attribute, _)| if let Attribute::ByVal(ty) = attribute { Some(ty) } else { None };
+            let by_value = module.notes.attributes(function.notes, place).find_map(by_value);
+            // A launch lays out a kernel's arguments as the kernel asks, so there `align` only describes the copy.
+            let mut value = if by_value.is_some() && self.is_in_kernel_entry() {
+                self.with_access_attributes(function.notes, place, value)
+            } else {
+                self.with_attributes(function.notes, place, value)
+            };
             value = self.narrowed_by(param.notes, param.ty, value);
             if module.types.space(param.ty).is_some() && value.len() == 1 {
                 let pointer = self.code.scalar(value, 0);
@@ -168,8 +175,7 @@ impl Lowering<'_> {
                 if dies {
                     self.gap(Gap::DeadOnReturn);
                 }
-                let by_value = |(attribute, _)| if let Attribute::ByVal(ty) = attribute { Some(ty) } else { None };
-                if let Some(ty) = module.notes.attributes(function.notes, place).find_map(by_value) {
+                if let Some(ty) = by_value {
                     let align = match self.stated_align(function.notes, index as u32) {
                         Align::ONE => self.by_value_align(ty),
                         stated => stated.max(module.types.align(ty)),
@@ -180,6 +186,11 @@ impl Lowering<'_> {
             self.tables.body.params.push(value);
         }
         self.blocks(func)
+    }
+
+    pub(super) fn is_in_kernel_entry(&self) -> bool {
+        self.code.program.launches.stage == crate::program::Stage::Compute
+            && self.tables.calls.current_callee().is_none()
     }
 
     /// The alignment of a `byval` argument that states none. The target chooses it, and NVPTX takes the preferred one.

@@ -81,6 +81,12 @@ impl Lowering<'_> {
         may_persist && self.uses_of(global) == Access::all()
     }
 
+    /// Whether `pointer` is into a local variable that the module never writes or never reads, so that no message goes through it.
+    pub(super) fn carries_no_message(&mut self, pointer: Value) -> bool {
+        root(self.module, self.function, pointer)
+            .is_some_and(|global| self.module[global].linkage.is_local() && self.uses_of(global) != Access::all())
+    }
+
     /// What the whole module may do with a variable.
     pub(super) fn uses_of(&mut self, global: Global) -> Access {
         let module = self.module;

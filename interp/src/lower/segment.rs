@@ -11,6 +11,8 @@ use crate::program::{Damage, Gap, ObjectFact, Opaque, Operand, Preset, Scalar, S
 
 /// NVPTX's memory of a whole cluster of workgroups.
 const CLUSTER_SPACE: AddrSpace = AddrSpace(7);
+/// Where NVPTX keeps a kernel's arguments.
+const PARAMETER_SPACE: AddrSpace = AddrSpace(101);
 
 impl Lowering<'_> {
     /// `None` if the target has no generic pointers, or this space has no window in them.
@@ -50,6 +52,14 @@ impl Lowering<'_> {
         };
         self.code.program.launches.stage == Stage::Compute
             || matches!(self.entry, crate::Entry::Function(func) if is_shader(func))
+    }
+
+    /// Whether `operand` points into memory that nothing writes while a kernel runs, although its object may be any argument's.
+    pub(super) fn is_cast_to_unwritable(&self, operand: Value) -> bool {
+        let is_unwritable = |space| space == PARAMETER_SPACE || self.is_constant_space(space);
+        self.rules.environment == Environment::Nvptx
+            && !self.is_started_by_host()
+            && self.module.types.space(self.type_of(operand)).is_some_and(is_unwritable)
     }
 
     fn stated_segment(&mut self, pointer: Scalar) -> Slot {
@@ -159,6 +169,10 @@ impl Lowering<'_> {
                 ranges.as_chunks::<2>().0.iter().map(|pair| pair.map(|it| module.bits_of(it).unwrap_or(0) as u32));
             bounds.into_iter().any(|[low, high]| space.wrapping_sub(low) < high.wrapping_sub(low))
         };
+        // Only a target says which of its spaces overlap.
+        if !self.has_device_library() {
+            return Ok(false);
+        }
         let (origin, pointer) = (self.cast_space(operand), self.value(operand)?);
         if origin.is_some_and(|space| is_excluded(space.0)) {
             self.forbid(Ub::BrokenPromise);

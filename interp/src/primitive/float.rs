@@ -233,7 +233,10 @@ impl FloatFn {
             FloatFn::Cosh => libm::cosh(a),
             FloatFn::Tanh => libm::tanh(a),
             FloatFn::Asinh => libm::asinh(a),
-            FloatFn::Acosh => libm::acosh(a),
+            FloatFn::Acosh => {
+                // `libm` gives a number for some large negative ones.
+                if a < 1.0 { f64::NAN } else { libm::acosh(a) }
+            }
             FloatFn::Atanh => libm::atanh(a),
             FloatFn::Exp => libm::exp(a),
             FloatFn::Exp2 => libm::exp2(a),

@@ -84,6 +84,7 @@ pub enum Gap {
     Cluster,
     HelperLanes,
     NewState,
+    ClobberedByOthers,
 }
 
 impl Gap {
@@ -108,6 +109,7 @@ impl fmt::Display for Gap {
             Gap::FloatEnvironment => "float exceptions, or a rounding mode that is set at run time",
             Gap::UntracedIndex => "an index of a resource that may have been marked as non-uniform in another function",
             Gap::NewState => "the state that a local variable keeps between calls, since BEFORE has no such variable",
+            Gap::ClobberedByOthers => "`!amdgpu.noclobber` beside a fence or barrier",
             Gap::Cluster => "a cluster of several workgroups",
             Gap::HelperLanes => "the helper lanes of an AMDGPU pixel shader",
             Gap::Constructors => "the order of global constructors",

@@ -97,7 +97,7 @@ impl Object {
 }
 
 /// The promises about aliasing that an access is under, each a bit. It is undefined behaviour for two accesses of one
-/// invocation to overlap if one writes and one `excludes` a tag that the other `carries`. The relation is symmetric.
+/// invocation to overlap if one writes and the later `excludes` a tag that the earlier `carries`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Tags {
     pub carries: u64,

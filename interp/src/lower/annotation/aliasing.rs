@@ -1,4 +1,4 @@
-//! Promises about aliasing, as the [`Tags`] of accesses: `noalias` parameters, alias scopes, TBAA and invariant loads.
+//! Promises about aliasing, as the [`Tags`] of accesses: `noalias` parameters, alias scopes, TBAA, and loads of unwritten memory.
 
 use passproof_ir::{Func, InstData, Intrinsic, Module, Note, Op, Place, Value};
 
@@ -23,6 +23,8 @@ enum Tag {
     ApartFrom(Note),
     Type(Note),
     Invariant,
+    /// AMDGPU's `noclobber`: no store of the kernel has gone to its place yet.
+    Unclobbered,
     Store,
     /// It goes through this one of several SPIR-V variables that share a binding and are not `Aliased`.
     View(passproof_ir::Global),
@@ -119,7 +121,7 @@ impl Aliasing {
             }
             (Tag::Type(a), Tag::Type(b)) => a != b && !types_alias(module, a, b),
             (Tag::View(a), Tag::View(b)) => a != b,
-            (Tag::Invariant, Tag::Store) | (Tag::Store, Tag::Invariant) => true,
+            (Tag::Invariant | Tag::Unclobbered, Tag::Store) | (Tag::Store, Tag::Invariant) => true,
             _ => false,
         }
     }
@@ -135,7 +137,13 @@ impl Aliasing {
         if self.tags.is_empty() {
             return;
         }
-        let store = if self.tags.contains(&Tag::Invariant) { self.bit(Tag::Store).unwrap_or(0) } else { 0 };
+        // Tags follow one invocation, and behind a fence it may read what another has stored.
+        if self.tags.contains(&Tag::Unclobbered) && program.steps.iter().any(|step| matches!(step, Step::Fence { .. }))
+        {
+            program.gap.get_or_insert(Gap::ClobberedByOthers);
+        }
+        let watches_stores = self.tags.iter().any(|tag| matches!(tag, Tag::Invariant | Tag::Unclobbered));
+        let store = if watches_stores { self.bit(Tag::Store).unwrap_or(0) } else { 0 };
         let set = |holds: &dyn Fn(Tag) -> bool| {
             self.tags.iter().enumerate().fold(0, |bits, (index, &tag)| bits | u64::from(holds(tag)) << index)
         };
@@ -162,7 +170,8 @@ impl Aliasing {
             program.steps[step] =
                 Step::ForgetTags(set(&|tag| matches!(tag, Tag::InScopes(list) | Tag::ApartFrom(list) if shares(list))));
         }
-        program.tags = excluded.iter().fold(0, |all, bits| all | bits);
+        let excluding = (0..).zip(&excluded).fold(0, |all, (index, &bits)| all | u64::from(bits != 0) << index);
+        program.tags = excluded.iter().fold(excluding, |all, bits| all | bits);
     }
 }
 
@@ -259,6 +268,7 @@ impl Lowering<'_> {
                     })
             }
             "invariant.load" => is_access && !has_effects(),
+            "amdgpu.noclobber" => data.op == Op::Load && !has_effects(),
             "tbaa.struct" | "invariant.group" | "llvm.mem.parallel_loop_access" => false,
             _ => return false,
         };
@@ -284,8 +294,12 @@ impl Lowering<'_> {
                 }
             }
         }
+        if self.role == Role::Before && data.op == Op::Load && self.is_cast_to_unwritable(pointer) {
+            carries |= self.tag(Tag::Invariant);
+        }
         if !data.notes.is_empty() {
-            let kinds: [(&str, TagOfNode); 4] = [
+            let kinds: [(&str, TagOfNode); 5] = [
+                ("amdgpu.noclobber", |_| Tag::Unclobbered),
                 ("alias.scope", Tag::InScopes),
                 ("noalias", Tag::ApartFrom),
                 ("tbaa", Tag::Type),

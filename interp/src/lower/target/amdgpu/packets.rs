@@ -12,7 +12,7 @@ use crate::lower::memory::Manner;
 use crate::lower::target::call::{Call, Decoded, listed};
 use crate::lower::{Lowering, Result};
 use crate::primitive::{Binary, Test};
-use crate::program::{Bulk, Preset, Scalar, Scope, Segment, Slot, Span, Stage, Step};
+use crate::program::{Bulk, Preset, Scalar, Scope, Segment, Slot, Span, Step};
 
 /// From code object version 5 on, the implicit arguments have this size and begin with the launch.
 const IMPLICIT_SIZE: u64 = 256;
@@ -55,12 +55,12 @@ struct Argument {
 impl Lowering<'_> {
     pub(super) fn packet(&mut self, packet: Packet, call: &Call) -> Decoded<Span> {
         listed(self.module.types.space(call.result))?;
-        let is_in_kernel =
-            self.code.program.launches.stage == Stage::Compute && self.tables.calls.current_callee().is_none();
         let size = match packet {
             Packet::Dispatch => 64,
             Packet::ImplicitArguments | Packet::Queue => IMPLICIT_SIZE,
-            Packet::KernelArguments if !is_in_kernel => return Ok(self.uniform(call.result, Preset::Bits(0))?),
+            Packet::KernelArguments if !self.is_in_kernel_entry() => {
+                return Ok(self.uniform(call.result, Preset::Bits(0))?);
+            }
             Packet::KernelArguments => {
                 let explicit = self.kernel_arguments(listed(self.tables.calls.current_func())?).1;
                 explicit.saturating_add(IMPLICIT_SIZE + 16) & !7
@@ -207,7 +207,10 @@ impl Lowering<'_> {
 
     fn store_launch(&mut self, packet: Packet, entry: Func, start: Scalar, axis: u8) -> Result<()> {
         let (size, count) = (self.dispatch_id(Preset::GroupSize(axis)), self.dispatch_id(Preset::GroupCount(axis)));
-        let remainder = self.remainder(entry, size, axis)?;
+        // LLVM takes it that there is a whole workgroup along each axis.
+        let (remainder, is_only) = (self.remainder(entry, size, axis)?, self.code.compare_with(Test::Eq, count, 1));
+        let none = self.code.constant(32, 0);
+        let remainder = self.code.select(is_only, none, remainder);
         let is_partial = self.code.compare_with(Test::Ne, remainder, 0);
         let partial = self.code.resize(false, is_partial, 32);
         let whole_groups = self.code.binary(Binary::Sub, count, partial);
