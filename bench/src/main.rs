@@ -1,6 +1,7 @@
 //! Times passproof and its peers side by side, by CPU time, and prints the ratios.
 
 mod measure;
+mod mutants;
 mod rows;
 mod strength;
 
@@ -60,6 +61,8 @@ pub struct Setup {
 enum Other {
     /// Plants a fault in each shader of a folder, and prints the share that `check` catches
     Strength(strength::Strength),
+    /// Fuzzes a sample of the passes' mutants, and prints those that are missed. Run it in the workspace, with cargo-mutants installed
+    Mutants(mutants::Mutants),
 }
 
 /// With its shader cache, lavapipe would compile nothing on a second run. It reads this process's environment.
@@ -70,8 +73,10 @@ fn main() -> Result<()> {
         Err(Command::new(env::current_exe()?).args(env::args_os().skip(1)).env(NO_SHADER_CACHE, "true").exec())?;
     }
     let setup = Setup::parse();
-    if let Some(Other::Strength(strength)) = &setup.other {
-        return strength.run();
+    match &setup.other {
+        Some(Other::Strength(strength)) => return strength.run(),
+        Some(Other::Mutants(mutants)) => return mutants.run(),
+        None => {}
     }
     let chosen = |name: &str| setup.names.is_empty() || setup.names.iter().any(|start| name.starts_with(start));
     let benchmarks: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| chosen(name)).collect();
