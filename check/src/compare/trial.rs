@@ -175,7 +175,7 @@ impl Trial {
         self.fair = Some(match () {
             _ if invents => 0,
             _ if is_exact => lanes,
-            _ if regroups_extreme_constant(&setting.pair.before) => 0,
+            _ if may_overflow_anyway(&setting.pair.before) => 0,
             _ => moderate_lanes(setting.pair, inputs, lanes),
         });
         // A rewrite may spend the flags that allowed it. Latitude that only AFTER has is no excuse.
@@ -389,8 +389,8 @@ fn only_atomics_regroup(program: &Program) -> bool {
     })
 }
 
-/// Whether a permitted rewrite may overflow although the input is moderate.
-fn regroups_extreme_constant(program: &Program) -> bool {
+/// Whether a permitted rewrite may overflow although the input is moderate: it has an extreme constant, or is one of halves.
+fn may_overflow_anyway(program: &Program) -> bool {
     let is_extreme = |&&(slot, preset): &&(Slot, Preset)| match (preset, program.width(slot)) {
         (Preset::Bits(bits), width @ (32 | 64)) => {
             let (size, limit) = (Format(width).value(bits as u64).abs(), Format(width).greatest().cbrt());
@@ -407,7 +407,7 @@ fn regroups_extreme_constant(program: &Program) -> bool {
             b,
             c,
             ..
-        } => latitude.intersects(Latitude::REWRITES) && [a, b, c].iter().any(|slot| extreme.contains(slot)),
+        } => latitude.intersects(Latitude::REWRITES) && (program.width(a) == 16 || [a, b, c].iter().any(|slot| extreme.contains(slot))),
         _ => false,
     })
 }

@@ -192,3 +192,11 @@ define float @by_reciprocal(float %a, float %b) {
   %quotient = fdiv arcp float %a, %b
   ret float %quotient
 }
+
+; Regrouped halves overflow on ordinary inputs.
+; check halves: fdiv fast half %x, 0xH6400 => fmul fast half %x, %x & fmul fast half %small, %x => fmul fast half %small, 0xH1400 -> tested
+define half @halves(half %x) {
+  %small = fdiv fast half %x, 0xH6400
+  %product = fmul fast half %small, %x
+  ret half %product
+}

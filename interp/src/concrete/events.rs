@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::run::{Marks, Run};
 use super::{Datum, Halt, Sight, Spot, Target, lanes_of, mix};
-use crate::interface::{Class, Key};
+use crate::interface::{Class, Key, Varying};
 use crate::primitive::{Format, Word};
 use crate::program::{Event, Opaque, Operand, Scope};
 
@@ -124,8 +124,10 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             .value
             .object
             .and_then(|object| self.program.objects.get(self.bits[object.index()][lane].low() as usize));
+        // A stage's input cannot change, and whether it is read in place depends on its type.
+        let may_change = |port| !matches!(self.job.interface[port].key, Key::Input(Varying::Location { .. }));
         object.is_some_and(|object| {
-            object.scope != Scope::Local && (self.program.rules.strict_volatile || object.port.is_some())
+            object.scope != Scope::Local && (self.program.rules.strict_volatile || object.port.is_some_and(may_change))
         })
     }
 
