@@ -222,3 +222,47 @@ define amdgpu_kernel void @f(i32 %index, ptr addrspace(1) %out) {
   store i32 %value, ptr addrspace(1) %out
   ret void
 }
+
+;; proved: stores change places where they lie apart, and one that is overwritten may hold anything
+define void @src(ptr noalias %p, i32 %a, i1 %b) {
+  %q = getelementptr i8, ptr %p, i64 4
+  store i32 7, ptr %p
+  store i1 %b, ptr %q
+  store i32 %a, ptr %p
+  ret void
+}
+define void @tgt(ptr noalias %p, i32 %a, i1 %b) {
+  %q = getelementptr i8, ptr %p, i64 4
+  store i32 8, ptr %p
+  store i32 %a, ptr %p
+  store i1 %b, ptr %q
+  ret void
+}
+
+;; differs: but not where they may meet
+define void @src(ptr noalias %p, i32 noundef %i) {
+  %q = getelementptr i32, ptr %p, i32 %i
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  ret void
+}
+define void @tgt(ptr noalias %p, i32 noundef %i) {
+  %q = getelementptr i32, ptr %p, i32 %i
+  store i32 2, ptr %q
+  store i32 1, ptr %p
+  ret void
+}
+
+;; proved: two stores of one value may change places even so
+define void @src(ptr noalias %p, i32 noundef %i) {
+  %q = getelementptr i32, ptr %p, i32 %i
+  store i32 1, ptr %p
+  store i32 1, ptr %q
+  ret void
+}
+define void @tgt(ptr noalias %p, i32 noundef %i) {
+  %q = getelementptr i32, ptr %p, i32 %i
+  store i32 1, ptr %q
+  store i32 1, ptr %p
+  ret void
+}

@@ -62,19 +62,13 @@ pub fn read(terms: &mut Terms, traits: Traits, mut log: Term, place: Place, widt
     for _ in 0..MAX_LOOK_BACK {
         let Some((earlier, written, datum)) = last_write(terms, log) else { break };
         let length = terms.width(datum.bits);
-        let apart = match distance(terms, written.position, place.position) {
-            Some(low)
-                if written.object == place.object && (0..=i128::from(length) - i128::from(width)).contains(&low) =>
-            {
-                return datum.slice(terms, low as u32, width);
-            }
-            Some(low) => low >= length.into() || -low >= width.into(),
-            None => {
-                let (ours, theirs) = (terms.facts(place.position), terms.facts(written.position));
-                ours.max + u128::from(width) <= theirs.min || theirs.max + u128::from(length) <= ours.min
-            }
-        };
-        if !apart && terms.eq(written.object, place.object) != Term::FALSE {
+        if let Some(low) = distance(terms, written.position, place.position)
+            && written.object == place.object
+            && (0..=i128::from(length) - i128::from(width)).contains(&low)
+        {
+            return datum.slice(terms, low as u32, width);
+        }
+        if !are_apart(terms, (written, length), (place, width)) {
             break;
         }
         log = earlier;
@@ -88,6 +82,18 @@ pub fn read(terms: &mut Terms, traits: Traits, mut log: Term, place: Place, widt
         Field::Object if !traits.tracks_pointers => Term::NULL,
         _ => terms.build(Kind::Read { field, bits: width as u8 }, field.width(width), &[log, place]),
     })
+}
+
+/// Whether so many bits at one place plainly lie apart from so many at another.
+pub fn are_apart(terms: &mut Terms, (a, a_width): (Place, u32), (b, b_width): (Place, u32)) -> bool {
+    let by_position = match distance(terms, a.position, b.position) {
+        Some(low) => low >= a_width.into() || -low >= b_width.into(),
+        None => {
+            let (a, b) = (terms.facts(a.position), terms.facts(b.position));
+            b.max + u128::from(b_width) <= a.min || a.max + u128::from(a_width) <= b.min
+        }
+    };
+    by_position || terms.eq(a.object, b.object) == Term::FALSE
 }
 
 /// `to - from`, if that is a constant.

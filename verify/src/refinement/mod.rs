@@ -7,6 +7,7 @@ mod aliasing;
 mod coverage;
 mod hazards;
 mod values;
+mod writes;
 
 use passproof_interp::interface::Key;
 use passproof_interp::program::Program;

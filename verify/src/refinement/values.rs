@@ -15,7 +15,7 @@ use crate::world::Name;
 const MAX_COMPARED_PLACES: usize = 96;
 
 impl Refinement<'_> {
-    fn objects_agree(&self) -> bool {
+    pub(super) fn objects_agree(&self) -> bool {
         self.before.record.identities == self.after.record.identities
     }
 
@@ -144,8 +144,21 @@ impl Refinement<'_> {
         Ok(failures)
     }
 
-    /// Logs over the same contents can differ only where one of them was written.
     fn compare_logs(&mut self, objects: [usize; 2], logs: [Term; 2]) -> Result<Vec<Term>, Obstacle> {
+        // With free choices a model counts without a replay, so the goals must be exact.
+        if self.choices.role == Role::Free {
+            return self.compare_places(objects, logs);
+        }
+        let (mut failures, left) = self.pair_writes(logs)?;
+        for (when, logs) in left {
+            let more = self.compare_places(objects, logs)?;
+            failures.extend(more.into_iter().map(|failure| self.world.terms.and(when, failure)));
+        }
+        Ok(failures)
+    }
+
+    /// Logs over the same contents can differ only where one of them was written.
+    fn compare_places(&mut self, objects: [usize; 2], logs: [Term; 2]) -> Result<Vec<Term>, Obstacle> {
         let (terms, grain) = (&mut self.world.terms, self.expander.resolver.grain);
         let history = terms.cone_by(&logs, |log| match terms[log].kind {
             Kind::Write => &terms[log].args[..1],
