@@ -22,6 +22,9 @@ fn mutant() -> usize {
 }
 "#;
 
+/// The templates for proofs and the contracts lie beside the passes, and change no module.
+const NOT_A_PASS: [&str; 5] = ["templates.rs", "adversary.rs", "sketch.rs", "contract.rs", "rule.rs"];
+
 /// The pass that each folder belongs to. A mutant elsewhere shares its time among all of them.
 const OWNERS: [(&str, &str); 5] = [
     ("passes/src/data_scalarization", "dxil-data-scalarization"),
@@ -118,7 +121,10 @@ fn output(command: &mut Command) -> Result<String> {
 
 impl Mutants {
     pub fn run(&self) -> Result<()> {
-        let listed = output(Command::new("cargo").args(["mutants", "--list", "--json", "-p", "passproof-passes"]))?;
+        let excluded = NOT_A_PASS.into_iter().flat_map(|files| ["--exclude", files]);
+        let listed = output(
+            Command::new("cargo").args(["mutants", "--list", "--json", "-p", "passproof-passes"]).args(excluded),
+        )?;
         let mut all = Vec::from_iter(serde_json::from_str::<Vec<Value>>(&listed)?.iter().filter_map(Mutant::of));
         all.shuffle(&mut SmallRng::seed_from_u64(self.seed));
         for file in output(Command::new("git").arg("ls-files"))?.lines() {

@@ -407,7 +407,10 @@ fn may_overflow_anyway(program: &Program) -> bool {
             b,
             c,
             ..
-        } => latitude.intersects(Latitude::REWRITES) && (program.width(a) == 16 || [a, b, c].iter().any(|slot| extreme.contains(slot))),
+        } => {
+            latitude.intersects(Latitude::REWRITES)
+                && (program.width(a) == 16 || [a, b, c].iter().any(|slot| extreme.contains(slot)))
+        }
         _ => false,
     })
 }

@@ -147,7 +147,10 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                     Datum { unspecified: datum.unspecified | unread, ..if datum.poison { Datum::UNDEF } else { datum } }
                 };
                 // A run that follows no `undef` has lost track of a float, and that is no sign that its object has ended.
-                if datum.unspecified as u32 != u32::MAX || datum.bounds != [0; 2] || self.latitude && !self.job.tracking.undef {
+                if datum.unspecified as u32 != u32::MAX
+                    || datum.bounds != [0; 2]
+                    || self.latitude && !self.job.tracking.undef
+                {
                     sights.push((Spot::Behind { pointer: window.pointer, offset }, datum));
                 }
             }

@@ -4,7 +4,7 @@ use passproof_ir::{Dialect, Environment};
 use spirv::MemoryModel;
 
 use super::{Discrepancy, Linker, changed};
-use crate::lower::Result;
+use crate::lower::{Result, Unsupported};
 use crate::program::{AccessKind, Obligation, Semantics, Stage, Step, SyncScope, Uses};
 
 impl Linker<'_> {
@@ -30,6 +30,10 @@ impl Linker<'_> {
             let text = |[x, y, z]: [u32; 3]| format!("{x}×{y}×{z}");
             return changed("the size of the workgroup", text(before), text(after));
         }
+        let is_one_format = self.modules[0].dialect == self.modules[1].dialect;
+        if !is_one_format && (ours.stage, theirs.stage) == (Stage::Function, Stage::Compute) {
+            return Err(Unsupported::Interface("a function with no size of workgroup has become a shader".to_owned()));
+        }
         ours.uses |= theirs.uses;
         if (ours.stage, theirs.stage) == (Stage::Function, Stage::Fragment) {
             ours.stage = Stage::Fragment;
@@ -50,7 +54,6 @@ impl Linker<'_> {
             (ours.subgroups & !theirs.subgroups != 0, "a size of the subgroup"),
         ];
         // Each format has defaults of its own, which are no promises.
-        let is_one_format = self.modules[0].dialect == self.modules[1].dialect;
         if let Some(&(_, text)) = narrowed.iter().find(|(holds, _)| *holds && is_one_format) {
             self.note(Discrepancy::added(Obligation::Promise, text, "the entry"));
         }
