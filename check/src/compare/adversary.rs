@@ -30,7 +30,8 @@ fn census(program: &Program) -> ([u32; 16], u32) {
 fn gained(pair: &Pair) -> Latitude {
     let ((old, old_count), (new, new_count)) = (census(&pair.before), census(&pair.after));
     let is_gained = |&bit: &usize| {
-        new[bit] > old[bit] && (old[bit] == 0 || new_count - new[bit] < old_count - old[bit] || bit == HALF)
+        let fewer_lack_it = bit != ROUNDING && new_count - new[bit] < old_count - old[bit];
+        new[bit] > old[bit] && (old[bit] == 0 || fewer_lack_it || bit == HALF)
     };
     (0..16).filter(is_gained).map(|bit| Latitude::from_bits_retain(1 << bit)).collect::<Latitude>().freedoms()
         - Latitude::LIBRARY
@@ -38,6 +39,9 @@ fn gained(pair: &Pair) -> Latitude {
 
 /// A move has no step until it is marked as relaxed, so that may be gained although no step loses its precision.
 const HALF: usize = Latitude::HALF_PRECISION.bits().trailing_zeros() as usize;
+
+/// A shader rounds in one direction throughout, so no single step gains that freedom.
+const ROUNDING: usize = Latitude::ROUNDING.bits().trailing_zeros() as usize;
 
 /// A freedom to rewrite that only AFTER gives. It reaches the arithmetic of callers, so it is wrong even if no input shows that.
 pub(super) fn new_freedom(pair: &Pair) -> Option<Discrepancy> {
