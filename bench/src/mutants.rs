@@ -25,8 +25,9 @@ fn mutant() -> usize {
 /// The templates for proofs and the contracts lie beside the passes, and change no module.
 const NOT_A_PASS: [&str; 5] = ["templates.rs", "adversary.rs", "sketch.rs", "contract.rs", "rule.rs"];
 
-/// The pass that each folder belongs to. A mutant elsewhere shares its time among all of them.
-const OWNERS: [(&str, &str); 5] = [
+/// The passes that each folder belongs to. A mutant elsewhere shares its time among all of them.
+const OWNERS: [(&str, &str); 6] = [
+    ("passes/src/retype", "dxil-data-scalarization,spirv-legalize-zero-size-arrays"),
     ("passes/src/data_scalarization", "dxil-data-scalarization"),
     ("passes/src/ispc", "ispc-scalarize"),
     ("passes/src/precise", "hlsl-dxil-precise"),

@@ -459,5 +459,5 @@ pub(super) fn count(counts: &mut Vec<(Halt, u32)>, halt: Halt) {
 
 pub(super) fn arrangement(round: u32) -> Arrangement {
     use Arrangement::*;
-    [Apart, Overlapping, Tight, Roomy, Overlapping, Tight, Roomy][round as usize % 7]
+    [Apart, Overlapping, Tight, Roomy, Overlapping, Tight, Skewed][round as usize % 7]
 }

@@ -138,7 +138,9 @@ impl Trial {
     fn run_after(&mut self, setting: &Setting, job: Job, tracking: Tracking) -> bool {
         let (program, lanes) =
             (&setting.pair.after, self.before.finished | undefined_after_calls(job.program, &self.before, job.inputs));
-        let fuel = self.before.dispatched * setting.patience + 4 * program.origins.len() as u64 + 10_000;
+        // One copy of BEFORE's may have become a loop over all the bytes of a buffer.
+        let copied = if job.program.bulks.is_empty() { 0 } else { job.inputs.sizes.iter().flatten().sum() };
+        let fuel = (self.before.dispatched + copied) * setting.patience + 4 * program.origins.len() as u64 + 10_000;
         let job = Job {
             program,
             lanes,

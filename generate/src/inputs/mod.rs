@@ -27,6 +27,8 @@ pub enum Arrangement {
     Roomy,
     /// Pointers into each other's buffers and into globals.
     Overlapping,
+    /// Long buffers, and pointers with little alignment to spare.
+    Skewed,
     /// Short buffers, poorly aligned pointers and nulls.
     Tight,
 }
@@ -190,6 +192,11 @@ impl Filler<'_> {
         };
         let (target, step) = match self.plan.arrangement {
             Arrangement::Apart | Arrangement::Roomy => return Datum::pointer(Target::Port(own), 0),
+            Arrangement::Skewed => {
+                let offset = promised.align.bytes().max([1, 1, 4, 8][self.random.random_range(0..4)]);
+                let fits = promised.least_size + offset < size_of(own);
+                return Datum::pointer(Target::Port(own), if fits { offset } else { 0 });
+            }
             Arrangement::Overlapping => {
                 (self.choose(suits).unwrap_or(own), [4, 16, 16][self.random.random_range(0..3)])
             }

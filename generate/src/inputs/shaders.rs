@@ -23,8 +23,10 @@ const HELPER_LANE: usize = 6;
 impl Filler<'_> {
     /// The shape of an image, or the state of a sampler.
     pub(super) fn choose_resource(&mut self, port: PortId) {
-        let (data, is_usual) =
-            (&self.interface[port], matches!(self.plan.arrangement, Arrangement::Apart | Arrangement::Roomy));
+        let (data, is_usual) = (
+            &self.interface[port],
+            matches!(self.plan.arrangement, Arrangement::Apart | Arrangement::Roomy | Arrangement::Skewed),
+        );
         if data.is_sampler {
             let address = [Address::Repeat, Address::Mirror, Address::Clamp][self.random.random_range(0..3)];
             let sampler =
