@@ -401,20 +401,17 @@ fn may_overflow_anyway(program: &Program) -> bool {
         _ => false,
     };
     let extreme: FxHashSet<Slot> = program.presets.iter().filter(is_extreme).map(|&(slot, _)| slot).collect();
-    program.steps.iter().any(|step| match *step {
-        Step::Float {
-            op: FloatFn::Add | FloatFn::Sub | FloatFn::Mul | FloatFn::Div | FloatFn::Fma,
-            latitude,
-            a,
-            b,
-            c,
-            ..
-        } => {
-            latitude.intersects(Latitude::REWRITES)
-                && (program.width(a) == 16 || [a, b, c].iter().any(|slot| extreme.contains(slot)))
+    let (mut has_extreme, mut rewrites) = (false, false);
+    for step in &program.steps {
+        use FloatFn::{Add, Div, Fma, Mul, Sub};
+        if let Step::Float { op: Add | Sub | Mul | Div | Fma, latitude, a, b, c, .. } = *step {
+            let is_rewritable = latitude.intersects(Latitude::REWRITES);
+            has_extreme |=
+                is_rewritable && program.width(a) == 16 || [a, b, c].iter().any(|slot| extreme.contains(slot));
+            rewrites |= is_rewritable;
         }
-        _ => false,
-    })
+    }
+    has_extreme && rewrites
 }
 
 /// The lanes in which no float of the input is special, huge or tiny.

@@ -200,3 +200,12 @@ define half @halves(half %x) {
   %product = fmul fast half %small, %x
   ret half %product
 }
+
+; So does a huge number that comes from a strict operation.
+; check huge: fmul fast float %huge, %tiny => fmul fast float %huge, %factor & fmul fast float %partial, %factor => fmul fast float %partial, %tiny -> tested
+define float @huge(float %x, float %tiny, float %factor) {
+  %huge = fadd float %x, 0x47EFFFFFE0000000
+  %partial = fmul fast float %huge, %tiny
+  %whole = fmul fast float %partial, %factor
+  ret float %whole
+}

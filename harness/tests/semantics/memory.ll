@@ -229,3 +229,11 @@ define void @unread_flag(ptr %flag) {
   store atomic i32 1, ptr @unread seq_cst, align 4
   ret void
 }
+
+; check shrunk: @mode = internal global i8 0 => @mode = internal global i1 false & %mode = load i8, ptr @mode => %is_set = load i1, ptr @mode\n%mode = select i1 %is_set, i8 5, i8 0 & store i8 5, ptr @mode => store i1 true, ptr @mode -> tested
+@mode = internal global i8 0
+define i8 @shrunk() {
+  %mode = load i8, ptr @mode
+  store i8 5, ptr @mode
+  ret i8 %mode
+}

@@ -103,7 +103,11 @@ impl Linker<'_> {
             };
             leaves.iter().map(value).collect::<Option<Vec<_>>>()
         };
-        let in_place = || (ours[id].size == self.theirs[their_id].size).then(|| ours.leaves(id).to_vec());
+        // A byte that holds one of two values may become a boolean that says which.
+        let booleans = |leaves: &[Leaf]| leaves.iter().filter(|leaf| leaf.bits == 1).count();
+        let is_encoded = booleans(self.theirs.leaves(their_id)) > booleans(ours.leaves(id));
+        let in_place =
+            || (ours[id].size == self.theirs[their_id].size && !is_encoded).then(|| ours.leaves(id).to_vec());
         let starts_alike = || {
             let leaves = self.moved_leaves(id, their_id).or_else(in_place);
             let after = leaves.and_then(|leaves| first_values(&self.pair.after, their_id, &leaves));
