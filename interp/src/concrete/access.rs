@@ -219,9 +219,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let may_differ = old.value.open != new.open || !self.latitude && !new.open.is_zero();
             // So may its own poison stand for another value.
             let is_own = is_poison && !self.uniform[piece.value.bits.index()];
-            old.poison == is_poison
-                && !(may_differ || is_own)
-                && (is_poison || ((old.value.bits ^ new.bits) & !old.value.open & !new.open).is_zero())
+            old.poison == is_poison && !(may_differ || is_own) && (is_poison || old.value.bits == new.bits)
         })
     }
 
