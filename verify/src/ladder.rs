@@ -227,6 +227,8 @@ fn is_modelled_exactly(program: &Program) -> bool {
             && opaque.event == Some(Event::Required)
             && opaque.active_set.is_none()
     };
+    // Fences are events in the trace, although they may be merged.
+    let has_fences = program.steps.iter().any(|step| matches!(step, Step::Fence { object: None, .. }));
     let has_promises = program.tags != 0
         || program.gap.is_some()
         || program
@@ -236,6 +238,7 @@ fn is_modelled_exactly(program: &Program) -> bool {
     program.rules.has_poison
         && !program.launches.is_parallel()
         && !has_promises
+        && !has_fences
         && program.opaques.iter().all(|opaque| is_plain_call(opaque) && !program.has_memory())
         && !program.steps.iter().any(is_loose)
 }

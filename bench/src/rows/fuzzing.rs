@@ -25,7 +25,7 @@ pub fn against_pipeline(bench: &Bench, job: &str, used: &Usage, goal: f64) -> Re
 }
 
 pub fn passes(bench: &Bench) -> Result<Vec<Row>> {
-    let row = |pass| against_pipeline(bench, pass, &fuzz(bench, &["--pass", pass], 20_000, "1")?, 600.0);
+    let row = |pass| against_pipeline(bench, pass, &fuzz(bench, &["--pass", pass], 20_000, "1")?, 400.0);
     LLVM_PASSES.into_iter().chain([SPIRV_PASS]).map(row).collect()
 }
 

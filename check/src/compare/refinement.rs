@@ -147,7 +147,13 @@ impl Outcomes<'_> {
     }
 
     /// Two values of `bits` bits in one lane.
-    pub fn values(&self, before: Datum, after: Datum, bits: u8, lane: usize) -> Values {
+    pub fn values(&self, before: Datum, mut after: Datum, bits: u8, lane: usize) -> Values {
+        // An offset from null may become the same address made from an integer, which can only reach more.
+        if let (Some(concrete::Target::Null), Some(concrete::Target::Port(port))) = (before.target, after.target)
+            && self.pair.interface[port].key == Key::DeviceMemory
+        {
+            after.target = before.target;
+        }
         let is_open_by_right = self.plain.is_none() && self.before.damaged >> lane & 1 == 0;
         Values {
             before,

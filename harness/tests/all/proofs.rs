@@ -50,7 +50,7 @@ fn each_pair_gets_the_verdict_that_it_states() {
                 Proof::Bounded(Bound::Rounds(_)) => &["bounded"],
                 Proof::Bounded(Bound::FirstCall) => &["unproved"],
                 _ if matches!(comparison.outcome, Outcome::Differs(_)) => &["differs", "unproved"],
-                _ => &["unproved"],
+                _ => &["unproved", "no-finding"],
             };
             if !verdicts.iter().any(|verdict| title.starts_with(verdict)) {
                 wrong.push(format!("{title}: {} ({proof:?})", verdicts[0]));

@@ -266,3 +266,14 @@ define void @tgt(ptr noalias %p, i32 noundef %i) {
   store i32 1, ptr %p
   ret void
 }
+
+;; no-finding: two fences in a row are one
+define void @src() {
+  fence seq_cst
+  fence seq_cst
+  ret void
+}
+define void @tgt() {
+  fence seq_cst
+  ret void
+}

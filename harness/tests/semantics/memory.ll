@@ -237,3 +237,10 @@ define i8 @shrunk() {
   store i8 5, ptr @mode
   ret i8 %mode
 }
+
+; check past_null: ret ptr addrspace(3) %past_null => ret ptr addrspace(3) inttoptr (i64 50 to ptr addrspace(3)) -> tested
+; check past_null: ret ptr addrspace(3) %past_null => ret ptr addrspace(3) inttoptr (i64 51 to ptr addrspace(3)) -> differs: a wrong value
+define ptr addrspace(3) @past_null() {
+  %past_null = getelementptr i8, ptr addrspace(3) null, i64 50
+  ret ptr addrspace(3) %past_null
+}
