@@ -22,6 +22,8 @@ pub struct Values {
     pub bits: u8,
     /// Whether a value that BEFORE leaves wholly open is `undef` as written, and not a result that we lost track of.
     pub is_open_by_right: bool,
+    /// Whether BEFORE's value may come from a library function, whose model does not know where it is undefined.
+    pub may_be_made_up: bool,
     /// Whether BEFORE may regroup arithmetic.
     pub may_regroup: bool,
 }
@@ -51,7 +53,7 @@ impl Values {
         if after.poison {
             // Regrouping may overflow where BEFORE does not, and so make poison of a flag that both have.
             let may_overflow = self.may_regroup && self.plain.is_none() && before.bounds != [0; 2];
-            return if may_overflow { Agreement::Undecided } else { Agreement::Different };
+            return if may_overflow || self.may_be_made_up { Agreement::Undecided } else { Agreement::Different };
         }
         let (mut worst, mut rest) = (Agreement::Decided, u128::mask(bits));
         for place in old.bounds(before) {

@@ -161,6 +161,10 @@ impl Outcomes<'_> {
             plain: None,
             bits,
             is_open_by_right,
+            may_be_made_up: after.poison
+                && self.plain.is_some()
+                && before.unspecified != 0
+                && self.pair.before.opaques.iter().any(|call| call.made_up && call.callee.is_some()),
             may_regroup: self.latitude.intersects(Latitude::REWRITES),
         }
     }

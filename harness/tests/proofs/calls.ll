@@ -173,3 +173,59 @@ define i16 @tgt() {
   call void @log(i16 5)
   ret i16 6
 }
+
+;; proved: a result in memory is aligned for its type
+define void @src(ptr sret({ i32, i32 }) %result) {
+  store i8 0, ptr %result
+  ret void
+}
+define void @tgt(ptr sret({ i32, i32 }) %result) {
+  store i8 0, ptr %result, align 4
+  ret void
+}
+
+;; no-finding: C leaves the magnitude of the least integer undefined
+declare i32 @abs(i32) nounwind willreturn memory(none)
+define i32 @src(i32 %x) {
+  %magnitude = call i32 @abs(i32 %x)
+  ret i32 %magnitude
+}
+define i32 @tgt(i32 %x) {
+  %magnitude = call i32 @llvm.abs.i32(i32 %x, i1 true)
+  ret i32 %magnitude
+}
+
+;; no-finding: a call of the built-in `new` may go with its `delete`
+declare ptr @_Znwm(i64) nobuiltin
+declare void @_ZdlPv(ptr) nobuiltin
+define void @src() {
+  %object = call ptr @_Znwm(i64 4) builtin
+  call void @_ZdlPv(ptr %object) builtin
+  ret void
+}
+define void @tgt() {
+  ret void
+}
+
+;; no-finding: an allocator says how much it returns
+declare ptr @allocate(i64) allocsize(0)
+define ptr @src() {
+  %object = call ptr @allocate(i64 1000)
+  ret ptr %object
+}
+define ptr @tgt() {
+  %object = call dereferenceable_or_null(1000) ptr @allocate(i64 1000)
+  ret ptr %object
+}
+
+;; no-finding: an argument may be returned with other lanes
+declare <4 x i8> @same_bits(<2 x i16> returned)
+define <4 x i8> @src(<2 x i16> %x) {
+  %bytes = call <4 x i8> @same_bits(<2 x i16> %x)
+  ret <4 x i8> %bytes
+}
+define <4 x i8> @tgt(<2 x i16> %x) {
+  %unused = call <4 x i8> @same_bits(<2 x i16> %x)
+  %bytes = bitcast <2 x i16> %x to <4 x i8>
+  ret <4 x i8> %bytes
+}

@@ -163,6 +163,9 @@ impl Lowering<'_> {
                 self.with_attributes(function.notes, place, value)
             };
             value = self.narrowed_by(param.notes, param.ty, value);
+            if self.tables.calls.current_callee().is_none() {
+                self.assume_referent(func, index as u32, value);
+            }
             if module.types.space(param.ty).is_some() && value.len() == 1 {
                 let pointer = self.code.scalar(value, 0);
                 let size = self.object_size(pointer);

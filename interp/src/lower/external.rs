@@ -78,7 +78,9 @@ impl Lowering<'_> {
         let mut contents = call.operands.iter().map(|&operand| module.types.contents(self.type_of(operand)));
         let first = contents.clone().next().unwrap_or(Contents::empty());
         let is_known = has_known_meaning(name, first, contents.any(|it| it.contains(Contents::POINTER)))
-            && (intrinsic.is_some() || says(Place::Function, "nobuiltin").is_none());
+            && (intrinsic.is_some()
+                || says(Place::Function, "nobuiltin").is_none()
+                || says(Place::Function, "builtin").is_some());
         let is_trap = matches!(intrinsic, Some("trap" | "ubsantrap"));
         let made_up = is_known && !is_trap || self.has_target_meaning(name) || is_mistyped;
         if let (true, "free", &[pointer]) = (is_known, name, call.operands)
@@ -147,6 +149,9 @@ impl Lowering<'_> {
             opaque.event = Some(crate::program::Event::Optional);
         }
         let returned = (0..args.len()).find(|&index| says(Place::Param(index as u32), "returned").is_some());
+        if returned.is_some_and(|index| args[index].len() != module.types.leaf_count(ty) as usize) {
+            return unsupported("a `returned` argument with other lanes than the result");
+        }
         let gives_pointer =
             module.types.contents(ty).contains(Contents::POINTER) && !name.starts_with("dx.") && returned.is_none();
         let result = if !gives_pointer {
@@ -154,7 +159,7 @@ impl Lowering<'_> {
         } else if marks_invariant {
             self.emit_opaque(&full_name, opaque, &operands, &[]);
             self.uniform(ty, crate::program::Preset::Bits(0))?
-        } else if made_up || says(Place::Return, "noalias").is_some() {
+        } else if made_up || says(Place::Return, "noalias").or(says(Place::Function, "allocsize")).is_some() {
             return unsupported(format!("the pointer that @{name} returns"));
         } else {
             let (port, _) = self.buffer(Key::Returned, 0, BUFFER_SIZE, 64)?;

@@ -142,6 +142,21 @@ impl Lowering<'_> {
         Ok(params)
     }
 
+    /// An `sret` or `byref` argument points to a whole value of its type, and LLVM takes the first to be aligned for that.
+    pub(super) fn assume_referent(&mut self, func: Func, param: u32, value: Span) {
+        let module = self.module;
+        for (attribute, _) in module.notes.attributes(module[func].notes, Place::Param(param)) {
+            if let (super::Role::Before, Attribute::OtherTyped(name, ty)) = (self.role, attribute)
+                && let name @ ("sret" | "byref") = &module.symbols[name]
+            {
+                self.assume_attribute(Attribute::Dereferenceable(module.types.size(ty)), value);
+                if name == "sret" && self.stated_align(module[func].notes, param) == Align::ONE {
+                    self.assume_attribute(Attribute::Align(module.types.align(ty)), value);
+                }
+            }
+        }
+    }
+
     /// Says what inputs suit a parameter, and makes a buffer for each pointer in it.
     fn describe_argument(&mut self, func: Func, param: u32, port: PortId, ty: Type) -> Result<()> {
         let (module, is_logical) = (self.module, self.rules.logical_pointers);
