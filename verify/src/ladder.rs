@@ -222,7 +222,8 @@ impl<C> Ladder<'_, C> {
 fn is_modelled_exactly(program: &Program) -> bool {
     let is_loose = |step: &Step| matches!(step, Step::Float { latitude, .. } | Step::Convert { latitude, .. } if !(*latitude - Latitude::FINITE).is_empty());
     let is_plain_call = |opaque: &Opaque| {
-        opaque.callee.is_some()
+        // Of two calls that only write, one may go.
+        opaque.callee.is_some_and(|callee| callee.hidden != passproof_ir::Access::WRITE)
             && !opaque.made_up
             && opaque.event == Some(Event::Required)
             && opaque.active_set.is_none()
@@ -239,6 +240,7 @@ fn is_modelled_exactly(program: &Program) -> bool {
         && !program.launches.is_parallel()
         && !has_promises
         && !has_fences
+        && !program.pointers_in_memory
         && program.opaques.iter().all(|opaque| is_plain_call(opaque) && !program.has_memory())
         && !program.steps.iter().any(is_loose)
 }

@@ -229,3 +229,15 @@ define <4 x i8> @tgt(<2 x i16> %x) {
   %bytes = bitcast <2 x i16> %x to <4 x i8>
   ret <4 x i8> %bytes
 }
+
+;; no-finding: a call that only writes is repeated for nothing
+declare void @overwrite() memory(write)
+define void @src() {
+  call void @overwrite()
+  call void @overwrite()
+  ret void
+}
+define void @tgt() {
+  call void @overwrite()
+  ret void
+}

@@ -277,3 +277,33 @@ define void @tgt() {
   fence seq_cst
   ret void
 }
+
+;; no-finding: nothing writes what is marked as invariant
+define i8 @src(ptr %p, ptr %q) {
+  store i8 1, ptr %p
+  %mark = call ptr @llvm.invariant.start.p0(i64 1, ptr %p)
+  store i8 0, ptr %q
+  %byte = load i8, ptr %p
+  ret i8 %byte
+}
+define i8 @tgt(ptr %p, ptr %q) {
+  store i8 1, ptr %p
+  %mark = call ptr @llvm.invariant.start.p0(i64 1, ptr %p)
+  store i8 0, ptr %q
+  ret i8 1
+}
+
+;; no-finding: a choice between constants becomes a table of pointers
+@yes = private unnamed_addr constant [2 x i8] c"y\00"
+@no = private unnamed_addr constant [2 x i8] c"n\00"
+@table = private unnamed_addr constant [2 x ptr] [ptr @no, ptr @yes]
+define ptr @src(i1 noundef %c) {
+  %chosen = select i1 %c, ptr @yes, ptr @no
+  ret ptr %chosen
+}
+define ptr @tgt(i1 noundef %c) {
+  %index = zext i1 %c to i64
+  %entry = getelementptr ptr, ptr @table, i64 %index
+  %chosen = load ptr, ptr %entry
+  ret ptr %chosen
+}

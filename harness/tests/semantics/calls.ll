@@ -105,3 +105,26 @@ next:
 }
 
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+
+; A callee that fills a local copy writes no more of the place that the copy goes to.
+; check call_slot: @fill_slot(ptr %slot) => @fill_slot(ptr %filled) & store i32 %copied, ptr %filled => -> tested
+declare void @fill_slot(ptr writeonly captures(none)) nounwind willreturn memory(argmem: write)
+define void @call_slot(ptr noalias writable dereferenceable(4) %filled) {
+  %slot = alloca i32
+  call void @fill_slot(ptr %slot)
+  %copied = load i32, ptr %slot
+  store i32 %copied, ptr %filled
+  ret void
+}
+
+; check kept_to_read: ret i32 %still_one => ret i32 1 -> tested
+declare void @keep_to_read(ptr captures(address, read_provenance))
+declare void @later()
+define i32 @kept_to_read() {
+  %kept_word = alloca i32
+  call void @keep_to_read(ptr %kept_word)
+  store i32 1, ptr %kept_word
+  call void @later()
+  %still_one = load i32, ptr %kept_word
+  ret i32 %still_one
+}

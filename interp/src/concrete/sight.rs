@@ -56,7 +56,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 continue;
             }
             let is_kept = operand.captures.intersects(Captures::PROVENANCE) && opaque.is_ordered();
-            if is_kept && !self.is_reachable(object) && !self.memory.captured[lane].contains(&(object as u32)) {
+            // What is kept only for reading is left out, since later calls write all that is on the list.
+            let may_write_later = is_kept && operand.captures.contains(Captures::PROVENANCE);
+            if may_write_later && !self.is_reachable(object) && !self.memory.captured[lane].contains(&(object as u32)) {
                 self.memory.captured[lane].push(object as u32);
             }
             // Where it is only read, a compiler may pass the original in place of a copy.
@@ -168,13 +170,22 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     pub fn clobber_through(&mut self, windows: &[Window], lane: usize, key: u64, unknown: bool) {
         for &window in windows.iter().filter(|window| window.access.contains(Access::WRITE)) {
             let (place, key) = (self.memory.places[window.object], mix(key, window.pointer.min(FIRST_CAPTURED).into()));
-            let is_retyped =
-                self.program.objects[window.object].port.is_some_and(|port| self.job.interface[port].retyped);
+            let port = self.program.objects[window.object].port.map(|port| &self.job.interface[port]);
+            let is_retyped = port.is_some_and(|port| port.retyped);
+            // A compiler may pass such an argument in place of a local copy, which the callee cannot have overrun.
+            let room = port.filter(|port| port.exclusive && port.least_size > 0).map(|port| port.least_size);
             // With several invocations, writes to shared memory would be races.
             if place.read_only || is_retyped || !place.is_private() && self.races.is_watching() {
                 continue;
             }
-            for (offset, leaf) in self.words_of(window, lane) {
+            for (offset, mut leaf) in self.words_of(window, lane) {
+                if let Some(room) = room {
+                    let Some(left @ 1..) = u64::try_from(offset).ok().and_then(|offset| room.checked_sub(offset))
+                    else {
+                        continue;
+                    };
+                    leaf.bits = leaf.bits.min(8 * left.min(4) as u8);
+                }
                 let is_due = key >> 62 != 0 || unknown || self.initialized(window, offset) != 0;
                 if is_due && self.memory.tag(lane, leaf.bit_offset) == 0 {
                     let value = Partial { bits: mix(key, offset as u64) & 7, open: if unknown { u64::MAX } else { 0 } };

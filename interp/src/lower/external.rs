@@ -99,6 +99,7 @@ impl Lowering<'_> {
         // These only mark where memory stays as it is, so they see it, and the pointer that pairs them means nothing.
         let marks_invariant = name.starts_with("llvm.invariant.");
         if marks_invariant {
+            self.interface.has_unchecked_aliasing = true;
             conduct.params.iter_mut().for_each(|param| param.access &= Access::READ);
         }
         let args: Values = (0..)
@@ -159,7 +160,10 @@ impl Lowering<'_> {
         } else if marks_invariant {
             self.emit_opaque(&full_name, opaque, &operands, &[]);
             self.uniform(ty, crate::program::Preset::Bits(0))?
-        } else if made_up || says(Place::Return, "noalias").or(says(Place::Function, "allocsize")).is_some() {
+        } else if made_up
+            || says(Place::Return, "noalias").is_some()
+            || ["allocsize", "allockind"].into_iter().any(|name| says(Place::Function, name).is_some())
+        {
             return unsupported(format!("the pointer that @{name} returns"));
         } else {
             let (port, _) = self.buffer(Key::Returned, 0, BUFFER_SIZE, 64)?;
