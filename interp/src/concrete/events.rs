@@ -72,7 +72,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 key = mix(key, u64::from(self.progress.invocation) << 32 | u64::from(place));
             } else {
                 let behind = sights.iter().filter(|(spot, _)| matches!(spot, Spot::Behind { offset: 0.., .. }));
-                for &datum in data.iter().chain(behind.map(|(_, datum)| datum)) {
+                // What it writes through a pointer that it does not look at cannot depend on where that points.
+                let is_input =
+                    |(operand, _): &(&Operand, _)| operand.pointee != Access::WRITE || !operand.captures.is_empty();
+                let inputs = operands.iter().zip(&data).filter(is_input).map(|(_, datum)| datum);
+                for &datum in inputs.chain(behind.map(|(_, datum)| datum)) {
                     (poison, open) = (poison || datum.poison, open || datum.unspecified != 0);
                     key = mix(key, digest(datum));
                 }
