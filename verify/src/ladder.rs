@@ -199,6 +199,8 @@ impl<C> Ladder<'_, C> {
         let concern = obligations.concern(&attempt.world, &model);
         let is_exact = [self.problem.before.program, self.problem.after.program].into_iter().all(is_modelled_exactly)
             && !self.problem.must_not_alias
+            // A module's own objects are numbered as they escape, and a table of pointers lets them all escape at once.
+            && (!self.problem.after.program.pointers_in_memory || attempt.after.identities.is_empty())
             && !self.problem.pair.interface.ports.iter().any(|port| port.only_default_is_sure);
         if !is_exact {
             return Err(Obstacle::Unconfirmed(concern));
@@ -240,7 +242,6 @@ fn is_modelled_exactly(program: &Program) -> bool {
         && !program.launches.is_parallel()
         && !has_promises
         && !has_fences
-        && !program.pointers_in_memory
         && program.opaques.iter().all(|opaque| is_plain_call(opaque) && !program.has_memory())
         && !program.steps.iter().any(is_loose)
 }

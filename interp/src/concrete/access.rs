@@ -216,10 +216,16 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let (old, new) = (self.memory.read::<W>(lane, bit, piece.bits), self.partial(piece.value.bits, lane));
             let is_poison = self.marks[piece.value.bits.index()].poison >> lane & 1 == 1;
             // Each invocation may have another `undef`. What only latitude leaves open comes out alike in all that compute it alike.
-            let may_differ = old.value.open != new.open || !self.latitude && !new.open.is_zero();
+            let (open, unequal) = (old.value.open | new.open, old.value.bits ^ new.bits);
+            let may_differ = match (self.latitude, self.job.tracking.undef) {
+                (false, _) => !open.is_zero() || !unequal.is_zero() && !is_poison,
+                (true, true) => old.value.open != new.open || !unequal.is_zero() && !is_poison,
+                // This is AFTER, which races only if the values surely differ.
+                (true, false) => !(unequal & !open).is_zero() && !is_poison,
+            };
             // So may its own poison stand for another value.
             let is_own = is_poison && !self.uniform[piece.value.bits.index()];
-            old.poison == is_poison && !(may_differ || is_own) && (is_poison || old.value.bits == new.bits)
+            old.poison == is_poison && !may_differ && !is_own
         })
     }
 
