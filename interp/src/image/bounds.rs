@@ -43,7 +43,8 @@ impl Texture<'_> {
     /// The range of each channel, for operands in these ranges. `None` if they are too wide to tell.
     pub fn bounds(&self, query: Query<Range>) -> Option<[Range; 4]> {
         let is_too_steep = query.gradients.as_flattened().iter().any(|&change| magnitude(change) > GREATEST_GRADIENT);
-        if magnitude(query.layer) > GREATEST_LAYER || is_too_steep {
+        let has_nan = query.gradients.as_flattened().as_flattened().iter().any(|end| end.is_nan());
+        if magnitude(query.layer) > GREATEST_LAYER || is_too_steep || has_nan {
             return None;
         }
         let (lod, last) = (self.lod_range(&query), f64::from(self.shape.levels - 1));
