@@ -157,6 +157,7 @@ features! {
     CLIP_DISTANCES "clip-distances" "clip distances",
     FRAGMENT_STORES "fragment-stores" "atomic updates of buffers and images by fragment shaders",
     MIXED_FLOAT_FLAGS "mixed-float-flags" "fast-math flags that differ from one operation to the next",
+    PADDED_STRIDES "padded-strides" "arrays in buffers whose elements lie further apart than they must",
 }
 
 /// Reads names with commas between them.

@@ -10,7 +10,7 @@ use passproof_passes::Pass;
 use passproof_record::{Record, Standing};
 use rayon::prelude::*;
 
-use crate::campaign::{Campaign, Checkpoint, Context, Plan};
+use crate::campaign::{Campaign, Checkpoint, Context, Plan, passes_of};
 use crate::error::{Error, Result};
 use crate::interrupt;
 use crate::known::replay_known;
@@ -25,14 +25,17 @@ pub const GRACE: Duration = Duration::from_secs(10);
 pub fn plans(plan: Plan) -> Result<Vec<Plan>> {
     let plan = plan.checked()?;
     let mut plans = vec![plan.clone()];
-    if plan.subject.is_none() {
-        let passes = Pass::ALL.iter().filter(|pass| plan.format.is_none_or(|format| format == format_of(pass)));
-        let single = |pass: &Pass| Plan {
-            subject: Some(Subject::Passes(vec![*pass])),
-            format: Some(format_of(pass)),
+    if plan.shares_modules {
+        let formats =
+            [Format::Llvm, Format::Spirv].into_iter().filter(|&it| plan.format.is_none_or(|format| format == it));
+        plans = formats.map(|format| Plan { format: Some(format), ..plan.clone() }).collect();
+    } else if plan.subject.is_none() {
+        let single = |pass: Pass| Plan {
+            subject: Some(Subject::Passes(vec![pass])),
+            format: Some(format_of(&pass)),
             ..plan.clone()
         };
-        plans.splice(..0, passes.map(single));
+        plans.splice(..0, passes_of(plan.format).map(single));
     }
     let count = plans.len() as u64;
     for (index, part) in (0..).zip(&mut plans) {
@@ -40,7 +43,10 @@ pub fn plans(plan: Plan) -> Result<Vec<Plan>> {
         let format = part.format.unwrap_or(Format::Llvm);
         let usable = |module: &&Module| {
             Format::of(module.dialect) == format
-                && part.subject.as_ref().is_some_and(|subject| subject.try_on_module(module).is_ok())
+                && match &part.subject {
+                    Some(subject) => subject.try_on_module(module).is_ok(),
+                    None => part.shares_modules && passes_of(part.format).all(|pass| pass.accepts(module.dialect)),
+                }
         };
         part.corpus = plan.corpus.iter().filter(usable).cloned().collect();
     }

@@ -144,6 +144,8 @@ pub struct Judge {
     settings: Settings,
     checker: Checker,
     contracts: Contracts,
+    /// Whether a module that built-in passes leave exactly as it was is not run.
+    skips_unchanged: bool,
 }
 
 impl Judge {
@@ -151,7 +153,12 @@ impl Judge {
         let checker = Checker::new(settings.compare.clone());
         #[cfg(feature = "prove")]
         let checker = checker.proving(settings.proof.clone());
-        Judge { checker, contracts: Contracts::new(&settings.compare), settings }
+        Judge { checker, contracts: Contracts::new(&settings.compare), settings, skips_unchanged: false }
+    }
+
+    /// The same judge for a search, which only wants to know whether the subject is at fault.
+    pub fn searching(self) -> Judge {
+        Judge { skips_unchanged: true, ..self }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -167,7 +174,7 @@ impl Judge {
         match panic::catch(|| self.try_stages(subject, before, seed, &mut judgement)) {
             Ok(result) => result?,
             Err(panic) => {
-                *self = Judge::new(self.settings.clone());
+                *self = Judge { skips_unchanged: self.skips_unchanged, ..Judge::new(self.settings.clone()) };
                 (judgement.after, judgement.compared) = (None, false);
                 let place = format!("{}:{}", panic.file, panic.line);
                 judgement.end_with(Trouble::NoVerdict(NoVerdict::new(Unjudged::OwnFault, &place, panic)));
@@ -217,6 +224,7 @@ impl Judge {
             return Ok(());
         }
         let (mut retargeted, mut broken_contract, mut undecided) = (None, None, Vec::new());
+        let mut untouched = 0;
         for stage in 0..subject.stages() {
             let previous = judgement.after.take();
             let input = previous.as_ref().unwrap_or(before);
@@ -224,6 +232,12 @@ impl Judge {
             judgement.log = applied.log;
             judgement.outcome = joined(judgement.outcome.take(), applied.outcome);
             let trouble = match applied.made {
+                Made::Module(output)
+                    if self.skips_unchanged && judgement.outcome.is_some() && output.module == input.module =>
+                {
+                    (judgement.after, untouched) = (Some(output), untouched + 1);
+                    None
+                }
                 Made::Module(output) => self.problem_in(judgement.after.insert(output), subject)?,
                 Made::Malformed(malformed) => {
                     let trouble = self.on_malformed(&malformed, malformed.format(input.format()), subject)?;
@@ -247,7 +261,10 @@ impl Judge {
                 }
             }
         }
-        if let Some(after) = judgement.after.take() {
+        if untouched == subject.stages() {
+            judgement.rulings.push(Ruling::on_module(Conclusion::Proved { note: Some("it is unchanged".to_owned()) }));
+            judgement.compared = true;
+        } else if let Some(after) = judgement.after.take() {
             judgement.enter(self.checker.check(retargeted.as_ref().unwrap_or(&before.module), &after.module, seed));
             (judgement.after, judgement.compared) = (Some(after), true);
         }

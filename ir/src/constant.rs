@@ -44,7 +44,7 @@ pub enum ConstKind {
 }
 
 /// One constant. Only SPIR-V gives constants names and notes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ConstData {
     pub ty: Type,
     pub kind: ConstKind,
@@ -59,6 +59,13 @@ pub struct Consts {
     data: PrimaryMap<Const, ConstData>,
     operands: Pool<Value>,
     interned: HashTable<(u64, Const)>,
+}
+
+impl PartialEq for Consts {
+    fn eq(&self, other: &Consts) -> bool {
+        let Consts { data, operands, interned: _ } = self;
+        (data, operands) == (&other.data, &other.operands)
+    }
 }
 
 impl Consts {

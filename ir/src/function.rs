@@ -9,7 +9,7 @@ use crate::pool::Pool;
 use crate::{Align, Block, Flags, Inst, Linkage, List, Note, Op, Ordering, Symbol, Type, Value};
 
 /// All that is known of an instruction but its operands and its place.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InstData {
     pub op: Op,
     pub flags: Flags,
@@ -58,7 +58,7 @@ impl InstData {
 }
 
 /// An instruction and where it stands. `block` is absent once it is removed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Node {
     data: InstData,
     operands: List<Value>,
@@ -68,7 +68,7 @@ struct Node {
 }
 
 /// A basic block. [`Function::insts`] gives its instructions.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct BlockData {
     pub name: Symbol,
     first: PackedOption<Inst>,
@@ -76,7 +76,7 @@ pub struct BlockData {
 }
 
 /// A parameter of a function. As an operand it is a [`Value::Param`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Param {
     pub ty: Type,
     pub name: Symbol,
@@ -85,7 +85,7 @@ pub struct Param {
 }
 
 /// A body that the reader did not understand, kept so that it can be written again.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Unread {
     /// What was outside our subset, in words for the user.
     pub reason: Symbol,
@@ -94,7 +94,7 @@ pub struct Unread {
 }
 
 /// A function's signature, and its body if it has one. Indexing it by a handle gives a block or an instruction.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     pub name: Symbol,
     /// The function type.

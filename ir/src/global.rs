@@ -25,7 +25,7 @@ impl Linkage {
 }
 
 /// A global variable. As an operand it stands for its address.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GlobalData {
     pub name: Symbol,
     /// The type of the contents.

@@ -13,7 +13,9 @@ use crate::{
 };
 
 /// One LLVM or SPIR-V module. Indexing it by a handle gives a global or a function.
-#[derive(Clone, Debug)]
+///
+/// Two are equal if all their tables are, as a copy and its original are until one is edited. Modules with the same text need not be.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     pub dialect: Dialect,
     pub triple: Symbol,

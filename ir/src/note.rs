@@ -47,7 +47,7 @@ pub enum NoteKind {
 }
 
 /// One note. [`Notes::operands`] gives its operands.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NoteData {
     pub kind: NoteKind,
     operands: List<Value>,
@@ -56,7 +56,7 @@ pub struct NoteData {
 }
 
 /// The notes of a module, and the lists through which entities have them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Notes {
     data: PrimaryMap<Note, NoteData>,
     operands: Pool<Value>,

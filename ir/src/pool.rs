@@ -66,7 +66,7 @@ impl<T> std::fmt::Debug for List<T> {
 }
 
 /// Only grows: a list that changes length is added again.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pool<T>(Vec<T>);
 
 impl<T> Default for Pool<T> {

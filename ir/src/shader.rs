@@ -3,7 +3,7 @@
 use crate::{Func, Global, Symbol, Value};
 
 /// What a SPIR-V module says about itself. Enumerants are kept as numbers, so that unknown ones survive.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shader {
     /// Major and minor.
     pub version: (u8, u8),
@@ -16,7 +16,7 @@ pub struct Shader {
 }
 
 /// A function that the pipeline can run as a shader, with the variables that it uses and its modes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct EntryPoint {
     /// The execution model.
     pub stage: u32,
@@ -27,7 +27,7 @@ pub struct EntryPoint {
 }
 
 /// One `OpExecutionMode` or `OpExecutionModeId`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ExecutionMode {
     pub mode: u32,
     /// Literals, or constants for the modes of `OpExecutionModeId`.

@@ -35,6 +35,13 @@ pub struct Symbols {
     table: HashTable<(u32, Symbol)>,
 }
 
+impl PartialEq for Symbols {
+    fn eq(&self, other: &Symbols) -> bool {
+        let Symbols { text, ends, table: _ } = self;
+        (text, ends) == (&other.text, &other.ends)
+    }
+}
+
 impl Symbols {
     /// The symbol of `text`, which is added if it is new.
     pub fn intern(&mut self, text: &str) -> Symbol {

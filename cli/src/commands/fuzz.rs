@@ -47,6 +47,9 @@ pub struct Fuzz {
     /// Keep findings as they were found
     #[arg(long)]
     no_reduce: bool,
+    /// Put each module through each built-in pass of its format, one pass at a time
+    #[arg(long, conflicts_with_all = ["pass", "program"])]
+    each_pass: bool,
     /// Also prove each case
     #[arg(long)]
     prove: bool,
@@ -77,7 +80,7 @@ impl Fuzz {
         let proof = self.proof.options(if self.prove { Engine::Auto } else { Engine::Test }, Some(PROOF_TIME))?;
         let plans = internal::plans(Plan {
             corpus: internal::load_corpus(&self.corpus, &progress)?,
-
+            shares_modules: self.each_pass,
             cases: self.cases.map(NonZeroU64::get),
             shard: self.shard.unwrap_or(Shard::WHOLE),
             feedback: !self.no_feedback,

@@ -14,6 +14,16 @@ fn the_built_in_passes_pass() {
 }
 
 #[test]
+fn each_pass_of_a_format_gets_every_module() {
+    let run =
+        |flags: &str| Sandbox::with(&[]).run_expecting(&format!("fuzz --format ll --no-feedback {flags}"), 0).json();
+    let shared = run("--each-pass --cases 256");
+    assert_eq!((shared["cases"].as_u64(), shared["subjects"].as_array().map(Vec::len)), (Some(256), Some(1)));
+    assert!((32..256).contains(&shared["changed"].as_u64().unwrap()), "{shared}");
+    assert!(shared["compared"].as_u64().unwrap() > 240, "{shared}");
+}
+
+#[test]
 fn a_subject_that_changes_nothing_is_not_tested() {
     for format in ["ll", "spv"] {
         let ran = Sandbox::with(&[]).run(&format!("fuzz --tool cat --format {format} --cases 256 --json"));

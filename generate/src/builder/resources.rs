@@ -66,7 +66,8 @@ impl Builder<'_, '_> {
 
     pub(super) fn laid_array(&mut self, element: Laid, kind: TypeKind, least: Align) -> Laid {
         let align = element.align.max(least);
-        let stride = align.round_up(element.size + u64::from(self.choose.chance(odds::PADDED_STRIDE)));
+        let is_padded = self.sometimes(Features::PADDED_STRIDES, odds::PADDED_STRIDE);
+        let stride = align.round_up(element.size + u64::from(is_padded));
         let ty = self.module.types.distinct(kind, &[]);
         let notes = self.module.notes.decorated(List::EMPTY, None, Decoration::ArrayStride, &[stride as u32]);
         self.module.annotate_type(ty, notes);

@@ -9,7 +9,7 @@ use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::feedback::Feedback;
-use super::losses::Omissions;
+use super::omissions::Omissions;
 use super::plan::Plan;
 use crate::subject::Subject;
 
@@ -43,7 +43,8 @@ enum Origin {
 pub(super) struct Chunk<'a> {
     plan: &'a Plan,
     feedback: &'a Feedback,
-    pub subject: Subject,
+    /// The cases take them in turn.
+    subjects: Vec<Subject>,
     options: generate::Options,
     omissions: Omissions<'a>,
     /// The cases from here on are mutants.
@@ -54,10 +55,12 @@ impl<'a> Chunk<'a> {
     /// The chunk that holds `case`.
     pub fn of(case: u64, plan: &'a Plan, feedback: &'a Feedback) -> Chunk<'a> {
         let mut rng = plan.chunk_rng(case);
-        let (subject, mut options) = plan.draw(&mut rng);
-        let omissions = feedback.losses.omissions(&mut rng);
+        let (subjects, mut options) = plan.draw(&mut rng);
+        let omissions = feedback.losses.omissions(case - case % plan.chunk_size(), &mut rng);
         options.disabled |= feedback.avoided(&mut rng) | omissions.features;
-        options.size = feedback.size(options.size, &mut rng).min(feedback.losses.size(options.size));
+        options.size = feedback
+            .size(options.size, &mut rng)
+            .min(feedback.losses.size(case - case % plan.chunk_size(), options.size));
         // Mutants cannot share a module, so each costs a tool's start, and they are a smaller share where that is slow.
         let one_in = match (plan.corpus.is_empty(), feedback.kept().is_empty(), options.dialect) {
             (true, true, _) => u64::MAX,
@@ -67,7 +70,11 @@ impl<'a> Chunk<'a> {
         };
         let size = plan.chunk_size();
         let mutants = size / one_in + u64::from(rng.random_range(0..one_in) < size % one_in);
-        Chunk { plan, feedback, subject, options, omissions, first_mutant: case - case % size + size - mutants }
+        Chunk { plan, feedback, subjects, options, omissions, first_mutant: case - case % size + size - mutants }
+    }
+
+    pub fn subject(&self, case: u64) -> &Subject {
+        &self.subjects[case as usize % self.subjects.len()]
     }
 
     /// The cases at the start of `cases` that go into one module.

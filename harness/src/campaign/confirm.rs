@@ -48,7 +48,7 @@ pub(super) fn confirm(
             Some(change) => reducing::toward_change(failure, change, triage.touched(), judge.settings(), budget)?,
             None => failure,
         };
-        reducing::finding(failure, &chunk.subject, judge.settings(), budget)?
+        reducing::finding(failure, chunk.subject(failed.case), judge.settings(), budget)?
     } else {
         (finding, failure)
     };
@@ -59,7 +59,7 @@ pub(super) fn confirm(
 /// The case's failure, and whether it took more than one try.
 fn reproduce(failed: &FailingCase, chunk: &Chunk, judge: &mut Judge) -> Result<Option<(Failure, bool)>> {
     for attempt in 0..TRIES {
-        let failure = judge.unblamed(&chunk.subject, chunk.module(&failed.cases).into(), failed.seed)?;
+        let failure = judge.unblamed(chunk.subject(failed.case), chunk.module(&failed.cases).into(), failed.seed)?;
         let failure = failure.map(|failure| with_symptom(judge, failure)).transpose()?;
         // A case with several faults may show another one alone than it did in a module of many.
         if let Some(failure) =

@@ -1,32 +1,37 @@
 //! Learns why cases are not compared, and stops making such cases.
 //!
 //! A translator may decline four cases in five, for dozens of reasons. The cases that are lost for one reason have some *trait*, a
-//! feature of the generator or an operation, far more often than the others do. That trait is then left out.
+//! feature of the generator or an operation, far more often than the others do. That trait is then left out. A rare one gives too few
+//! cases for that, so an operation is also left out if it is in a loss that nothing explains, and in no case that was compared. After each round all is worked out anew,
+//! which lets a trait come back that was blamed for the company it kept.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use passproof_formats::Format;
-use passproof_generate::Features;
-use passproof_ir::{Contents, Function, Inst, Module, Op, Type};
-use passproof_record::{LeftOut, operations};
+use passproof_record::LeftOut;
 use rand::Rng;
 use rand::rngs::SmallRng;
 use serde::{Deserialize, Serialize};
 
+use super::omissions::{Omissions, feature_named};
+
 /// A campaign learns from so many of its first cases.
 pub(super) const LEARNING_CASES: u64 = 4096;
-/// Nothing changes after a round that lost no more than this share of its cases.
+/// Reductions wait for learning during so many at most.
+const PRESSING_CASES: usize = 1024;
+/// Nothing is left out until a round loses more than this share of its cases.
 const TOLERABLE: f64 = 0.1;
 /// The G statistic that chance seldom reaches for any of some hundreds of traits.
-const SIGNIFICANT: f64 = 13.0;
+const SIGNIFICANT: f64 = 11.0;
 /// One lost case has many rare traits, so it takes this many to blame one.
 const FEWEST_LOST: f64 = 2.0;
 /// A trait stays if fewer than this share of its cases are lost, since far more would go than is gained.
 const LEAST_SHARE_LOST: f64 = 0.12;
 /// What the G statistic of an operation with its type must exceed that of the whole operation by.
 const PRICE_OF_TYPE: f64 = 2.0;
-/// One chunk in so many has one of the traits that are left out, since it may still show other faults.
+/// One chunk in so many has one of the traits that are blamed, since it may still show other faults, and one in so many of those
+/// that are only suspected.
 const RETRY_ONE_IN: u32 = 8;
+const SUSPECTS_ONE_IN: u32 = 3;
 /// Cases shrink to no less than this part of their size.
 const MOST_SHRINKING: usize = 4;
 /// A tool takes no groups once it has declined this many whose cases it took one by one.
@@ -57,106 +62,64 @@ struct Past {
     spreads: bool,
 }
 
+/// What is kept from the tool.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Losses {
-    /// Of traits and of reasons.
-    names: Vec<String>,
-    past: Vec<Past>,
-    left_out: Vec<LeftOut>,
-    declined_groups: u32,
-    /// The most cases that one module should have, if losses call for a limit.
-    group: Option<u64>,
+struct Policy {
+    blamed: Vec<LeftOut>,
+    /// The operations that have been in no case that was compared.
+    suspected: Vec<LeftOut>,
     /// How often cases were made smaller, because no trait explained the losses.
     shrinkings: usize,
 }
 
-/// What the cases of one chunk go without.
-#[derive(Default)]
-pub(super) struct Omissions<'a> {
-    pub features: Features,
-    operations: BTreeSet<&'a str>,
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Losses {
+    /// Of traits and of reasons.
+    names: Vec<String>,
+    past: Vec<Past>,
+    policy: Policy,
+    /// Those of earlier rounds, so that their cases can be made again. Each is for the cases before a number.
+    earlier: Vec<(u64, Policy)>,
+    declined_groups: u32,
+    /// The most cases that one module should have, if losses call for a limit.
+    group: Option<u64>,
 }
 
-/// The names of an instruction that a case can do without: its operation, and that with its type.
-fn operation_names(module: &Module, function: &Function, inst: Inst) -> Option<[String; 2]> {
-    let (data, types) = (&function[inst], &module.types);
-    let is_plumbing = matches!(data.op, Op::Phi | Op::Load | Op::Debug)
-        || types.contents(data.ty).intersects(Contents::POINTER | Contents::OPAQUE);
-    if is_plumbing || data.has_effects() {
-        return None;
-    }
-    let name = format!("`{}`", operations::name(Format::of(module.dialect), data.op));
-    let ty = match function.operands(inst) {
-        &[first, ..] if types.scalar(data.ty) == Type::BOOL => module.type_of(function, first),
-        _ => data.ty,
-    };
-    let scalar = match types.kind(types.scalar(ty)) {
-        passproof_ir::TypeKind::Int { bits, signed } => format!("{}{bits}", if signed { 's' } else { 'i' }),
-        passproof_ir::TypeKind::Float { bits, .. } => format!("f{bits}"),
-        _ => "aggregates".to_owned(),
-    };
-    let typed = format!("{name} of {scalar}{}", if types.vector_len(ty).is_some() { " vectors" } else { "" });
-    Some([name, typed])
-}
-
-/// The traits of the case that is made of `functions`.
-pub(super) fn traits<'m>(
-    module: &'m Module,
-    functions: impl Iterator<Item = &'m Function>,
-    features: Features,
-) -> BTreeSet<String> {
-    let features = Features::TABLE.iter().filter(|row| features.contains(row.0)).map(|row| row.1.to_owned());
-    let names =
-        |function: &'m Function| function.all_insts().filter_map(move |inst| operation_names(module, function, inst));
-    functions.flat_map(names).flatten().chain(features).collect()
-}
-
-impl Omissions<'_> {
-    /// Replaces each operation that is left out by an operand of its type, or else by zero.
-    pub fn apply(&self, module: &mut Module) {
-        if self.operations.is_empty() {
-            return;
-        }
-        for func in Vec::from_iter(module.funcs()) {
-            let function = &module[func];
-            let is_left_out = |&inst: &Inst| {
-                operation_names(module, function, inst)
-                    .is_some_and(|names| names.iter().any(|it| self.operations.contains(&**it)))
-            };
-            let unwanted = Vec::from_iter(function.all_insts().filter(is_left_out));
-            let mut editor = module.edit(func);
-            for inst in unwanted {
-                let ty = editor.function()[inst].ty;
-                let is_alike =
-                    |&operand: &passproof_ir::Value| operand.literal().is_none() && editor.type_of(operand) == ty;
-                let operand = editor.operands(inst).into_iter().find(is_alike);
-                let value = operand.unwrap_or_else(|| editor.module.zero(ty));
-                editor.replace(inst, value);
-            }
-        }
+impl Policy {
+    fn names(&self) -> BTreeSet<&str> {
+        self.blamed.iter().chain(&self.suspected).map(|it| &*it.what).collect()
     }
 }
 
 impl Losses {
-    pub fn omissions(&self, rng: &mut SmallRng) -> Omissions<'_> {
-        let retries = !self.is_empty() && rng.random_ratio(1, RETRY_ONE_IN);
-        let (retried, mut omissions) =
-            (retries.then(|| rng.random_range(0..self.left_out.len())), Omissions::default());
-        for (_, LeftOut { what, .. }) in self.left_out.iter().enumerate().filter(|&(index, _)| Some(index) != retried) {
-            match Features::TABLE.iter().find(|row| row.1 == what) {
-                Some(row) => omissions.features |= row.0,
-                None => _ = omissions.operations.insert(what),
-            }
-        }
+    fn policy_for(&self, case: u64) -> &Policy {
+        self.earlier.iter().find(|(end, _)| case < *end).map_or(&self.policy, |(_, policy)| policy)
+    }
+
+    /// Those of the chunk that begins with `case`.
+    pub fn omissions(&self, case: u64, rng: &mut SmallRng) -> Omissions<'_> {
+        let (Policy { blamed, suspected, .. }, mut omissions) = (self.policy_for(case), Omissions::default());
+        let retries = blamed.len() + suspected.len() > 0 && rng.random_ratio(1, RETRY_ONE_IN);
+        let retried = retries.then(|| rng.random_range(0..blamed.len().max(1)));
+        let blamed = blamed.iter().enumerate().filter(|&(index, _)| Some(index) != retried).map(|(_, it)| it);
+        let suspected = suspected.iter().filter(|_| !retries || !rng.random_ratio(1, SUSPECTS_ONE_IN));
+        blamed.chain(suspected).for_each(|it| omissions.add(&it.what));
         omissions
     }
 
     pub fn is_empty(&self) -> bool {
-        self.left_out.is_empty()
+        self.policy.blamed.is_empty() && self.policy.suspected.is_empty()
     }
 
-    pub fn size(&self, usual: usize) -> usize {
-        usual.div_ceil(1 + self.shrinkings)
+    pub fn size(&self, case: u64, usual: usize) -> usize {
+        usual.div_ceil(1 + self.policy_for(case).shrinkings)
+    }
+
+    /// Whether so much of a round was lost that learning why is worth more than reducing its failures.
+    pub fn are_pressing(&self, round: &[Fate]) -> bool {
+        let lost = round.iter().filter(|fate| fate.loss.is_some()).count();
+        lost as f64 > TOLERABLE * round.len() as f64 && self.past.len() < PRESSING_CASES
     }
 
     pub fn most_in_group(&self) -> u64 {
@@ -164,42 +127,43 @@ impl Losses {
     }
 
     pub fn left_out(&self) -> Vec<LeftOut> {
+        let Policy { blamed, suspected, shrinkings } = &self.policy;
         let others = [
             (
                 self.declined_groups >= DECLINED_GROUPS,
                 "several cases in one module",
                 "the tool takes them only one by one",
             ),
-            (self.shrinkings > 0, "large cases", "nothing in particular explains the rest of the losses"),
+            (*shrinkings > 0, "large cases", "nothing in particular explains the rest of the losses"),
         ];
         let others =
             others.into_iter().filter(|row| row.0).map(|row| LeftOut { what: row.1.into(), reason: row.2.into() });
-        self.left_out.iter().cloned().chain(others).collect()
+        blamed.iter().chain(suspected).cloned().chain(others).collect()
     }
 
-    /// Takes in one round. Says whether more is left out now.
+    /// Takes in one round. Says whether some feature is left out now that was not.
     pub fn learn(&mut self, mut round: Vec<Fate>, declined_groups: u32) -> bool {
         self.declined_groups += declined_groups;
-        if round.is_empty() {
-            (self.names, self.past) = Default::default();
+        round.sort_by_key(|fate| fate.case);
+        let Some(last) = round.last() else {
+            (self.names, self.past, self.earlier) = Default::default();
             return false;
-        }
+        };
         let share = |wanted: fn(&Loss) -> bool| {
             round.iter().filter(|fate| fate.loss.as_ref().is_some_and(wanted)).count() as f64 / round.len() as f64
         };
-        let (lost, known) = (share(|_| true), self.left_out.len());
+        let (lost, old) = (share(|_| true), self.policy.clone());
         // A group that fails is run again in parts, so it pays only while most groups pass.
         self.group = [(0.25, 1), (0.05, 4)].into_iter().find(|row| share(|loss| loss.spreads) > row.0).map(|row| row.1);
-        round.sort_by_key(|fate| fate.case);
-        let first = self.past.len();
+        self.earlier.push((last.case + 1, old.clone()));
         self.remember(round);
-        if lost > TOLERABLE {
-            self.explain(first);
-            if self.left_out.len() <= known + 1 && lost > 2.0 * TOLERABLE {
-                self.shrinkings = (self.shrinkings + 1).min(MOST_SHRINKING - 1);
-            }
+        if lost > TOLERABLE || !self.is_empty() {
+            // The first rounds have had no chance yet.
+            let shrinks = lost > 2.0 * TOLERABLE && self.earlier.len() > 2;
+            let shrinkings = (old.shrinkings + usize::from(shrinks)).min(MOST_SHRINKING - 1);
+            self.policy = Policy { shrinkings, ..self.explanation() };
         }
-        self.left_out.len() > known
+        self.policy.names().difference(&old.names()).any(|name| feature_named(name).is_some())
     }
 
     fn remember(&mut self, round: Vec<Fate>) {
@@ -217,24 +181,53 @@ impl Losses {
         }
     }
 
-    /// Leaves out the traits behind each reason for which a case from `first` on was lost, and then those behind all together.
-    fn explain(&mut self, first: usize) {
-        let past = std::mem::take(&mut self.past);
-        for reason in past[first..].iter().filter_map(|case| case.reason).collect::<BTreeSet<usize>>() {
+    /// Blames the traits behind each reason, the commonest first, and then those behind all together.
+    fn explanation(&self) -> Policy {
+        let (past, mut blamed) = (&self.past, Vec::new());
+        let mut counts = BTreeMap::<usize, usize>::new();
+        past.iter().filter_map(|case| case.reason).for_each(|reason| *counts.entry(reason).or_default() += 1);
+        let mut reasons = Vec::from_iter(counts.into_iter().filter(|&(_, count)| count as f64 >= FEWEST_LOST));
+        reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let is_ample = past.iter().filter(|case| case.reason.is_none()).count() * 3 >= past.len();
+        for (reason, _) in reasons {
             // A case that was lost for another reason may have had this one too.
-            let relevant = past.iter().filter(|case| case.reason.is_none_or(|its| its == reason));
-            let is_ample = past.iter().filter(|case| case.reason.is_none()).count() * 3 >= past.len();
-            let pool = if is_ample { relevant.collect() } else { past.iter().collect() };
-            self.blame(pool, &self.names[reason].clone(), |case| case.reason == Some(reason));
+            let pool = past.iter().filter(|case| !is_ample || case.reason.is_none_or(|its| its == reason)).collect();
+            self.blame(pool, &self.names[reason], |case| case.reason == Some(reason), &mut blamed);
         }
-        let is_left_out = Vec::from_iter(self.names.iter().map(|name| self.left_out.iter().any(|it| it.what == *name)));
-        let still_sent = past.iter().filter(|case| case.traits.iter().all(|&it| !is_left_out[it])).collect();
-        self.blame(still_sent, "cases with it are lost for various reasons", |case| case.spreads);
-        self.past = past;
+        let is_sent = |blamed: &[(usize, &str)], case: &Past| blamed.iter().all(|(it, _)| !case.traits.contains(it));
+        let still_sent = past.iter().filter(|case| is_sent(&blamed, case)).collect();
+        self.blame(still_sent, "cases with it are lost for various reasons", |case| case.spreads, &mut blamed);
+
+        let compared: BTreeSet<_> =
+            past.iter().filter(|case| case.reason.is_none()).flat_map(|case| &case.traits).collect();
+        let mut suspected = BTreeMap::new();
+        for case in past.iter().filter(|case| case.spreads && is_sent(&blamed, case)) {
+            let untried =
+                case.traits.iter().filter(|&it| !compared.contains(it) && feature_named(&self.names[*it]).is_none());
+            suspected.extend(untried.map(|&it| (&*self.names[it], "no case with it has been compared yet")));
+        }
+        // An operation covers itself at each type.
+        let whole: BTreeSet<&str> =
+            blamed.iter().map(|&(it, _)| &*self.names[it]).chain(suspected.keys().copied()).collect();
+        let is_covered = |name: &str| name.split_once(" of ").is_some_and(|(operation, _)| whole.contains(operation));
+        suspected.retain(|name, _| !is_covered(name) && blamed.iter().all(|&(it, _)| self.names[it] != *name));
+        let left_out = |(what, reason): (&str, &str)| LeftOut { what: what.to_owned(), reason: reason.to_owned() };
+        Policy {
+            blamed: blamed.iter().map(|&(it, reason)| left_out((&self.names[it], reason))).collect(),
+            suspected: suspected.into_iter().map(left_out).collect(),
+            shrinkings: 0,
+        }
     }
 
-    /// Leaves out one trait after another, while any tells the lost cases of `pool` from the rest.
-    fn blame(&mut self, mut pool: Vec<&Past>, reason: &str, is_lost: impl Fn(&Past) -> bool) {
+    /// Blames one trait after another, while any tells the lost cases of `pool` from the rest.
+    fn blame<'a>(
+        &self,
+        mut pool: Vec<&Past>,
+        reason: &'a str,
+        is_lost: impl Fn(&Past) -> bool,
+        blamed: &mut Vec<(usize, &'a str)>,
+    ) {
+        let is_feature = Vec::from_iter(self.names.iter().map(|name| feature_named(name).is_some()));
         loop {
             let (mut all, mut having) = ([0.0; 2], vec![[0.0; 2]; self.names.len()]);
             for (case, column) in pool.iter().map(|case| (case, usize::from(is_lost(case)))) {
@@ -243,18 +236,17 @@ impl Losses {
             }
             // An operation may be what keeps a case well defined, so only the tool's own refusals count against one.
             let is_the_tools = pool.iter().any(|case| case.spreads && is_lost(case));
-            let evidence = having.into_iter().zip(&self.names).map(|(with @ [kept, lost], name)| {
-                let is_feature = Features::TABLE.iter().any(|row| row.1 == name);
-                if lost < FEWEST_LOST.max(LEAST_SHARE_LOST * (kept + lost)) || !is_feature && !is_the_tools {
+            let evidence = having.into_iter().enumerate().map(|(it, with @ [kept, lost])| {
+                if lost < FEWEST_LOST.max(LEAST_SHARE_LOST * (kept + lost)) || !is_feature[it] && !is_the_tools {
                     return 0.0;
                 }
-                let price = if is_feature || name.ends_with('`') { 0.0 } else { PRICE_OF_TYPE };
+                let price = if is_feature[it] || self.names[it].ends_with('`') { 0.0 } else { PRICE_OF_TYPE };
                 association([[all[0] - kept, all[1] - lost], with]) - price
             });
             let Some((best, SIGNIFICANT..)) = evidence.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)) else { return };
             pool.retain(|case| !case.traits.contains(&best));
-            if self.left_out.iter().all(|it| it.what != self.names[best]) {
-                self.left_out.push(LeftOut { what: self.names[best].clone(), reason: reason.to_owned() });
+            if blamed.iter().all(|&(it, _)| it != best) {
+                blamed.push((best, reason));
             }
         }
     }
@@ -278,6 +270,7 @@ mod tests {
     use passproof_generate::{Options, features_of, from_seed};
     use rand::SeedableRng;
 
+    use super::super::omissions::traits;
     use super::*;
 
     #[test]
@@ -295,12 +288,12 @@ mod tests {
         let mut lost = 0;
         for round in 0..3 {
             let fates = (64 * round..64 * (round + 1))
-                .map(|case| fate(case, &losses.omissions(&mut SmallRng::seed_from_u64(case))));
+                .map(|case| fate(case, &losses.omissions(case, &mut SmallRng::seed_from_u64(case))));
             let fates = Vec::from_iter(fates);
             lost = fates.iter().filter(|fate| fate.loss.is_some()).count();
             losses.learn(fates, 0);
         }
-        assert_eq!(BTreeSet::from_iter(losses.left_out.iter().map(|it| &*it.what)), declined.into());
+        assert_eq!(BTreeSet::from_iter(losses.policy.blamed.iter().map(|it| &*it.what)), declined.into());
         assert!(lost < 10, "{lost}");
     }
 }

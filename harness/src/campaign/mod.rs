@@ -8,6 +8,7 @@ mod cases;
 mod confirm;
 mod feedback;
 mod losses;
+mod omissions;
 mod plan;
 mod search;
 mod triage;
@@ -27,6 +28,7 @@ use self::confirm::{Confirmed, confirm, with_symptom};
 use self::feedback::{Feedback, NewBehaviour};
 use self::losses::Fate;
 pub use self::plan::Plan;
+pub(crate) use self::plan::passes_of;
 use self::search::{Results, Search, Searcher};
 use self::triage::{FailingCase, Needs, Triage};
 use crate::error::{Error, Result};
@@ -128,7 +130,8 @@ impl<'a> Campaign<'a> {
             }
             campaign.open_round();
             campaign.search(deadline)?;
-            if campaign.state.round.as_ref().is_some_and(VecDeque::is_empty) && campaign.triage(deadline)? {
+            let is_searched = campaign.state.round.as_ref().is_some_and(VecDeque::is_empty);
+            if is_searched && !campaign.learn_first() && campaign.triage(deadline)? {
                 campaign.close_round();
             }
             Ok(())
@@ -262,6 +265,19 @@ impl<'a> Campaign<'a> {
         let replaced = triage.enter(&self.plan, failed, entered);
         own_pending.iter().chain(&replaced).for_each(|pending| folder.discard(pending));
         Ok(())
+    }
+
+    /// Closes a round that lost many cases, and leaves its failures for later. One reduction takes as long as hundreds of
+    /// cases, which would teach more. Mutants are made from feedback that changes, so this ends with the first of them.
+    fn learn_first(&mut self) -> bool {
+        let Checkpoint { round, feedback, fates, declined_groups, chunks, .. } = &mut self.state;
+        let waits =
+            feedback.losses.are_pressing(fates) && feedback.kept().is_empty() && self.plan.chunk(*chunks).is_some();
+        if waits {
+            *round = None;
+            feedback.learn_losses(std::mem::take(fates), std::mem::take(declined_groups));
+        }
+        waits
     }
 
     fn close_round(&mut self) {

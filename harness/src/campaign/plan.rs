@@ -34,6 +34,8 @@ const LIMITS: [u32; 6] = [0, 1, 2, 4, 16, 100];
 pub struct Plan {
     /// `None` stands for random pipelines of built-in passes.
     pub subject: Option<Subject>,
+    /// With no subject: each module goes through each built-in pass of its format alone, which makes a case for each.
+    pub shares_modules: bool,
     /// For pipelines, `None` stands for any.
     pub format: Option<Format>,
     /// `None` stands for the profile of the subject's passes.
@@ -62,6 +64,7 @@ impl Default for Plan {
     fn default() -> Plan {
         Plan {
             subject: None,
+            shares_modules: false,
             format: None,
             profile: None,
             stages: Vec::new(),
@@ -152,8 +155,11 @@ impl Plan {
 
     /// A record with the campaign's name and nothing in it.
     pub fn empty_record(&self) -> SubjectRecord {
-        let pipelines = || SubjectRecord { name: "random pipelines".into(), ..SubjectRecord::default() };
-        self.subject.as_ref().map_or_else(pipelines, Subject::empty_record)
+        let name = match self.format.filter(|_| self.shares_modules) {
+            Some(format) => format!("each pass on .{} modules", format.extension()),
+            None => "random pipelines".to_owned(),
+        };
+        self.subject.as_ref().map_or_else(|| SubjectRecord { name, ..SubjectRecord::default() }, Subject::empty_record)
     }
 
     /// To within a chunk.
@@ -199,7 +205,8 @@ impl Plan {
 
     /// The generator's seed for a case. Runs with different seeds share none.
     pub(super) fn seed_of(&self, case: u64) -> u64 {
-        ((self.seed ^ self.seed >> 32) << 32).wrapping_add(case)
+        let sharers = if self.shares_modules { passes_of(self.format).count() as u64 } else { 1 };
+        ((self.seed ^ self.seed >> 32) << 32).wrapping_add(case / sharers)
     }
 
     /// Chooses the inputs of a case. Those that may share a module share this, so that each gets the same ones alone.
@@ -212,24 +219,33 @@ impl Plan {
         SmallRng::seed_from_u64(!self.seed_of(case - case % self.chunk_size()))
     }
 
-    /// The subject of one chunk, and what to generate for it.
-    pub(crate) fn draw(&self, rng: &mut SmallRng) -> (Subject, generate::Options) {
-        let subject = self.subject.clone().unwrap_or_else(|| Subject::Passes(self.pipeline(rng)));
-        let own_profile = subject.passes().choose(rng).and_then(|pass| pass.name().parse().ok());
-        let format = self.format.or(subject.passes().first().map(format_of)).unwrap_or(Format::Llvm);
-        let options = self.options(format, own_profile, rng);
-        (subject, options)
+    /// The subjects of one chunk, and what to generate for them.
+    pub(crate) fn draw(&self, rng: &mut SmallRng) -> (Vec<Subject>, generate::Options) {
+        let subjects = match &self.subject {
+            Some(subject) => vec![subject.clone()],
+            None if self.shares_modules => passes_of(self.format).map(|pass| Subject::Passes(vec![pass])).collect(),
+            None => vec![Subject::Passes(self.pipeline(rng))],
+        };
+        let passes = Vec::from_iter(subjects.iter().flat_map(Subject::passes).copied());
+        let own_profile = passes.choose(rng).and_then(|pass| pass.name().parse().ok());
+        let format = self.format.or(passes.first().map(format_of)).unwrap_or(Format::Llvm);
+        (subjects, self.options(format, own_profile, rng))
     }
 
     /// Two to five passes that share a format, in any order and with repeats.
     fn pipeline(&self, rng: &mut SmallRng) -> Vec<Pass> {
         let format = self.format.or(Pass::ALL.choose(rng).map(format_of));
-        let passes: Vec<_> = Pass::ALL.iter().filter(|pass| Some(format_of(pass)) == format).collect();
+        let passes: Vec<_> = passes_of(format).collect();
         let length = rng.random_range(2..=5);
         let mut next = || {
-            let pass = **passes.choose(rng)?;
+            let pass = *passes.choose(rng)?;
             Some(format!("{pass}={}", LIMITS.choose(rng)?).parse().unwrap_or(pass))
         };
         (0..length).filter_map(|_| next()).collect()
     }
+}
+
+/// The built-in passes that were made for a format, or all of them.
+pub(crate) fn passes_of(format: Option<Format>) -> impl Iterator<Item = Pass> {
+    Pass::ALL.iter().copied().filter(move |pass| format.is_none_or(|format| format == format_of(pass)))
 }

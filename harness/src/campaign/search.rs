@@ -17,7 +17,8 @@ use rustc_hash::FxHashMap;
 use super::cases::Chunk;
 use super::confirm::with_symptom;
 use super::feedback::{Feedback, NewBehaviour};
-use super::losses::{self, Fate, LEARNING_CASES, Loss};
+use super::losses::{Fate, LEARNING_CASES, Loss};
+use super::omissions;
 use super::triage::{FailingCase, Triage};
 use super::{Context, Plan};
 use crate::counter::Counter;
@@ -77,6 +78,8 @@ pub(super) struct Searcher<'a> {
     /// The cases of the chunk that are still to do. They are done in order.
     left: Range<u64>,
     first: u64,
+    /// The last single case with its module, which the next may share.
+    last_module: Option<(u64, Source)>,
 }
 
 impl Search<'_> {
@@ -110,8 +113,8 @@ impl Search<'_> {
 
 impl<'a> Searcher<'a> {
     pub fn new(search: &'a Search<'a>) -> Searcher<'a> {
-        let (judge, counter) = (Judge::new(search.plan.settings.clone()), Counter::default());
-        Searcher { search, judge, counter, results: Results::default(), left: 0..0, first: 0 }
+        let (judge, counter) = (Judge::new(search.plan.settings.clone()).searching(), Counter::default());
+        Searcher { search, judge, counter, results: Results::default(), left: 0..0, first: 0, last_module: None }
     }
 
     /// Runs cases of one chunk until the search is over. Gives what they gave, those that are left, and any error.
@@ -133,11 +136,15 @@ impl<'a> Searcher<'a> {
 
     /// Says whether any of the cases failed.
     fn examine(&mut self, chunk: &Chunk, cases: Range<u64>) -> Result<bool> {
-        let (before, seed) = (Source::from(chunk.module(&cases)), self.search.plan.input_seed(cases.start));
-        let mut judgement = self.judge.judge(&chunk.subject, &before, seed)?;
+        let (plan, last) = (self.search.plan, self.last_module.take());
+        let shared = last.filter(|(case, _)| plan.seed_of(*case) == plan.seed_of(cases.start));
+        let before = shared.map_or_else(|| Source::from(chunk.module(&cases)), |(_, module)| module);
+        let mut judgement = self.judge.judge(chunk.subject(cases.start), &before, plan.input_seed(cases.start))?;
         self.counter.run();
         if cases.end - cases.start == 1 {
-            return self.conclude_single(chunk, cases.start, before, judgement);
+            let failed = self.conclude_single(chunk, cases.start, &before, judgement);
+            self.last_module = Some((cases.start, before));
+            return failed;
         }
         self.assign_breaches(chunk, &cases, &before.module, &mut judgement);
         let shared_fault = judgement.faults().any(|(ruling, _)| generate::seed_of(&ruling.function).is_none());
@@ -164,7 +171,7 @@ impl<'a> Searcher<'a> {
             let seed = plan.seed_of(case);
             let owner = judgement.rulings.iter().find(|ruling| generate::seed_of(&ruling.function) == Some(seed))?;
             let (before, after) = (generate::case_in(before, seed), generate::case_in(&after.module, seed));
-            let fault = self.judge.breach(&chunk.subject, &before, &after, plan.input_seed(case))?;
+            let fault = self.judge.breach(chunk.subject(case), &before, &after, plan.input_seed(case))?;
             Some(Ruling { conclusion: fault.into(), ..owner.clone() })
         };
         let breaches: Vec<Ruling> = cases.clone().filter_map(breach).collect();
@@ -174,11 +181,11 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    fn conclude_single(&mut self, chunk: &Chunk, case: u64, before: Source, judgement: Judgement) -> Result<bool> {
+    fn conclude_single(&mut self, chunk: &Chunk, case: u64, before: &Source, judgement: Judgement) -> Result<bool> {
         let failed = judgement.worst_fault().is_some() || !judgement.unjudged.is_empty();
         if failed {
             let failure =
-                Failure::of(&chunk.subject, before.clone(), self.search.plan.input_seed(case), judgement.clone());
+                Failure::of(chunk.subject(case), before.clone(), self.search.plan.input_seed(case), judgement.clone());
             self.note_failure(chunk, case, case..case + 1, failure)?;
         } else if self.learns()
             && let Some(after) = &judgement.after
@@ -225,7 +232,7 @@ impl<'a> Searcher<'a> {
                             chunk,
                             case,
                             cases.clone(),
-                            Failure::at(&chunk.subject, before, seed, judgement, ruling),
+                            Failure::at(chunk.subject(case), before, seed, judgement, ruling),
                         )?;
                     }
                 }
@@ -247,16 +254,16 @@ impl<'a> Searcher<'a> {
         let (before, seed) = (Source::from(chunk.module(&(case..case + 1))), self.search.plan.input_seed(case));
         let is_known = |failure: &Failure| self.search.triage.knows(&failure.symptom());
         if self.search.plan.feedback
-            && chunk.subject.baseline().is_none()
-            && chunk.subject.stepwise(before.format())?.is_none_or(|subject| subject.steps().len() == 1)
-            && let Some(failure) = Failure::of(&chunk.subject, before.clone(), seed, in_company)
+            && chunk.subject(case).baseline().is_none()
+            && chunk.subject(case).stepwise(before.format())?.is_none_or(|subject| subject.steps().len() == 1)
+            && let Some(failure) = Failure::of(chunk.subject(case), before.clone(), seed, in_company)
             && let Some(failure) = Some(with_symptom(&mut self.judge, failure)?).filter(is_known)
         {
             return Ok(Some(failure));
         }
-        let judgement = self.judge.judge(&chunk.subject, &before, seed)?;
+        let judgement = self.judge.judge(chunk.subject(case), &before, seed)?;
         self.counter.run();
-        Ok(Failure::of(&chunk.subject, before, seed, judgement))
+        Ok(Failure::of(chunk.subject(case), before, seed, judgement))
     }
 
     /// Runs the parts of a group that failed or was declined as a whole.
@@ -278,7 +285,8 @@ impl<'a> Searcher<'a> {
         }
         self.counter.malfunction(&judgement);
         self.results.declined_groups += u32::from(judgement.unjudged.iter().any(|it| it.why == Unjudged::Refused));
-        let failure = Failure::of(&chunk.subject, before, self.search.plan.input_seed(cases.start), judgement);
+        let failure =
+            Failure::of(chunk.subject(cases.start), before, self.search.plan.input_seed(cases.start), judgement);
         let failed = failure.is_some();
         self.note_failure(chunk, cases.start, cases, failure).map(|()| failed)
     }
@@ -342,7 +350,7 @@ impl<'a> Searcher<'a> {
             generate::seed_of(&module.symbols[function.name]).is_none_or(|seed| seed == plan.seed_of(case))
         };
         let traits =
-            |features| losses::traits(module, module.funcs().map(|func| &module[func]).filter(is_its), features);
+            |features| omissions::traits(module, module.funcs().map(|func| &module[func]).filter(is_its), features);
         self.results.fates.extend(chunk.features(case).map(|features| Fate { case, traits: traits(features), loss }));
     }
 

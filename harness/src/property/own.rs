@@ -34,9 +34,9 @@ pub struct Pipeline {
 
 impl<'a> Arbitrary<'a> for Pipeline {
     fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Pipeline> {
-        let (subject, options) = Plan::default().draw(&mut SmallRng::seed_from_u64(u16::arbitrary(input)?.into()));
+        let (mut subjects, options) = Plan::default().draw(&mut SmallRng::seed_from_u64(u16::arbitrary(input)?.into()));
         let case = Case::of_bytes(input.bytes(input.len())?, &options);
-        Ok(Pipeline { property: Property { subject, options }, case })
+        Ok(Pipeline { property: Property { subject: subjects.remove(0), options }, case })
     }
 }
 

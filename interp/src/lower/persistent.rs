@@ -1,7 +1,7 @@
 //! A local variable that the module both writes and reads carries state from one call to the next, and from one function to
 //! another. No other module can name it, but what it holds is an input and an output all the same.
 
-use passproof_ir::{Access, CastOp, ConstKind, Contents, Environment, Function, Global, Module, Op, Value};
+use passproof_ir::{Access, CastOp, ConstKind, Environment, Function, Global, Module, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
@@ -44,9 +44,7 @@ fn global_uses(module: &Module) -> FxHashMap<Global, Access> {
             function.all_insts().filter(|&inst| function[inst].op != Op::Debug && !derives_pointer(function[inst].op))
         {
             for (index, &operand) in function.operands(inst).iter().enumerate() {
-                if !module.types.contents(module.type_of(function, operand)).contains(Contents::POINTER)
-                    && operand.constant().is_none()
-                {
+                if matches!(operand, Value::Inst(source) if !derives_pointer(function[source].op)) {
                     continue;
                 }
                 let access = match (function[inst].op, index) {

@@ -4,7 +4,7 @@ use super::{Contents, MatrixLayout, Member, TypeKind, Types};
 use crate::layout::Alignments;
 use crate::{AddrSpace, Align, FloatEncoding, List, Type};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Measures {
     pub size: u64,
     pub bits: u64,

@@ -78,7 +78,7 @@ pub struct MatrixLayout {
 }
 
 /// A member of a struct, with its offset in bytes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Member {
     pub ty: Type,
     pub offset: u64,
@@ -108,7 +108,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct TypeData {
     kind: TypeKind,
     /// A struct's members or a function's parameters.
@@ -126,6 +126,13 @@ pub struct Types {
     data: PrimaryMap<Type, TypeData>,
     members: Pool<Member>,
     interned: HashTable<(u64, Type)>,
+}
+
+impl PartialEq for Types {
+    fn eq(&self, other: &Types) -> bool {
+        let Types { layout, data, members, interned: _ } = self;
+        (layout, data, members) == (&other.layout, &other.data, &other.members)
+    }
 }
 
 impl Type {
