@@ -8,6 +8,7 @@ mod behaviour;
 mod case;
 mod cursor;
 mod draft;
+mod exposure;
 mod kinds;
 pub mod omission;
 mod search;
@@ -21,6 +22,7 @@ use passproof_ir::Module;
 
 pub use self::behaviour::Definedness;
 pub use self::case::{Case, constants_in};
+pub use self::exposure::with_values_exposed;
 pub use self::kinds::{InstKinds, kind_of};
 use self::search::Search;
 pub use self::steps::Purpose;

@@ -15,6 +15,7 @@ mod proofs;
 mod recipes;
 mod reports;
 mod scalar_replacement;
+mod signatures;
 mod spirv_format;
 mod spirv_validator;
 mod spirv_verdicts;

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use passproof_ir::Module;
 use passproof_record::{CommandLine, Finding, Unjudged};
-use passproof_reduce::{Budget, InstKinds, Purpose, Reduction, omission, reduce};
+use passproof_reduce::{Budget, InstKinds, Purpose, Reduction, omission, reduce, with_values_exposed};
 
 use self::goal::{Accepted, SameFailure};
+use crate::Verdict;
 use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::judge::Judge;
@@ -106,6 +107,9 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
         return Ok((Finding { flaky, ..best.finding(settings) }, best));
     }
     let mut older_names = version_1::of_reduced(&best);
+    if let Some(earlier) = at_first_wrong_value(&best, settings, &reducer)? {
+        best = earlier;
+    }
     best = judge_for(&best, settings).in_first_step(whole, best)?;
     best.already_there = best.already_there || judge_for(&best, settings).baseline_has_cause(&best)?;
     let Some(plainest) = normalised(&best, whole, settings, &reducer)? else {
@@ -122,6 +126,21 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
     }
     let finding = Finding { version_1_signatures: older_names, reduced: true, flaky, ..best.finding(settings) };
     Ok((Finding { signature: cause.clone(), cause, ..finding }, best))
+}
+
+/// A smaller failure that a value of `reduced` has by itself. A folder's wrong constant may show only as an index that is out of
+/// range, or in the next round of a loop, and the users that make it show are no part of the cause.
+fn at_first_wrong_value(reduced: &Failure, settings: &Settings, reducer: &Reducer) -> Result<Option<Failure>> {
+    let size = signature::operation_count(reduced);
+    if reduced.fault.verdict != Verdict::Differs || reduced.focus.is_some() || size < 2 {
+        return Ok(None);
+    }
+    let goal = SameFailure::new(reduced, settings, reducer.keep).of_any_kind();
+    let Some(exposed) = with_values_exposed(&reduced.before.module, &goal) else { return Ok(None) };
+    let Some(exposed) = goal.confirm(&exposed)? else { return Ok(None) };
+    let goal = SameFailure::new(&exposed, settings, reducer.keep).of_any_kind();
+    let Reduced { best, thorough, .. } = reducer.toward(&exposed, &goal, Purpose::Isolate)?;
+    Ok((thorough && signature::operation_count(&best) < size).then_some(best))
 }
 
 /// The plainest form of a reduced failure in which the subject makes the same rewrite. It does not depend on the

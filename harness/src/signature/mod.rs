@@ -36,8 +36,15 @@ pub fn of(failure: &Failure) -> String {
             return join(Verdict::Differs, failure.step.as_deref(), [what.as_str()]);
         }
         let step = failure.step.as_deref().filter(|_| !rewrite.is_shared());
-        join(verdict, step, [failure.fault.origin.text().unwrap_or_default(), &what, &conditions])
+        let rule = failure.fault.origin.text().filter(|_| !rewrite.breaks_any_rule());
+        join(verdict, step, [rule.unwrap_or_default(), &what, &conditions])
     })
+}
+
+/// How many instructions of a failure's function do more than bring values in and out.
+pub(crate) fn operation_count(failure: &Failure) -> usize {
+    let code = code::Code::of(&failure.before.module, &failure.function);
+    code.operations.iter().filter(|it| it.role != code::Role::Carries).count()
 }
 
 /// A hash of the code that the function or entry point `name` reaches. It ignores names and numbering.

@@ -132,6 +132,11 @@ impl Rewrite {
         }
     }
 
+    /// Whether a constant was made of the wrong signedness. Which rule that breaks depends on its width and its lanes.
+    pub fn breaks_any_rule(&self) -> bool {
+        matches!(self.change, Change::Unknown { .. }) && self.conditions.contains(&Condition::OppositeSignedness)
+    }
+
     /// Whether the fault is in code that passes share, so that the step which met it first says nothing.
     pub fn is_shared(&self) -> bool {
         self.change == Change::Misread

@@ -60,14 +60,14 @@ impl Draft<'_> {
         value
     }
 
-    pub(super) fn can_show(&self, func: Func, inst: Inst) -> bool {
+    pub fn can_show(&self, func: Func, inst: Inst) -> bool {
         let ty = self.module[func][inst].ty;
         let has_way_out = if self.is_spirv() { self.fits_buffer(ty) } else { self.base.has_free_signature(func) };
         has_way_out && self.is_numbers(ty) && self.base.witness().may_be_shown(func, inst)
     }
 
     /// Stores the result of `inst` in an output of its own.
-    pub(super) fn show(&mut self, func: Func, inst: Inst) {
+    pub fn show(&mut self, func: Func, inst: Inst) {
         let ty = self.module[func][inst].ty;
         let Some(stored) = self.stored_type(ty) else {
             let pointer = self.module.pointer_to(ty, AddrSpace(0));

@@ -1,0 +1,46 @@
+//! A fault of a real compiler has one signature, however its wrong value comes to show.
+
+use passproof_conformance::cli::{check, spirv_opt};
+
+/// spirv-opt folds this signed maximum of unsigned integers as an unsigned one.
+const START: &str = r#"
+OpCapability Shader
+%glsl = OpExtInstImport "GLSL.std.450"
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %buffer
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %Block Block
+OpMemberDecorate %Block 0 Offset 0
+OpDecorate %buffer DescriptorSet 0
+OpDecorate %buffer Binding 0
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%uint = OpTypeInt 32 0
+%pair = OpTypeVector %uint 2
+%Block = OpTypeStruct %pair
+%to_block = OpTypePointer StorageBuffer %Block
+%to_uint = OpTypePointer StorageBuffer %uint
+%buffer = OpVariable %to_block StorageBuffer
+%zero = OpConstant %uint 0
+%minus_seven = OpConstant %uint 4294967289
+%main = OpFunction %void None %function
+%entry = OpLabel
+%most = OpExtInst %uint %glsl SMax %zero %minus_seven
+"#;
+
+#[test]
+fn a_wrong_constant_is_named_where_it_is_folded() {
+    let uses = [
+        "%word = OpAccessChain %to_uint %buffer %zero %zero\nOpStore %word %most",
+        "%word = OpAccessChain %to_uint %buffer %zero %most\n%unused = OpLoad %uint %word",
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let [stored, as_index] = uses.map(|code| {
+        let file = folder.path().join("shader.spvasm");
+        std::fs::write(&file, format!("; Version: 1.5{START}{code}\nOpReturn\nOpFunctionEnd\n")).unwrap();
+        let ran = check(&file, &["--tool", &spirv_opt(2026, "--ccp")]);
+        ran.with_verdict(&["differs"])[0]["signature"].to_string()
+    });
+    assert!(stored.contains("min, max or clamp -> nothing"), "{stored}");
+    assert_eq!(as_index, stored);
+}
