@@ -45,17 +45,17 @@ impl Lowering<'_> {
             }
             ReportIntersectionKHR => {
                 let mut operands = self.plain_operands(operation, 0);
-                let module = self.module;
-                for global in module
-                    .globals()
-                    .filter(|&global| module[global].space == StorageClass::HitAttributeKHR.into())
-                    .take(1)
-                {
-                    operands.push(Operand {
-                        pointee: Access::READ,
-                        ..Operand::plain(self.address_of(global)?, Class::Pointer(module[global].space))
-                    });
-                }
+                let (module, space) = (self.module, StorageClass::HitAttributeKHR.into());
+                let variables = self.shader.map_or(&[][..], |shader| &shader.interface);
+                // To have no attributes is to report undefined ones.
+                let attributes = match variables.iter().find(|&&global| module[global].space == space) {
+                    Some(&global) => self.address_of(global)?,
+                    None => {
+                        let empty = self.add_object(0, Align::ONE, Scope::Invocation)?;
+                        self.code.pointer_to(empty, module.types.layout().pointer_bits(space) as u8)
+                    }
+                };
+                operands.push(Operand { pointee: Access::READ, ..Operand::plain(attributes, Class::Pointer(space)) });
                 self.opaque_value("OpReportIntersectionKHR", Opaque::REQUIRED, &operands, operation.data.ty)?
             }
             BeginInvocationInterlockEXT | EndInvocationInterlockEXT => {
