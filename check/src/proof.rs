@@ -157,7 +157,10 @@ impl Verifier {
         if searches && matches!(proof, Proof::Bounded(_) | Proof::Lacking(Some(_))) {
             comparer.options.inputs = usual.0.saturating_mul(MORE_INPUTS);
             (comparer.options.search, comparer.options.timeout) = (true, Some(left().max(timeout / 8)));
-            comparison = comparer.compare_entry(before, after, entry, seed);
+            comparison = comparer.compare_entry(before, after, entry.clone(), seed);
+            if !comparison.unreached.is_empty() && left() > timeout / 16 {
+                self.solve_for_unreached(comparer, [before, after], entry, seed, &mut comparison, left);
+            }
         }
         (comparer.options.inputs, comparer.options.search, comparer.options.timeout) = usual;
         match &comparison.outcome {
@@ -168,6 +171,38 @@ impl Verifier {
             _ => {}
         }
         (comparison, proof)
+    }
+
+    /// Searches again from inputs that the solver gives for the blocks that `comparison` did not reach.
+    fn solve_for_unreached(
+        &mut self,
+        comparer: &mut Comparer,
+        [before, after]: [&Module; 2],
+        entry: Matched,
+        seed: u64,
+        comparison: &mut Comparison,
+        left: impl Fn() -> Duration,
+    ) {
+        let Some(counterpart) = entry.after else { return };
+        let claim = Claim {
+            before: (before, entry.before),
+            after: (after, counterpart),
+            has_defined_run: false,
+            timeout: Some(left() / 2),
+            emit: None,
+        };
+        let starts = self.prover.reach(&claim, &comparison.unreached);
+        if starts.is_empty() {
+            return;
+        }
+        let given = comparer.options.starts.len();
+        comparer.options.starts.extend(starts.iter().map(|inputs| Input::of(self.prover.interface(), inputs)));
+        comparer.options.timeout = Some(left());
+        let again = comparer.compare_entry(before, after, entry, seed);
+        comparer.options.starts.truncate(given);
+        if matches!(again.outcome, Outcome::Differs(_)) || again.unreached.len() < comparison.unreached.len() {
+            *comparison = again;
+        }
     }
 
     fn prove(

@@ -92,6 +92,11 @@ impl<'a> Attempt<'a> {
         })
     }
 
+    /// BEFORE's floats follow AFTER's better once it is known which of those have a twin.
+    pub fn mirror_again(&mut self, loops: Loops) -> Result<(), Obstacle> {
+        if self.choices.has_unfollowed_floats() { self.run(self.choices.role, loops) } else { Ok(()) }
+    }
+
     pub fn induct(&mut self, role: Role) -> Result<(), Obstacle> {
         let mut guesses: [Guesses; 2] = Default::default();
         for _ in 0..MAX_GUESSES {

@@ -18,7 +18,7 @@ const SHORT: Unrolling = Unrolling { bound: 8, spare_certain: true };
 const SHORT_STEPS: usize = 16;
 /// The bounds to try, each if the one before has held and time is left.
 const LONG_BOUNDS: [u32; 3] = [2, 8, 32];
-const LONG_STEPS: usize = 1 << 19;
+pub const LONG_STEPS: usize = 1 << 19;
 /// An input does not say what AFTER chooses and what external functions do, so it is replayed with this many of those.
 const SALTS: u64 = 8;
 
@@ -33,7 +33,7 @@ pub struct Ladder<'a, C> {
 }
 
 /// The part of the time that is left.
-fn share(deadline: Instant, parts: u32) -> Instant {
+pub fn share(deadline: Instant, parts: u32) -> Instant {
     let now = Instant::now();
     now + deadline.checked_duration_since(now).unwrap_or(Duration::ZERO) / parts
 }
@@ -105,6 +105,7 @@ impl<C> Ladder<'_, C> {
         let mut attempt = Attempt::new(self.problem, decider, budget);
         attempt.choices.pairs_collectives = true;
         attempt.unroll(Role::Mirror, unrolling, true)?;
+        attempt.mirror_again(Loops::Unroll(unrolling))?;
         if let Some(obligations) = attempt.obligations()?
             && let Some(model) = attempt.refute(&obligations)?
         {

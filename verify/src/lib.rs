@@ -45,6 +45,7 @@ mod memory;
 
 mod prover;
 mod quantified;
+mod reach;
 mod refinement;
 mod search;
 mod solver;

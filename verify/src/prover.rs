@@ -7,12 +7,13 @@ use passproof_interp::concrete::Inputs;
 use passproof_interp::interface::Interface;
 
 use passproof_interp::{Entry, Lowerer, Pair};
-use passproof_ir::Module;
+use passproof_ir::{Func, Inst, Module};
 
 use crate::attempt::{Attempt, Problem};
 use crate::budget::Budget;
 use crate::decide::Decider;
-use crate::ladder::Ladder;
+use crate::ladder::{LONG_STEPS, Ladder};
+use crate::reach::inputs_reaching;
 use crate::solver::Solver;
 use crate::subject::{Subject, align_objects};
 use crate::symbolic::Plan;
@@ -81,10 +82,25 @@ impl Prover {
         self.decider.queries
     }
 
-    pub fn prove<C>(&mut self, claim: &Claim, replay: Replay<C>) -> Decision<C> {
+    /// Begins the work on a claim, and gives the time at which that must end.
+    fn begin(&mut self, claim: &Claim) -> Instant {
         self.decider.emit = claim.emit.clone().map(|stem| (stem, 0));
         let timeout = claim.timeout.unwrap_or(Duration::MAX).min(self.options.timeout);
-        let deadline = Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()));
+        Instant::now() + timeout.min(Duration::from_secs(u32::MAX.into()))
+    }
+
+    /// Inputs on which BEFORE may come to the blocks that begin with these instructions.
+    pub fn reach(&mut self, claim: &Claim, blocks: &[(Func, Inst)]) -> Vec<Inputs> {
+        let budget = Budget { steps: LONG_STEPS, deadline: self.begin(claim) };
+        let Prover { options, lowerer, pair, decider } = self;
+        let problem = problem(claim, options, lowerer, pair);
+        problem
+            .and_then(|problem| inputs_reaching(&mut Attempt::new(&problem, decider, budget), blocks))
+            .unwrap_or_default()
+    }
+
+    pub fn prove<C>(&mut self, claim: &Claim, replay: Replay<C>) -> Decision<C> {
+        let deadline = self.begin(claim);
         match self.climb(claim, deadline, replay).unwrap_or_else(Decision::Unknown) {
             verdict @ (Decision::Proved(_) | Decision::Bounded(_)) => self.qualified(verdict),
             verdict => verdict,
@@ -114,18 +130,7 @@ impl Prover {
     }
 
     fn climb<C>(&mut self, claim: &Claim, deadline: Instant, replay: Replay<C>) -> Result<Decision<C>, Obstacle> {
-        self.lowerer.pair(claim.before, claim.after, &self.options.lowering, &mut self.pair)?;
-        let common = align_objects([&mut self.pair.before, &mut self.pair.after]);
-        let Pair { interface, before, after, .. } = &self.pair;
-        let must_not_alias = interface.has_unchecked_aliasing;
-        let mut problem = Problem {
-            plan: Plan::new(interface, [before, after], common, self.options.undef_inputs),
-            before: Subject::new(before, common),
-            after: Subject::new(after, common),
-            pair: &self.pair,
-            must_not_alias,
-            only_events: self.options.lowering.observe_markers,
-        };
+        let mut problem = problem(claim, &self.options, &mut self.lowerer, &mut self.pair)?;
         if !problem.plan.undef_inputs.is_empty() {
             let doomed =
                 Attempt::new(&problem, &mut self.decider, Budget { steps: usize::MAX, deadline }).doomed_if_undef();
@@ -134,4 +139,24 @@ impl Prover {
         let (unroll, has_defined_run) = (self.options.unroll, claim.has_defined_run);
         Ladder { problem: &problem, deadline, unroll, has_defined_run, replay }.climb(&mut self.decider)
     }
+}
+
+/// Lowers a claim into `pair`.
+fn problem<'a>(
+    claim: &Claim,
+    options: &ProverOptions,
+    lowerer: &mut Lowerer,
+    pair: &'a mut Pair,
+) -> Result<Problem<'a>, Obstacle> {
+    lowerer.pair(claim.before, claim.after, &options.lowering, pair)?;
+    let common = align_objects([&mut pair.before, &mut pair.after]);
+    let Pair { interface, before, after, .. } = &*pair;
+    Ok(Problem {
+        plan: Plan::new(interface, [before, after], common, options.undef_inputs),
+        before: Subject::new(before, common),
+        after: Subject::new(after, common),
+        pair,
+        must_not_alias: interface.has_unchecked_aliasing,
+        only_events: options.lowering.observe_markers,
+    })
 }

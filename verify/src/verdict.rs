@@ -61,8 +61,8 @@ pub enum Concern {
     Trace,
     #[error("a promise or a demand about a value may have been added or lost")]
     Marks,
-    #[error("the operands of a subgroup operation may differ")]
-    Collective,
+    #[error("the operands of a subgroup operation or a freeze may differ")]
+    Operands,
     #[error("the loops may not run in step")]
     Loops,
     #[error("a pointer in memory may be read as a number, or a number as a pointer")]

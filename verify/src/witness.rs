@@ -198,7 +198,7 @@ pub fn says_all(attempt: &Attempt, model: &Model, concern: &Concern) -> bool {
         Concern::Port(_) | Concern::Memory => !has_pointer_bytes,
         // What a callee sees of memory is compared more strictly than it can tell.
         Concern::Trace => !programs.iter().any(|program| program.has_memory()),
-        Concern::Marks | Concern::Collective | Concern::Loops | Concern::Unmodelled => false,
+        Concern::Marks | Concern::Operands | Concern::Loops | Concern::Unmodelled => false,
     };
     is_shown && !has_two_widths && !model.points().any(is_hidden) && !model.points().any(rests_on_callee)
 }

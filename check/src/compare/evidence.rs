@@ -4,6 +4,7 @@ use passproof_interp::Pair;
 use passproof_interp::concrete::lanes_of;
 use passproof_interp::interface::{Key, Port, PortId};
 use passproof_interp::program::{Block, Event, Exit, Preset, Program, Step, Uses};
+use passproof_ir::{Func, Inst};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -193,6 +194,15 @@ impl Tally {
         blocks
             .filter(|(block, _)| is_code(block))
             .fold([0; 2], |[reached, all], (_, &came)| [reached + u32::from(came), all + 1])
+    }
+
+    /// The first instruction of each of BEFORE's blocks that no input has reached.
+    pub fn unreached(&self, pair: &Pair) -> Vec<(Func, Inst)> {
+        let blocks = pair.before.blocks.iter().zip(&self.reached[0]).filter(|&(block, &came)| is_code(block) && !came);
+        blocks
+            .map(|(block, _)| block.origins.of(&pair.before.origins)[0])
+            .map(|first| (first.func, first.inst))
+            .collect()
     }
 
     /// The axes along which the code asks for its workgroup's number, and only the first has written. A wrong use of that number

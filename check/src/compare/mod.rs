@@ -13,6 +13,7 @@ mod evidence;
 mod execution;
 mod executor;
 mod input;
+mod latitude;
 mod options;
 mod picture;
 mod reason;
@@ -31,7 +32,7 @@ use passproof_interp::interface::Key;
 pub use passproof_interp::program::LaunchChoice;
 use passproof_interp::{Entry, Lowerer, Matched, Pair, Role, Unsupported, match_entries};
 pub use passproof_interp::{Floats, INITIALIZERS as GLOBALS};
-use passproof_ir::Module;
+use passproof_ir::{Func, Inst, Module};
 
 use self::constants::{Constants, common_defaults, other_sizes, sizes_in, with_constants};
 pub use self::counterexample::Counterexample;
@@ -66,14 +67,14 @@ pub struct Comparison {
     pub discarded: Vec<(Halt, u32)>,
     /// What the result takes for granted, beyond what holds for all results.
     pub assumed: Vec<String>,
+    /// The first instructions of the blocks of BEFORE that were searched for in vain.
+    pub unreached: Vec<(Func, Inst)>,
 }
 
 /// How many choices for `undef` are tried on a counterexample that came from the prover.
 const OTHER_CHOICES: u64 = 64;
 /// How often buffers are made larger for one entry.
 const MOST_GROWTHS: u32 = 3;
-/// A shader that has been compared, and has run this many instructions over all inputs, is tried with no further sizes.
-const MOST_EXECUTED: u64 = 150_000_000;
 
 /// Compares valid modules, and keeps its buffers from one pair to the next.
 pub struct Comparer {
@@ -130,13 +131,14 @@ impl Comparer {
 
     pub fn compare_entry(&mut self, before: &Module, after: &Module, entry: Matched, seed: u64) -> Comparison {
         let Some(counterpart) = entry.after else {
-            let (discarded, assumed) = Default::default();
+            let (discarded, assumed, unreached) = Default::default();
             return Comparison {
                 name: entry.name,
                 outcome: Outcome::Unknown(Reason::Missing),
                 executed: 0,
                 discarded,
                 assumed,
+                unreached,
             };
         };
         let deadline = self.options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
@@ -147,7 +149,9 @@ impl Comparer {
             deadline,
             effort: Effort::default(),
         };
-        let outcome = match self.specialisations(&mut task) {
+        let mut searched = self.specialisations(&mut task);
+        let unreached = searched.as_mut().map(|it| std::mem::take(&mut it.unreached)).unwrap_or_default();
+        let outcome = match searched {
             Ok(Searched { doubt: Some(reason), .. } | Searched { evidence: Err(reason), .. }) => {
                 Outcome::Unknown(reason)
             }
@@ -158,8 +162,8 @@ impl Comparer {
             }
             Err(Settled::Unsupported(unsupported)) => Outcome::Unknown(unsupported.into()),
         };
-        let Effort { executed, discarded } = task.effort;
-        Comparison { name: entry.name, outcome, executed, discarded, assumed: self.assumptions() }
+        let Effort { executed, discarded, .. } = task.effort;
+        Comparison { name: entry.name, outcome, executed, discarded, assumed: self.assumptions(), unreached }
     }
 
     /// Searches the modules as they are, and with other values for the constants that size their arrays and workgroups.
@@ -173,7 +177,7 @@ impl Comparer {
         for (is_stored, sizes) in
             stored.into_iter().map(|it| (true, it)).chain(others.into_iter().map(|it| (false, it)))
         {
-            if !is_stored && all.evidence.is_ok() && task.effort.executed > MOST_EXECUTED {
+            if !is_stored && all.evidence.is_ok() && task.effort.is_spent(self.options.inputs) {
                 break;
             }
             let [before, after] = task.modules.map(|module| with_constants(module, &sizes, false));
@@ -211,7 +215,8 @@ impl Comparer {
         let discrepancy = self.pair.discrepancy.take().or_else(|| adversary::new_freedom(&self.pair));
         all.doubt = all.doubt.or(discrepancy.map(Reason::Discrepancy));
         for _ in 0..MOST_GROWTHS {
-            let Some(room) = all.room.take().filter(|&room| room > lowering.buffer_room) else { break };
+            let is_enough = all.evidence.is_ok() && task.effort.is_spent(self.options.inputs);
+            let Some(room) = all.room.take().filter(|&room| room > lowering.buffer_room && !is_enough) else { break };
             // An overrun shows only the first access that did not fit.
             lowering.buffer_room = (4 * room).next_power_of_two().min(MOST_ROOM);
             match self.search_lowered(task, &lowering) {

@@ -7,7 +7,8 @@ use passproof_generate::{
 };
 use passproof_interp::concrete::{Halt, Inputs, Interpreter, Outcome, Sample, all_lanes, lanes_of, mix};
 use passproof_interp::interface::{Class, Key};
-use passproof_interp::program::{Launch, Program, Scope, Ub};
+use passproof_interp::program::{self, Launch, ObjectFact, Program, Scope, Ub};
+use passproof_ir::{Func, Inst};
 
 use super::evidence::{Evidence, Tally};
 use super::options::USUAL_INPUTS;
@@ -26,6 +27,8 @@ const FRUITLESS_ROUNDS: [u32; 3] = [12, 96, 160];
 const FRUITLESS_WORK: [u64; 3] = [10_000_000, 40_000_000, 150_000_000];
 /// It lasts up to this many times as long if more inputs than usual are asked for.
 const MOST_PERSISTENCE: u32 = 6;
+/// Once an entry has been compared and has cost this much, times its persistence, the search only ends its round. That is about a second.
+const MOST_WORK: u64 = 150_000_000;
 /// The most bytes that a buffer grows to.
 pub(super) const MOST_ROOM: u64 = 1 << 18;
 /// How many of the inputs that wrote the most are kept to search from.
@@ -35,6 +38,7 @@ const LONG_COUNT: u64 = 100_000;
 /// A round should cost no more than this. Where the invocations do not wait for each other, only so many of them run.
 const ROUND_WORK: u64 = 2_000_000;
 const FEWEST_SAMPLED: u32 = 12;
+const CROWDED_WORKGROUP: u32 = 4;
 /// What a lane of one operation with no steps costs, in instructions.
 const OPAQUE_COST: u64 = 40;
 /// What an instruction costs with latitude followed, in plain ones.
@@ -47,6 +51,8 @@ pub(super) struct Searched {
     pub doubt: Option<Reason>,
     /// The bytes that buffers would need for more inputs to be well defined, if that may add to the evidence.
     pub room: Option<u64>,
+    /// The first instructions of the blocks of BEFORE that were searched for in vain.
+    pub unreached: Vec<(Func, Inst)>,
 }
 
 impl Searched {
@@ -59,6 +65,7 @@ impl Searched {
         if share(&other.evidence) > share(&self.evidence) {
             self.evidence = other.evidence;
         }
+        self.unreached.retain(|block| other.unreached.contains(block));
         (self.inputs, self.doubt, self.room) =
             (self.inputs + other.inputs, self.doubt.take().or(other.doubt), other.room);
     }
@@ -68,7 +75,20 @@ impl Searched {
 #[derive(Default)]
 pub(crate) struct Effort {
     pub executed: u64,
+    /// In lanes of one instruction, whether or not they were active.
+    pub work: u64,
     pub discarded: Vec<(Halt, u32)>,
+}
+
+impl Effort {
+    /// Whether the evidence so far will have to do, for a search of `wanted` inputs.
+    pub fn is_spent(&self, wanted: u32) -> bool {
+        self.work > MOST_WORK * u64::from(persistence(wanted))
+    }
+}
+
+fn persistence(wanted: u32) -> u32 {
+    (wanted / USUAL_INPUTS).clamp(1, MOST_PERSISTENCE)
 }
 
 /// The buffers of a search, which outlive it.
@@ -139,7 +159,7 @@ impl Searcher {
         search.random_rounds(wanted, seed)?;
         if is_thorough {
             search.full_rounds(seed)?;
-            search.mutant_rounds(seed, (wanted / USUAL_INPUTS).clamp(1, MOST_PERSISTENCE))?;
+            search.mutant_rounds(seed, persistence(wanted))?;
             search.wide_rounds(seed)?;
             search.long_round()?;
         }
@@ -156,7 +176,8 @@ impl Searcher {
         };
         overruns.sort_unstable();
         let room = overruns.get(overruns.len() / 2).filter(|_| wants_room).copied();
-        Ok(Searched { inputs: tally.inputs, evidence, doubt, room })
+        let unreached = if is_thorough { tally.unreached(setting.pair) } else { Vec::new() };
+        Ok(Searched { inputs: tally.inputs, evidence, doubt, room, unreached })
     }
 }
 
@@ -224,7 +245,7 @@ impl Search<'_, '_> {
             / pair.before.origins.len().max(1) as u64;
         let work =
             (before.dispatched + per_lane + pair.interface.leaves.len() as u64) * u64::from(lanes.count_ones()).max(8);
-        self.work += work;
+        (self.work, self.effort.work) = (self.work + work, self.effort.work + work);
         lanes_of(lanes & !before.finished)
             .filter_map(|lane| before.stops[lane])
             .for_each(|stop| count(&mut self.effort.discarded, stop.halt));
@@ -278,6 +299,13 @@ impl Search<'_, '_> {
         };
         let lanes = lanes.min(self.most_lanes(&launches.usual()));
         let rounds = if has_inputs { wanted.div_ceil(lanes as u32) } else { wanted.min(1) };
+        // Each invocation has inputs of its own, so a fuzzer's second round would add little.
+        let is_crowded = !options.search && rounds == 2 && launches.usual().invocations() >= CROWDED_WORKGROUP;
+        let rounds = if is_crowded { 1 } else { rounds };
+        let has_arrays = interface.ports.iter().any(|port| port.open_ended && !matches!(port.key, Key::Pointee { .. }));
+        let reads_lengths = options.search
+            && has_arrays
+            && pair.before.steps.iter().any(|step| matches!(step, program::Step::Fact { fact: ObjectFact::Size, .. }));
         let (mut boost, mut round) = (1, 0);
         while !self.is_late() {
             let has_compared = self.searcher.tally.inputs > 0;
@@ -292,7 +320,11 @@ impl Search<'_, '_> {
             let seed = mix(seed, round.into());
             // With only one round to a case, the cases take turns.
             let turn = if rounds == 1 && round == 0 { [0, 0, 0, 1, 1, 0, 3, 2][seed as usize % 8] } else { round };
-            let arrangement = if round >= rounds { Arrangement::Roomy } else { arrangement(turn) };
+            let arrangement = match round {
+                _ if reads_lengths && (round % 7 == 5 || round % 2 == 1 && !has_compared) => Arrangement::Brief,
+                _ if round >= rounds => Arrangement::Roomy,
+                _ => arrangement(turn),
+            };
             let launch = choose_launch(launches, turn, seed);
             // A run that is long gains little from lanes that all do the same.
             let lanes = if boost > 50 { 1 } else { lanes.min(self.most_lanes(&launch)) };
@@ -397,6 +429,7 @@ impl Search<'_, '_> {
             let is_fruitless = (round - last_round) / persistence >= FRUITLESS_ROUNDS[falls_short]
                 || (self.work - last_work) / u64::from(persistence) > FRUITLESS_WORK[falls_short];
             if is_fruitless
+                || !lacks_evidence && self.effort.is_spent(self.setting.options.inputs)
                 || self.doubt.is_some() && round >= FRUITLESS_ROUNDS[0]
                 || self.is_complete()
                 || self.is_late()

@@ -4,13 +4,11 @@ use std::time::Instant;
 
 use passproof_interp::Pair;
 use passproof_interp::concrete::{Datum, Halt, Inputs, Interpreter, Job, Outcome, Tracking, lanes_of};
-use passproof_interp::interface::Class;
-use passproof_interp::primitive::{FloatFn, Format};
-use passproof_interp::program::{AccessKind, Latitude, ObjectFact, Preset, Program, Slot, Step};
-use passproof_ir::{AtomicOp, Module};
-use rustc_hash::FxHashSet;
+use passproof_interp::program::Latitude;
+use passproof_ir::Module;
 
 use super::evidence::Tally;
+use super::latitude::{has_latitude, may_absorb_constant, may_overflow_anyway, moderate_lanes, only_atomics_regroup};
 use super::refinement::{Mismatch, Outcomes};
 use super::trace::undefined_after_calls;
 use super::weakening::may_weaken;
@@ -280,6 +278,13 @@ impl Trial {
                 return Err(None);
             }
         }
+        // With the rounding open, no sum that cancels is taken to be exact.
+        if may_absorb_constant(before) && !self.plain(setting, inputs, 1).mismatches.is_empty() {
+            let inexact = Tracking { granted: Latitude::ROUNDING, ..everything() };
+            if self.tracked(setting, inputs, 1, inexact).agreed != 0 {
+                return Err(None);
+            }
+        }
         if before.launches.open_reconvergence
             && [before, &setting.pair.after].iter().any(|it| it.collectives.iter().any(|it| it.token.is_some()))
         {
@@ -367,69 +372,4 @@ impl Trial {
             Some(_) => Err(None),
         }
     }
-}
-
-/// Whether the program's results may differ from those of one plain run in more than `undef` and NaN payloads.
-fn has_latitude(program: &Program) -> bool {
-    program.steps.iter().any(|step| match *step {
-        Step::Float { latitude, .. } | Step::Convert { latitude, .. } => !latitude.freedoms().is_empty(),
-        Step::Unordered { .. } | Step::Fact { fact: ObjectFact::Address | ObjectFact::Exposed, .. } => true,
-        _ => false,
-    })
-}
-
-/// Whether all that may be regrouped is what the invocations of a wave add to one place in memory.
-fn only_atomics_regroup(program: &Program) -> bool {
-    program.steps.windows(2).all(|steps| match *steps {
-        [Step::Float { latitude, .. } | Step::Convert { latitude, .. }, next]
-            if latitude.intersects(Latitude::REWRITES) =>
-        {
-            matches!(next, Step::Store(access)
-                if matches!(program.accesses[access as usize].kind, AccessKind::Atomic(op) if op != AtomicOp::Exchange))
-        }
-        _ => true,
-    })
-}
-
-/// Whether a permitted rewrite may overflow although the input is moderate: it has an extreme constant, or is one of halves.
-fn may_overflow_anyway(program: &Program) -> bool {
-    let is_extreme = |&&(slot, preset): &&(Slot, Preset)| match (preset, program.width(slot)) {
-        (Preset::Bits(bits), width @ (32 | 64)) => {
-            let (size, limit) = (Format(width).value(bits as u64).abs(), Format(width).greatest().cbrt());
-            size.is_normal() && !(1.0 / limit..=limit).contains(&size)
-        }
-        _ => false,
-    };
-    let extreme: FxHashSet<Slot> = program.presets.iter().filter(is_extreme).map(|&(slot, _)| slot).collect();
-    let (mut has_extreme, mut rewrites) = (false, false);
-    for step in &program.steps {
-        use FloatFn::{Add, Div, Fma, Mul, Sub};
-        if let Step::Float { op: Add | Sub | Mul | Div | Fma, latitude, a, b, c, .. } = *step {
-            let is_rewritable = latitude.intersects(Latitude::REWRITES);
-            has_extreme |=
-                is_rewritable && program.width(a) == 16 || [a, b, c].iter().any(|slot| extreme.contains(slot));
-            rewrites |= is_rewritable;
-        }
-    }
-    has_extreme && rewrites
-}
-
-/// The lanes in which no float of the input is special, huge or tiny.
-fn moderate_lanes(pair: &Pair, inputs: &Inputs, mut lanes: u64) -> u64 {
-    let interface = &pair.interface;
-    for leaf in interface
-        .ids()
-        .filter(|port| inputs.sizes[port.index()].is_some())
-        .flat_map(|port| inputs.leaves(interface, port))
-    {
-        let shape = interface.leaves[leaf];
-        if shape.class == Class::Float && matches!(shape.bits, 16 | 32 | 64) {
-            let is_extreme = |&lane: &usize| {
-                let size = Format(shape.bits).value(inputs.values.row(leaf)[lane]).abs();
-                size != 0.0 && !(1.0 / 4096.0..=4096.0).contains(&size)
-            };
-            lanes = lanes_of(lanes).filter(is_extreme).fold(lanes, |lanes, lane| lanes & !(1 << lane));
-        }
-    }
-    lanes
 }

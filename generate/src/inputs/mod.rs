@@ -31,6 +31,8 @@ pub enum Arrangement {
     Skewed,
     /// Short buffers, poorly aligned pointers and nulls.
     Tight,
+    /// Each array of open size has only a few elements, for code that goes through all of them.
+    Brief,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +79,7 @@ fn size(interface: &Interface, port: PortId, arrangement: Arrangement, random: &
         Arrangement::Tight if matches!(port.key, Key::Pointee { .. }) => {
             (port.least_size + [0, 0, 1, 2, 4, 8, 16, 32, 64][random.random_range(0..9)]).min(port.size)
         }
+        Arrangement::Brief => (port.least_size + (64 << random.random_range(0..3))).min(port.size),
         Arrangement::Tight => port.least_size + (port.size - port.least_size) / 2 / 4 * 4,
         _ => port.size,
     }
@@ -191,7 +194,9 @@ impl Filler<'_> {
                 && (interface[other].raw || interface[other].align >= promised.align)
         };
         let (target, step) = match self.plan.arrangement {
-            Arrangement::Apart | Arrangement::Roomy => return Datum::pointer(Target::Port(own), 0),
+            Arrangement::Apart | Arrangement::Roomy | Arrangement::Brief => {
+                return Datum::pointer(Target::Port(own), 0);
+            }
             Arrangement::Skewed => {
                 let offset = promised.align.bytes().max([1, 1, 4, 8][self.random.random_range(0..4)]);
                 let fits = promised.least_size + offset < size_of(own);

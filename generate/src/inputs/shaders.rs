@@ -25,7 +25,10 @@ impl Filler<'_> {
     pub(super) fn choose_resource(&mut self, port: PortId) {
         let (data, is_usual) = (
             &self.interface[port],
-            matches!(self.plan.arrangement, Arrangement::Apart | Arrangement::Roomy | Arrangement::Skewed),
+            matches!(
+                self.plan.arrangement,
+                Arrangement::Apart | Arrangement::Roomy | Arrangement::Skewed | Arrangement::Brief
+            ),
         );
         if data.is_sampler {
             let address = [Address::Repeat, Address::Mirror, Address::Clamp][self.random.random_range(0..3)];

@@ -166,3 +166,36 @@ fn a_broken_rewrite_fails() {
     let record = checking(|check| check.module(Path::new("broken"), &forgetful, &template.module.into())).unwrap();
     assert_eq!(worst(&record), Some(Verdict::Differs));
 }
+
+/// The prover cannot relate `exp(log(x))` to `x`, and no search guesses the number that gets past the test.
+#[test]
+fn the_solver_finds_the_inputs_that_the_search_does_not() {
+    let function = |name: &str, code: &str| {
+        format!(
+            "define void @{name}(i32 noundef %n, float noundef %x, ptr noundef %out) {{
+               %product = mul i32 %n, -1640531535
+               %hash = xor i32 %product, %n
+               %is_key = icmp eq i32 %hash, -245175520
+               br i1 %is_key, label %write, label %done
+             write:
+               {code}
+               store float %y, ptr %out
+               ret void
+             done:
+               ret void
+             }}\n"
+        )
+    };
+    let round_trip = "%l = call fast float @llvm.log.f32(float %x)\n%y = call fast float @llvm.exp.f32(float %l)";
+    let comparing = compare::CompareOptions { function: Some("src".to_owned()), ..Default::default() };
+    let [before, after] = modules_of(&(function("src", round_trip) + &function("tgt", "%y = freeze float %x")));
+    let searched = Comparer::new(comparing.clone()).compare(&before, &after, 0).remove(0);
+    assert!(matches!(searched.outcome, Outcome::Unknown(compare::Reason::NeverWritten(_))), "{searched:?}");
+    let mut verifier = Verifier::new(proof::ProofOptions { timeout: AMPLE, ..Default::default() }, &comparing);
+    match verifier.verify(&mut Comparer::new(comparing), &before, &after, 0).remove(0) {
+        (_, Proof::Lacking(Some(Obstacle::Solver(SolverError::Missing)))) => {}
+        (solved, _) => {
+            assert!(matches!(solved.outcome, Outcome::Tested { .. }) && solved.unreached.is_empty(), "{solved:?}")
+        }
+    }
+}

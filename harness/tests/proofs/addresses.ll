@@ -127,3 +127,27 @@ define i1 @tgt() {
   %same = icmp eq i64 %a, %b
   ret i1 %same
 }
+
+;; proved: an address is in bounds if the bytes around it are accessed
+define void @src(ptr noundef %p) {
+  store i64 0, ptr %p, align 4
+  ret void
+}
+define void @tgt(ptr noundef %p) {
+  store i32 0, ptr %p
+  %q = getelementptr inbounds nuw i8, ptr %p, i64 4
+  store i32 0, ptr %q
+  ret void
+}
+
+;; differs: one that lies past them need not be
+define void @src(ptr noundef %p) {
+  store i64 0, ptr %p, align 4
+  ret void
+}
+define void @tgt(ptr noundef %p) {
+  %far = getelementptr inbounds i8, ptr %p, i64 9
+  %q = getelementptr i8, ptr %far, i64 -9
+  store i64 0, ptr %q, align 4
+  ret void
+}

@@ -65,3 +65,217 @@ define float @tgt(float noundef %a) {
   %r = fmul float %a, 1.0
   ret float %r
 }
+
+;; proved: a negation moves through a product
+define float @src(float noundef %a, float noundef %b) {
+  %n = fneg float %a
+  %r = fmul float %n, %b
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %p = fmul float %a, %b
+  %r = fneg float %p
+  ret float %r
+}
+
+;; differs: it does not vanish there
+define float @src(float noundef %a, float noundef %b) {
+  %n = fneg float %a
+  %r = fmul float %n, %b
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %r = fmul float %a, %b
+  ret float %r
+}
+
+;; differs: through a sum it changes the sign of a zero
+define float @src(float noundef %a, float noundef %b) {
+  %s = fsub float %a, %b
+  %r = fneg float %s
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %r = fsub float %b, %a
+  ret float %r
+}
+
+;; proved: a cosine is even
+define float @src(float noundef %a) {
+  %n = fneg float %a
+  %r = call float @llvm.cos.f32(float %n)
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = call float @llvm.cos.f32(float %a)
+  ret float %r
+}
+
+;; unproved: a sine is not
+define float @src(float noundef %a) {
+  %n = fneg float %a
+  %r = call float @llvm.sin.f32(float %n)
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = call float @llvm.sin.f32(float %a)
+  ret float %r
+}
+
+;; proved: a square has no sign
+define float @src(float noundef %a) {
+  %m = call float @llvm.fabs.f32(float %a)
+  %r = fmul fast float %m, %m
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = fmul fast float %a, %a
+  ret float %r
+}
+
+;; unproved: a product of two numbers has
+define float @src(float noundef %a, float noundef %b) {
+  %m = call float @llvm.fabs.f32(float %a)
+  %n = call float @llvm.fabs.f32(float %b)
+  %r = fmul fast float %m, %n
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %r = fmul fast float %a, %b
+  ret float %r
+}
+
+;; proved: a product of exponentials is one
+define float @src(float noundef %a, float noundef %b) {
+  %x = call fast float @llvm.exp.f32(float %a)
+  %y = call fast float @llvm.exp.f32(float %b)
+  %r = fmul fast float %x, %y
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %s = fadd fast float %a, %b
+  %r = call fast float @llvm.exp.f32(float %s)
+  ret float %r
+}
+
+;; differs: but not that of the product
+define float @src(float noundef %a, float noundef %b) {
+  %x = call fast float @llvm.exp.f32(float %a)
+  %y = call fast float @llvm.exp.f32(float %b)
+  %r = fmul fast float %x, %y
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %s = fmul fast float %a, %b
+  %r = call fast float @llvm.exp.f32(float %s)
+  ret float %r
+}
+
+;; unproved: nor unless the calls may be regrouped too
+define float @src(float noundef %a, float noundef %b) {
+  %x = call float @llvm.exp.f32(float %a)
+  %y = call float @llvm.exp.f32(float %b)
+  %r = fmul reassoc float %x, %y
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %s = fadd reassoc float %a, %b
+  %r = call float @llvm.exp.f32(float %s)
+  ret float %r
+}
+
+;; proved: scaling by a constant is a product
+define float @src(float noundef %a) {
+  %r = call fast float @llvm.ldexp.f32.i32(float %a, i32 3)
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = fmul fast float %a, 8.0
+  ret float %r
+}
+
+;; differs: by that power and no other
+define float @src(float noundef %a) {
+  %r = call fast float @llvm.ldexp.f32.i32(float %a, i32 3)
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = fmul fast float %a, 6.0
+  ret float %r
+}
+
+;; proved: an operation moves into a select
+define float @src(i1 noundef %c, float noundef %a) {
+  %s = select i1 %c, float %a, float 2.0
+  %r = fmul fast float %s, 3.0
+  ret float %r
+}
+define float @tgt(i1 noundef %c, float noundef %a) {
+  %p = fmul fast float %a, 3.0
+  %r = select i1 %c, float %p, float 6.0
+  ret float %r
+}
+
+;; differs: into both of its arms
+define float @src(i1 noundef %c, float noundef %a) {
+  %s = select i1 %c, float %a, float 2.0
+  %r = fmul fast float %s, 3.0
+  ret float %r
+}
+define float @tgt(i1 noundef %c, float noundef %a) {
+  %p = fmul fast float %a, 3.0
+  %r = select i1 %c, float %p, float 2.0
+  ret float %r
+}
+
+;; proved: two bounds are the tighter one
+define float @src(float noundef %a) {
+  %m = call fast float @llvm.minnum.f32(float %a, float 1.0)
+  %r = call fast float @llvm.minnum.f32(float %m, float 2.0)
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = call fast float @llvm.minnum.f32(float %a, float 1.0)
+  ret float %r
+}
+
+;; differs: and not the looser
+define float @src(float noundef %a) {
+  %m = call fast float @llvm.minnum.f32(float %a, float 1.0)
+  %r = call fast float @llvm.minnum.f32(float %m, float 2.0)
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = call fast float @llvm.minnum.f32(float %a, float 2.0)
+  ret float %r
+}
+
+;; differs: a number minus itself is zero only without NaNs
+define float @src(float noundef %a) {
+  %r = fsub float %a, %a
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  ret float 0.0
+}
+
+;; unproved: constants that cancel do not excuse any other
+define float @src(float noundef %a) {
+  %s = fadd fast float %a, 16777216.0
+  %r = fadd fast float %s, -16777216.0
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = fadd fast float %a, 5.0
+  ret float %r
+}
+
+;; unproved: a sign of zero that only AFTER leaves open
+define float @src(float noundef %a) {
+  %r = fneg float %a
+  ret float %r
+}
+define float @tgt(float noundef %a) {
+  %r = fneg nsz float %a
+  ret float %r
+}

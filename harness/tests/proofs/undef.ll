@@ -130,3 +130,15 @@ b:
 define i8 @tgt() {
   ret i8 2
 }
+
+;; differs: a freeze of a value that only AFTER makes poison
+define i8 @src(i8 noundef %x, i8 noundef %y) {
+  %s = add nsw i8 %x, %y
+  %r = freeze i8 %s
+  ret i8 %r
+}
+define i8 @tgt(i8 noundef %x, i8 noundef %y) {
+  %s = add nuw i8 %x, %y
+  %r = freeze i8 %s
+  ret i8 %r
+}

@@ -209,3 +209,12 @@ define float @huge(float %x, float %tiny, float %factor) {
   %whole = fmul fast float %partial, %factor
   ret float %whole
 }
+
+; Folding absorbs the tiny constant, and at 1.5 what is left cancels.
+; check absorbed: fsub fast float 0xBE70000000000000, %d => fsub fast float 1.5, %x -> tested
+; check absorbed: fsub fast float 0xBE70000000000000, %d => fsub fast float 1.25, %x -> differs: a wrong value
+define float @absorbed(float %x) {
+  %d = fsub fast float %x, 1.5
+  %r = fsub fast float 0xBE70000000000000, %d
+  ret float %r
+}

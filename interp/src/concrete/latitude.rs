@@ -104,10 +104,15 @@ pub(super) fn fraction<W: Word>(bits: u8, a: Number<W>) -> Number<W> {
     a.enclosure.map_or(a, |span| Number::enclosed(Format(bits), a.value.bits.low(), Some(within(span))))
 }
 
+/// A single or double is *small* only if it is below the limit, and a whole number of these steps to the unit.
+pub const SMALL_LIMIT: f64 = 4096.0;
+pub const SMALL_STEPS: f64 = 256.0;
+
 /// A multiple of a fixed power of two, of bounded size, with few significant bits. Sums and products that stay so are
 /// exact however they are grouped, which keeps `floor(2 * x)` decided for a whole `x`.
 fn is_small(value: f64, as_half: bool) -> bool {
-    let (steps_per_unit, limit, significant_bits) = if as_half { (8.0, 64.0, 5) } else { (256.0, 4096.0, 12) };
+    let (steps_per_unit, limit, significant_bits) =
+        if as_half { (8.0, 64.0, 5) } else { (SMALL_STEPS, SMALL_LIMIT, 12) };
     let steps = value.abs() * steps_per_unit;
     value.abs() < limit
         && steps.fract() == 0.0

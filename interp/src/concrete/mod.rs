@@ -33,6 +33,7 @@ use std::time::Instant;
 
 pub use enclosure::Enclosure;
 pub use events::Happening;
+pub use latitude::{SMALL_LIMIT, SMALL_STEPS};
 pub use memory::port_addresses;
 pub use sight::{Sight, Spot};
 pub use synchronisation::{Atomicity, Synchronisation};

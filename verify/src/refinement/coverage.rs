@@ -17,7 +17,8 @@ type Base = (Term, Term, SmallVec<[(Term, u128); 6]>);
 pub struct Coverage(FxHashMap<Base, Vec<(u128, Extent, Condition)>>);
 
 fn split(world: &mut World, tag: Term, extent: Extent) -> (Base, u128) {
-    let offset = world.terms.linear(&[(extent.offset, 1)]);
+    let offset = world.terms.resize(extent.offset, extent.width.min(OFFSET_WIDTH));
+    let offset = world.terms.linear(&[(offset, 1)]);
     ((tag, extent.object, offset.parts), offset.constant)
 }
 
@@ -39,7 +40,8 @@ impl Coverage {
         let (base, constant) = split(world, tag, extent);
         for &(start, other, other_when) in self.0.get(&base).into_iter().flatten() {
             if when != Condition::NEVER
-                && covers(other, sign_extend(constant.wrapping_sub(start), OFFSET_WIDTH), extent)
+                && other.width == extent.width
+                && covers(other, sign_extend(constant.wrapping_sub(start), extent.width.min(OFFSET_WIDTH)), extent)
             {
                 when = world.conditions.unless(when, other_when);
             }

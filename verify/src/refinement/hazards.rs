@@ -7,7 +7,7 @@ use super::Refinement;
 use super::coverage::{Coverage, aligns, contains};
 use crate::condition::Condition;
 use crate::symbolic::{Extent, Hazard, Touch};
-use crate::term::Term;
+use crate::term::{Kind, Node, Term};
 use crate::verdict::Concern;
 use crate::world::World;
 
@@ -62,10 +62,20 @@ impl Refinement<'_> {
                 hazard.when = checked.uncovered(world, tag(hazard), extent, hazard.when, covers);
             }
         }
+        let mut inside = Coverage::default();
+        for &(when, extent, size) in &self.before.record.bounded {
+            inside.add(world, size, Extent { object: Term::NULL, ..extent }, when);
+        }
         seen.clear();
         for hazard in open.iter().filter(|hazard| hazard.when != Condition::NEVER) {
             for part in alternatives(self.world, hazard, &mut seen) {
-                let when = excuses.unexcused(self.world, part, hazard.when);
+                let mut when = excuses.unexcused(self.world, part, hazard.when);
+                // An `inbounds` address is within its object if BEFORE accesses the bytes around it.
+                if let Node { kind: Kind::Ult, args: [size, offset, _], .. } = self.world.terms[part] {
+                    let place =
+                        Extent { object: Term::NULL, offset, size: 0, align: 1, width: self.world.terms.width(offset) };
+                    when = inside.uncovered(self.world, size, place, when, contains);
+                }
                 self.forbid(Concern::Undefined(hazard.fault), when, part);
             }
         }

@@ -60,7 +60,7 @@ impl Refinement<'_> {
         }
         for &(when, [ours, theirs]) in &before.pairings {
             let failure = self.differs(ours, theirs)?;
-            self.forbid(Concern::Collective, when, failure);
+            self.forbid(Concern::Operands, when, failure);
         }
         self.events()?;
         if self.only_events {

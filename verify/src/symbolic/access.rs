@@ -73,7 +73,7 @@ impl Executor<'_> {
         }
         let pointer = self.instance(pointer, true);
         let (object, offset) = (pointer.object, self.world.terms.resize(pointer.bits, OFFSET_WIDTH));
-        let extent = Extent { object, offset, size, align };
+        let extent = Extent { object, offset, size, align, width: self.world.terms.width(pointer.bits) };
         if size == 0 {
             return (extent, Sites::new());
         }
@@ -134,7 +134,7 @@ impl Executor<'_> {
     }
 
     fn check_extent(&mut self, extent: Extent, volatile: bool) {
-        let Extent { object, offset, size, align } = extent;
+        let Extent { object, offset, size, align, width } = extent;
         let less_aligned = |this: &mut Self, index: usize| {
             let object = &this.program.objects[index];
             let says_less = index != 0 && object.align.bytes() < align;
@@ -166,6 +166,8 @@ impl Executor<'_> {
             self.hazard(Ub::OutOfBounds, outside_own);
         } else {
             self.hazard_of(Ub::OutOfBounds, outside, Some(extent));
+            let (when, whole) = (self.reached(), self.size_within(object, width));
+            self.record.bounded.push((when, extent, whole));
         }
         self.hazard_of(Ub::Misaligned, misaligned, Some(extent));
     }
@@ -295,7 +297,7 @@ impl Executor<'_> {
                 for (_, leaf) in leaves.filter(|(leaf, _)| (start..start + extent.size * 8).contains(&leaf.bit_offset))
                 {
                     let offset = self.world.terms.constant(OFFSET_WIDTH, leaf);
-                    let extent = Extent { object: site.place.object, offset, size: 1, align: 1 };
+                    let extent = Extent { object: site.place.object, offset, size: 1, align: 1, width: OFFSET_WIDTH };
                     self.record.touches.push(Touch { when, position, extent, writes, scope });
                 }
             } else if number == 0 || sites[number - 1].region != site.region {

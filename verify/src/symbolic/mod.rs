@@ -287,6 +287,7 @@ impl Domain for Executor<'_> {
         if self.obstacle.is_some() || ((again || block.heads.is_some()) && !self.at_header(index, block, again)) {
             return None;
         }
+        self.record.entered.push((index, self.path.condition));
         for index in block.steps.start..block.steps.end {
             match self.program.steps[index as usize] {
                 Step::Fence { fence, object } => {

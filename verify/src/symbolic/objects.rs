@@ -94,6 +94,14 @@ impl Executor<'_> {
         })
     }
 
+    /// The size of an object that a pointer of `width` bits points into. None takes more than half of its address space.
+    pub(super) fn size_within(&mut self, object: Term, width: u32) -> Term {
+        let (size, terms) = (self.size_of(object), &mut self.world.terms);
+        let half = terms.constant_like(size, 1 << (width.min(terms.width(size)) - 1));
+        self.world.assumptions.extend(Some(terms.ult(size, half)).filter(|&fits| fits > Term::TRUE));
+        terms.resize(size, width)
+    }
+
     /// Each object is aligned, does not wrap around, and lies apart from the others.
     pub(super) fn address_of(&mut self, object: Term, width: u32) -> Term {
         let place = |this: &mut Self, object: Term, identity: Term, align: u64, is_transient: bool| {

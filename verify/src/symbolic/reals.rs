@@ -3,6 +3,7 @@
 //! Each term is evaluated at an arbitrary point, which finds the one of AFTER's that may be the same function. The two are then
 //! expanded, newest operation first, until their difference is a polynomial with no terms. Only that counts as showing it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use passproof_interp::concrete::mix;
@@ -18,29 +19,50 @@ const MOST_MONOMIALS: usize = 512;
 const MOST_EXPANSIONS: usize = 400;
 /// How many units in the last place a folded constant may be from the real value of the constants that it replaces.
 const FOLDING_ERROR: f64 = 4.0;
+/// Where those constants cancel, the units are those of their sizes, but at most so many times larger.
+const MOST_CANCELLATION: f64 = 16.0;
 /// How many of AFTER's terms are tried for one of BEFORE's.
 const MOST_CANDIDATES: usize = 4;
 
 /// Terms with their exponents, the newest first.
 type Monomial = SmallVec<[(Term, i8); 4]>;
-/// The coefficients of each monomial in BEFORE's value and in AFTER's.
-type Difference = BTreeMap<Monomial, [f64; 2]>;
+type Difference = BTreeMap<Monomial, Coefficients>;
 type Polynomial = SmallVec<[(Monomial, f64); 2]>;
+
+/// Those of one monomial.
+#[derive(Clone, Copy, Default)]
+struct Coefficients {
+    /// In BEFORE's value and in AFTER's.
+    sums: [f64; 2],
+    /// What the sums would be if nothing cancelled.
+    sizes: [f64; 2],
+}
+
+impl Coefficients {
+    fn add(&mut self, other: Coefficients, factor: f64) {
+        for side in 0..2 {
+            self.sums[side] += factor * other.sums[side];
+            self.sizes[side] += factor.abs() * other.sizes[side];
+        }
+    }
+
+    fn agree(self, error: f64) -> bool {
+        let ([ours, theirs], size) = (self.sums, self.sizes[0].max(self.sizes[1]));
+        let scale = size.min(MOST_CANCELLATION * ours.abs().max(theirs.abs()));
+        ours.is_finite() && theirs.is_finite() && (ours - theirs).abs() <= error * scale
+    }
+}
 
 /// The operation of a term, if it is one that arithmetic can see through.
 fn arithmetic(terms: &Terms, term: Term) -> Option<(FloatFn, Latitude)> {
     use FloatFn::*;
     let Kind::Float(Float { operation: Operation::Function(op), latitude }) = terms[term].kind else { return None };
-    let is_whole_power = || {
-        terms
-            .value(terms[term].args[1])
-            .is_some_and(|bits| (-8..=8).any(|power| terms.format(term).value(bits as u64) == f64::from(power)))
-    };
+    let is_whole_power = || terms.number(terms[term].args[1]).is_some_and(|it| it.fract() == 0.0 && it.abs() <= 8.0);
     (matches!(op, Add | Mul | Div | Fma | Sqrt | Identity) || op == Pow && is_whole_power()).then_some((op, latitude))
 }
 
 fn constant(terms: &Terms, term: Term) -> Option<f64> {
-    terms.value(term).map(|bits| terms.format(term).value(bits as u64)).filter(|value| value.is_finite())
+    terms.number(term).filter(|value| value.is_finite())
 }
 
 fn product(a: &Monomial, b: &[(Term, i8)]) -> Option<Monomial> {
@@ -107,16 +129,11 @@ fn substitute(
             expanded = pairs.collect::<Option<Polynomial>>().filter(|all| all.len() <= MOST_MONOMIALS)?;
         }
         for (monomial, factor) in expanded {
-            let sums = result.entry(monomial).or_default();
-            *sums = [0, 1].map(|side| sums[side] + factor * coefficients[side]);
+            result.entry(monomial).or_default().add(coefficients, factor);
         }
     }
-    result.retain(|_, &mut [ours, theirs]| !agree(ours, theirs, error));
+    result.retain(|_, coefficients| !coefficients.agree(error));
     (result.len() <= MOST_MONOMIALS).then_some(result)
-}
-
-fn agree(ours: f64, theirs: f64, error: f64) -> bool {
-    ours.is_finite() && theirs.is_finite() && (ours - theirs).abs() <= error * ours.abs().max(theirs.abs())
 }
 
 #[derive(Default)]
@@ -126,14 +143,9 @@ pub struct Reals {
     indexed: usize,
     /// What BEFORE allows of each term that it has computed.
     allowed: FxHashMap<Term, Latitude>,
-    /// The value of each term at the arbitrary point.
-    values: FxHashMap<Term, f64>,
-    by_value: BTreeMap<(i64, Term), f64>,
-}
-
-/// A number that orders floats, and is the same for those that nearly agree.
-fn bucket(value: f64) -> i64 {
-    (value.abs().to_bits() >> 45) as i64
+    /// The value of each term at two arbitrary points. It is indexed by the bits of its size at the first.
+    values: FxHashMap<Term, [f64; 2]>,
+    by_value: BTreeMap<(u64, Term), f64>,
 }
 
 impl Reals {
@@ -145,15 +157,16 @@ impl Reals {
         *self.allowed.entry(term).or_insert(allowed) &= allowed;
     }
 
-    pub fn allows(&self, term: Term, freedoms: Latitude) -> bool {
-        self.allowed.get(&term).is_some_and(|allowed| allowed.intersects(freedoms))
+    /// The latitude with which BEFORE has computed a term.
+    pub fn allowed(&self, term: Term) -> Latitude {
+        self.allowed.get(&term).copied().unwrap_or_default()
     }
 
     pub fn forget_before(&mut self) {
         self.allowed.clear();
     }
 
-    fn value(&mut self, terms: &Terms, root: Term) -> f64 {
+    fn value(&mut self, terms: &Terms, root: Term) -> [f64; 2] {
         let parts = |term: Term| match term {
             _ if self.values.contains_key(&term) => &[][..],
             _ if terms.negation_of(term).is_some() => &terms[term].args[..1],
@@ -163,16 +176,18 @@ impl Reals {
             if self.values.contains_key(&term) {
                 continue;
             }
-            let operands = terms[term].args.map(|arg| self.values.get(&arg).copied().unwrap_or(0.0));
-            let value = match arithmetic(terms, term) {
-                _ if terms.negation_of(term).is_some() => -operands[0],
-                Some((FloatFn::Sqrt, _)) => operands[0].abs().sqrt(),
-                Some((op, _)) => op.of_doubles(operands),
-                None => constant(terms, term)
-                    .unwrap_or_else(|| 0.5 + (mix(term.index() as u64, 7) >> 11) as f64 / (1u64 << 53) as f64),
-            };
-            self.values.insert(term, value);
-            self.by_value.insert((bucket(value), term), value);
+            let values = [0, 1].map(|point| {
+                let operands = terms[term].args.map(|arg| self.values.get(&arg).map_or(0.0, |it| it[point]));
+                let arbitrary = || 0.5 + (mix(term.index() as u64, point as u64) >> 11) as f64 / (1u64 << 53) as f64;
+                match arithmetic(terms, term) {
+                    _ if terms.negation_of(term).is_some() => -operands[0],
+                    Some((FloatFn::Sqrt, _)) => operands[0].abs().sqrt(),
+                    Some((op, _)) => op.of_doubles(operands),
+                    None => constant(terms, term).unwrap_or_else(arbitrary),
+                }
+            });
+            self.values.insert(term, values);
+            self.by_value.insert((values[0].abs().to_bits(), term), values[0]);
         }
         self.values[&root]
     }
@@ -183,45 +198,66 @@ impl Reals {
         &mut self,
         terms: &mut Terms,
         own: Term,
+        latitude: Latitude,
         after_has: impl Fn(Term) -> bool,
     ) -> Option<(Term, Term)> {
-        arithmetic(terms, own)?;
+        // In an unrolled loop, AFTER may compute on constants that BEFORE has folded.
+        let is_folded = constant(terms, own).is_some();
+        (arithmetic(terms, own).is_some() || is_folded && !after_has(own)).then_some(())?;
         while let Some(&term) = self.after.get(self.indexed) {
             self.indexed += 1;
             if matches!(terms.width(term), 16 | 32 | 64) {
                 self.value(terms, term);
             }
         }
-        let (value, format) = (self.value(terms, own), terms.format(own));
-        let near = self.by_value.range((bucket(value) - 1, Term::FALSE)..(bucket(value) + 2, Term::FALSE));
-        let near = near.filter(|&(&(_, term), &other)| {
-            term != own
-                && after_has(term)
-                && terms.width(term) == terms.width(own)
-                && agree(value.abs(), other.abs(), 256.0 * format.epsilon().max(1e-9))
-        });
+        let ([value, elsewhere], format) = (self.value(terms, own), terms.format(own));
+        value.is_finite().then_some(())?;
+        let slack = (1024.0 * format.epsilon()).clamp(1e-6, 0.25);
+        let [low, high] = [1.0 - slack, 1.0 + slack].map(|share| (value.abs() * share).to_bits());
+        let near = self.by_value.range((low, Term::FALSE)..(high + 1, Term::FALSE));
+        let near =
+            near.filter(|&(&(_, term), _)| term != own && after_has(term) && terms.width(term) == terms.width(own));
         let mut near: Vec<_> = near.map(|(&(_, term), &other)| (term, other)).collect();
-        near.sort_by(|a, b| (a.1.abs() - value.abs()).abs().total_cmp(&(b.1.abs() - value.abs()).abs()));
+        // Of equal ones, that with the right sign needs no negation, and the newest is the one that is used.
+        let rank = |&(term, other): &(Term, f64)| {
+            ((other.abs() - value.abs()).abs().to_bits(), other * value < 0.0, Reverse(term))
+        };
+        near.sort_by_key(rank);
         let mut candidates: Vec<Term> = near
             .into_iter()
             .take(MOST_CANDIDATES)
             .map(|(term, other)| if other * value < 0.0 { terms.negate_float(term) } else { term })
             .collect();
         // All that varies may cancel.
-        let rounded = terms.constant_like(own, format.encode(if value.abs() < 1e-12 { 0.0 } else { value }).into());
-        candidates.extend(Some(rounded).filter(|&rounded| after_has(rounded)));
-        candidates.into_iter().find_map(|candidate| Some((candidate, self.shows_equal(terms, own, candidate)?)))
+        if !is_folded && (value - elsewhere).abs() <= 1e-9 * value.abs().max(1e-3) {
+            let (width, rounded) = (terms.width(own), format.encode(if value.abs() < 1e-12 { 0.0 } else { value }));
+            let beside =
+                [0, 1, -1, 2, -2].map(|units| terms.known_constant(width, rounded.wrapping_add_signed(units).into()));
+            let constants =
+                beside.into_iter().flatten().filter(|&it| after_has(it)).chain([terms.constant(width, rounded.into())]);
+            candidates.splice(..0, constants);
+        }
+        candidates
+            .into_iter()
+            .find_map(|candidate| Some((candidate, self.shows_equal(terms, [own, candidate], latitude, &after_has)?)))
     }
 
     /// If the two are one real function and BEFORE may make the one of the other: when the second is poison by BEFORE's flags.
-    fn shows_equal(&self, terms: &mut Terms, own: Term, theirs: Term) -> Option<Term> {
+    fn shows_equal(
+        &self,
+        terms: &mut Terms,
+        [own, theirs]: [Term; 2],
+        mut allowed: Latitude,
+        after_has: impl Fn(Term) -> bool,
+    ) -> Option<Term> {
         let (error, mut difference) = (FOLDING_ERROR * terms.format(own).epsilon(), Difference::new());
         for (side, term) in [own, theirs].into_iter().enumerate() {
             let (monomial, coefficient) = factors(terms, &[(term, 1)])?;
-            difference.entry(monomial).or_default()[side] += coefficient;
+            let one = [0, 1].map(|each| f64::from(each == side));
+            difference.entry(monomial).or_default().add(Coefficients { sums: one, sizes: one }, coefficient);
         }
         // What all the touched operations of BEFORE allow, and what AFTER's own take.
-        let (mut allowed, mut taken, mut new) = (Latitude::all(), Latitude::empty(), vec![theirs]);
+        let (mut taken, mut new) = (Latitude::empty(), vec![theirs]);
         for _ in 0..MOST_EXPANSIONS {
             if difference.is_empty() {
                 let implied = Latitude::REWRITES | Latitude::ZERO_SIGN | Latitude::LIBRARY;
@@ -242,7 +278,7 @@ impl Reals {
                 Some(&own) => allowed &= own,
                 None => taken |= latitude,
             }
-            if !self.allowed.contains_key(&term) || theirs == term {
+            if after_has(term) {
                 new.extend([term].iter().chain(terms[term].operands()));
             }
             difference = substitute(
@@ -258,7 +294,7 @@ impl Reals {
 }
 
 /// Whether one of the floats is in a class that the flags rule out.
-fn specials(terms: &mut Terms, floats: &[Term], flags: Latitude) -> Term {
+pub(super) fn specials(terms: &mut Terms, floats: &[Term], flags: Latitude) -> Term {
     let ruled_out = [(Latitude::NO_NAN, classes::NAN), (Latitude::NO_INFINITY, classes::INFINITE)];
     let classes =
         ruled_out.into_iter().filter(|(flag, _)| flags.contains(*flag)).fold(0, |all, (_, classes)| all | classes);

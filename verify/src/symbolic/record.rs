@@ -10,13 +10,18 @@ use crate::term::Term;
 #[derive(Default)]
 pub struct Record {
     pub hazards: Vec<Hazard>,
+    /// The accesses that must lie within their objects, each with where it happens and the size of its object as
+    /// a pointer measures it.
+    pub bounded: Vec<(Condition, Extent, Term)>,
+    /// Each time that some paths came to a block.
+    pub entered: Vec<(u32, Condition)>,
     /// Where runs were not followed because of a bound.
     pub cuts: Vec<Condition>,
     /// Where a pointer is read as a number, or the other way round.
     pub unmodelled: Vec<Term>,
     pub events: Vec<Happening>,
     pub marks: Vec<Mark>,
-    /// Where a collective has taken the results of one of AFTER's: each of its operands, and the one that AFTER has in its place.
+    /// Where a collective or a freeze has taken the results of one of AFTER's: each of its operands, and the one that AFTER has in its place.
     pub pairings: Vec<(Condition, [Datum; 2])>,
     pub touches: Vec<Touch>,
     pub tagged: Vec<Tagged>,
@@ -51,6 +56,8 @@ pub struct Extent {
     pub offset: Term,
     pub size: u64,
     pub align: u64,
+    /// That of the pointer, which `offset` is extended from.
+    pub width: u32,
 }
 
 /// An access to memory that other invocations may access too.

@@ -5,7 +5,7 @@ use passproof_interp::primitive::{FloatFn, Test};
 use passproof_interp::program::{Damage, Latitude, ObjectFact, Preset, Scalar, Scope, Slot, Step, Ub};
 
 use super::path::register;
-use super::{Executor, HEAP, Occasion};
+use super::{Executor, HEAP, Occasion, Role};
 use crate::memory::{Datum, Region};
 use crate::term::{Field, Float, OPAQUE, Operation, Term, Terms};
 use crate::world::Name;
@@ -126,7 +126,21 @@ impl Executor<'_> {
 
     fn freeze(&mut self, value: Datum) -> Datum {
         let value = self.instance(value, true);
-        Datum::number(self.arbitrary_if(value.poison, value.bits))
+        let mirrors = matches!(self.choices.role, Role::Mirror | Role::Refined);
+        if !mirrors || value.poison == Term::FALSE || self.choices.has_frozen(value.bits, value.poison) {
+            let frozen = self.arbitrary_if(value.poison, value.bits);
+            self.choices.note_frozen(value, frozen);
+            return Datum::number(frozen);
+        }
+        if let Some((theirs, frozen)) = self.choices.frozen(value.bits) {
+            let when = self.reached();
+            self.record.pairings.push((when, [value, theirs]));
+            return Datum::number(frozen);
+        }
+        // AFTER may have frozen the operands instead, or dropped the flags that made the poison.
+        let choices = &*self.choices;
+        let chosen = self.world.terms.substitute(value.bits, |_, part| Some(choices.frozen(part)?.1));
+        Datum::number(self.world.terms.ite(value.poison, chosen, value.bits))
     }
 
     /// A lane index that is poison or too large gives an arbitrary result, so BEFORE may take another in its place.
@@ -271,11 +285,7 @@ impl Executor<'_> {
                 return self.world.terms.resize(number, width);
             }
         }
-        // No object takes more than half of its address space.
-        let (size, terms) = (self.size_of(object), &mut self.world.terms);
-        let half = terms.constant_like(size, 1 << (width.min(terms.width(size)) - 1));
-        self.world.assumptions.extend(Some(terms.ult(size, half)).filter(|&fits| fits != Term::FALSE));
-        terms.resize(size, width)
+        self.size_within(object, width)
     }
 
     /// Makes the contents `undef`, and a local object alive or dead.

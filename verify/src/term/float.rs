@@ -8,7 +8,10 @@ use passproof_interp::program::Latitude;
 use passproof_ir::FloatPredicate;
 use smallvec::SmallVec;
 
-use super::{Kind, Term, Terms};
+use super::{Kind, Node, Term, Terms};
+
+/// How many selections and negations deep the open signs of zeros are looked for.
+const DEEPEST_ZERO_SIGN: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
@@ -43,6 +46,10 @@ impl Operation {
 }
 
 impl Float {
+    /// Passes its operand on, but for the sign of a zero.
+    pub const OPEN_ZERO: Float =
+        Float { operation: Operation::Function(FloatFn::Identity), latitude: Latitude::ZERO_SIGN };
+
     /// Whether `result`, which these operands can give, is the only one that they can.
     pub(super) fn fixes(self, width: u32, result: u128, [a, b, _]: [u128; 3]) -> bool {
         let format = Format(width as u8);
@@ -62,7 +69,10 @@ impl Terms {
 
     pub fn float(&mut self, float: Float, width: u32, operands: &[Term]) -> Term {
         let (operation, operands) = self.normal_form(float.operation, operands);
-        if operation == Operation::Function(FloatFn::Identity) && float.latitude.is_empty() {
+        let is_moot = |terms: &Terms| {
+            float.latitude == Latitude::ZERO_SIGN && terms.number(operands[0]).is_some_and(|it| it != 0.0)
+        };
+        if operation == Operation::Function(FloatFn::Identity) && (float.latitude.is_empty() || is_moot(self)) {
             return operands[0];
         }
         self.node(Kind::Float(Float { operation, ..float }), width, &operands)
@@ -84,6 +94,9 @@ impl Terms {
             }
             (Operation::Function(Div), &[a, b]) if let Some(b) = self.exact_reciprocal(b) => {
                 return again(self, Mul, &[a, b]);
+            }
+            (Operation::Function(Scale), &[a, b]) if let Some(factor) = self.power_of_two(b) => {
+                return again(self, Mul, &[a, factor]);
             }
             (Operation::Function(op @ (Mul | Div)), &[a, b])
                 if let Some(a) = self.negation_of(a)
@@ -113,6 +126,61 @@ impl Terms {
         (self[term].kind == Kind::Xor && self.value(flipped) == Some(1 << (self.width(term) - 1))).then_some(inner)
     }
 
+    /// The float, without the operations that only leave the sign of a zero open. For a user to which that sign means nothing.
+    pub fn without_zero_sign(&mut self, term: Term) -> Term {
+        self.without_zero_sign_within(term, DEEPEST_ZERO_SIGN)
+    }
+
+    fn without_zero_sign_within(&mut self, term: Term, depth: u32) -> Term {
+        let (node, Some(depth)) = (self[term], depth.checked_sub(1)) else { return term };
+        match node.kind {
+            Kind::Float(Float::OPEN_ZERO) => self.without_zero_sign_within(node.args[0], depth),
+            Kind::Ite => {
+                let [a, b] = [1, 2].map(|arm| self.without_zero_sign_within(node.args[arm], depth));
+                if [a, b] == node.args[1..] { term } else { self.ite(node.args[0], a, b) }
+            }
+            _ if let Some(inner) = self.negation_of(term) => {
+                let inner = self.without_zero_sign_within(inner, depth);
+                // Compilers move a negation into a selection that has a constant.
+                match self[inner] {
+                    Node { kind: Kind::Ite, args: [condition, a, b], .. }
+                        if self.value(a).or(self.value(b)).is_some() =>
+                    {
+                        let [a, b] = [a, b].map(|arm| self.negate_float(arm));
+                        self.ite(condition, a, b)
+                    }
+                    _ => self.negate_float(inner),
+                }
+            }
+            _ => term,
+        }
+    }
+
+    pub fn absolute_float(&mut self, term: Term) -> Term {
+        let magnitude = self.constant_like(term, (self.format(term).sign() - 1).into());
+        self.and(term, magnitude)
+    }
+
+    /// The float that `term` is the absolute value of.
+    pub fn signed_form_of(&mut self, term: Term) -> Option<Term> {
+        let parts =
+            self[term].operands().iter().flat_map(|&part| [part].into_iter().chain(self[part].operands().to_vec()));
+        let candidates: Operands = parts.filter(|&part| self.width(part) == self.width(term)).collect();
+        candidates.into_iter().find(|&candidate| self.absolute_float(candidate) == term)
+    }
+
+    /// The value of a constant, as a float.
+    pub fn number(&self, term: Term) -> Option<f64> {
+        self.value(term).map(|bits| self.format(term).value(bits as u64))
+    }
+
+    /// Two to the power of a constant, if that is a normal number.
+    fn power_of_two(&mut self, exponent: Term) -> Option<Term> {
+        let (format, exponent_value) = (self.format(exponent), self.number(exponent)?);
+        let power = format.encode(2f64.powi(exponent_value as i32));
+        (format.class(power) & classes::NORMAL != 0).then(|| self.constant_like(exponent, power.into()))
+    }
+
     fn exact_reciprocal(&mut self, term: Term) -> Option<Term> {
         let (format, value) = (self.format(term), self.value(term)? as u64);
         let reciprocal = format.encode(1.0 / format.value(value));
@@ -138,6 +206,8 @@ impl Terms {
     /// Whether the float is in one of the [`classes`].
     pub fn in_class(&mut self, term: Term, wanted: u16) -> Term {
         let format = self.format(term);
+        let term =
+            if matches!(wanted & classes::ZERO, 0 | classes::ZERO) { self.without_zero_sign(term) } else { term };
         // The least magnitude of each class, from zero up to the quiet NaNs, and its bits for either sign.
         let (normal, infinity) = (format.fraction() + 1, format.infinity());
         let starts = [0, 1, normal, infinity, infinity + 1, infinity | format.quiet()];
@@ -175,6 +245,7 @@ impl Terms {
 
     pub fn compare_floats(&mut self, predicate: FloatPredicate, a: Term, b: Term) -> Term {
         use FloatPredicate::*;
+        let [a, b] = [a, b].map(|side| self.without_zero_sign(side));
         let holds = match predicate {
             False => return Term::FALSE,
             Ogt => return self.compare_floats(Olt, b, a),

@@ -205,6 +205,11 @@ impl Terms {
         term
     }
 
+    /// The constant, if there is such a term already.
+    pub fn known_constant(&self, width: u32, value: u128) -> Option<Term> {
+        self.constants.get(&(width, value)).copied()
+    }
+
     /// A constant as wide as `like`.
     pub fn constant_like(&mut self, like: Term, value: u128) -> Term {
         self.constant(self.width(like), value)

@@ -1,0 +1,96 @@
+//! How far the floats of a program, or of its inputs, may stray from those of a plain run.
+
+use passproof_interp::Pair;
+use passproof_interp::concrete::{Inputs, SMALL_LIMIT, SMALL_STEPS, lanes_of};
+use passproof_interp::interface::Class;
+use passproof_interp::primitive::{FloatFn, Format};
+use passproof_interp::program::{AccessKind, Latitude, ObjectFact, Preset, Program, Slot, Step};
+use passproof_ir::AtomicOp;
+use rustc_hash::FxHashMap;
+
+/// Whether the program's results may differ from those of one plain run in more than `undef` and NaN payloads.
+pub(super) fn has_latitude(program: &Program) -> bool {
+    program.steps.iter().any(|step| match *step {
+        Step::Float { latitude, .. } | Step::Convert { latitude, .. } => !latitude.freedoms().is_empty(),
+        Step::Unordered { .. } | Step::Fact { fact: ObjectFact::Address | ObjectFact::Exposed, .. } => true,
+        _ => false,
+    })
+}
+
+/// Whether all that may be regrouped is what the invocations of a wave add to one place in memory.
+pub(super) fn only_atomics_regroup(program: &Program) -> bool {
+    program.steps.windows(2).all(|steps| match *steps {
+        [Step::Float { latitude, .. } | Step::Convert { latitude, .. }, next]
+            if latitude.intersects(Latitude::REWRITES) =>
+        {
+            matches!(next, Step::Store(access)
+                if matches!(program.accesses[access as usize].kind, AccessKind::Atomic(op) if op != AtomicOp::Exchange))
+        }
+        _ => true,
+    })
+}
+
+/// Each step of plain arithmetic, with its latitude, its format and the sizes of its constant operands.
+fn arithmetic(program: &Program) -> impl Iterator<Item = (FloatFn, Latitude, Format, Vec<f64>)> {
+    use FloatFn::{Add, Div, Fma, Mul, Sub};
+    let constant = |&(slot, preset): &(Slot, Preset)| match (preset, program.width(slot)) {
+        (Preset::Bits(bits), width @ (16 | 32 | 64)) => Some((slot, Format(width).value(bits as u64).abs())),
+        _ => None,
+    };
+    let sizes: FxHashMap<Slot, f64> = program.presets.iter().filter_map(constant).collect();
+    program.steps.iter().filter_map(move |step| {
+        let Step::Float { op: op @ (Add | Sub | Mul | Div | Fma), latitude, bits, a, b, c, .. } = *step else {
+            return None;
+        };
+        let constants =
+            [a, b, c].into_iter().filter_map(|slot| sizes.get(&slot).copied()).filter(|size| size.is_normal());
+        Some((op, latitude, Format(bits), constants.collect()))
+    })
+}
+
+/// Whether a permitted rewrite may overflow although the input is moderate: it has an extreme constant, or is one of halves.
+pub(super) fn may_overflow_anyway(program: &Program) -> bool {
+    let (mut has_extreme, mut rewrites) = (false, false);
+    for (_, latitude, format, constants) in arithmetic(program) {
+        let (is_rewritable, limit) = (latitude.intersects(Latitude::REWRITES), format.greatest().cbrt());
+        has_extreme |= match format {
+            Format(16) => is_rewritable,
+            _ => constants.iter().any(|size| !(1.0 / limit..=limit).contains(size)),
+        };
+        rewrites |= is_rewritable;
+    }
+    has_extreme && rewrites
+}
+
+/// Whether folding may round the low bits of a constant away, as `(x - 1.5) + 1e-8` becomes `x - 1.5`. Both sides then seem to
+/// compute exactly when `x` is 1.5, and disagree.
+pub(super) fn may_absorb_constant(program: &Program) -> bool {
+    let steps = Vec::from_iter(arithmetic(program).filter(|(_, latitude, ..)| latitude.contains(Latitude::REGROUP)));
+    let largest = steps.iter().flat_map(|(.., constants)| constants).fold(1.0, |largest: f64, &size| largest.max(size));
+    steps.iter().filter(|(op, ..)| *op != FloatFn::Div).any(|(_, latitude, format, constants)| {
+        let epsilon = if latitude.contains(Latitude::HALF_PRECISION) { Format(16) } else { *format }.epsilon();
+        let reach = (largest * largest).min(SMALL_LIMIT) * epsilon;
+        let low_bits = |size: &f64| (size - (size * SMALL_STEPS).round() / SMALL_STEPS).abs();
+        constants.iter().map(low_bits).any(|low_bits| low_bits > 0.0 && low_bits <= reach)
+    })
+}
+
+/// The lanes in which no float of the input is special, huge or tiny.
+pub(super) fn moderate_lanes(pair: &Pair, inputs: &Inputs, mut lanes: u64) -> u64 {
+    let interface = &pair.interface;
+    for leaf in interface
+        .ids()
+        .filter(|port| inputs.sizes[port.index()].is_some())
+        .flat_map(|port| inputs.leaves(interface, port))
+    {
+        let shape = interface.leaves[leaf];
+        if shape.class == Class::Float && matches!(shape.bits, 16 | 32 | 64) {
+            let is_extreme = |&lane: &usize| {
+                let size = Format(shape.bits).value(inputs.values.row(leaf)[lane]).abs();
+                size != 0.0 && !(1.0 / 4096.0..=4096.0).contains(&size)
+            };
+            lanes = lanes_of(lanes).filter(is_extreme).fold(lanes, |lanes, lane| lanes & !(1 << lane));
+        }
+    }
+    lanes
+}

@@ -1,0 +1,99 @@
+//! The result of a float operation. BEFORE uses as much of its latitude as it takes to do what AFTER does.
+
+use passproof_interp::primitive::{Conversion, FloatFn};
+use passproof_interp::program::Latitude;
+
+use super::{Choices, History, Role};
+use crate::term::{Float, Kind, Operands, Operation, Term, Terms};
+
+impl Choices {
+    /// `time` tells equal operands apart, for an operation that AFTER may lack on one of them.
+    pub fn float(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term], time: Option<u32>) -> Term {
+        let ignores_zero_sign = float.latitude.contains(Latitude::ZERO_SIGN)
+            && !matches!(float.operation, Operation::Convert(Conversion::IntToFloat { .. }));
+        let seen = |&operand: &Term| if ignores_zero_sign { terms.without_zero_sign(operand) } else { operand };
+        let operands: Operands = operands.iter().map(seen).collect();
+        let (operation, operands) = terms.normal_form(float.operation, &operands);
+        let (allowed, key) = (float.latitude - Latitude::FINITE, (operation, width, operands.clone(), time));
+        let with = |terms: &mut Terms, latitude| terms.float(Float { operation, latitude }, width, &operands);
+        if self.role == Role::After {
+            self.floats.entry(key).or_default().made.push(allowed);
+            let result = with(terms, allowed);
+            self.reals.note_after(result);
+            // Any other operand may well be used as it is, too.
+            let is_own = terms.negation_of(operands[0]).is_some() || terms[operands[0]].kind == Kind::Ite;
+            self.passed_on
+                .extend((is_own && Float { operation, latitude: allowed } == Float::OPEN_ZERO).then(|| operands[0]));
+            return result;
+        }
+        let result = if let Some(latitude) = self.floats.get_mut(&key).and_then(History::follow) {
+            with(terms, narrowed(allowed, latitude))
+        } else if let Some(rewritten) = self.rewritten(terms, Float { operation, ..float }, width, &operands) {
+            return self.with_zero_sign_of_after(terms, rewritten, allowed);
+        } else {
+            // AFTER may compute the operands in another way, unless it has folded them.
+            let varies = operands.iter().any(|&operand| terms.value(operand).is_none());
+            let kind = Float { operation, latitude: allowed };
+            let is_used = varies && !allowed.is_empty() && kind != Float::OPEN_ZERO && self.unfollowed.contains(&kind);
+            let own = with(terms, if is_used && !self.may_refine() { allowed } else { allowed & Latitude::MODES });
+            let result = self.regrouped(terms, own, float.latitude).unwrap_or(own);
+            if operation == Float::OPEN_ZERO.operation {
+                return self.with_zero_sign_of_after(terms, result, allowed);
+            }
+            result
+        };
+        if operation != Operation::Function(FloatFn::Identity) {
+            self.reals.note_before(result, float.latitude);
+        }
+        result
+    }
+
+    /// The term by which AFTER computes the real function that `own` is, if BEFORE may do the same.
+    fn regrouped(&mut self, terms: &mut Terms, own: Term, latitude: Latitude) -> Option<Term> {
+        if !latitude.contains(Latitude::REGROUP) || latitude.intersects(Latitude::MODES) {
+            return None;
+        }
+        self.reals.note_before(own, latitude);
+        let after_terms = self.after_terms;
+        let (theirs, poison) = self.reals.counterpart(terms, own, latitude, |term| term.index() < after_terms)?;
+        self.add_poison(terms, poison);
+        Some(theirs)
+    }
+
+    pub(super) fn add_poison(&mut self, terms: &mut Terms, poison: Term) {
+        self.regrouped_poison = Some(terms.or(self.regrouped_poison.unwrap_or(Term::FALSE), poison));
+    }
+
+    /// An operation that AFTER has made a mere negation or selection may leave its freedom with zeros to that.
+    fn with_zero_sign_of_after(&mut self, terms: &mut Terms, value: Term, allowed: Latitude) -> Term {
+        let is_left = allowed.contains(Latitude::ZERO_SIGN) && self.passed_on.contains(&value);
+        if is_left { terms.float(Float::OPEN_ZERO, terms.width(value), &[value]) } else { value }
+    }
+
+    pub fn has_unfollowed_floats(&self) -> bool {
+        self.floats.values().any(|history| history.followed == 0)
+    }
+
+    /// Notes the operations of AFTER's that the last run of BEFORE had no twin for. Only those can be matched in another way.
+    pub(super) fn note_unfollowed(&mut self) {
+        let unfollowed = self.floats.iter().filter(|(_, history)| history.followed == 0);
+        let kinds = unfollowed.flat_map(|(&(operation, ..), history)| {
+            history.made.iter().map(move |&latitude| Float { operation, latitude })
+        });
+        self.unfollowed = kinds.collect();
+    }
+}
+
+/// The latitude with which an operation that is `allowed` so much comes nearest to one that has `theirs`.
+fn narrowed(allowed: Latitude, theirs: Latitude) -> Latitude {
+    let mut open = allowed;
+    // A freedom includes each mode that it leaves open, and regrouping its two narrower kinds.
+    for (freedom, within) in [
+        (Latitude::ROUNDING, Latitude::TOWARD_ZERO),
+        (Latitude::DENORMALS, Latitude::FLUSH_RESULT),
+        (Latitude::REGROUP, Latitude::REWRITES),
+    ] {
+        open |= if allowed.contains(freedom) { within } else { Latitude::empty() };
+    }
+    theirs & open | allowed & Latitude::MODES
+}
