@@ -12,6 +12,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
+use passproof_conformance::lavapipe::{self, DRIVER_FILES};
 use passproof_conformance::{spirv_tool, suite, upstream_plugin};
 use tabled::builder::Builder;
 use tabled::settings::Style;
@@ -70,7 +71,12 @@ const NO_SHADER_CACHE: &str = "MESA_SHADER_CACHE_DISABLE";
 
 fn main() -> Result<()> {
     if env::var_os(NO_SHADER_CACHE).is_none() {
-        Err(Command::new(env::current_exe()?).args(env::args_os().skip(1)).env(NO_SHADER_CACHE, "true").exec())?;
+        let mut again = Command::new(env::current_exe()?);
+        again.args(env::args_os().skip(1)).env(NO_SHADER_CACHE, "true");
+        if env::var_os(DRIVER_FILES).is_none() && lavapipe::manifest().exists() {
+            again.env(DRIVER_FILES, lavapipe::manifest());
+        }
+        Err(again.exec())?;
     }
     let setup = Setup::parse();
     match &setup.other {

@@ -13,6 +13,9 @@ use wait4::Wait4;
 
 use crate::Setup;
 
+/// Each side of a short job is run so often, and its best time counts.
+pub const RUNS: u32 = 3;
+
 pub struct Bench<'a> {
     pub setup: &'a Setup,
     pub passproof: String,

@@ -94,7 +94,8 @@ fn weave(copy: &Path, all: &[Mutant], wanted: &BTreeSet<usize>) -> Result<Vec<Bl
         for &number in wanted.iter().filter(|&&number| all[number].file == file) {
             bodies.entry((all[number].body.start, all[number].body.end)).or_default().push(number);
         }
-        let (text, mut woven, mut done) = (fs::read_to_string(file)?, String::new(), 0);
+        let (before, after) = if file.ends_with("src/lib.rs") { ("#![allow(warnings)]\n", SELECTOR) } else { ("", "") };
+        let (text, mut woven, mut done) = (fs::read_to_string(file)?, before.to_owned(), 0);
         for ((start, end), numbers) in bodies {
             ensure!(start >= done, "{file} has mutants in a function and in one inside it; try another --seed");
             woven += &text[done..start];
@@ -109,7 +110,7 @@ fn weave(copy: &Path, all: &[Mutant], wanted: &BTreeSet<usize>) -> Result<Vec<Bl
             blames.push((file.to_owned(), opening..woven.len(), numbers));
             done = end;
         }
-        fs::write(copy.join(file), woven + &text[done..] + if file.ends_with("src/lib.rs") { SELECTOR } else { "" })?;
+        fs::write(copy.join(file), woven + &text[done..] + after)?;
     }
     Ok(blames)
 }
@@ -153,7 +154,7 @@ impl Mutants {
 
     fn cargo(&self, command: &str) -> Command {
         let mut cargo = Command::new("cargo");
-        cargo.current_dir(&self.folder).args([command, "--quiet", "--profile", "quick"]).env("RUSTFLAGS", "-Awarnings");
+        cargo.current_dir(&self.folder).args([command, "--quiet", "--profile", "quick"]);
         cargo
     }
 

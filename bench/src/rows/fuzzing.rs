@@ -26,7 +26,9 @@ pub fn against_pipeline(bench: &Bench, job: &str, used: &Usage, goal: f64) -> Re
 
 pub fn passes(bench: &Bench) -> Result<Vec<Row>> {
     let row = |pass| against_pipeline(bench, pass, &fuzz(bench, &["--pass", pass], 20_000, "1")?, 400.0);
-    LLVM_PASSES.into_iter().chain([SPIRV_PASS]).map(row).collect()
+    let shared = fuzz(bench, &["--each-pass", "--format", "ll"], 80_000, "1")?;
+    let shared = against_pipeline(bench, "the four LLVM passes on shared modules", &shared, 600.0);
+    LLVM_PASSES.into_iter().chain([SPIRV_PASS]).map(row).chain([shared]).collect()
 }
 
 /// The peer here is the same run with one job, or with a tenth of the cases.
@@ -56,4 +58,23 @@ pub fn spirv_opt(bench: &Bench) -> Result<Vec<Row>> {
         "ms",
         Goal::AtMost(0.15),
     )])
+}
+
+/// The peer is passproof itself, with a process and a device for each shader.
+pub fn driver(bench: &Bench) -> Result<Vec<Row>> {
+    const CASES: u32 = 256;
+    const DRIVER: [&str; 2] = ["--driver", "llvmpipe"];
+    let used =
+        fuzz(bench, &[&DRIVER[..], &["--stage", "compute", "--no-reduce", "--no-feedback"]].concat(), CASES, "1")?;
+    let mut alone = 0.0;
+    for case in 0..bench.times(CASES) {
+        bench.ours(&["gen", "--seed", &(u64::from(bench.setup.seed) << 32 | case).to_string(), "-o", "case.spv"])?;
+        let flags = ["check", "case.spv", "--inputs", "16", "--no-reduce", "--jobs", "1"];
+        alone += bench.ours(&[&flags[..], &DRIVER].concat())?.cpu;
+    }
+    let cases = used.field("cases")?;
+    Ok(vec![
+        Row::new("our share of the CPU time", used.own_cpu * 1e3, used.cpu * 1e3, "ms", Goal::AtMost(0.15)),
+        Row::new("against a process for each shader", cases / used.cpu, cases / alone, "cases/s", Goal::AtLeast(5.0)),
+    ])
 }

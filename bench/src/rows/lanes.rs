@@ -8,22 +8,20 @@ use passproof_interp::{Entry, Lowerer, Pair};
 use passproof_ir::{Func, Module, Param, Value};
 
 use super::Row;
-use crate::measure::{Bench, cpu_seconds};
+use super::running::{CHECKSUM, on_lli};
+use crate::measure::{Bench, RUNS, cpu_seconds};
 
 const LANES: usize = 64;
 
 pub fn kernels(bench: &Bench) -> Result<Vec<Row>> {
     let row = |cells: Vec<String>| {
         let (file, instructions) = (bench.suite(&format!("kernels/{}", cells[0]))?, cells[4].parse::<f64>()?);
-        let peer = bench.run_while(&[&bench.setup.lli, "-force-interpreter", &file], |_| true)?;
+        let peer = on_lli(bench, &file, cells[CHECKSUM].parse()?)?;
         let module = passproof_formats::read(&std::fs::read(&file)?, Format::Llvm, &Default::default())?;
         // Other inputs take other paths, so our time is scaled to the instructions that lli executed.
-        Ok(Row::faster(
-            cells[0].trim_end_matches(".ll"),
-            seconds_per_instruction(module)? * instructions,
-            peer.cpu,
-            50.0,
-        ))
+        let runs = (0..bench.times(RUNS)).map(|_| seconds_per_instruction(module.clone()));
+        let ours = runs.collect::<Result<Vec<_>>>()?.into_iter().fold(f64::MAX, f64::min) * instructions;
+        Ok(Row::faster(cells[0].trim_end_matches(".ll"), ours, peer, 50.0))
     };
     passproof_conformance::table("kernels/expected.tsv").into_iter().map(row).collect()
 }

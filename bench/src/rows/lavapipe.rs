@@ -9,7 +9,7 @@ use passproof_vulkan::job::{Binding, Command, Descriptor, Job, Kind, Pipeline, R
 use spirv::{Decoration, StorageClass};
 
 use super::Row;
-use crate::measure::{Bench, cpu_seconds};
+use crate::measure::{Bench, RUNS, cpu_seconds};
 
 const SHADERS: [&str; 7] = ["bit_packing", "inout_calls", "material", "nbody", "precise_sum", "prefix_sum", "skinning"];
 
@@ -21,8 +21,9 @@ pub fn pairs(bench: &Bench) -> Result<Vec<Row>> {
         let (before, after) = (bench.suite(&format!("shaders-spv/{shader}.comp.spv"))?, bench.file("after.spv"));
         bench.run(&[&bench.setup.spirv_opt, "-O", &before, "-o", &after])?;
         let check = [&bench.passproof, "check", "--engine", "test", "--inputs", "64", &before, &after];
-        let peer = run_once(&mut driver, &before)? + run_once(&mut driver, &after)?;
-        Ok(Row::faster(shader, bench.best_of(3, || bench.run(&check))?.cpu, peer, 2.0))
+        let runs = (0..bench.times(RUNS)).map(|_| Ok(run_once(&mut driver, &before)? + run_once(&mut driver, &after)?));
+        let peer = runs.collect::<Result<Vec<_>>>()?.into_iter().fold(f64::MAX, f64::min);
+        Ok(Row::faster(shader, bench.best_of(RUNS, || bench.run(&check))?.cpu, peer, 2.0))
     };
     SHADERS.into_iter().map(row).collect()
 }

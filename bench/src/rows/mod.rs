@@ -19,6 +19,7 @@ pub const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("fuzz-scaling", fuzzing::scaling),
     ("fuzz-opt", fuzzing::opt),
     ("fuzz-spirv-opt", fuzzing::spirv_opt),
+    ("fuzz-driver", fuzzing::driver),
     ("run-kernels", running::kernels),
     ("run-lanes", lanes::kernels),
     ("start-up", running::start_up),

@@ -1,9 +1,12 @@
 //! The built-in passes from file to file, on large modules that are dense in what they rewrite.
 
-use anyhow::Result;
+use std::fs;
+
+use anyhow::{Result, ensure};
+use passproof_conformance::spirv_tool;
 
 use super::{Goal, LLVM_PASSES, Row, SPIRV_PASS};
-use crate::measure::{Bench, Usage};
+use crate::measure::{Bench, RUNS, Usage};
 
 /// A peer that crashes has no time to compare with.
 const FATAL_TO_THE_ORIGINALS: &str = "pointer-merges,escapes,copies,atomics,unreachable,constant-expressions,address-spaces,external-calls,edge-cases,aliasing";
@@ -15,7 +18,7 @@ fn ours(bench: &Bench, pass: &str, size: &str) -> Result<(String, Usage)> {
     let disable: &[&str] = if pass == SPIRV_PASS { &[] } else { &["--disable", FATAL_TO_THE_ORIGINALS] };
     let seed = bench.setup.seed.to_string();
     bench.ours(&[&["gen", "--profile", pass, "--size", size, "--seed", &seed, "-o", &input], disable].concat())?;
-    let used = bench.best_of(3, || bench.ours(&["opt", &input, "--pass", pass, "-o", &output]))?;
+    let used = bench.best_of(RUNS, || bench.ours(&["opt", &input, "--pass", pass, "-o", &output]))?;
     Ok((input, used))
 }
 
@@ -33,14 +36,21 @@ pub fn llvm(bench: &Bench) -> Result<Vec<Row>> {
             "-o",
             "peer.ll",
         ];
-        Ok(Row::faster(pass, ours.cpu, bench.best_of(2, || bench.run(&opt))?.cpu, 3.0))
+        let peer = bench.best_of(RUNS, || bench.run(&opt))?;
+        bench.run(&[&bench.setup.opt, "-disable-output", "out.ll"])?;
+        ensure!(fs::metadata(bench.file("peer.ll"))?.len() > 0, "the original {pass} wrote nothing");
+        Ok(Row::faster(pass, ours.cpu, peer.cpu, 3.0))
     };
     LLVM_PASSES.into_iter().map(row).collect()
 }
 
 pub fn spirv(bench: &Bench) -> Result<Vec<Row>> {
     let (input, ours) = ours(bench, SPIRV_PASS, "100000")?;
-    let peer = bench.run(&[&bench.setup.spirv_opt, "--scalar-replacement", &input, "-o", "peer.spv"])?;
+    let peer = bench
+        .best_of(RUNS, || bench.run(&[&bench.setup.spirv_opt, "--scalar-replacement", &input, "-o", "peer.spv"]))?;
+    for output in ["out.spv", "peer.spv"] {
+        bench.run(&[&spirv_tool(2026, "spirv-val").to_string_lossy(), output])?;
+    }
     Ok(vec![
         Row::faster(SPIRV_PASS, ours.cpu, peer.cpu, 10.0),
         Row::new("its memory", ours.megabytes, peer.megabytes, "MB", Goal::AtMost(1.0 / 3.0)),

@@ -3,11 +3,12 @@
 //! Where Vulkan leaves a float result open, agreeing with it shows nothing. So the strict result, which is always one
 //! value, must also lie near the driver's on moderate operands.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use passproof_conformance::lavapipe::Worker;
 use passproof_conformance::spirv::validate;
-use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Tracking};
+use passproof_interp::concrete::{Datum, Enclosure, Inputs, Interpreter, Job, Outcome, Tracking};
 use passproof_interp::interface::Key;
 use passproof_interp::{Entry, Floats, LowerOptions, Lowerer, Pair};
 use passproof_ir::{Module, float_bits, float_value};
@@ -304,19 +305,35 @@ fn scalar_at(bytes: &[u8], offset: usize, bits: u32) -> u64 {
     bytes[offset..][..bits as usize / 8].iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte))
 }
 
-/// The bytes of the buffer after a run on one lane, and their unspecified bits; `None` if the run is undefined.
-fn interpret(pair: &Pair, inputs: &Inputs) -> Option<[Vec<u8>; 2]> {
+/// The buffer after a run on one lane.
+struct Written {
+    bytes: Vec<u8>,
+    unspecified: Vec<u8>,
+    /// By the offset of their floats.
+    enclosures: HashMap<usize, Enclosure>,
+}
+
+/// `None` if the run is undefined.
+fn interpret(pair: &Pair, inputs: &Inputs) -> Option<Written> {
     let (Pair { before: program, interface, .. }, mut outcome) = (pair, Outcome::default());
     let job =
         Job { program, interface, inputs, lanes: 1, tracking: Tracking::PERMITTED, fuel: 1 << 22, deadline: None };
     Interpreter::default().run(&job, &mut outcome);
-    let bytes = |part: fn(Datum) -> u128| {
-        buffer_leaves(pair).flat_map(|leaf| (part(outcome.value(inputs, leaf, 0)) as u32).to_le_bytes()).collect()
-    };
-    (outcome.finished == 1).then(|| [bytes(|word| word.bits), bytes(|word| word.unspecified)])
+    let words = || buffer_leaves(pair).map(|leaf| outcome.value(inputs, leaf, 0));
+    let bytes = |part: fn(Datum) -> u128| words().flat_map(|word| (part(word) as u32).to_le_bytes()).collect();
+    let enclosures = words().enumerate().flat_map(|(index, word)| {
+        outcome
+            .bounds(word)
+            .map(move |it| ((4 * index).wrapping_add_signed(isize::from(it.position / 8)), it.enclosure))
+    });
+    let (bytes, unspecified) = (bytes(|word| word.bits), bytes(|word| word.unspecified));
+    (outcome.finished == 1).then(|| Written { bytes, unspecified, enclosures: enclosures.collect() })
 }
 
-fn compare(driver: &mut Worker, name: &str, signature: &str) -> Result<(), String> {
+/// How many float results have a value or an enclosure, and how many there are.
+type Specified = [u32; 2];
+
+fn compare(driver: &mut Worker, name: &str, signature: &str, floats: &mut Specified) -> Result<(), String> {
     let case = Case::new(name, signature);
     let module = case.module()?;
     let (relaxed, strict) = (lowered(&module, Floats::Target)?, lowered(&module, Floats::Strict)?);
@@ -334,8 +351,12 @@ fn compare(driver: &mut Worker, name: &str, signature: &str) -> Result<(), Strin
     for (results, (lane, allowed, exact)) in results.iter().zip(&runs) {
         for (is_float, bits, offset) in case.results() {
             let theirs = scalar_at(&results.descriptors[0], offset, bits);
+            let enclosure = allowed.enclosures.get(&offset).filter(|_| is_float);
+            if let Some(it) = enclosure.filter(|it| !(it.low..=it.high).contains(&float_value(theirs, bits))) {
+                return Err(format!("lane {lane}, byte {offset}: {} is outside {it:?}", float_value(theirs, bits)));
+            }
             let [allowed, exact] =
-                [allowed, exact].map(|both| both.each_ref().map(|bytes| scalar_at(bytes, offset, bits)));
+                [allowed, exact].map(|it| [&it.bytes, &it.unspecified].map(|bytes| scalar_at(bytes, offset, bits)));
             let is_far =
                 is_float && exact[1] == 0 && !is_near(float_value(exact[0], bits), float_value(theirs, bits), bits);
             if (allowed[0] ^ theirs) & !allowed[1] != 0 || is_far && *lane < FIRST_WILD_LANE {
@@ -343,7 +364,9 @@ fn compare(driver: &mut Worker, name: &str, signature: &str) -> Result<(), Strin
                     "lane {lane}, byte {offset}: {theirs:#x}, but bits and open bits are {allowed:x?}, strictly {exact:x?}"
                 ));
             }
-            specified += u32::from(allowed[1].count_ones() < bits);
+            let is_specified = allowed[1].count_ones() < bits || enclosure.is_some();
+            specified += u32::from(is_specified);
+            *floats = [floats[0] + u32::from(is_float && is_specified), floats[1] + u32::from(is_float)];
         }
     }
     if specified > 0 { Ok(()) } else { Err("we specify no result".to_owned()) }
@@ -354,26 +377,26 @@ fn is_near(ours: f64, theirs: f64, bits: u32) -> bool {
     !ours.is_finite() || (ours - theirs).abs() <= tolerance * ours.abs().max(1.0)
 }
 
-fn check(rows: &[(&str, &str)], widths: &[u32]) {
-    let (mut driver, mut problems) = (Worker::start(), Vec::new());
+fn check(rows: &[(&str, &str)], widths: &[u32]) -> Specified {
+    let (mut driver, mut problems, mut floats) = (Worker::start(), Vec::new(), Specified::default());
     for (names, signature) in rows {
         for (name, width) in names.split(' ').flat_map(|name| widths.iter().map(move |width| (name, width))) {
             let signature = signature.replace('#', &width.to_string());
-            let problem = compare(&mut driver, name, &signature).err();
+            let problem = compare(&mut driver, name, &signature, &mut floats).err();
             problems.extend(problem.map(|problem| format!("{name} {signature}: {problem}")));
         }
     }
     assert!(problems.is_empty(), "{}", problems.join("\n"));
+    floats
 }
 
+/// The others have an operand that is infinite or outside the function's domain, where Vulkan allows any result.
 #[test]
 fn floats() {
-    check(ANY_FLOAT, &[16, 32, 64]);
-}
-
-#[test]
-fn transcendental_functions() {
-    check(NARROW_FLOAT, &[16, 32]);
+    let counts = [check(ANY_FLOAT, &[16, 32, 64]), check(NARROW_FLOAT, &[16, 32])];
+    let [specified, all] = [0, 1].map(|which| counts[0][which] + counts[1][which]);
+    println!("{specified} of {all} float results are specified");
+    assert!(specified * 10 >= all * 9, "{specified} of {all}");
 }
 
 #[test]

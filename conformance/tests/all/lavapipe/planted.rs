@@ -19,21 +19,21 @@ fn on_faulty_driver(fault: &str, words: &[&str]) -> Ran {
     passproof_with(&variables, [words, &["--driver", "llvmpipe", "--jobs", "1"]].concat())
 }
 
-/// The driver has faults of its own, so a finding counts only if the same case is none without the planted one.
+/// The driver has faults of its own, so a finding counts only if its reduced case passes without the planted one.
 #[test]
 fn planted_faults_are_caught() {
     for &(fault, ..) in SPIRV.iter().take(scaled(3) as usize) {
         let is_caught = |seed: &str| {
             let out = tempfile::tempdir().unwrap();
-            let limits =
-                ["--cases", "400", "--max-findings", "1", "--no-reduce", "--out", out.path().to_str().unwrap()];
+            let limits = ["--cases", "400", "--max-findings", "1", "--out", out.path().to_str().unwrap()];
             let ran = on_faulty_driver(fault, &[&["fuzz", "--seed", seed, "--stage", "compute"], &limits[..]].concat());
             let [finding] = ran.findings() else { panic!("{fault} is missed") };
             let folder = std::path::Path::new(finding["module"].as_str().unwrap()).parent().unwrap();
             assert!(std::fs::read_to_string(folder.join("finding.amber")).unwrap().contains("EXPECT"));
             let replay = ["replay", folder.to_str().unwrap()];
-            // The case is not reduced, so one of its other outputs may be undecided, which is status 3.
-            matches!([fault, "none"].map(|fault| on_faulty_driver(fault, &replay).status), [1, 0 | 3])
+            let [with, without] = [fault, "none"].map(|fault| on_faulty_driver(fault, &replay).status);
+            assert!(with == 1 && without <= 1, "{fault}: statuses {with} and {without}");
+            without == 0
         };
         assert!(["1", "2", "3"].into_iter().any(is_caught), "{fault}");
     }
