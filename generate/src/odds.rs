@@ -158,6 +158,7 @@ odds! {
     CALLEE_WITH_OWN_GLOBAL 1 in 3,
 
     // Composites and vectors
+    LANE_INDEX_FROM_TOP_BITS 1 in 8,
     VECTOR_FROM_VECTORS 1 in 4,
     CONSTRUCT_AT_ONCE 5 in 8,
     INSERT_INTO_ZERO 1 in 3,

@@ -140,7 +140,7 @@ impl Profile {
             Profile::DataScalarization => leaning(all_of!(VECTORS), all_of!(DYNAMIC_LANES), [0, 5, 0], DXIL),
             Profile::IspcScalarize => leaning(all_of!(VECTORS BROADCASTS), all_of!(WIDE_VECTORS), [0, 5, 0], X86_64),
             Profile::ZeroSizeArrays => leaning(all_of!(ARRAYS EMPTY_ARRAYS), all_of!(STRUCTS), [0, 0, 3], SPIR),
-            Profile::Precise => leaning(all_of!(FLOATS FAST_MATH PRECISE), all_of!(), [6, 0, 0], DXIL),
+            Profile::Precise => leaning(all_of!(FLOATS FAST_MATH PRECISE), all_of!(ALIASING ESCAPES), [6, 0, 0], DXIL),
             Profile::ScalarReplacement => leaning(all_of!(LOCALS ARRAYS), all_of!(STRUCTS), [0, 0, 3], X86_64),
         }
     }

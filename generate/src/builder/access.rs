@@ -4,7 +4,6 @@ use passproof_ir::{Align, Flags, InstData, Intrinsic, Op, Type, TypeKind, Value}
 use smallvec::{SmallVec, smallvec};
 use spirv::{MemoryAccess, Scope, StorageClass};
 
-use super::guest::Welcome;
 use super::objects::{Home, Place};
 use super::palette::is_plain;
 use super::scope::Known;
@@ -104,30 +103,6 @@ impl Builder<'_, '_> {
         self.as_twin(part, self.type_of(part), ty)
     }
 
-    /// A value that goes through memory: it is stored, alone or in a larger one, perhaps copied, and read back.
-    pub(super) fn relay(&mut self, ty: Type) -> Option<Value> {
-        let suits = |builder: &Self, place: &Place| {
-            place.writable && place.risk <= builder.demand.tolerated && builder.holds(place.ty, ty)
-        };
-        let object = self.find_place(suits).filter(|_| self.is_welcome(Welcome::Statements))?;
-        let mut read = self.part(&object, ty);
-        let mut written =
-            if !self.is_large(object.ty) && self.choose.chance(odds::STORE_OF_WHOLE_FOR_PART) { object } else { read };
-        if !self.recipe.spirv && self.has_generic_view(&written) && self.choose.flip() {
-            written = self.as_generic(&written);
-        }
-        let value = self.tolerating(written.risk, |builder| builder.computed(written.ty));
-        self.store(&written, value);
-        if self.sometimes(Features::COPIES, odds::EVEN)
-            && let Some(other) = self.find_place(|builder, place| suits(builder, place) && place.risk >= object.risk)
-        {
-            let copy = self.part(&other, ty);
-            self.copy_from(&copy, &read);
-            read = copy;
-        }
-        Some(self.load(&read))
-    }
-
     pub(super) fn offer_contents(&mut self, place: &Place) {
         let value = self.load(place);
         self.offer(value);
@@ -184,7 +159,7 @@ impl Builder<'_, '_> {
         Some(self.part(&source, ty))
     }
 
-    fn copy_from(&mut self, target: &Place, source: &Place) {
+    pub(super) fn copy_from(&mut self, target: &Place, source: &Place) {
         let needs_operands =
             |place: &Place| place.is_shared || place.space == StorageClass::PhysicalStorageBuffer.into();
         let by_value = target.stored != source.stored || needs_operands(target) || needs_operands(source);

@@ -202,9 +202,14 @@ impl Builder<'_, '_> {
         self.keep_view(Place { pointer, ..model })
     }
 
-    /// An address that has been through memory: a variable, or the initializer of a global.
     pub(super) fn stored_pointer(&mut self) -> Option<()> {
         let place = self.some_place(|_, _| true)?;
+        let view = self.through_memory(place);
+        self.keep_view(view)
+    }
+
+    /// `place` by an address that has been in a variable, or in the initializer of a global.
+    pub(super) fn through_memory(&mut self, place: Place) -> Place {
         let ty = self.type_of(place.pointer);
         let slot = if self.recipe.triple.is_none() && is_constant(&place.pointer) && self.choose.flip() {
             let global = self.add_global(ty, AddrSpace(0));
@@ -216,7 +221,7 @@ impl Builder<'_, '_> {
             slot
         };
         let pointer = self.load(&Place { risk: Risk::None, ..slot });
-        self.keep_view(Place { pointer, ..place })
+        Place { pointer, ..place }
     }
 
     pub(super) fn generic_view(&mut self) -> Option<()> {

@@ -224,12 +224,16 @@ impl Builder<'_, '_> {
         self.insert(data, &operands)
     }
 
+    pub(super) fn declare_external(&mut self, result: Type, parameter: Type) -> Func {
+        let name = self.label.next_name(self.module, "external");
+        let signature = self.module.types.function(result, &[parameter], false);
+        self.module.add_func(name, signature, Linkage::External)
+    }
+
     pub(super) fn external_call(&mut self) -> Option<()> {
         let ty = self.number_type();
         let result = self.choose.pick(&[Type::VOID, ty]);
-        let (name, signature) =
-            (self.label.next_name(self.module, "external"), self.module.types.function(result, &[ty], false));
-        let callee = self.module.add_func(name, signature, Linkage::External);
+        let callee = self.declare_external(result, ty);
         let argument = self.tolerating(Risk::None, |builder| builder.value(ty));
         let value = self.emit_call(callee, &[argument]);
         if result != Type::VOID {
@@ -251,10 +255,12 @@ impl Builder<'_, '_> {
                 (self.module.symbols.intern(name), self.module.types.function(Type::VOID, &[ty], false));
             self.module.add_func(name, signature, Linkage::External)
         });
-        let value = self.tolerating(Risk::Inexact, |builder| {
-            let read = match builder.choose.below(5) {
+        let tolerated = self.choose.pick(&[Risk::Inexact, Risk::Undefined]);
+        let value = self.tolerating(tolerated, |builder| {
+            let read = match builder.choose.below(7) {
                 0 | 1 => builder.recall(|known| known.ty == ty && !known.used),
-                2 => builder.relay(ty),
+                2 | 3 => builder.relay(ty),
+                4 => builder.crossed_relay(ty),
                 _ => builder.reading(ty),
             };
             read.unwrap_or_else(|| builder.value(ty))

@@ -28,6 +28,7 @@ mod mutations;
 mod objects;
 mod palette;
 mod records;
+mod relays;
 mod resources;
 mod scope;
 mod statement;

@@ -1,6 +1,6 @@
 //! Shuffles, broadcasts, lanes chosen at run time, and the products of vectors and matrices.
 
-use passproof_ir::{CastOp, Intrinsic, Op, Type, TypeKind, Value};
+use passproof_ir::{CastOp, IntOp, Intrinsic, Op, Type, TypeKind, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::arithmetic::{SHIFTS, TOTAL_OPS};
@@ -126,6 +126,13 @@ impl Builder<'_, '_> {
         if self.has(Features::EDGE_CASES) && self.choose.flip() && self.accept_risk(Risk::Undefined) {
             let ty = self.int_type();
             self.operand(ty)
+        } else if len > 1
+            && self.sometimes(Features::SHIFTS, odds::LANE_INDEX_FROM_TOP_BITS)
+            && self.accept_risk(Risk::Undefined)
+        {
+            // It is in range unless it is poison, which an amount of the whole width makes it.
+            let (value, amount) = (self.operand(Type::I32), 32 - self.choose.below(len.ilog2() as usize + 1));
+            self.with_constant(IntOp::LShr, value, amount as u128)
         } else if len > 1 && self.sometimes(Features::ODD_INTS, odds::EVEN) {
             let (value, narrow) = (self.steering(Type::I32), self.module.types.int(len.ilog2()));
             self.emit(Op::Cast(CastOp::Trunc), narrow, &[value])

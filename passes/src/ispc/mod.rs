@@ -112,10 +112,7 @@ fn scalarize(editor: &mut Editor, shuffle: Inst, lane: OneLane) {
 }
 
 fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
-    check_insts(after, |function, inst| {
-        one_lane(after, function, broadcast_source(after, function, inst)?)?;
-        Some(Rule::StillBroadcast)
-    })?;
+    check_insts(after, |function, inst| broadcasts_one_lane(after, function, inst).then_some(Rule::StillBroadcast))?;
     for (old, new) in paired_bodies(before, after) {
         let Some(new) = new.filter(|_| matches(before, &before[old]).next().is_some()) else { continue };
         let violation = |rule| Err(Violation { rule, place: func_place(after, new) });
@@ -128,6 +125,22 @@ fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
         }
     }
     Ok(())
+}
+
+/// What must not be left. It is stated apart from `matches`, so that it shows what that overlooks.
+fn broadcasts_one_lane(module: &Module, function: &Function, shuffle: Inst) -> bool {
+    let parts = |value: Value| value.inst().map(|inst| (function[inst].op, function.operands(inst)));
+    let is_insert = |value| matches!(parts(value), Some((Op::InsertLane, &[into, _, lane])) if is_undefined(module, into) && module.bits_of(lane) == Some(0));
+    let is_one_constant = |value: Value| {
+        let lanes = value.constant().filter(|_| matches!(module.const_kind(value), Some(ConstKind::Aggregate { .. })));
+        let lanes = lanes.map_or(&[][..], |constant| module.consts.operands(constant));
+        lanes.len() > 1 && (0..).zip(lanes).all(|(index, &lane)| is_undefined(module, lane) == (index > 0))
+    };
+    let Some((Op::Shuffle, &[source, other, ref mask @ ..])) = parts(shuffle.into()) else { return false };
+    let Some((Op::Int(_) | Op::Float(_), &[a, b])) = parts(source) else { return false };
+    is_undefined(module, other)
+        && mask.iter().all(|lane| [Value::Literal(0), Value::NO_LANE].contains(lane))
+        && (is_insert(a) && is_one_constant(b) || is_one_constant(a) && is_insert(b))
 }
 
 /// Whether an operator that had flags is now broadcast only without them. One on two constants may have been folded.

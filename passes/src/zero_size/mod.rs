@@ -134,10 +134,18 @@ fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
         in_gep: Some(Rule::EmptyArrayInGep),
     };
     check_absent(after, Unwanted::EmptyArrays, rules)?;
+    // These rules are stated apart from `rewrite_of`, so that they show what it overlooks.
     check_insts(after, |function, inst| {
-        Some(match rewrite_of(after, function, inst)? {
-            Rewrite::EmptyAlloca => Rule::EmptyAlloca,
-            _ => Rule::EmptyArrayMoved,
-        })
+        let (data, operands) = (&function[inst], function.operands(inst));
+        let moved = match data.op {
+            Op::Alloca => {
+                let count = operands.first().and_then(|&count| after.bits_of(count));
+                return (after.types.size(data.element) == 0 || count == Some(0)).then_some(Rule::EmptyAlloca);
+            }
+            Op::Store | Op::Insert => after.type_of(function, operands[1]),
+            Op::Load | Op::Select | Op::Extract | Op::Phi | Op::Freeze => data.ty,
+            _ => return None,
+        };
+        (is_hollow(after, moved) && !data.flags.contains(Flags::VOLATILE)).then_some(Rule::EmptyArrayMoved)
     })
 }
