@@ -16,6 +16,7 @@ OpDecorate %buffer Binding 0
 %void = OpTypeVoid
 %function = OpTypeFunction %void
 %uint = OpTypeInt 32 0
+%int = OpTypeInt 32 1
 %pair = OpTypeVector %uint 2
 %Block = OpTypeStruct %pair
 %to_block = OpTypePointer StorageBuffer %Block
@@ -28,19 +29,35 @@ OpDecorate %buffer Binding 0
 %most = OpExtInst %uint %glsl SMax %zero %minus_seven
 "#;
 
+fn signature(pass: &str, code: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("shader.spvasm");
+    std::fs::write(&file, format!("; Version: 1.5{START}{code}\nOpReturn\nOpFunctionEnd\n")).unwrap();
+    let ran = check(&file, &["--tool", &spirv_opt(2026, pass)]);
+    let signature = ran.with_verdict(&["differs", "invalid"])[0]["signature"].as_str().unwrap();
+    signature.replace(file.to_str().unwrap(), "")
+}
+
+#[test]
+fn every_rule_that_folds_to_an_operand_of_another_type_is_one_cause() {
+    let [sum, shift] = ["OpIAdd", "OpShiftLeftLogical"].map(|operation| {
+        let load = "%word = OpAccessChain %to_uint %buffer %zero %zero\n%old = OpLoad %uint %word";
+        let code = format!(
+            "{load}\n%signed = OpBitcast %int %old\n%new = {operation} %uint %signed %zero\nOpStore %word %new"
+        );
+        signature("--simplify-instructions", &code)
+    });
+    assert!(sum.contains("any fold | mixed signedness"), "{sum}");
+    assert_eq!(shift, sum);
+}
+
 #[test]
 fn a_wrong_constant_is_named_where_it_is_folded() {
     let uses = [
         "%word = OpAccessChain %to_uint %buffer %zero %zero\nOpStore %word %most",
         "%word = OpAccessChain %to_uint %buffer %zero %most\n%unused = OpLoad %uint %word",
     ];
-    let folder = tempfile::tempdir().unwrap();
-    let [stored, as_index] = uses.map(|code| {
-        let file = folder.path().join("shader.spvasm");
-        std::fs::write(&file, format!("; Version: 1.5{START}{code}\nOpReturn\nOpFunctionEnd\n")).unwrap();
-        let ran = check(&file, &["--tool", &spirv_opt(2026, "--ccp")]);
-        ran.with_verdict(&["differs"])[0]["signature"].to_string()
-    });
+    let [stored, as_index] = uses.map(|code| signature("--ccp", code));
     assert!(stored.contains("min, max or clamp -> nothing"), "{stored}");
     assert_eq!(as_index, stored);
 }

@@ -132,10 +132,13 @@ pub fn finding(failure: Failure, whole: &Subject, settings: &Settings, budget: B
 /// range, or in the next round of a loop, and the users that make it show are no part of the cause.
 fn at_first_wrong_value(reduced: &Failure, settings: &Settings, reducer: &Reducer) -> Result<Option<Failure>> {
     let size = signature::operation_count(reduced);
-    if reduced.fault.verdict != Verdict::Differs || reduced.focus.is_some() || size < 2 {
+    // A change that is wrong by itself has its own cause, unless it only folds what it was given.
+    let has_own_cause = reduced.focus.is_some() && !signature::Rewrite::of(reduced).only_removes();
+    if reduced.fault.verdict != Verdict::Differs || has_own_cause || size < 2 {
         return Ok(None);
     }
-    let goal = SameFailure::new(reduced, settings, reducer.keep).of_any_kind();
+    let whole = Failure { focus: None, ..reduced.clone() };
+    let goal = SameFailure::new(&whole, settings, reducer.keep).of_any_kind();
     let Some(exposed) = with_values_exposed(&reduced.before.module, &goal) else { return Ok(None) };
     let Some(exposed) = goal.confirm(&exposed)? else { return Ok(None) };
     let goal = SameFailure::new(&exposed, settings, reducer.keep).of_any_kind();

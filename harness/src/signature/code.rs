@@ -150,6 +150,8 @@ fn needed_by(function: &Function, is_root: impl Fn(&InstData) -> bool) -> FxHash
 fn role(module: &Module, function: &Function, inst: Inst) -> Role {
     match function[inst].op {
         Op::Return => Role::Carries,
+        // A task shader has no other way to end.
+        Op::Foreign(opcode) if opcode == spirv::Op::EmitMeshTasksEXT as u16 => Role::Carries,
         op if op.is_terminator() || matches!(op, Op::SelectionMerge | Op::LoopMerge | Op::Phi) => Role::Steers,
         _ if !function.operands(inst).is_empty() && is_plumbing(module, function, inst) => Role::Carries,
         _ => Role::Computes,

@@ -43,7 +43,7 @@ enum Change {
     Declarations { removed: Names, added: Names },
     /// There is no output, or its code is not where the fault lies. These are the operations that the fault needs.
     Unknown { needs: Names },
-    /// Operations were folded wrongly because of how a constant is spelt, which any operation would have been.
+    /// Operations were folded wrongly because of how a constant or a type is spelt, which any operation would have been.
     Misread,
 }
 
@@ -72,6 +72,10 @@ impl Rewrite {
         let may_misread = is_fold || matches!(change, Change::Operands(_));
         if may_misread && !is_invalid && (conditions.contains(&Condition::NullPart) || makes_null_part()) {
             (change, conditions) = (Change::Misread, BTreeSet::from([Condition::NullPart]));
+        }
+        // A folder has dozens of rules such as `x + 0`, and one place that puts their `x` where a value of another type stood.
+        if is_invalid && is_fold && conditions.contains(&Condition::MixedSignedness) {
+            (change, conditions) = (Change::Misread, BTreeSet::from([Condition::MixedSignedness]));
         }
         // What an operation is expanded to depends on its types, which the reducer cannot always make plain.
         if let Change::Operations { removed, added } = &change
@@ -130,6 +134,11 @@ impl Rewrite {
             Change::Operands(_) | Change::Declarations { .. } => true,
             _ => false,
         }
+    }
+
+    /// Whether operations went and none came.
+    pub fn only_removes(&self) -> bool {
+        matches!(&self.change, Change::Operations { added, .. } if added.is_empty())
     }
 
     /// Whether a constant was made of the wrong signedness. Which rule that breaks depends on its width and its lanes.
