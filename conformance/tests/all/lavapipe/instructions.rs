@@ -330,7 +330,8 @@ fn interpret(pair: &Pair, inputs: &Inputs) -> Option<Written> {
     (outcome.finished == 1).then(|| Written { bytes, unspecified, enclosures: enclosures.collect() })
 }
 
-/// How many float results have a value or an enclosure, and how many there are.
+/// How many float results have a value or an enclosure, and how many there are. NaNs and infinities do not count, since Vulkan
+/// allows any value in their place.
 type Specified = [u32; 2];
 
 fn compare(driver: &mut Worker, name: &str, signature: &str, floats: &mut Specified) -> Result<(), String> {
@@ -366,7 +367,9 @@ fn compare(driver: &mut Worker, name: &str, signature: &str, floats: &mut Specif
             }
             let is_specified = allowed[1].count_ones() < bits || enclosure.is_some();
             specified += u32::from(is_specified);
-            *floats = [floats[0] + u32::from(is_float && is_specified), floats[1] + u32::from(is_float)];
+            if is_float && float_value(exact[0], bits).is_finite() {
+                *floats = [floats[0] + u32::from(is_specified), floats[1] + 1];
+            }
         }
     }
     if specified > 0 { Ok(()) } else { Err("we specify no result".to_owned()) }
@@ -390,7 +393,7 @@ fn check(rows: &[(&str, &str)], widths: &[u32]) -> Specified {
     floats
 }
 
-/// The others have an operand that is infinite or outside the function's domain, where Vulkan allows any result.
+/// Most of the others have an operand that is infinite or outside the function's domain, where Vulkan allows any result too.
 #[test]
 fn floats() {
     let counts = [check(ANY_FLOAT, &[16, 32, 64]), check(NARROW_FLOAT, &[16, 32])];
