@@ -40,6 +40,12 @@ fn span(datum: Datum, outcome: &Outcome, place: Bounds, bits: u8) -> Option<Encl
     })
 }
 
+/// The doubles that have this high word.
+fn doubles_from(word: Datum) -> Enclosure {
+    let [first, last] = [0, u32::MAX].map(|low| f64::from_bits((word.bits as u64) << 32 | u64::from(low)));
+    Enclosure::between(first.min(last), first.max(last))
+}
+
 fn covered(place: Bounds) -> u128 {
     u128::mask(place.bits) << place.position.max(0)
 }
@@ -117,6 +123,10 @@ impl Values {
             _ if !differs(Datum { unspecified: after.unspecified & !covered(place), ..after }) => Agreement::Decided,
             Some(value) if !value.overlaps(place.enclosure) => Agreement::Different,
             _ if !place.enclosure.is_smooth => Agreement::Undecided,
+            // A word with no open bit has no enclosure, although the rest of its double may have one.
+            None if self.may_regroup && place.position < 0 && doubles_from(before).overlaps(place.enclosure) => {
+                Agreement::Undecided
+            }
             _ if is_round && self.may_regroup => {
                 if place.enclosure.is_tight() {
                     Agreement::Decided

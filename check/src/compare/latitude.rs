@@ -6,7 +6,7 @@ use passproof_interp::interface::Class;
 use passproof_interp::primitive::{FloatFn, Format};
 use passproof_interp::program::{AccessKind, Latitude, ObjectFact, Preset, Program, Slot, Step};
 use passproof_ir::AtomicOp;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Whether the program's results may differ from those of one plain run in more than `undef` and NaN payloads.
 pub(super) fn has_latitude(program: &Program) -> bool {
@@ -30,48 +30,57 @@ pub(super) fn only_atomics_regroup(program: &Program) -> bool {
     })
 }
 
-/// Each step of plain arithmetic, with its latitude, its format and the sizes of its constant operands.
-fn arithmetic(program: &Program) -> impl Iterator<Item = (FloatFn, Latitude, Format, Vec<f64>)> {
-    use FloatFn::{Add, Div, Fma, Mul, Sub};
+/// Each constant that may be a float, with its format and its size.
+fn constants(program: &Program) -> impl Iterator<Item = (Slot, Format, f64)> {
     let constant = |&(slot, preset): &(Slot, Preset)| match (preset, program.width(slot)) {
-        (Preset::Bits(bits), width @ (16 | 32 | 64)) => Some((slot, Format(width).value(bits as u64).abs())),
+        (Preset::Bits(bits), width @ (16 | 32 | 64)) => {
+            Some((slot, Format(width), Format(width).value(bits as u64).abs()))
+        }
         _ => None,
     };
-    let sizes: FxHashMap<Slot, f64> = program.presets.iter().filter_map(constant).collect();
+    program.presets.iter().filter_map(constant).filter(|(.., size)| size.is_normal())
+}
+
+/// Each step of plain arithmetic, with its latitude, its format and the sizes of its constant operands.
+fn arithmetic(program: &Program) -> impl Iterator<Item = (Latitude, Format, Vec<f64>)> {
+    use FloatFn::{Add, Div, Fma, Mul, Sub};
+    let sizes: FxHashMap<Slot, f64> = constants(program).map(|(slot, _, size)| (slot, size)).collect();
     program.steps.iter().filter_map(move |step| {
-        let Step::Float { op: op @ (Add | Sub | Mul | Div | Fma), latitude, bits, a, b, c, .. } = *step else {
-            return None;
-        };
-        let constants =
-            [a, b, c].into_iter().filter_map(|slot| sizes.get(&slot).copied()).filter(|size| size.is_normal());
-        Some((op, latitude, Format(bits), constants.collect()))
+        let Step::Float { op: Add | Sub | Mul | Div | Fma, latitude, bits, a, b, c, .. } = *step else { return None };
+        Some((latitude, Format(bits), [a, b, c].into_iter().filter_map(|slot| sizes.get(&slot).copied()).collect()))
     })
 }
 
-/// Whether a permitted rewrite may overflow although the input is moderate: it has an extreme constant, or is one of halves.
-pub(super) fn may_overflow_anyway(program: &Program) -> bool {
-    let (mut has_extreme, mut rewrites) = (false, false);
-    for (_, latitude, format, constants) in arithmetic(program) {
-        let (is_rewritable, limit) = (latitude.intersects(Latitude::REWRITES), format.greatest().cbrt());
-        has_extreme |= match format {
-            Format(16) => is_rewritable,
-            _ => constants.iter().any(|size| !(1.0 / limit..=limit).contains(size)),
-        };
-        rewrites |= is_rewritable;
-    }
-    has_extreme && rewrites
+/// Whether a permitted rewrite may overflow although the input is moderate: it has an extreme constant, or is one of halves. A
+/// constant that comes to BEFORE's arithmetic through a call or memory shows as an operand in AFTER.
+pub(super) fn may_overflow_anyway(pair: &Pair) -> bool {
+    let is_extreme = |(_, format, constants): (Latitude, Format, Vec<f64>)| {
+        let limit = format.greatest().cbrt();
+        format != Format(16) && constants.iter().any(|size| !(1.0 / limit..=limit).contains(size))
+    };
+    let rewritable = || arithmetic(&pair.before).filter(|(latitude, ..)| latitude.intersects(Latitude::REWRITES));
+    rewritable().any(|(_, format, _)| format == Format(16))
+        || rewritable().next().is_some() && arithmetic(&pair.before).chain(arithmetic(&pair.after)).any(is_extreme)
 }
 
 /// Whether folding may round the low bits of a constant away, as `(x - 1.5) + 1e-8` becomes `x - 1.5`. Both sides then seem to
-/// compute exactly when `x` is 1.5, and disagree.
+/// compute exactly when `x` is 1.5, and disagree. The constant may come through a call or memory.
 pub(super) fn may_absorb_constant(program: &Program) -> bool {
-    let steps = Vec::from_iter(arithmetic(program).filter(|(_, latitude, ..)| latitude.contains(Latitude::REGROUP)));
+    let steps = Vec::from_iter(arithmetic(program).filter(|(latitude, ..)| latitude.contains(Latitude::REGROUP)));
     let largest = steps.iter().flat_map(|(.., constants)| constants).fold(1.0, |largest: f64, &size| largest.max(size));
-    steps.iter().filter(|(op, ..)| *op != FloatFn::Div).any(|(_, latitude, format, constants)| {
-        let epsilon = if latitude.contains(Latitude::HALF_PRECISION) { Format(16) } else { *format }.epsilon();
-        let reach = (largest * largest).min(SMALL_LIMIT) * epsilon;
-        let low_bits = |size: &f64| (size - (size * SMALL_STEPS).round() / SMALL_STEPS).abs();
-        constants.iter().map(low_bits).any(|low_bits| low_bits > 0.0 && low_bits <= reach)
+    let operands: FxHashSet<u64> = steps.iter().flat_map(|(.., constants)| constants).map(|it| it.to_bits()).collect();
+    let epsilon = |width: Format| {
+        let relaxed = steps.iter().filter(|&&(_, format, _)| format == width);
+        let narrowest =
+            |latitude: &Latitude| if latitude.contains(Latitude::HALF_PRECISION) { Format(16) } else { width };
+        relaxed.map(|(latitude, ..)| narrowest(latitude).epsilon()).fold(0.0, f64::max)
+    };
+    let reaches = [16, 32, 64].map(|width| (largest * largest).min(SMALL_LIMIT) * epsilon(Format(width)));
+    constants(program).any(|(_, format, size)| {
+        // The bits of a small integer are those of a denormal.
+        let is_float = size >= format.least_normal() || operands.contains(&size.to_bits());
+        let low_bits = (size - (size * SMALL_STEPS).round() / SMALL_STEPS).abs();
+        is_float && low_bits > 0.0 && low_bits <= reaches[usize::from(format.0 / 32)]
     })
 }
 

@@ -175,7 +175,7 @@ impl Trial {
         self.fair = Some(match () {
             _ if invents => 0,
             _ if is_exact => lanes,
-            _ if may_overflow_anyway(&setting.pair.before) => 0,
+            _ if may_overflow_anyway(setting.pair) => 0,
             _ => moderate_lanes(setting.pair, inputs, lanes),
         });
         // A rewrite may spend the flags that allowed it. Latitude that only AFTER has is no excuse.

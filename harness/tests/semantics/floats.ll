@@ -218,3 +218,37 @@ define float @absorbed(float %x) {
   %r = fsub fast float 0xBE70000000000000, %d
   ret float %r
 }
+
+; The same, where the constant comes out of a call.
+; check absorbed_later: fsub fast float %tiny, %d => fsub fast float 1.5, %x -> tested
+; check absorbed_later: fsub fast float %tiny, %d => fsub fast float 1.25, %x -> differs: a wrong value
+define float @absorbed_later(float %x) {
+  %tiny = call float @identity(float 0xBE70000000000000)
+  %d = fsub fast float %x, 1.5
+  %r = fsub fast float %tiny, %d
+  ret float %r
+}
+
+; Once it is inlined, a denormal factor may be applied first.
+; check inlined_factor: fmul fast float %a, %b => fmul fast float %a, 0x37A16C2000000000 & float %small, %ab => float %b, %ab -> tested
+; check inlined_factor: float %small, %ab => float 2.0, %ab -> differs: a wrong value
+define float @inlined_factor(float %a, float %b) {
+  %ab = fmul fast float %a, %b
+  %small = call float @identity(float 0x37A16C2000000000)
+  %r = fmul fast float %small, %ab
+  ret float %r
+}
+
+define internal float @identity(float %x) {
+  ret float %x
+}
+
+; Regrouped, the first product may underflow. Memory shows that in the high word of the double, which has no open bit in BEFORE.
+; check underflows: 0x0F60DCE17DBAB980, %large => 0x0F60DCE17DBAB980, %tiny & double %scaled, %tiny => double %scaled, %large -> tested
+; check underflows: double %scaled, %tiny => double %scaled, %large -> differs: a wrong value
+define void @underflows(double %tiny, ptr %p, double %large) {
+  %scaled = fmul fast double 0x0F60DCE17DBAB980, %large
+  %product = fmul fast double %scaled, %tiny
+  store double %product, ptr %p
+  ret void
+}

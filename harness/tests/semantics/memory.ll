@@ -244,3 +244,13 @@ define ptr addrspace(3) @past_null() {
   %past_null = getelementptr i8, ptr addrspace(3) null, i64 50
   ret ptr addrspace(3) %past_null
 }
+
+; Comparing an address gives nobody a way to read the variable.
+; check compared: store i32 1, ptr @never_read => -> tested
+; check compared: ne ptr %p, @never_read => eq ptr %p, @never_read -> differs: a wrong value
+@never_read = internal global i32 0
+define i1 @compared(ptr %p) {
+  store i32 1, ptr @never_read
+  %apart = icmp ne ptr %p, @never_read
+  ret i1 %apart
+}

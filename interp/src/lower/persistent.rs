@@ -50,6 +50,7 @@ fn global_uses(module: &Module) -> FxHashMap<Global, Access> {
                 let access = match (function[inst].op, index) {
                     (Op::Load, _) | (Op::Intrinsic(passproof_ir::Intrinsic::MemCpy), 1) => Access::READ,
                     (Op::Store, 0) => Access::WRITE,
+                    (Op::ICmp(_), _) => Access::empty(),
                     _ => Access::all(),
                 };
                 note(Some(function), operand, access);
