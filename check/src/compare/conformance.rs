@@ -117,7 +117,10 @@ impl Session<'_> {
         let (interface, mut inputs) = (&pair.interface, Inputs::default());
         self.tally.reset(pair);
         for stored in options.input.iter().chain(&options.starts) {
-            let stored = Input { launch: LaunchChoice { subgroup: None, ..stored.launch }, ..stored.clone() };
+            // A driver chooses its subgroups, and always draws the same number of vertices or fragments.
+            let workgroup = if interface.launches.has_workgroups() { stored.launch.workgroup } else { None };
+            let stored =
+                Input { launch: LaunchChoice { workgroup, subgroup: None, ..stored.launch }, ..stored.clone() };
             if stored.apply(interface, &mut inputs).is_ok() {
                 self.round(&mut inputs)?;
             }

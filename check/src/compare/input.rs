@@ -55,8 +55,9 @@ impl Input {
     /// The first lane of `inputs`.
     pub fn of(interface: &Interface, inputs: &Inputs) -> Input {
         let (launch, launches) = (inputs.launch, &interface.launches);
+        let is_chosen = launches.has_workgroups() && launches.workgroup.is_none() || launches.lone() == Some(launch);
         let launch = LaunchChoice {
-            workgroup: Some(launch.workgroup).filter(|_| launches.has_workgroups() && launches.workgroup.is_none()),
+            workgroup: is_chosen.then_some(launch.workgroup),
             groups: Some(launch.groups).filter(|&groups| groups != [1; 3]),
             subgroup: launches.uses.contains(Uses::SUBGROUPS).then_some(launch.subgroup),
         };
@@ -115,10 +116,11 @@ impl Input {
         inputs.reset(interface, 1);
         (inputs.salts[0], inputs.launch) = (self.choices, self.launch.over(inputs.launch));
         // Programs that cannot tell the size of a workgroup from one invocation are run as one.
-        if !interface.launches.has_workgroups() {
+        let is_lone = interface.launches.lone() == Some(inputs.launch);
+        if !interface.launches.has_workgroups() && !is_lone {
             inputs.launch = Launch { subgroup: inputs.launch.subgroup, ..interface.launches.usual() };
         }
-        let is_allowed = interface.launches.allows(&inputs.launch) || self.launch == LaunchChoice::default();
+        let is_allowed = is_lone || interface.launches.allows(&inputs.launch) || self.launch == LaunchChoice::default();
         if !is_allowed || inputs.launch.group_count() > Launch::MOST_GROUPS {
             return Err(InputError::Launch);
         }

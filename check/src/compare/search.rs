@@ -325,7 +325,10 @@ impl Search<'_, '_> {
                 _ if round >= rounds => Arrangement::Roomy,
                 _ => arrangement(turn),
             };
-            let launch = choose_launch(launches, turn, seed);
+            let launch = match launches.lone() {
+                Some(lone) if options.search && turn % 3 == 0 && turn > 0 => lone,
+                _ => choose_launch(launches, turn, seed),
+            };
             // A run that is long gains little from lanes that all do the same.
             let lanes = if boost > 50 { 1 } else { lanes.min(self.most_lanes(&launch)) };
             let plan = InputPlan { seed, lanes, arrangement, launch, poison: true, undef: options.undef_inputs };

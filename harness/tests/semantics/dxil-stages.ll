@@ -115,3 +115,20 @@ declare i32 @dx.op.future(i32, i32, i32, i32) nounwind readnone
 !1 = !{i32 0, !"COLOR", i8 9, i8 0, !{i32 0}, i8 2, i32 1, i8 1, i32 0, i8 0, null}
 !2 = !{i32 1, !"FACE", i8 9, i8 0, !{i32 0}, i8 1, i32 1, i8 1, i32 1, i8 0, null}
 !3 = !{void ()* @mesh, !"mesh", null, null, !{i32 9, !{!{i32 3, i32 1, i32 1}, i32 3, i32 3, i32 2, i32 0}}}
+
+; The last bits of a computed ray are open, and its answer is not.
+; check shadow: i32 %status, i32 7 => i32 %status, i32 6 -> differs: a wrong value
+; check shadow: fdiv fast float %x, 3.0 => fmul fast float %x, 0x3FD5555560000000 -> tested
+; check shadow: fdiv fast float %x, 3.0 => fdiv fast float %x, 3.125 -> differs: a wrong value
+define i32 @shadow(float %x) {
+  %scene = call %dx.types.Handle @dx.op.createHandleFromBinding(i32 217, %Binding zeroinitializer, i32 0, i1 false)
+  %query = call i32 @dx.op.allocateRayQuery(i32 178, i32 0)
+  %third = fdiv fast float %x, 3.0
+  %along = fadd fast float %third, 0x3FD3333340000000
+  call void @dx.op.rayQuery_TraceRayInline(i32 179, i32 %query, %dx.types.Handle %scene, i32 0, i32 255, float 0.0, float 0.0, float 0.0, float 0.0, float %along, float 0.0, float 0.0, float 9.0)
+  call i1 @dx.op.rayQuery_Proceed.i1(i32 180, i32 %query)
+  %status = call i32 @dx.op.rayQuery_StateScalar.i32(i32 184, i32 %query)
+  %is_hit = icmp eq i32 %status, 1
+  %shade = select i1 %is_hit, i32 %status, i32 7
+  ret i32 %shade
+}

@@ -15,6 +15,8 @@ use crate::program::{Event, Opaque, Operand, Scope};
 
 /// A lane with more events than this is out of fuel.
 const LONGEST_TRACE: usize = 1 << 14;
+/// The bits of a single that are worth less than a thousandth of it.
+const FINE_BITS: u128 = (1 << 13) - 1;
 
 /// One event of a trace.
 #[derive(Clone, Debug)]
@@ -75,8 +77,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 // What it writes through a pointer that it does not look at cannot depend on where that points.
                 let is_input =
                     |(operand, _): &(&Operand, _)| operand.pointee != Access::WRITE || !operand.captures.is_empty();
-                let inputs = operands.iter().zip(&data).filter(is_input).map(|(_, datum)| datum);
-                for &datum in inputs.chain(behind.map(|(_, datum)| datum)) {
+                let as_seen = |(operand, &datum): (&Operand, &Datum)| {
+                    let ignored = if opaque.is_geometric && operand.class == Class::Float { FINE_BITS } else { 0 };
+                    Datum { bits: datum.bits & !ignored, unspecified: datum.unspecified & !ignored, ..datum }
+                };
+                let inputs = operands.iter().zip(&data).filter(is_input).map(as_seen);
+                for datum in inputs.chain(behind.map(|&(_, datum)| datum)) {
                     (poison, open) = (poison || datum.poison, open || datum.unspecified != 0);
                     key = mix(key, digest(datum));
                 }

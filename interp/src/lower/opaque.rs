@@ -25,6 +25,7 @@ impl Opaque {
         sees_outputs: false,
         may_not_return: false,
         made_up: false,
+        is_geometric: false,
         sampling: None,
     };
     /// A function of its operands alone, with a meaning that we do not know.
@@ -86,7 +87,12 @@ impl Lowering<'_> {
     pub(super) fn advance_query(&mut self, name: &str, query: Scalar, operands: &[Operand]) -> Result<()> {
         let next = self.fresh(Type::I64)?;
         let result = Operand::plain(self.code.scalar(next, 0), Class::Mixed);
-        self.emit_opaque(&format!("the query after {name}"), Opaque::PURE, operands, &[result]);
+        self.emit_opaque(
+            &format!("the query after {name}"),
+            Opaque { is_geometric: true, ..Opaque::PURE },
+            operands,
+            &[result],
+        );
         self.store(Type::I64, query, next, super::memory::Manner::PLAIN);
         Ok(())
     }

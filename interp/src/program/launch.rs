@@ -125,6 +125,13 @@ impl Launches {
         }
     }
 
+    /// A launch of one vertex or fragment, if the others meet it only in memory. What atomic operations return is then certain.
+    pub fn lone(&self) -> Option<Launch> {
+        let may_be_alone =
+            !self.has_workgroups() && self.copies() > 1 && !self.uses.intersects(Uses::SUBGROUPS | Uses::QUADS);
+        may_be_alone.then(|| Launch { workgroup: [1; 3], ..self.usual() })
+    }
+
     /// The sizes that a subgroup may have, from the smallest.
     pub fn subgroup_sizes(&self) -> impl Iterator<Item = u32> + use<> {
         let needs_quads = self.uses.contains(Uses::QUADS) || self.stage == Stage::Fragment;

@@ -81,6 +81,9 @@ pub struct Opaque {
     /// It has a real meaning that we do not know, so a difference that rests on it shows nothing. An external function
     /// is not made up: it may really return anything.
     pub made_up: bool,
+    /// Rays that are nearly the same hit the same things. So in a test its results ignore the last bits of float operands, which
+    /// rounding leaves open.
+    pub is_geometric: bool,
     /// The concrete engine computes its results from an image.
     pub sampling: Option<Sampling>,
 }
