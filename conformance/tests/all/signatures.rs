@@ -1,5 +1,7 @@
 //! A fault of a real compiler has one signature, however its wrong value comes to show.
 
+use std::path::Path;
+
 use passproof_conformance::cli::{check, spirv_opt};
 
 /// spirv-opt folds this signed maximum of unsigned integers as an unsigned one.
@@ -60,4 +62,12 @@ fn a_wrong_constant_is_named_where_it_is_folded() {
     let [stored, as_index] = uses.map(|code| signature("--ccp", code));
     assert!(stored.contains("min, max or clamp -> nothing"), "{stored}");
     assert_eq!(as_index, stored);
+}
+
+#[test]
+fn a_pass_that_is_not_named_as_its_flag_is_blamed() {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus/bugs/initialised-output-dropped.spvasm");
+    let ran = check(&file, &["--tool", &spirv_opt(2026, "--legalize-hlsl")]);
+    let signature = ran.with_verdict(&["differs"])[0]["signature"].as_str().unwrap();
+    assert!(signature.starts_with("miscompile | --remove-unused-interface-variables |"), "{signature}");
 }

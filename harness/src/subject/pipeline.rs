@@ -9,6 +9,14 @@ use passproof_record::{CommandLine, split_list};
 use crate::process::Finished;
 
 const SPIRV_PIPELINES: [&str; 3] = ["-O", "-Os", "--legalize-hlsl"];
+/// The passes of `spirv-opt` whose flags are not their names. One has no flag, and changes only shaders with interlocks.
+const SPIRV_FLAGS: [(&str, Option<&str>); 5] = [
+    ("convert-to-half-pass", Some("convert-relaxed-to-half")),
+    ("dedupe-interlock-invocation", None),
+    ("fix-for-funcall-param", Some("fix-func-call-param")),
+    ("interp-fixup", Some("interpolate-fixup")),
+    ("remove-unused-interface-variables-pass", Some("remove-unused-interface-variables")),
+];
 const LLVM_LEVELS: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 /// What stands in an LLVM pipeline and changes no code.
 const LLVM_BYSTANDERS: [&str; 5] = ["require", "invalidate", "verify", "print", "BitcodeWriterPass"];
@@ -30,7 +38,8 @@ pub(super) fn listed(command: &CommandLine, format: Format, answer: &Finished) -
     let (steps, placeholder): (Vec<String>, _) = match format {
         Format::Spirv => {
             let names = answer.log.lines().filter_map(|line| line.strip_prefix("; IR before pass "));
-            (names.map(|name| format!("--{}", name.trim())).collect(), "{steps}")
+            let flag = |name| SPIRV_FLAGS.iter().find(|row| row.0 == name).map_or(Some(name), |row| row.1);
+            (names.map(str::trim).filter_map(flag).map(|flag| format!("--{flag}")).collect(), "{steps}")
         }
         Format::Llvm => {
             let text = format!("{}\n{}", String::from_utf8_lossy(&answer.output), answer.log);
