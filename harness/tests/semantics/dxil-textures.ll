@@ -142,3 +142,17 @@ declare %Floats @dx.op.textureLoad.f32(i32, %dx.types.Handle, i32, i32, i32, i32
 declare void @dx.op.textureStore.f32(i32, %dx.types.Handle, i32, i32, i32, float, float, float, float, i8)
 declare %Size @dx.op.getDimensions(i32, %dx.types.Handle, i32)
 declare i32 @dx.op.atomicBinOp.i32(i32, %dx.types.Handle, i32, i32, i32, i32, i32)
+
+; A denormal reference may be flushed, and then it is not less than a texel of zero.
+; run shadow {"arg0": -1.0, "set 0 t0": [0.0]} -> 1.0
+; run shadow {"arg0": -1e-40, "set 0 t0": [0.0]} -> undef
+define float @shadow(float %reference) {
+  %t0 = call %dx.types.Handle @dx.op.createHandleFromBinding(i32 217, %Binding zeroinitializer, i32 0, i1 false)
+  %t = call %dx.types.Handle @dx.op.annotateHandle(i32 216, %dx.types.Handle %t0, %Properties { i32 2, i32 1033 })
+  %s = call %dx.types.Handle @dx.op.createHandleFromBinding(i32 217, %Binding { i32 0, i32 0, i32 0, i8 3 }, i32 0, i1 false)
+  %texel = call %Floats @dx.op.textureGatherCmp.f32(i32 74, %dx.types.Handle %t, %dx.types.Handle %s, float 0.25, float 0.25, float undef, float undef, i32 0, i32 0, i32 0, float %reference)
+  %passes = extractvalue %Floats %texel, 0
+  ret float %passes
+}
+
+declare %Floats @dx.op.textureGatherCmp.f32(i32, %dx.types.Handle, %dx.types.Handle, float, float, float, float, i32, i32, i32, float)

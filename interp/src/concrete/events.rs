@@ -134,8 +134,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             .value
             .object
             .and_then(|object| self.program.objects.get(self.bits[object.index()][lane].low() as usize));
-        // A stage's input cannot change, and whether it is read in place depends on its type.
-        let may_change = |port| !matches!(self.job.interface[port].key, Key::Input(Varying::Location { .. }));
+        // Push constants and a stage's input cannot change, so a pass may read them in the place of a local copy.
+        let may_change =
+            |port| !matches!(self.job.interface[port].key, Key::Input(Varying::Location { .. }) | Key::PushConstants);
         object.is_some_and(|object| {
             object.scope != Scope::Local && (self.program.rules.strict_volatile || object.port.is_some_and(may_change))
         })

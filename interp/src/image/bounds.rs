@@ -116,8 +116,9 @@ impl Texture<'_> {
         // Half way between two layers, a device may take either.
         let layers = [(query.layer[0] - 0.5).ceil(), (query.layer[1] + 0.5).floor()]
             .map(|layer| layer.clamp(0.0, self.shape.layers.into()));
-        let references =
-            if query.reference[0] < query.reference[1] { &query.reference[..] } else { &query.reference[..1] };
+        let may_flush = query.reference.iter().any(|end| end.abs() < f32::MIN_POSITIVE.into());
+        let reference = if may_flush { with(query.reference, 0.0) } else { query.reference };
+        let references = if reference[0] < reference[1] { &reference[..] } else { &reference[..1] };
         let mut ranges = [NOTHING; 4];
         for (corner, layer) in
             (0..1 << axes).flat_map(|corner| (layers[0] as u32..=layers[1] as u32).map(move |layer| (corner, layer)))
