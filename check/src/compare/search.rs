@@ -480,10 +480,11 @@ pub(super) fn usual_fuel(program: &Program, launch: &Launch) -> u64 {
     (FUEL + 4 * program.origins.len() as u64) * launch.all_invocations()
 }
 
-/// Whether AFTER may have lost a loop that need not end, or may have to end one.
+/// Whether AFTER may have lost a loop that need not end, or may have to end one. In SPIR-V every loop must end, and a translator cannot
+/// help that.
 fn may_end_sooner(before: &Program, after: &Program) -> bool {
     let unbound = |program: &Program| program.loops.iter().filter(|found| !found.must_progress).count();
-    unbound(after) < unbound(before)
+    after.rules.has_poison && unbound(after) < unbound(before)
 }
 
 pub(super) fn count(counts: &mut Vec<(Halt, u32)>, halt: Halt) {

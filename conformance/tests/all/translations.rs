@@ -54,3 +54,9 @@ fn a_right_translation_is_proved_and_a_wrong_one_differs() {
 fn a_translation_may_not_add_a_promise() {
     assert_eq!(verdict(&KERNEL.replace("noalias ", ""), KERNEL, "none"), "unknown");
 }
+
+#[test]
+fn an_endless_loop_is_not_the_translators_fault() {
+    let endless = "target triple = \"spirv64\"\ndefine spir_kernel void @main() {\n  br label %spin\nspin:\n  br label %spin\n}\n";
+    assert_eq!(verdict(endless, endless, "none"), "unknown");
+}
