@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use passproof_ir::Access;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use spirv::BuiltIn;
 
 use super::run::{Marks, Run};
 use super::{Datum, Halt, Sight, Spot, Target, lanes_of, mix};
@@ -15,6 +16,23 @@ use crate::program::{Event, Opaque, Operand, Scope};
 
 /// A lane with more events than this is out of fuel.
 const LONGEST_TRACE: usize = 1 << 14;
+/// The inputs that may change while an invocation runs, since it may be demoted, moved to another subgroup, or report a hit.
+const CHANGING: [BuiltIn; 11] = {
+    use BuiltIn::*;
+    [
+        HelperInvocation,
+        RayTmaxKHR,
+        SMIDNV,
+        WarpIDNV,
+        SubgroupSize,
+        SubgroupLocalInvocationId,
+        SubgroupEqMask,
+        SubgroupGeMask,
+        SubgroupGtMask,
+        SubgroupLeMask,
+        SubgroupLtMask,
+    ]
+};
 /// The bits of a single that are worth less than a thousandth of it.
 const FINE_BITS: u128 = (1 << 13) - 1;
 
@@ -134,9 +152,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             .value
             .object
             .and_then(|object| self.program.objects.get(self.bits[object.index()][lane].low() as usize));
-        // Push constants and a stage's input cannot change, so a pass may read them in the place of a local copy.
-        let may_change =
-            |port| !matches!(self.job.interface[port].key, Key::Input(Varying::Location { .. }) | Key::PushConstants);
+        // A pass may read what cannot change in the place of a local copy.
+        let may_change = |port| match self.job.interface[port].key {
+            Key::Input(Varying::BuiltIn(built_in)) => CHANGING.iter().any(|&it| it as u32 == built_in),
+            Key::Input(_) | Key::PushConstants => false,
+            _ => true,
+        };
         object.is_some_and(|object| {
             object.scope != Scope::Local && (self.program.rules.strict_volatile || object.port.is_some_and(may_change))
         })

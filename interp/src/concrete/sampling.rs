@@ -133,17 +133,31 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             return None;
         }
         let mut radii = [0.0; 4];
+        let mut widen = |moves: &mut dyn Iterator<Item = Query<f64>>| {
+            let most = moves.map(|moved| texture.sample(moved)).fold([0.0f64; 4], |most, other| {
+                std::array::from_fn(|channel| most[channel].max((other[channel] - plain[channel]).abs()))
+            });
+            radii = std::array::from_fn(|channel| radii[channel] + 2.0 * most[channel]);
+        };
         for (index, span) in query.operands().into_iter().enumerate().filter(|(_, span)| span.low < span.high) {
             // A wide level of detail may have its extreme at any level between its ends.
             let parts = if index == 4 && span.high - span.low > 0.25 { 8 } else { 1 };
-            let mut most = [0.0f64; 4];
-            for part in 0..=parts {
+            widen(&mut (0..=parts).map(|part| {
                 let mut moved = centre;
                 moved[index] = span.low + (span.high - span.low) * f64::from(part) / f64::from(parts);
-                let other = texture.sample(Query::from_operands(moved));
-                most = std::array::from_fn(|channel| most[channel].max((other[channel] - plain[channel]).abs()));
-            }
-            radii = std::array::from_fn(|channel| radii[channel] + 2.0 * most[channel]);
+                Query::from_operands(moved)
+            }));
+        }
+        // The steepest gradient sets the level, so a lower one shows only when all shrink together.
+        if query.gradients.as_flattened().iter().any(|span| span.high - span.low > span.magnitude() / 8.0) {
+            let centre = Query::from_operands(centre);
+            widen(&mut [0.0, 0.25, 0.5].into_iter().map(|share| {
+                let shrunk = |along: usize, axis: usize| {
+                    let span = query.gradients[along][axis];
+                    (share * centre.gradients[along][axis]).max(span.low).min(span.high)
+                };
+                Query { gradients: [0, 1].map(|along| [0, 1, 2].map(|axis| shrunk(along, axis))), ..centre }
+            }));
         }
         Some(std::array::from_fn(|channel| match (plain[channel], radii[channel]) {
             (value, 0.0) if !sampling.floats && sampling.op != SamplingOp::Lod => {
