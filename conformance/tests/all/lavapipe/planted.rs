@@ -28,6 +28,9 @@ fn planted_faults_are_caught() {
             let limits = ["--cases", "400", "--max-findings", "1", "--out", out.path().to_str().unwrap()];
             let ran = on_faulty_driver(fault, &[&["fuzz", "--seed", seed, "--stage", "compute"], &limits[..]].concat());
             let [finding] = ran.findings() else { panic!("{fault} is missed") };
+            if finding["verdict"] != "differs" {
+                return false;
+            }
             let folder = std::path::Path::new(finding["module"].as_str().unwrap()).parent().unwrap();
             assert!(std::fs::read_to_string(folder.join("finding.amber")).unwrap().contains("EXPECT"));
             let replay = ["replay", folder.to_str().unwrap()];
