@@ -101,8 +101,9 @@ impl Rewrite {
             _ => _ = conditions.remove(&Condition::OppositeSignedness),
         }
         // Types and constants are made plain only all together, so these may be left where no fault needs them.
+        let is_flow = matches!(change, Change::Flow { .. });
         conditions.retain(|condition| match condition {
-            Condition::MixedSignedness => is_invalid && !is_unknown,
+            Condition::MixedSignedness => is_invalid && !is_unknown && !is_flow,
             Condition::SpecialisationConstant | Condition::NullConstant | Condition::NullPart => !is_invalid,
             _ => true,
         });
