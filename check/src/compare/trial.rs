@@ -256,12 +256,17 @@ impl Trial {
 
     /// How one lane of inputs parts, under one kind of device.
     fn mismatch(&mut self, setting: &Setting, inputs: &Inputs, tracking: Tracking) -> Result<Mismatch, Option<Reason>> {
-        if self
-            .plain_under(setting, inputs, 1, Tracking { latitude: false, made_up: false, undef: false, ..tracking })
-            .mismatches
-            .is_empty()
-        {
-            return Err(None);
+        let plain = self.plain_under(
+            setting,
+            inputs,
+            1,
+            Tracking { latitude: false, made_up: false, undef: false, ..tracking },
+        );
+        // Following latitude makes no run end, and takes fifty times as long.
+        let is_futile =
+            setting.patience == PATIENCE[1] && matches!(plain.doubt(), Some(Reason::AfterUnfinished(Halt::OutOfFuel)));
+        if plain.mismatches.is_empty() || is_futile {
+            return Err(plain.doubt());
         }
         let lanes = self.tracked(setting, inputs, 1, tracking);
         lanes.difference().ok_or_else(|| lanes.doubt())
