@@ -34,7 +34,9 @@ impl Choices {
             // AFTER may compute the operands in another way, unless it has folded them.
             let varies = operands.iter().any(|&operand| terms.value(operand).is_none());
             let kind = Float { operation, latitude: allowed };
-            let is_used = varies && !allowed.is_empty() && kind != Float::OPEN_ZERO && self.unfollowed.contains(&kind);
+            // An open sign of zero mostly ends in another operation, and is then no twin of AFTER's.
+            let may_be_twin = kind != Float::OPEN_ZERO || self.unfollowed.len() == 1;
+            let is_used = varies && !allowed.is_empty() && may_be_twin && self.unfollowed.contains(&kind);
             let own = with(terms, if is_used && !self.may_refine() { allowed } else { allowed & Latitude::MODES });
             let result = self.regrouped(terms, own, float.latitude).unwrap_or(own);
             if operation == Float::OPEN_ZERO.operation {
