@@ -321,3 +321,21 @@ pub(super) fn undefined_after_calls(
         .filter(has_called)
         .fold(0, |lanes, lane| lanes | 1 << lane)
 }
+
+/// Whether AFTER shows a call that only reads all that BEFORE does, and more, as when an object has grown. No real function can
+/// tell, but the one that stands for it does.
+pub(super) fn shows_more(programs: [&Program; 2], [before, after]: [&[Happening]; 2]) -> bool {
+    let reader = |side: usize, call: &Happening| {
+        let opaque = &programs[side].opaques[call.opaque as usize];
+        (!opaque.is_ordered()).then_some(opaque.operation)
+    };
+    let mut calls =
+        [(0, before), (1, after)].map(|(side, trace)| trace.iter().filter(move |it| reader(side, it).is_some()));
+    let [old, new] = &mut calls;
+    old.zip(new).any(|(old, new)| {
+        let shown: FxHashMap<Spot, u128> = new.sights.iter().map(|(spot, datum)| (*spot, datum.bits)).collect();
+        reader(0, old) == reader(1, new)
+            && new.sights.len() > old.sights.len()
+            && old.sights.iter().all(|(spot, datum)| shown.get(spot) == Some(&datum.bits))
+    })
+}

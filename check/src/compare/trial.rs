@@ -10,7 +10,7 @@ use passproof_ir::Module;
 use super::evidence::Tally;
 use super::latitude::{has_latitude, may_absorb_constant, may_overflow_anyway, moderate_lanes, only_atomics_regroup};
 use super::refinement::{Mismatch, Outcomes};
-use super::trace::undefined_after_calls;
+use super::trace::{shows_more, undefined_after_calls};
 use super::weakening::may_weaken;
 use super::{CompareOptions, Counterexample, Observe, Reason};
 
@@ -269,7 +269,12 @@ impl Trial {
             return Err(plain.doubt());
         }
         let lanes = self.tracked(setting, inputs, 1, tracking);
-        lanes.difference().ok_or_else(|| lanes.doubt())
+        let difference = lanes.difference().ok_or_else(|| lanes.doubt())?;
+        let traces = [&self.before, &self.after].map(|outcome| &outcome.traces[0][..]);
+        if shows_more([&setting.pair.before, &setting.pair.after], traces) {
+            return Err(Some(Reason::MadeUp));
+        }
+        Ok(difference)
     }
 
     /// The difference that one lane of inputs shows on every device, or else why it is in doubt.

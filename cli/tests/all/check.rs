@@ -109,3 +109,16 @@ fn memory_past_the_limit_is_refused_within_a_gigabyte() {
         assert!(String::from_utf8_lossy(&output.stdout).contains("more than 512 MiB"), "{file}: {output:?}");
     }
 }
+
+#[test]
+fn a_global_that_after_does_not_use_keeps_its_initializer() {
+    let module = |body: &str| format!("@g = global i32 7\ndefine void @f() {{\n  {body}\n  ret void\n}}\n");
+    let sandbox = Sandbox::with(&[
+        ("reads.ll", &module("%unused = load i32, ptr @g")),
+        ("writes.ll", &module("store i32 8, ptr @g")),
+        ("empty.ll", &module("")),
+        ("input.json", "{}"),
+    ]);
+    let status = |before| sandbox.run(&format!("check {before} empty.ll --engine test --input input.json")).status;
+    assert_eq!(["reads.ll", "writes.ll"].map(status), [0, 1]);
+}

@@ -16,6 +16,9 @@ pub(crate) fn complete(interface: &mut Interface, programs: &mut [&mut Program])
         }
     }
     let launch = interface.launches.usual();
+    if let [before, after] = programs {
+        keep_first_values(interface, before, after);
+    }
     for program in programs {
         let mut present = smallvec::SmallVec::<[bool; 32]>::from_elem(false, interface.ports.len());
         program.objects.iter().filter_map(|object| object.port).for_each(|port| present[port.index()] = true);
@@ -31,6 +34,20 @@ pub(crate) fn complete(interface: &mut Interface, programs: &mut [&mut Program])
         check_room(program.leaves.len() as u64, program.footprint(&launch))?;
     }
     Ok(())
+}
+
+/// A variable that AFTER no longer uses keeps the value of its initializer, if the input gives it no other.
+fn keep_first_values(interface: &Interface, before: &Program, after: &mut Program) {
+    for object in &before.objects {
+        let Some(id) = object.port else { continue };
+        let port = &interface[id];
+        if port.has_initializer && port.is_input() && !port.only_default_is_sure && after.object_of(id).is_none() {
+            let start = after.initials.len();
+            after.initials.extend_from_slice(object.initials.of(&before.initials));
+            let initials = Span::since(start, &after.initials);
+            after.objects.push(Object { contents: object.contents, initials, ..stand_in(id, port) });
+        }
+    }
 }
 
 fn pin(interface: &mut Interface, id: PortId, programs: &mut [&mut Program]) {

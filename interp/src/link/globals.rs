@@ -107,8 +107,11 @@ impl Linker<'_> {
         if types.is_some_and(|(old, new)| pair_leaves(old, new, 0, &mut paired)) {
             return Some(paired);
         }
-        let is_flattened =
-            leaves.len() == their_leaves.len() && leaves.iter().zip(their_leaves).all(|(&old, &new)| holds(new, old));
+        // Booleans that share a byte may have become that byte and its padding, which can be as many.
+        let keeps_bytes = ours[id].size == theirs[their_id].size && leaves.iter().any(|leaf| leaf.bits == 1);
+        let is_flattened = !keeps_bytes
+            && leaves.len() == their_leaves.len()
+            && leaves.iter().zip(their_leaves).all(|(&old, &new)| holds(new, old));
         is_flattened.then(|| their_leaves.to_vec())
     }
 
@@ -128,6 +131,15 @@ impl Linker<'_> {
         let is_alike = self.pair.interface.leaves(id) == self.theirs.leaves(their_id)
             && self.pair.interface[id].size == theirs.size;
         let moved = if is_alike || !may_move { None } else { self.moved_leaves(id, their_id) };
+        // Without a pairing the bytes are compared in place, which is wrong if the parts have moved.
+        let their_leaves = self.theirs.leaves(their_id);
+        let has_left = |leaf: &Leaf| {
+            let found = their_leaves.binary_search_by_key(&leaf.bit_offset, |it| it.bit_offset);
+            matches!(leaf.bits, 16 | 32 | 64) && !found.is_ok_and(|index| their_leaves[index].bits == leaf.bits)
+        };
+        if is_renamed && !is_alike && moved.is_none() && self.pair.interface.leaves(id).iter().any(has_left) {
+            return Err(Unsupported::Interface(format!("{} has other parts", self.pair.interface[id].key)));
+        }
         let (interface, program) = (&mut self.pair.interface, &mut self.pair.after);
         let Some(object) = program.objects.iter_mut().find(|object| object.port == Some(their_id)) else {
             return Ok(());
