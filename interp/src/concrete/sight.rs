@@ -139,14 +139,13 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 continue;
             }
             for (offset, leaf) in self.words_of(window, lane) {
-                let (datum, unread) = (
-                    self.datum_at(lane, leaf),
-                    self.initialized(window, offset) | !u128::mask(leaf.bits) & 0xffff_ffff,
-                );
-                let datum = if unread == 0 {
-                    datum
-                } else {
-                    Datum { unspecified: datum.unspecified | unread, ..if datum.poison { Datum::UNDEF } else { datum } }
+                let (datum, overwritten) = (self.datum_at(lane, leaf), self.initialized(window, offset));
+                let past_end = !u128::mask(leaf.bits) & 0xffff_ffff;
+                let datum = match datum.poison {
+                    // The poison may lie only in bytes that are never read.
+                    true if overwritten != 0 => Datum::UNDEF,
+                    true => datum,
+                    false => Datum { unspecified: datum.unspecified | overwritten | past_end, ..datum },
                 };
                 // A run that follows no `undef` has lost track of a float, and that is no sign that its object has ended.
                 if datum.unspecified as u32 != u32::MAX
