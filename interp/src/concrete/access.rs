@@ -11,7 +11,8 @@ use super::{Atomicity, lanes_of};
 use crate::primitive::Word;
 use crate::program::{Access, AccessKind, Piece, Scope, Slot, Span, Storage, SyncScope, Tags, Ub};
 
-/// Where the active lanes access memory, in bytes.
+/// Where the active lanes access memory, in bytes. Rare paths take a copy, so that the usual one can keep it in a register.
+#[derive(Clone, Copy)]
 pub(super) enum Addresses<const L: usize> {
     Same(u32),
     Each([u32; L]),
@@ -97,9 +98,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         let is_watched = self.races.is_watching() || self.job.tracking.synchronisation;
         let is_contested =
             is_watched && self.memory.places.get(object as usize).is_some_and(|place| place.is_contested);
-        let unordered = if is_contested { self.watch(extent, &addresses, object as usize) } else { 0 };
+        let unordered = if is_contested { self.watch(extent, addresses, object as usize) } else { 0 };
         if extent.tags.carries & self.program.tags != 0 {
-            self.check_tags(extent, &addresses);
+            self.check_tags(extent, addresses);
         }
         (addresses, Oddities { dead, unordered })
     }
@@ -109,7 +110,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[inline(always)]
     fn check_object(&mut self, extent: Extent, object: usize, lanes: u64) -> (u32, u64, u64) {
         let Some(&place) = self.memory.places.get(object).filter(|place| place.size >= extent.size) else {
-            self.note_overrun(extent, object, lanes);
+            self.note_overrun(extent.offset, extent.size, object, lanes);
             self.fault(lanes, Ub::OutOfBounds);
             return (0, 0, 0);
         };
@@ -130,15 +131,14 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[cold]
     fn refuse_offsets(&mut self, extent: Extent, object: usize, last: u64, wrong: u64) {
         let outside = wrong & mask_of::<L>(|lane| self.bits[extent.offset.index()][lane].low() > last);
-        self.note_overrun(extent, object, outside);
+        self.note_overrun(extent.offset, extent.size, object, outside);
         self.fault(outside, Ub::OutOfBounds);
         self.fault(wrong, Ub::Misaligned);
     }
 
     #[cold]
-    fn note_overrun(&mut self, extent: Extent, object: usize, lanes: u64) {
-        let ends = lanes_of(lanes & self.mask)
-            .map(|lane| self.bits[extent.offset.index()][lane].low().saturating_add(extent.size));
+    fn note_overrun(&mut self, offset: Slot, size: u64, object: usize, lanes: u64) {
+        let ends = lanes_of(lanes & self.mask).map(|lane| self.bits[offset.index()][lane].low().saturating_add(size));
         let port = self.program.objects.get(object).and_then(|object| object.port);
         self.outcome.overruns.extend(port.zip(ends.min()));
     }
@@ -162,7 +162,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
 
     /// Stops the lanes in which an access to shared memory races, and returns those in which order decides its value.
     #[inline(never)]
-    fn watch(&mut self, extent: Extent, addresses: &Addresses<L>, object: usize) -> u64 {
+    fn watch(&mut self, extent: Extent, addresses: Addresses<L>, object: usize) -> u64 {
         let (Extent { touch, scope, .. }, data) = (extent, &self.program.objects[object]);
         if touch == Touch::Initialize {
             return 0;
@@ -230,7 +230,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     }
 
     #[inline(never)]
-    fn check_tags(&mut self, extent: Extent, addresses: &Addresses<L>) {
+    fn check_tags(&mut self, extent: Extent, addresses: Addresses<L>) {
         let tags = Tags { carries: extent.tags.carries & self.program.tags, ..extent.tags };
         let broken = lanes_of(self.mask).fold(0, |broken, lane| {
             let (start, invocation) = (addresses.of(lane), self.progress.invocation);
@@ -252,7 +252,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
 
     #[inline(always)]
     pub fn load(&mut self, access: &Access) {
-        let idle = self.set_aside(access.condition);
+        if access.kind == AccessKind::Plain { self.load_as(access, Touch::Read) } else { self.load_special(access) }
+    }
+
+    #[inline(never)]
+    fn load_special(&mut self, access: &Access) {
         let touch = match access.kind {
             AccessKind::Plain => Touch::Read,
             AccessKind::Initialize => Touch::Initialize,
@@ -261,6 +265,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 Touch::AtomicRead
             }
         };
+        self.load_as(access, touch);
+    }
+
+    #[inline(always)]
+    fn load_as(&mut self, access: &Access, touch: Touch) {
+        let idle = self.set_aside(access.condition);
         let (addresses, Oddities { dead, unordered }) = self.locate(Extent::of(access, touch));
         for piece in access.pieces.of(&self.program.pieces) {
             let to = piece.value.bits.index();
@@ -281,11 +291,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 Addresses::Each(_) => u64::MAX,
             };
             if !self.memory.tags.is_empty() {
-                by_lane |= self.tagged(piece, &addresses);
+                by_lane |= self.tagged(piece, addresses);
             }
             self.marks[to] = Marks { poison: dead, open: 0 };
             if by_lane & self.mask & !dead != 0 {
-                self.load_lanes(piece, &addresses, by_lane & self.mask & !dead);
+                self.load_lanes(piece, addresses, by_lane & self.mask & !dead);
             }
             if unordered != 0 {
                 self.make_arbitrary(piece.value.bits, unordered, false);
@@ -296,9 +306,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
 
     /// The lanes in which a pointer is wanted or found.
     #[inline(never)]
-    fn tagged(&mut self, piece: &Piece, addresses: &Addresses<L>) -> u64 {
+    fn tagged(&mut self, piece: &Piece, addresses: Addresses<L>) -> u64 {
         let (Addresses::Same(address), true) = (addresses, self.mask != 0) else { return u64::MAX };
-        let tags = &self.memory.tags[((u64::from(*address) * 8 + piece.bit_offset) / 32) as usize];
+        let tags = &self.memory.tags[((u64::from(address) * 8 + piece.bit_offset) / 32) as usize];
         let tagged = mask_of::<L>(|lane| tags[lane] != 0);
         let Some(object) = piece.value.object else { return tagged };
         self.bits[object.index()] = tags.map(|tag| W::of(tag.saturating_sub(1).into()));
@@ -307,7 +317,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     }
 
     #[inline(never)]
-    fn load_lanes(&mut self, piece: &Piece, addresses: &Addresses<L>, lanes: u64) {
+    fn load_lanes(&mut self, piece: &Piece, addresses: Addresses<L>, lanes: u64) {
         let to = piece.value.bits;
         for lane in lanes_of(lanes) {
             let bit = u64::from(addresses.of(lane)) * 8 + piece.bit_offset;
@@ -331,6 +341,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
 
     #[inline(always)]
     pub fn store(&mut self, access: &Access) {
+        if access.kind == AccessKind::Plain { self.store_as(access, Touch::Write) } else { self.store_special(access) }
+    }
+
+    #[inline(never)]
+    fn store_special(&mut self, access: &Access) {
         let touch = match access.kind {
             AccessKind::Plain => Touch::Write,
             AccessKind::Atomic(op) => Touch::AtomicWrite(op),
@@ -338,6 +353,11 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             AccessKind::Initialize if self.is_initialized(access) => return,
             AccessKind::Initialize => Touch::Initialize,
         };
+        self.store_as(access, touch);
+    }
+
+    #[inline(always)]
+    fn store_as(&mut self, access: &Access, touch: Touch) {
         let idle = self.set_aside(access.condition);
         let (addresses, Oddities { unordered, .. }) = self.locate(Extent::of(access, touch));
         for piece in access.pieces.of(&self.program.pieces) {
@@ -367,7 +387,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 _ => u64::MAX,
             };
             if by_lane & mask != 0 {
-                self.store_lanes(piece, &addresses, by_lane & mask, unordered);
+                self.store_lanes(piece, addresses, by_lane & mask, unordered);
             }
         }
         self.mask |= idle;
@@ -388,7 +408,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     }
 
     #[inline(never)]
-    fn store_lanes(&mut self, piece: &Piece, addresses: &Addresses<L>, lanes: u64, unordered: u64) {
+    fn store_lanes(&mut self, piece: &Piece, addresses: Addresses<L>, lanes: u64, unordered: u64) {
         let poison = self.marks[piece.value.bits.index()].poison;
         for lane in lanes_of(lanes) {
             let Number { mut value, mut enclosure, .. } = self.number(piece.value.bits, lane);

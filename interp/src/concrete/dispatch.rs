@@ -12,7 +12,7 @@ use super::run::{FUEL_BETWEEN_CLOCKS, Progress, Run};
 use super::{Job, Outcome, Tracer, Tracking};
 use crate::machine::{Machine, Parked};
 use crate::primitive::Word;
-use crate::program::{AccessKind, Launches, Preset, Scope, Uses};
+use crate::program::{AccessKind, Latitude, Launches, Preset, Scope, Uses};
 
 /// The buffers for runs on `L` lanes of `W`.
 #[derive(Default)]
@@ -179,6 +179,11 @@ impl<W: Word, const L: usize> Engine<W, L> {
             races: &mut self.races,
             outcome,
             latitude: job.tracking.latitude,
+            modes: if job.tracking.rounding.is_empty() {
+                Latitude::MODES
+            } else {
+                Latitude::MODES | Latitude::ROUNDING
+            },
             mask: self.progress.live,
             progress: std::mem::take(&mut self.progress),
             tracer,

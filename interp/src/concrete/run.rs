@@ -74,6 +74,8 @@ pub(super) struct Run<'a, 't, W, const L: usize> {
     pub tracer: Option<&'a mut Tracer<'t>>,
     /// A copy of that part of the job's tracking, which every block needs.
     pub latitude: bool,
+    /// See [`Registers::modes`].
+    pub modes: Latitude,
     /// The lanes that run the current step.
     pub mask: u64,
     pub block: u32,
@@ -236,9 +238,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
     #[inline(always)]
     pub fn registers(&mut self) -> Registers<'_, W, L> {
         let (mask, whole, latitude) = (self.mask, self.mask == self.progress.live, self.latitude);
-        let modes =
-            if self.job.tracking.rounding.is_empty() { Latitude::MODES } else { Latitude::MODES | Latitude::ROUNDING };
-        Registers { bits: self.bits, marks: self.marks, mask, whole, latitude, modes }
+        Registers { bits: self.bits, marks: self.marks, mask, whole, latitude, modes: self.modes }
     }
 
     /// Stops the lanes that have used up the fuel. The others may be waiting just past the loop, so they get some more.
