@@ -202,6 +202,8 @@ pub(crate) struct Recipe {
     pub shares: Shares,
     /// Whether branches and indices may depend on float operations that can be rewritten.
     pub steers_by_floats: bool,
+    /// Whether plain functions may use DirectX's resources, which mean nothing to most compilers.
+    pub has_handles: bool,
 }
 
 impl Recipe {
@@ -250,7 +252,8 @@ impl Recipe {
         favoured |= choose.features() & choose.features() & choose.features() & choose.features();
         // Every row about vectors or floats needs these, so favouring them would single out nothing.
         favoured -= all_of!(VECTORS FLOATS);
-        Recipe { spirv, stage, triple, features, favoured, shares, steers_by_floats }
+        let has_handles = options.profile == Profile::Precise && triple.is_none();
+        Recipe { spirv, stage, triple, features, favoured, shares, steers_by_floats, has_handles }
     }
 
     /// Gives each row its weight for one case. The first row is always kept.

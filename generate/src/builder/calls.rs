@@ -257,10 +257,11 @@ impl Builder<'_, '_> {
         });
         let tolerated = self.choose.pick(&[Risk::Inexact, Risk::Undefined]);
         let value = self.tolerating(tolerated, |builder| {
-            let read = match builder.choose.below(7) {
+            let read = match builder.choose.below(8) {
                 0 | 1 => builder.recall(|known| known.ty == ty && !known.used),
                 2 | 3 => builder.relay(ty),
                 4 => builder.crossed_relay(ty),
+                5 => builder.resource_relay(ty),
                 _ => builder.reading(ty),
             };
             read.unwrap_or_else(|| builder.value(ty))

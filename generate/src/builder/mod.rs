@@ -20,6 +20,7 @@ mod expression;
 mod floats;
 mod gpu;
 mod guest;
+mod handles;
 mod interface;
 mod library;
 mod loops;

@@ -48,7 +48,7 @@ impl Builder<'_, '_> {
     }
 
     /// Calls a function that the target provides. LLVM gives intrinsics their attributes as it reads them.
-    pub(super) fn target_call(&mut self, name: &str, ty: Type, arguments: &[Value], is_convergent: bool) -> Value {
+    pub fn target_call(&mut self, name: &str, ty: Type, arguments: &[Value], is_convergent: bool) -> Value {
         let params: SmallVec<[Type; 6]> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
         let (name, signature) = (self.module.symbols.intern(name), self.module.types.function(ty, &params, false));
         let known =
