@@ -134,8 +134,9 @@ impl Linker<'_> {
         // Without a pairing the bytes are compared in place, which is wrong if the parts have moved.
         let their_leaves = self.theirs.leaves(their_id);
         let has_left = |leaf: &Leaf| {
-            let found = their_leaves.binary_search_by_key(&leaf.bit_offset, |it| it.bit_offset);
-            matches!(leaf.bits, 16 | 32 | 64) && !found.is_ok_and(|index| their_leaves[index].bits == leaf.bits)
+            let end = |it: &Leaf| it.bit_offset + u64::from(it.bits);
+            let holder = their_leaves[..their_leaves.partition_point(|it| it.bit_offset <= leaf.bit_offset)].last();
+            matches!(leaf.bits, 16 | 32 | 64) && holder.is_none_or(|holder| end(holder) < end(leaf))
         };
         if is_renamed && !is_alike && moved.is_none() && self.pair.interface.leaves(id).iter().any(has_left) {
             return Err(Unsupported::Interface(format!("{} has other parts", self.pair.interface[id].key)));
