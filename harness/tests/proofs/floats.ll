@@ -279,3 +279,57 @@ define float @tgt(float noundef %a) {
   %r = fneg nsz float %a
   ret float %r
 }
+
+;; proved: a negation moves into a quotient
+define float @src(float noundef %a, float noundef %b) {
+  %q = fdiv fast float %a, %b
+  %r = fneg fast float %q
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %n = fneg fast float %a
+  %r = fdiv fast float %n, %b
+  ret float %r
+}
+
+;; proved: adding zero only changes a sign that the user ignores
+define float @src(float noundef %a, float noundef %b) {
+  %s = fadd float %a, 0.0
+  %r = fmul nsz float %s, %b
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %r = fmul nsz float %a, %b
+  ret float %r
+}
+
+;; differs: a user that heeds that sign
+define float @src(float noundef %a, float noundef %b) {
+  %s = fadd float %a, 0.0
+  %r = fmul nnan float %s, %b
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  %r = fmul nnan float %a, %b
+  ret float %r
+}
+
+;; proved: a product with zero is zero to a user that rules out NaNs and ignores its sign
+define float @src(float noundef %a, float noundef %b) {
+  %p = fmul float %a, 0.0
+  %r = fadd nnan nsz float %p, %b
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  ret float %b
+}
+
+;; differs: infinity times zero is a NaN
+define float @src(float noundef %a, float noundef %b) {
+  %p = fmul float %a, 0.0
+  %r = fadd nsz float %p, %b
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b) {
+  ret float %b
+}

@@ -35,7 +35,8 @@ impl Choices {
             let varies = operands.iter().any(|&operand| terms.value(operand).is_none());
             let kind = Float { operation, latitude: allowed };
             // An open sign of zero mostly ends in another operation, and is then no twin of AFTER's.
-            let may_be_twin = kind != Float::OPEN_ZERO || self.unfollowed.len() == 1;
+            let is_computed_by_after = matches!(terms[operands[0]].kind, Kind::Float(_)) && self.after_has(operands[0]);
+            let may_be_twin = kind != Float::OPEN_ZERO || self.unfollowed.len() == 1 && !is_computed_by_after;
             let is_used = varies && !allowed.is_empty() && may_be_twin && self.unfollowed.contains(&kind);
             let own = with(terms, if is_used && !self.may_refine() { allowed } else { allowed & Latitude::MODES });
             let result = self.regrouped(terms, own, float.latitude).unwrap_or(own);

@@ -6,7 +6,7 @@ use passproof_interp::program::Latitude;
 
 use super::Choices;
 use crate::symbolic::reals::specials;
-use crate::term::{Float, Kind, Operands, Operation, Term, Terms};
+use crate::term::{Float, Kind, Node, Operands, Operation, Term, Terms};
 
 /// How many selections inside each other an operation is moved into.
 const DEEPEST_SELECTION: u32 = 3;
@@ -23,6 +23,7 @@ impl Choices {
     pub(super) fn rewritten(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term]) -> Option<Term> {
         let wanted = Wanted { float, width, operands };
         simplified(terms, wanted)
+            .or_else(|| self.without_zero_operations(terms, wanted))
             .or_else(|| self.fused_or_split(terms, wanted))
             .or_else(|| self.with_other_signs(terms, wanted))
             .or_else(|| self.merged_powers(terms, wanted))
@@ -37,6 +38,31 @@ impl Choices {
 
     fn after_computes(&self, terms: &mut Terms, op: FloatFn, operands: &[Term]) -> bool {
         self.after_performs(terms, Operation::Function(op), terms.width(operands[0]), operands)
+    }
+
+    /// To a user that ignores the sign of a zero, `x + 0` is `x`. If it also rules out NaNs, `x * 0` is zero.
+    fn without_zero_operations(
+        &mut self,
+        terms: &mut Terms,
+        Wanted { float, width, operands }: Wanted,
+    ) -> Option<Term> {
+        let is_arithmetic = matches!(float.operation, Operation::Function(FloatFn::Add | FloatFn::Mul | FloatFn::Fma));
+        (is_arithmetic && float.latitude.contains(Latitude::ZERO_SIGN)).then_some(())?;
+        let plainer = |&operand: &Term| {
+            let Node { kind: Kind::Float(inner), args: [x, zero, _], .. } = terms[operand] else { return operand };
+            match inner.operation {
+                _ if self.after_has(operand) || inner.latitude.intersects(Latitude::MODES) => operand,
+                Operation::Function(FloatFn::Add) if terms.number(zero) == Some(0.0) => x,
+                Operation::Function(FloatFn::Mul)
+                    if terms.number(zero) == Some(0.0) && float.latitude.contains(Latitude::NO_NAN) =>
+                {
+                    zero
+                }
+                _ => operand,
+            }
+        };
+        let others: Operands = operands.iter().map(plainer).collect();
+        (*others != *operands).then(|| self.float(terms, float, width, &others, None))
     }
 
     /// Contraction and reciprocals, in either direction.
