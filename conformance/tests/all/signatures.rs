@@ -71,3 +71,14 @@ fn a_pass_that_is_not_named_as_its_flag_is_blamed() {
     let signature = ran.with_verdict(&["differs"])[0]["signature"].as_str().unwrap();
     assert!(signature.starts_with("miscompile | --remove-unused-interface-variables |"), "{signature}");
 }
+
+#[test]
+fn a_translators_own_blocks_do_not_give_its_faults_one_signature() {
+    let [conversion, contraction] = ["naga-conversion-by-type", "naga-no-contraction-dropped"].map(|name| {
+        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../corpus/bugs/{name}.spvasm"));
+        let ran = check(&file, &["--tool", "naga --keep-coordinate-space {in} {out}"]);
+        ran.with_verdict(&["differs"])[0]["signature"].as_str().unwrap().to_owned()
+    });
+    assert!(conversion.starts_with("miscompile | conversion to float | opposite signedness"), "{conversion}");
+    assert!(contraction.starts_with("miscompile | OpFMul NoContraction"), "{contraction}");
+}

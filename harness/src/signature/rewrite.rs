@@ -195,6 +195,10 @@ fn is_invalid_in_code(module: &Module) -> bool {
 
 fn change(before: &Code, after: &Code) -> (Change, Vec<Op>) {
     let steering = |code| names(code, |it| it.role == Role::Steers);
+    // A translator that puts all code into blocks and wrappers of its own has changed no control flow.
+    if steering(before).is_empty() && !steering(after).is_empty() && !branches(after) {
+        return (Change::Unknown { needs: needs(before, false) }, Vec::new());
+    }
     if steering(before) != steering(after) {
         // While these stay, a switch is only one more way to branch, and an effect one more way to see that a block ran.
         let is_notable = |it: &Operation| {
