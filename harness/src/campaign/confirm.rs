@@ -13,6 +13,7 @@ use super::{Context, Plan};
 use crate::error::Result;
 use crate::failure::Failure;
 use crate::judge::Judge;
+use crate::signature::Changes;
 use crate::{Verdict, reducing};
 
 /// How often a case is run before it counts as having failed only once.
@@ -25,7 +26,7 @@ pub(super) struct Confirmed {
     pub pending: PathBuf,
 }
 
-/// `None` if the case does not fail in the same way again.
+/// `None` if the case does not fail in the same way again, or if it is a probe that shows nothing.
 pub(super) fn confirm(
     failed: &FailingCase,
     plan: &Plan,
@@ -38,6 +39,9 @@ pub(super) fn confirm(
     let Some((failure, flaky)) = reproduce(failed, &chunk, &mut judge)? else {
         return Ok(None);
     };
+    if failed.is_probe && !failed.aim.is_some_and(|change| Changes::is_wrong_alone(&failure, change)) {
+        return Ok(None);
+    }
     let finding = Finding { flaky, ..failure.finding(judge.settings()) };
     let pending = context.folder.add(Subfolder::Pending, &finding)?;
     let sighting = context.sighting(plan, &finding, &pending, failed);

@@ -322,6 +322,7 @@ impl<'a> Searcher<'a> {
             kinds: InstKinds::of_module(&failure.before.module),
             changes,
             aim: None,
+            is_probe: false,
             stays_whole: false,
             features: chunk.features(case),
         };

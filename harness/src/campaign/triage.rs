@@ -35,6 +35,8 @@ const FREE_SAMPLES: i64 = 3;
 const MOST_WAYS: usize = 6;
 /// A change that so many reductions kept without it proving to be a fault is probably harmless, and waits for credit.
 const MOST_AIMS: u32 = 6;
+/// A wrong change may be harmless in most cases, as one in a loop's test is. So it is probed this often, which costs one run.
+const MOST_PROBES: u32 = 128;
 /// Stands for the number of reductions that were aimed at a change, once it is part of a finding.
 const ACCOUNTED_FOR: u32 = u32::MAX;
 
@@ -59,6 +61,9 @@ pub(super) struct FailingCase {
     pub changes: Changes,
     /// The one of those that its reduction is to keep.
     pub aim: Option<u32>,
+    /// It is reduced only if that change is wrong by itself.
+    #[serde(default)]
+    pub is_probe: bool,
     pub features: Option<Features>,
     /// It is a sample that is kept as it was found.
     #[serde(default)]
@@ -98,7 +103,9 @@ impl Needs {
         Needs {
             touched,
             kinds: InstKinds::of_module(&failure.before.module),
-            changes: failure.focus.map_or_else(|| Changes::of(failure), |focus| Changes([focus].into())),
+            changes: failure
+                .focus
+                .map_or_else(|| Changes::of(failure), |focus| Changes { all: [focus].into(), are_in_place: true }),
         }
     }
 }
@@ -177,7 +184,7 @@ impl Triage {
     }
 
     fn learn(&mut self, needs: &Needs) {
-        self.aimed.extend(needs.changes.0.iter().map(|&change| (change, ACCOUNTED_FOR)));
+        self.aimed.extend(needs.changes.all.iter().map(|&change| (change, ACCOUNTED_FOR)));
         self.touched.extend(&needs.touched);
     }
 
@@ -228,7 +235,12 @@ impl Triage {
     pub fn choose(&mut self, plan: &Plan) -> Vec<FailingCase> {
         // A symptom that keeps giving known findings must not take the credit from the others.
         self.failing.sort_by_key(|it| (self.fruitless.0.get(&it.symptom).copied(), it.case, it.cases.end));
-        let aimed_at = |failed: &FailingCase| FailingCase { aim: self.aim(failed), ..failed.clone() };
+        let aimed_at = |failed: &FailingCase| {
+            let aim = self.aim(failed);
+            let is_open = |change| self.aimed.get(&change).is_none_or(|&tries| tries < MOST_PROBES);
+            let is_probe = failed.changes.are_in_place && aim.is_some_and(is_open) && !is_exhaustive(plan, failed);
+            FailingCase { aim, is_probe, ..failed.clone() }
+        };
         let mut candidates: Vec<_> = self.failing.iter().map(aimed_at).map(|it| (self.prospect(&it), it)).collect();
         candidates.sort_by_key(|(prospect, _)| *prospect);
         let (mut chosen, mut credit) = (BTreeMap::<_, FailingCase>::new(), self.credit);
@@ -259,7 +271,7 @@ impl Triage {
     /// Nearly every case has all that a frequent fault needs, and would be reduced to that. So it is reduced around a
     /// change that no finding accounts for, the one that has been tried least.
     fn aim(&self, failed: &FailingCase) -> Option<u32> {
-        let open = failed.changes.0.iter().map(|&change| (self.aimed.get(&change).copied().unwrap_or(0), change));
+        let open = failed.changes.all.iter().map(|&change| (self.aimed.get(&change).copied().unwrap_or(0), change));
         let (tries, change) = open.min()?;
         (tries < ACCOUNTED_FOR && self.is_explained(failed)).then_some(change)
     }
@@ -281,6 +293,7 @@ impl Triage {
             _ if failed.needs_one_only || !plan.reduce => None,
             Prospect::Unexplained => Some((price, -2 * OVERDRAFT * price)),
             _ if self.is_ending => None,
+            _ if failed.is_probe => Some((PRICE_OF_RUN, i64::MIN)),
             Prospect::OtherChange { tries } if tries >= MOST_AIMS => Some((price, 0)),
             // It may overdraw only for as long as the symptom keeps giving news.
             Prospect::OtherChange { .. } if fruitless < PATIENCE => Some((price, i64::MIN)),
@@ -320,6 +333,8 @@ impl Triage {
         });
         if index.is_some_and(|index| self.entries[index].sighting.count == 0) {
             self.fruitless.0.remove(&failed.symptom);
+        } else if index.is_none() && failed.is_probe {
+            self.credit -= price;
         } else {
             self.credit -= price;
             self.fruitless.add(&failed.symptom, 1);

@@ -101,7 +101,7 @@ impl Goal for SameFailure<'_> {
         let failure = self.hurried.as_ref().unwrap_or(self.failure);
         let mut again = Judge::new(settings).repeat(failure, Source::of_case(case), self.any_kind)?;
         again.take_if(|again| self.rewrite.as_ref().is_some_and(|rewrite| !rewrite.is_kept_by(&Rewrite::of(again))));
-        again.take_if(|again| self.change.is_some_and(|change| !Changes::of(again).0.contains(&change)));
+        again.take_if(|again| self.change.is_some_and(|change| !Changes::of(again).all.contains(&change)));
         again.take_if(|again| again.focus.is_some_and(|focus| !Changes::is_wrong_alone(again, focus)));
         if let Some(input) = again.as_ref().and_then(input_of) {
             case.input = Some(input);

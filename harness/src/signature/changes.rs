@@ -22,7 +22,11 @@ const MOST_TRIED: usize = 6;
 /// Each single thing that a subject did to a module, which need not be reduced: an operation that it made rarer, or a
 /// way in which it altered one. They are hashes, and good for one campaign.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Changes(pub BTreeSet<u32>);
+pub(crate) struct Changes {
+    pub all: BTreeSet<u32>,
+    /// Whether the subject left as many operations as there were, so that each change can be tried without the others.
+    pub are_in_place: bool,
+}
 
 impl Changes {
     pub fn of(failure: &Failure) -> Changes {
@@ -53,7 +57,8 @@ impl Changes {
         let removed = surplus(&computing(&before), &computing(&after)).into_iter().map(|name| (name, ""));
         let altered = operands::altered(&before, &after).into_iter().filter(|(it, _)| it.role != Role::Carries);
         let altered = altered.flat_map(|(it, how)| how.into_iter().map(|how| (it.name.clone(), how)));
-        Changes(removed.chain(altered).map(|change| hash(failure, &change.0, change.1)).collect())
+        let all = removed.chain(altered).map(|change| hash(failure, &change.0, change.1)).collect();
+        Changes { all, are_in_place: before.operations.len() == after.operations.len() }
     }
 }
 
