@@ -44,9 +44,9 @@ fn signatures_of_five_seeds() -> BTreeSet<String> {
 }
 
 /// A reduced case may need two faults at once, such as a wrong comparison that carries another's poison to a branch. Its
-/// signature then lists both instructions, and is rightly that of neither fault.
+/// signature then lists both instructions, or both changes to one, and is rightly that of neither fault.
 fn names_two_faults(signature: &str) -> bool {
-    signature.split_once(" -> ").is_some_and(|(before, _)| before.contains(", "))
+    signature.contains(" and ") || signature.split_once(" -> ").is_some_and(|(before, _)| before.contains(", "))
 }
 
 #[test]
