@@ -12,7 +12,7 @@ pub enum Place {
 
 bitflags::bitflags! {
     /// What may be done to some memory.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Access: u8 {
         const READ = 1;
         const WRITE = 2;

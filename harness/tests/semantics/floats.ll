@@ -252,3 +252,43 @@ define void @underflows(double %tiny, ptr %p, double %large) {
   store double %product, ptr %p
   ret void
 }
+
+; The subtraction's NaN has any sign, and a negation that ignores the sign of zeros does not fix it.
+; check negated_nan: ret float %twice_negated => ret float %x -> tested
+; check negated_nan: ret float %twice_negated => ret float %d -> differs: a wrong value
+define float @negated_nan(float %x) {
+  %d = fsub float 0.0, %x
+  %twice_negated = fneg nsz float %d
+  ret float %twice_negated
+}
+
+; The product of the constants overflows, which is poison, and a store of poison may go.
+; check overflowing_constants: store float %huge, ptr %p => %unused = fneg float %huge -> tested
+define void @overflowing_constants(ptr %p, float %x) {
+  %q = fdiv fast float 0xBFF547AE20000000, %x
+  %huge = fmul fast float %q, 0x47EFFFFFE0000000
+  store float %huge, ptr %p
+  ret void
+}
+
+; The quotient may round to just above one. That does not make the root, and all that follows from it, unknown.
+; check root_near_zero: float %sine, 3.0 => float %sine, 4.0 -> differs: a wrong value
+; check root_near_zero: %cosine = fdiv fast float %x, %x => %cosine = fadd float 1.0, 0.0 -> tested
+define float @root_near_zero(float %x) {
+  %cosine = fdiv fast float %x, %x
+  %square = fsub fast float 1.0, %cosine
+  %sine = call fast float @llvm.sqrt.f32(float %square)
+  %shifted = fadd fast float %sine, 3.0
+  ret float %shifted
+}
+
+; A hash of ordinary floats may be anything between zero and one. That of small ones is sharp.
+; check hash: float %scattered, %whole => float %whole, %scattered -> differs: a wrong value
+; check hash: fmul fast float %spread, %spread => fmul fast float %spread, %x -> differs: a wrong value
+define float @hash(float %x) {
+  %spread = fmul fast float %x, 43758.5
+  %scattered = fmul fast float %spread, %spread
+  %whole = call fast float @llvm.floor.f32(float %scattered)
+  %fraction = fsub fast float %scattered, %whole
+  ret float %fraction
+}

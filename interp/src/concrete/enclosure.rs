@@ -5,6 +5,8 @@
 //! roundings which regrouping moves, and constants that were folded. The operation maps the intervals, and adds its own
 //! error. `(x + 1e20) - 1e20` gets a huge interval by itself.
 
+use std::f64::consts::TAU;
+
 use passproof_ir::FloatPredicate;
 
 use super::partial::{Partial, smear};
@@ -26,11 +28,13 @@ pub struct Enclosure {
     /// The least and the greatest exponent of a product of the constants that it was multiplied by, which a compiler may
     /// fold into one.
     pub(super) folded: [i16; 2],
+    /// Those constants are within the terms of a sum, which a compiler multiplies out by a constant but not by another value.
+    pub(super) is_sum: bool,
 }
 
 impl Enclosure {
     pub fn between(low: f64, high: f64) -> Enclosure {
-        Enclosure { low, high, is_smooth: true, folded: [0; 2] }
+        Enclosure { low, high, is_smooth: true, folded: [0; 2], is_sum: false }
     }
 
     pub fn point(value: f64) -> Enclosure {
@@ -60,6 +64,7 @@ impl Enclosure {
             high: self.high.max(other.high),
             is_smooth: self.is_smooth && other.is_smooth,
             folded: [self.folded[0].min(other.folded[0]), self.folded[1].max(other.folded[1])],
+            is_sum: self.is_sum || other.is_sum,
         }
     }
 
@@ -95,6 +100,7 @@ impl Enclosure {
     }
 
     /// As an operation under `latitude` may see or leave a value of `format`. `None` if that says nothing of it.
+    #[inline(always)]
     pub(super) fn within_range(mut self, latitude: Latitude, format: Format) -> Option<Enclosure> {
         if latitude.contains(Latitude::HALF_PRECISION) {
             let half = Format(16);
@@ -179,7 +185,7 @@ pub(super) fn apply(op: FloatFn, latitude: Latitude, format: Format, operands: &
     } else {
         rounded(op, latitude, format, epsilon, result)
     };
-    if regroups && matches!(op, Mul | Div | Fma) {
+    if regroups && matches!(op, Add | Sub | Mul | Div | Fma) {
         result = with_folded_constants(op, format, operands, result)?;
     }
     result.within_range(latitude, format)
@@ -208,16 +214,35 @@ fn with_folded_constants(op: FloatFn, format: Format, operands: &[Operand], resu
         let exponent = libm::frexp(operand.low).1 as i16;
         if is_constant { [(exponent - 1).min(0), exponent.max(0)] } else { operand.folded }
     };
-    let ([a_least, a_most], [mut b_least, mut b_most]) = (exponents(&operands[0]), exponents(&operands[1]));
-    if op == FloatFn::Div {
-        (b_least, b_most) = (-b_most, -b_least);
-    }
-    let (folded, limit) = ([a_least + b_least, a_most + b_most], libm::frexp(format.greatest()).1 as i16);
+    let limit = 1i16 << (u32::from(format.0) - format.fraction_bits() - 2);
     // Long chains of ordinary factors stay within the range in which the result itself lies, so only one very large or
-    // very small factor starts the count.
-    let is_extreme = |exponent: i16| exponent.abs() > limit / 8;
-    let folded = folded.map(|exponent| if is_extreme(exponent) { exponent } else { 0 });
-    (folded[0] > 2 - limit && folded[1] <= limit).then_some(Enclosure { folded, ..result })
+    // very small factor takes the count beyond this.
+    let ordinary = limit / 8;
+    let product =
+        |a: i16, b: i16| if a.abs().max(b.abs()) > ordinary { a + b } else { (a + b).clamp(-ordinary, ordinary) };
+    let ([a_least, a_most], [b_least, b_most]) = (exponents(&operands[0]), exponents(&operands[1]));
+    let stay_apart = result.is_sum && !operands[0].1 && !operands[1].1;
+    let mut folded = match op {
+        // A later factor may be distributed over the sum, and so meet a constant term.
+        FloatFn::Add | FloatFn::Sub => [result.folded[0], a_most.max(b_most)],
+        FloatFn::Div if operands[1].0.is_sum => [a_least, a_most],
+        FloatFn::Div if stay_apart => [a_least.min(-b_most), a_most.max(-b_least)],
+        FloatFn::Div => [product(a_least, -b_most), product(a_most, -b_least)],
+        _ if stay_apart => result.folded,
+        _ => [product(a_least, b_least), product(a_most, b_most)],
+    };
+    if let Some(addend) = operands.get(2) {
+        folded = [folded[0].min(addend.0.folded[0]), folded[1].max(exponents(addend)[1])];
+    }
+    (folded[0] > 2 - limit && folded[1] <= limit).then_some(Enclosure {
+        folded,
+        is_sum: result.is_sum || matches!(op, FloatFn::Add | FloatFn::Sub | FloatFn::Fma),
+        ..result
+    })
+}
+
+fn finite<const N: usize>(values: [f64; N]) -> Option<[f64; N]> {
+    values.iter().all(|value| value.is_finite()).then_some(values)
 }
 
 /// The real results of `op` over the operands.
@@ -238,6 +263,14 @@ fn image(op: FloatFn, operands: &[Enclosure]) -> Option<Enclosure> {
     };
     let [mut low, mut high] = match op {
         Either => [all.low, all.high],
+        // These are most of all that is followed.
+        Add => finite([a.low + b.low, a.high + b.high])?,
+        Sub => finite([a.low - b.high, a.high - b.low])?,
+        Mul => {
+            let [first, second, third, fourth] =
+                finite([a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high])?;
+            [first.min(second).min(third.min(fourth)), first.max(second).max(third.max(fourth))]
+        }
         Div | Rem if b.holds_zero() => return None,
         Rem => {
             let [least, most] = at_corners(Div)?;
@@ -249,8 +282,12 @@ fn image(op: FloatFn, operands: &[Enclosure]) -> Option<Enclosure> {
         }
         Exponent if a.holds_zero() => return None,
         Sin | Cos => {
-            let (middle, radius) = (op.of_doubles([a.low.midpoint(a.high); 3]), (a.high - a.low) / 2.0);
-            [(middle - radius).max(-1.0), (middle + radius).min(1.0)]
+            let [low, high] = at_corners(op)?;
+            let turns = [a.low, a.high].map(|end| end / TAU - if op == Sin { 0.25 } else { 0.0 });
+            // The function is greatest at each whole turn, and least halfway. A double cannot place those far from zero.
+            let passes =
+                |part: f64| a.low < a.high && (a.magnitude() > 1e6 || (turns[1] - part).floor() >= turns[0] - part);
+            [if passes(0.5) { -1.0 } else { low }, if passes(0.0) { 1.0 } else { high }]
         }
         Tan if a.high - a.low > 1.0 || libm::tan(a.low) > libm::tan(a.high) => return None,
         Atan2 if a.holds_zero() && b.low <= 0.0 => return None,
@@ -267,5 +304,5 @@ fn image(op: FloatFn, operands: &[Enclosure]) -> Option<Enclosure> {
         MinNum | MaxNum | Minimum | Maximum => a.overlaps(b),
         _ => false,
     };
-    Some(Enclosure { low, high, is_smooth: all.is_smooth && !straddles, folded: all.folded })
+    Some(Enclosure { low, high, is_smooth: all.is_smooth && !straddles, ..all })
 }

@@ -51,6 +51,9 @@ impl<W: Word> Number<W> {
     /// The numbers that it may be as a float, unless it may be a NaN.
     pub fn span(self, format: Format) -> Option<Enclosure> {
         self.enclosure.or_else(|| {
+            if self.value.open.is_zero() {
+                return Some(format.value(self.value.bits.low())).filter(|it| !it.is_nan()).map(Enclosure::point);
+            }
             let ends = self.value.floats(format)?.into_iter().map(|bits| format.value(bits));
             ends.map(|end| (!end.is_nan()).then(|| Enclosure::point(end))).reduce(|a, b| Some(a?.hull(b?)))?
         })
@@ -104,6 +107,13 @@ pub(super) fn fraction<W: Word>(bits: u8, a: Number<W>) -> Number<W> {
     a.enclosure.map_or(a, |span| Number::enclosed(Format(bits), a.value.bits.low(), Some(within(span))))
 }
 
+/// `a` without the negative part of its enclosure, if it has one and a plain run does not give such a number. Shaders take
+/// `sqrt(1 - c * c)` of a cosine that may round to just above one, and nothing would be known of them from there on.
+pub(super) fn not_negative<W: Word>(bits: u8, a: Number<W>) -> Option<Number<W>> {
+    let span = a.enclosure.filter(|span| span.low < 0.0 && Format(bits).value(a.value.bits.low()) >= 0.0)?;
+    Some(Number { enclosure: Some(Enclosure { low: 0.0, is_smooth: false, ..span }), ..a })
+}
+
 /// A single or double is *small* only if it is below the limit, and a whole number of these steps to the unit.
 pub const SMALL_LIMIT: f64 = 4096.0;
 pub const SMALL_STEPS: f64 = 256.0;
@@ -135,25 +145,35 @@ pub(super) fn float<W: Word>(
     result: u64,
 ) -> Number<W> {
     let format = Format(bits);
-    let choices: Option<SmallVec<[_; 3]>> = operands.iter().map(|operand| operand.value.floats(format)).collect();
-    if let Some(choices) = choices.filter(|_| operands.iter().all(|operand| operand.enclosure.is_none())) {
+    if operands.iter().all(|operand| operand.enclosure.is_none())
+        && let Some(choices) =
+            operands.iter().map(|operand| operand.value.floats(format)).collect::<Option<SmallVec<[_; 3]>>>()
+    {
         let choice =
             |index: usize, which: usize| choices.get(index).map_or(choices[0][0], |all| all[which % all.len()]);
         let count = if choices.iter().all(|all| all.len() == 1) { 1 } else { 1 << choices.len() };
         let mut each =
             (0..count).map(|which| exactly(op, latitude, format, [0, 1, 2].map(|index| choice(index, which >> index))));
         if let Some(all) = each.try_fold(Partial::exact(result), |all, next| Some(all.or(next?))) {
-            return Partial { bits: W::of(result), open: W::of(all.open) }.into();
+            // One NaN stands for all among the choices, and an operation that only passes it on fixes none of its bits.
+            let kept =
+                if op == FloatFn::Identity && format.is_nan(result) { operands[0].value.open } else { W::zero() };
+            return Partial { bits: W::of(result), open: W::of(all.open) | kept }.into();
         }
     }
-    let spans: Option<SmallVec<[_; 3]>> = operands.iter().map(|it| Some((it.span(format)?, it.is_constant))).collect();
+    let mut spans = [(Enclosure::default(), false); 3];
+    let are_known = operands
+        .iter()
+        .zip(&mut spans)
+        .all(|(it, place)| it.span(format).map(|span| *place = (span, it.is_constant)).is_some());
+    let spans = are_known.then_some(&spans[..operands.len()]);
     match spans {
         // With nothing to follow, it only passes its operand on.
         None if op == FloatFn::Identity && !latitude.intersects(Latitude::SPECIALS | Latitude::HALF_PRECISION) => {
             Partial { open: operands[0].value.open | W::sign(bits), ..operands[0].value }.into()
         }
         spans => {
-            Number::enclosed(format, result, spans.and_then(|spans| enclosure::apply(op, latitude, format, &spans)))
+            Number::enclosed(format, result, spans.and_then(|spans| enclosure::apply(op, latitude, format, spans)))
         }
     }
 }

@@ -116,6 +116,9 @@ impl<const L: usize> Order<L> {
         for level in (0..LEVELS.len()).filter(|&level| distance <= LEVELS[level]) {
             ordered |=
                 mask_of::<L>(|lane| time <= own.acquired[level][kind][lane].min(theirs.published[level][kind][lane]));
+            if lanes & !ordered == 0 {
+                return lanes;
+            }
         }
         let is_told = |known: &Known| {
             known.storage == storage && (known.first..=known.last).contains(&other) && time <= known.time

@@ -1,7 +1,5 @@
 //! The steps that the [vector loops](super::vector) leave: rare ones, and lanes with unspecified bits.
 
-use smallvec::SmallVec;
-
 use super::latitude::{self, Number};
 use super::partial::{self, Partial};
 use super::run::{Marks, Run, mask_of};
@@ -103,11 +101,31 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             Step::Float { op: FloatFn::Fraction, bits, to, a, .. } => {
                 self.mend_with(to, false, |run, lane, _| latitude::fraction(bits, run.number(a, lane)))
             }
+            Step::Float { op: FloatFn::Sqrt, latitude, bits, to, a, .. } if self.latitude => {
+                let grazes = |&lane: &usize| latitude::not_negative(bits, self.number(a, lane)).is_some();
+                self.outcome.grazed |= lanes_of(self.mask).filter(grazes).fold(0, |lanes, lane| lanes | 1 << lane);
+                self.mend_with(to, true, |run, lane, result| {
+                    let square = run.number(a, lane);
+                    let square = latitude::not_negative(bits, square).unwrap_or(square);
+                    latitude::float(
+                        FloatFn::Sqrt,
+                        run.job.tracking.latitude_of(latitude),
+                        bits,
+                        &[square],
+                        result.low(),
+                    )
+                })
+            }
             Step::Float { op, latitude, bits, to, a, b, c } => {
                 self.mend_with(to, self.latitude, |run, lane, result| {
-                    let operands: SmallVec<[_; 3]> =
-                        [a, b, c][..op.arity()].iter().map(|&it| run.number(it, lane)).collect();
-                    latitude::float(op, run.job.tracking.latitude_of(latitude), bits, &operands, result.low())
+                    let operands = [a, b, c].map(|it| run.number(it, lane));
+                    latitude::float(
+                        op,
+                        run.job.tracking.latitude_of(latitude),
+                        bits,
+                        &operands[..op.arity()],
+                        result.low(),
+                    )
                 })
             }
             Step::Convert { conversion, latitude, bits, to_bits, to, a } => {

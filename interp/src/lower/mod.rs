@@ -141,8 +141,12 @@ pub struct LowerOptions {
     pub as_device: bool,
     /// Reads the members of DXIL's constant buffers from those buffers. Otherwise each is a global of its own, as clang has it.
     pub whole_constant_buffers: bool,
+    /// A local variable keeps state between calls even if the module only reads it, or only writes it.
+    pub locals_persist: bool,
     /// The sides are in different formats. [`Lowerer::pair`] sets this.
     pub is_translation: bool,
+    /// AFTER leaves every sine and cosine to the device, as BEFORE does. [`Lowerer::pair`] sets this.
+    pub keeps_sines: bool,
 }
 
 /// Lowers valid modules, and keeps its buffers from one to the next.
@@ -177,7 +181,8 @@ impl Lowerer {
         let options =
             &LowerOptions { whole_constant_buffers: options.whole_constant_buffers || is_replaced, ..*options };
         let [was_spirv, is_spirv] = [before, after].map(|side| side.0.dialect == passproof_ir::Dialect::Spirv);
-        let options = &LowerOptions { is_translation: was_spirv != is_spirv, ..*options };
+        let keeps_sines = was_spirv && is_spirv && shader_math::sines(after.0) >= shader_math::sines(before.0);
+        let options = &LowerOptions { is_translation: was_spirv != is_spirv, keeps_sines, ..*options };
         self.lower(before, Role::Before, options, &mut pair.before, &mut pair.interface)?;
         let exclusive = pair.interface.ports.iter().filter(|port| port.unshared);
         self.tables.unaliased = exclusive.fold(0, |params, port| match port.key {
@@ -273,7 +278,7 @@ struct Tables {
     /// Worked out when pointers are first compared.
     mergeable: Option<Vec<Vec<Global>>>,
     /// What the module does with each variable. Worked out when a local one is first used.
-    global_uses: Option<FxHashMap<Global, passproof_ir::Access>>,
+    global_uses: Option<FxHashMap<Global, persistent::Uses>>,
     /// The one object behind all arrays of workgroup memory whose size the launch gives, or all blocks of it.
     dynamic_shared: Option<u32>,
     /// The parameters of the entry that are `noalias` in BEFORE too. The choice of inputs keeps that promise for both sides.

@@ -31,12 +31,21 @@ fn root(module: &Module, function: Option<&Function>, value: Value) -> Option<Gl
     }
 }
 
+/// What a whole module may do with a variable.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Uses {
+    all: Access,
+    atomic: Access,
+}
+
 /// Whoever is given the address of a variable may do anything with it.
-fn global_uses(module: &Module) -> FxHashMap<Global, Access> {
-    let mut uses = FxHashMap::<Global, Access>::default();
-    let mut note = |function, value, access| {
+fn global_uses(module: &Module) -> FxHashMap<Global, Uses> {
+    let mut uses = FxHashMap::<Global, Uses>::default();
+    let mut note = |function, value, access, is_plain: bool| {
         if let Some(global) = root(module, function, value) {
-            *uses.entry(global).or_insert(access) |= access;
+            let uses = uses.entry(global).or_default();
+            uses.all |= access;
+            uses.atomic |= if is_plain { Access::empty() } else { access };
         }
     };
     for function in module.funcs().map(|func| &module[func]) {
@@ -53,13 +62,13 @@ fn global_uses(module: &Module) -> FxHashMap<Global, Access> {
                     (Op::ICmp(_), _) => Access::empty(),
                     _ => Access::all(),
                 };
-                note(Some(function), operand, access);
+                note(Some(function), operand, access, access != Access::all() && function[inst].ordering.is_none());
             }
         }
         let unread = function.unread.map_or(&[][..], |unread| module.notes.operands(unread.source));
-        unread.iter().for_each(|&operand| note(None, operand, Access::all()));
+        unread.iter().for_each(|&operand| note(None, operand, Access::all(), false));
     }
-    module.globals().filter_map(|global| module[global].init).for_each(|init| note(None, init, Access::all()));
+    module.globals().filter_map(|global| module[global].init).for_each(|init| note(None, init, Access::all(), false));
     uses
 }
 
@@ -77,23 +86,24 @@ impl Lowering<'_> {
             && self.module.types.size(data.ty) > 0
             && !data.name.is_none()
             && self.entry != Entry::Initializers;
-        may_persist && self.uses_of(global) == Access::all()
+        may_persist && (self.options.locals_persist || self.uses_of(global) == Access::all())
     }
 
-    /// Whether `pointer` is into a local variable that the module never writes or never reads, so that no message goes through it.
+    /// Whether `pointer` is into a local variable that the module has no atomic write or no atomic read of. No message goes
+    /// through that.
     pub(super) fn carries_no_message(&mut self, pointer: Value) -> bool {
-        root(self.module, self.function, pointer)
-            .is_some_and(|global| self.module[global].linkage.is_local() && self.uses_of(global) != Access::all())
+        !self.options.locals_persist
+            && root(self.module, self.function, pointer).is_some_and(|global| {
+                self.module[global].linkage.is_local() && self.all_uses_of(global).atomic != Access::all()
+            })
     }
 
-    /// What the whole module may do with a variable.
     pub(super) fn uses_of(&mut self, global: Global) -> Access {
+        self.all_uses_of(global).all
+    }
+
+    fn all_uses_of(&mut self, global: Global) -> Uses {
         let module = self.module;
-        self.tables
-            .global_uses
-            .get_or_insert_with(|| global_uses(module))
-            .get(&global)
-            .copied()
-            .unwrap_or(Access::empty())
+        self.tables.global_uses.get_or_insert_with(|| global_uses(module)).get(&global).copied().unwrap_or_default()
     }
 }

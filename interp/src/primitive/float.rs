@@ -44,16 +44,28 @@ impl Format {
     }
 
     /// The distance from 1 to the next float.
+    #[inline(always)]
     pub fn epsilon(self) -> f64 {
-        1.0 / (1u64 << self.fraction_bits()) as f64
+        self.pick([1.0 / 1024.0, f32::EPSILON.into(), f64::EPSILON])
     }
 
+    #[inline(always)]
     pub fn least_normal(self) -> f64 {
-        self.value(self.fraction() + 1)
+        self.pick([1.0 / 16384.0, f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE])
     }
 
+    #[inline(always)]
     pub fn greatest(self) -> f64 {
-        self.value(self.infinity() - 1)
+        self.pick([65504.0, f32::MAX.into(), f64::MAX])
+    }
+
+    #[inline(always)]
+    fn pick(self, [half, single, double]: [f64; 3]) -> f64 {
+        match self.0 {
+            16 => half,
+            32 => single,
+            _ => double,
+        }
     }
 
     /// The bit that makes a NaN quiet.

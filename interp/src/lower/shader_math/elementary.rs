@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use passproof_ir::FloatPredicate::{Oeq, Oge, Ogt, Ole, Olt, Une, Uno};
-use passproof_ir::Intrinsic;
+use passproof_ir::{Function, Intrinsic, Module, Op};
 
 use super::formula::Formula;
 use crate::lower::Lowering;
@@ -14,6 +14,7 @@ use crate::program::{Damage, Latitude, Slot, Span};
 impl Lowering<'_> {
     pub(super) fn elementary(&mut self, intrinsic: Intrinsic, operation: Operation) -> Option<Span> {
         use Intrinsic::*;
+        let keeps_sines = self.options.keeps_sines;
         let (args, mut formula) = (operation.args, self.formula(operation));
         Some(match intrinsic {
             IsNan | IsInf => formula.lanewise(args, |formula, [a]| {
@@ -74,19 +75,33 @@ impl Lowering<'_> {
             }),
             Pow => formula.lanewise(args, |formula, [base, exponent]| formula.power(base, exponent)),
             _ => {
-                let (op, limits) = bounded_function(intrinsic)?;
+                let (op, limits) = bounded_function(intrinsic, keeps_sines)?;
                 formula.lanewise(args, |formula, [a]| formula.bounded(op, a, limits))
             }
         })
     }
 }
 
+/// How many sines and cosines a module has.
+pub(in crate::lower) fn sines(module: &Module) -> usize {
+    let in_function = |function: &Function| {
+        function
+            .all_insts()
+            .filter(|&inst| matches!(function[inst].op, Op::Intrinsic(Intrinsic::Sin | Intrinsic::Cos)))
+            .count()
+    };
+    module.funcs().map(|func| in_function(&module[func])).sum()
+}
+
 /// A function whose error Vulkan bounds only up to some magnitude of its operand, with that magnitude for halves and
 /// for singles. Past it the formula overflows or cancels, or there is no formula.
-fn bounded_function(intrinsic: Intrinsic) -> Option<(FloatFn, [f64; 2])> {
+fn bounded_function(intrinsic: Intrinsic, keeps_sines: bool) -> Option<(FloatFn, [f64; 2])> {
+    // A pass must be right on every device, also on one that keeps Direct3D's wider bound. Only if it computes a sine itself may it
+    // use all that Vulkan leaves open.
+    let angles = [PI, if keeps_sines { 100.0 * PI } else { PI }];
     Some(match intrinsic {
-        Intrinsic::Sin => (FloatFn::Sin, [PI; 2]),
-        Intrinsic::Cos => (FloatFn::Cos, [PI; 2]),
+        Intrinsic::Sin => (FloatFn::Sin, angles),
+        Intrinsic::Cos => (FloatFn::Cos, angles),
         Intrinsic::Tan => (FloatFn::Tan, [1.0, 1.25]),
         Intrinsic::Sinh => (FloatFn::Sinh, [9.0, 80.0]),
         Intrinsic::Cosh => (FloatFn::Cosh, [9.0, 80.0]),

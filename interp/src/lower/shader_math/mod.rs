@@ -11,6 +11,7 @@ mod integer;
 mod matrix;
 mod packing;
 
+pub(super) use self::elementary::sines;
 use passproof_ir::{FloatOp, Intrinsic, Op};
 
 use self::formula::Formula;
