@@ -13,7 +13,7 @@ use crate::expand::Expander;
 use crate::memory::log::Resolver;
 use crate::refinement::{Goal, Refinement, Side, broken_promises};
 use crate::subject::Subject;
-use crate::symbolic::{Choices, Guesses, Loops, Plan, Record, Role, Unrolling, execute};
+use crate::symbolic::{Choices, Guesses, Loops, Plan, Record, Role, Sweep, Sweeper, Unrolling, execute};
 use crate::term::{Kind, Model, Term};
 use crate::verdict::{Concern, Obstacle};
 use crate::world::{Name, World};
@@ -39,6 +39,8 @@ pub struct Attempt<'a> {
     pub budget: Budget,
     pub world: World,
     pub choices: Choices,
+    /// Without one, BEFORE keeps its own terms and the solver is asked nothing while it runs.
+    pub sweep: Option<Sweep>,
     pub before: Record,
     pub after: Record,
 }
@@ -69,14 +71,30 @@ impl Obligations {
 impl<'a> Attempt<'a> {
     pub fn new(problem: &'a Problem<'a>, decider: &'a mut Decider, budget: Budget) -> Attempt<'a> {
         let (before, after) = Default::default();
-        Attempt { problem, decider, budget, world: World::default(), choices: Choices::default(), before, after }
+        Attempt {
+            problem,
+            decider,
+            budget,
+            world: World::default(),
+            choices: Choices::default(),
+            sweep: None,
+            before,
+            after,
+        }
     }
 
     pub fn run(&mut self, role: Role, loops: Loops) -> Result<(), Obstacle> {
-        let Attempt { problem, before, after, .. } = self;
+        let Attempt { problem, before, after, sweep, decider, .. } = self;
+        let sweeper = sweep.as_mut().map(|sweep| {
+            if role == Role::After {
+                sweep.forget_after();
+            }
+            sweep.grain = after.grain;
+            Sweeper { sweep, decider }
+        });
         let (subject, record) = if role == Role::After { (&problem.after, after) } else { (&problem.before, before) };
         self.choices.begin(role, &self.world.terms);
-        *record = execute(&mut self.world, &mut self.choices, &problem.plan, subject, loops, self.budget)?;
+        *record = execute(&mut self.world, &mut self.choices, &problem.plan, subject, loops, sweeper, self.budget)?;
         self.trust_conditions()
     }
 
@@ -114,8 +132,15 @@ impl<'a> Attempt<'a> {
     /// The pointer arguments through which BEFORE always accesses memory. If one is `undef`, anything refines BEFORE.
     pub fn doomed_if_undef(&mut self) -> Vec<(PortId, u32)> {
         let once = Loops::Unroll(Unrolling { bound: 0, spare_certain: false });
-        let ran =
-            execute(&mut self.world, &mut self.choices, &self.problem.plan, &self.problem.before, once, self.budget);
+        let ran = execute(
+            &mut self.world,
+            &mut self.choices,
+            &self.problem.plan,
+            &self.problem.before,
+            once,
+            None,
+            self.budget,
+        );
         let ran = self.trust_conditions().and(ran);
         let (mut pending, mut doomed) = (ran.map_or(Vec::new(), |record| record.certain_offsets), Vec::new());
         while let Some(offset) = pending.pop() {
@@ -209,6 +234,12 @@ impl<'a> Attempt<'a> {
         let mut seen = FxHashSet::from_iter([Term::FALSE]);
         goals.retain(|goal| seen.insert(goal.failure));
         let given = if goals.is_empty() { return Ok(None) } else { expander.expand(&mut self.world, given)? };
+        let terms = &mut self.world.terms;
+        let compared = terms.cone(&Vec::from_iter(goals.iter().map(|goal| goal.failure)));
+        let given = compared.into_iter().fold(given, |given, term| {
+            let sign = terms.known_sign(term, term);
+            terms.and(given, sign)
+        });
         Ok(Some(Obligations { goals, given, expander }))
     }
 

@@ -8,7 +8,7 @@ use crate::attempt::{Attempt, Obligations, Problem};
 use crate::budget::Budget;
 use crate::decide::{Decider, simplified};
 use crate::prover::Replay;
-use crate::symbolic::{Choices, Loops, Role, Unrolling};
+use crate::symbolic::{Choices, Loops, Role, Sweep, Unrolling};
 use crate::term::{Model, Term};
 use crate::verdict::{Bound, Decision, Method, Obstacle};
 use crate::witness;
@@ -91,6 +91,7 @@ impl<C> Ladder<'_, C> {
     fn by_induction(&mut self, decider: &mut Decider) -> Result<Option<Method>, Obstacle> {
         let mut attempt =
             Attempt::new(self.problem, decider, Budget { steps: LONG_STEPS, deadline: share(self.deadline, 3) });
+        attempt.sweep = Some(Sweep::until(share(self.deadline, 4)));
         attempt.induct(Role::Mirror)?;
         let holds = attempt.obligations()?.map_or(Ok(None), |left| attempt.refute(&left))?.is_none();
         Ok(holds.then(|| self.method(&mut attempt, Method::Induction)))
@@ -104,6 +105,7 @@ impl<C> Ladder<'_, C> {
     ) -> Result<Decision<C>, Obstacle> {
         let mut attempt = Attempt::new(self.problem, decider, budget);
         attempt.choices.pairs_collectives = true;
+        attempt.sweep = Some(Sweep::until(share(self.deadline, 3)));
         attempt.unroll(Role::Mirror, unrolling, true)?;
         attempt.mirror_again(Loops::Unroll(unrolling))?;
         if let Some(obligations) = attempt.obligations()?

@@ -20,7 +20,8 @@
 //!    that are other terms must be shown equal in an arbitrary invocation.
 //! 4. *AFTER chooses first.* Each of its choices is a free variable. BEFORE then makes choices that it is allowed, mostly by
 //!    copying AFTER's, and any that work will do. Under float latitude that includes computing the same real function in
-//!    AFTER's way, which is checked as an identity of polynomials (`symbolic::reals`).
+//!    AFTER's way, which is checked as an identity of polynomials (`symbolic::reals`). It may also give up poison, and
+//!    take AFTER's term for a value that is shown to equal it (`symbolic::sweep`).
 //! 5. *Loops* are unrolled to their ends, or shown to run in step under an invariant that is itself checked. Otherwise the
 //!    verdict is bounded.
 //! 6. *Each way to fail is a formula* (`refinement`). Terms are normalised by equivalences as they are built (`term`), so most of

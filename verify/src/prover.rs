@@ -101,6 +101,22 @@ impl Prover {
 
     pub fn prove<C>(&mut self, claim: &Claim, replay: Replay<C>) -> Decision<C> {
         let deadline = self.begin(claim);
+        let verdict = self.decide(claim, deadline, replay);
+        if !matches!(verdict, Decision::Bounded(Bound::FirstCall)) {
+            return verdict;
+        }
+        // Where one side has stopped reading or writing a variable, the two may still keep it equal from call to call.
+        self.options.lowering.locals_persist = true;
+        let in_any_state = self.decide::<C>(claim, deadline, &mut |_, _| None);
+        self.options.lowering.locals_persist = false;
+        if matches!(in_any_state, Decision::Proved(Method::AllPaths | Method::Induction)) {
+            in_any_state
+        } else {
+            verdict
+        }
+    }
+
+    fn decide<C>(&mut self, claim: &Claim, deadline: Instant, replay: Replay<C>) -> Decision<C> {
         match self.climb(claim, deadline, replay).unwrap_or_else(Decision::Unknown) {
             verdict @ (Decision::Proved(_) | Decision::Bounded(_)) => self.qualified(verdict),
             verdict => verdict,

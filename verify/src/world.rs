@@ -39,6 +39,8 @@ pub enum Name {
     ClobberedCell(u32, u32, Field),
     /// Of a log, an object and a position: what no write in the log covers.
     Beneath(Field),
+    /// Of an object, an offset and what is stored there: the bits that fill up its last byte.
+    Fill,
     /// Of an operation's operands and what it reads, or of its trace position: one of its results.
     Result(u32, u32, Field),
     /// A result of a collective, by the term that holds all that it depends on.
@@ -61,6 +63,8 @@ pub enum Name {
     Choice(u32),
     /// What a loop carries: the loop's number, the first value, and a class of values that stay equal.
     Carried(u32, Term, u32),
+    /// Of the loop with this number.
+    IsFirstRound(u32),
     /// The place at which two logs are compared.
     ProbedObject,
     ProbedPosition,

@@ -333,3 +333,137 @@ define float @src(float noundef %a, float noundef %b) {
 define float @tgt(float noundef %a, float noundef %b) {
   ret float %b
 }
+
+;; proved: a chain of operations moves into the arms of a selection
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = select i1 %c, float %a, float 3.0
+  %m = fmul fast float %s, 5.0
+  %t = fadd fast float %m, 1.0
+  %r = call fast float @llvm.sqrt.f32(float %t)
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %m = fmul fast float %a, 5.0
+  %t = fadd fast float %m, 1.0
+  %q = call fast float @llvm.sqrt.f32(float %t)
+  %r = select i1 %c, float %q, float 4.0
+  ret float %r
+}
+
+;; differs: a constant arm is folded wrongly
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = select i1 %c, float %a, float 3.0
+  %m = fmul fast float %s, 5.0
+  %t = fadd fast float %m, 1.0
+  %r = call fast float @llvm.sqrt.f32(float %t)
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %m = fmul fast float %a, 5.0
+  %t = fadd fast float %m, 1.0
+  %q = call fast float @llvm.sqrt.f32(float %t)
+  %r = select i1 %c, float %q, float 4.5
+  ret float %r
+}
+
+;; proved: a sign moves into a selection of constants
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = select i1 %c, float -3.0, float 1.0
+  %r = fmul fast float %s, %a
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = select i1 %c, float 3.0, float -1.0
+  %n = fneg float %a
+  %r = fmul fast float %s, %n
+  ret float %r
+}
+
+;; unproved: into only one of its arms
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = select i1 %c, float -3.0, float 1.0
+  %r = fmul fast float %s, %a
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = select i1 %c, float 3.0, float 1.0
+  %n = fneg float %a
+  %r = fmul fast float %s, %n
+  ret float %r
+}
+
+;; proved: an exponential is never negative
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %e = call fast float @llvm.exp.f32(float %a)
+  %r = call float @llvm.fabs.f32(float %e)
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %e = call fast float @llvm.exp.f32(float %a)
+  ret float %e
+}
+
+;; differs: a logarithm may be
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %e = call fast float @llvm.log.f32(float %a)
+  %r = call float @llvm.fabs.f32(float %e)
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %e = call fast float @llvm.log.f32(float %a)
+  ret float %e
+}
+
+;; proved: a sum with zero is never a negative zero
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = fadd float %a, 0.0
+  %r = fadd float %s, 0.0
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = fadd float %a, 0.0
+  ret float %s
+}
+
+;; differs: a product may be
+define float @src(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = fmul float %a, 2.0
+  %r = fadd float %s, 0.0
+  ret float %r
+}
+define float @tgt(float noundef %a, float noundef %b, i1 noundef %c) {
+  %s = fmul float %a, 2.0
+  ret float %s
+}
+
+;; proved: the users of a value take its frozen form
+define float @src(float noundef %b, ptr noundef %p) {
+  %a = fadd nnan float %b, 1.0
+  %m = fmul fast float %a, 3.0
+  store float %m, ptr %p
+  %f = freeze float %a
+  ret float %f
+}
+define float @tgt(float noundef %b, ptr noundef %p) {
+  %a = fadd nnan float %b, 1.0
+  %f = freeze float %a
+  %m = fmul fast float %f, 3.0
+  store float %m, ptr %p
+  ret float %f
+}
+
+;; differs: but its frozen form may not become the value
+define float @src(float noundef %b, ptr noundef %p) {
+  %a = fadd nnan float %b, 1.0
+  %m = fmul fast float %a, 3.0
+  store float %m, ptr %p
+  %f = freeze float %a
+  ret float %f
+}
+define float @tgt(float noundef %b, ptr noundef %p) {
+  %a = fadd nnan float %b, 1.0
+  %f = freeze float %a
+  %m = fmul fast float %f, 3.0
+  store float %m, ptr %p
+  ret float %a
+}

@@ -157,3 +157,293 @@ loop:
 define i32 @tgt() {
   ret i32 0
 }
+
+;; induction: an address in a loop that is spelt in another way
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %k = add nuw i32 %x, 4
+  %w = zext i32 %k to i64
+  %a = getelementptr i8, ptr %p, i64 %w
+  store i8 1, ptr %a
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %w = zext i32 %x to i64
+  %b = getelementptr i8, ptr %p, i64 %w
+  %a = getelementptr i8, ptr %b, i64 4
+  store i8 1, ptr %a
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+;; differs: the same, but the index may wrap
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %k = add i32 %x, 4
+  %w = zext i32 %k to i64
+  %a = getelementptr i8, ptr %p, i64 %w
+  store i8 1, ptr %a
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %w = zext i32 %x to i64
+  %b = getelementptr i8, ptr %p, i64 %w
+  %a = getelementptr i8, ptr %b, i64 4
+  store i8 1, ptr %a
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+;; induction: a dead store in a loop over pointers that may alias
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %v = load i32, ptr %q
+  store i32 %x, ptr %p
+  store i32 %v, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %v = load i32, ptr %q
+  store i32 %v, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+;; differs: the same store, which a load may see
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  store i32 %x, ptr %p
+  %v = load i32, ptr %q
+  store i32 %v, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %v = load i32, ptr %q
+  store i32 %v, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+;; induction: a counter that is never negative
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %w = sext i32 %i to i64
+  store i64 %w, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp ne i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %w = zext i32 %i to i64
+  store i64 %w, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp ne i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+;; differs: a counter that may wrap
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %w = sext i32 %i to i64
+  store i64 %w, ptr %p
+  %next = add i32 %i, 1073741824
+  %more = icmp ne i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %w = zext i32 %i to i64
+  store i64 %w, ptr %p
+  %next = add i32 %i, 1073741824
+  %more = icmp ne i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+;; induction: an operation that is folded into a phi
+define i32 @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %v = phi i32 [ 1, %entry ], [ %x, %loop ]
+  store i32 %i, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  %r = add i32 %v, 1
+  ret i32 %r
+}
+define i32 @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  %y = add i32 %x, 1
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %v = phi i32 [ 2, %entry ], [ %y, %loop ]
+  store i32 %i, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %v
+}
+
+;; differs: the same with a wrong later value
+define i32 @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %v = phi i32 [ 1, %entry ], [ %x, %loop ]
+  store i32 %i, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  %r = add i32 %v, 1
+  ret i32 %r
+}
+define i32 @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+entry:
+  %y = add i32 %x, 2
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %v = phi i32 [ 2, %entry ], [ %y, %loop ]
+  store i32 %i, ptr %p
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %v
+}
+
+;; induction: an object that escapes in a loop
+define void @src(ptr noalias noundef %p, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = atomicrmw add ptr %p, i32 %x seq_cst
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noalias noundef %p, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = atomicrmw add ptr %p, i32 %x seq_cst
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+;; differs: the same with another operand
+define void @src(ptr noalias noundef %p, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = atomicrmw add ptr %p, i32 %x seq_cst
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+define void @tgt(ptr noalias noundef %p, i32 noundef %n, i32 noundef %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = atomicrmw add ptr %p, i32 %i seq_cst
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

@@ -307,3 +307,109 @@ define ptr @tgt(i1 noundef %c) {
   %chosen = load ptr, ptr %entry
   ret ptr %chosen
 }
+
+;; proved: a store of what was loaded there
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store i1 true, ptr %q
+  %v = load i32, ptr %p
+  store i32 %v, ptr %p
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store i1 true, ptr %q
+  ret void
+}
+
+;; differs: of what was loaded before another store
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  %v = load i32, ptr %p
+  store i1 true, ptr %q
+  store i32 %v, ptr %p
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store i1 true, ptr %q
+  ret void
+}
+
+;; proved: an array is stored word by word through narrow pointers
+target datalayout = "p:32:32"
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store i32 %n, ptr %q
+  %a = insertvalue [2 x i32] zeroinitializer, i32 %x, 1
+  store [2 x i32] %a, ptr %p
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store i32 %n, ptr %q
+  store i32 0, ptr %p
+  %a = getelementptr i8, ptr %p, i32 4
+  store i32 %x, ptr %a
+  ret void
+}
+
+;; differs: one word goes astray
+target datalayout = "p:32:32"
+define void @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store i32 %n, ptr %q
+  %a = insertvalue [2 x i32] zeroinitializer, i32 %x, 1
+  store [2 x i32] %a, ptr %p
+  ret void
+}
+define void @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store i32 %n, ptr %q
+  store i32 0, ptr %p
+  %a = getelementptr i8, ptr %p, i32 8
+  store i32 %x, ptr %a
+  ret void
+}
+
+;; proved: a plain load after an atomic store
+define i32 @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store atomic i32 %x, ptr %p monotonic, align 4
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+define i32 @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store atomic i32 %x, ptr %p monotonic, align 4
+  ret i32 %x
+}
+
+;; unproved: an atomic load may see another thread
+define i32 @src(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store atomic i32 %x, ptr %p monotonic, align 4
+  %v = load atomic i32, ptr %p acquire, align 4
+  ret i32 %v
+}
+define i32 @tgt(ptr noundef %p, ptr noundef %q, i32 noundef %n, i32 noundef %x) {
+  store atomic i32 %x, ptr %p monotonic, align 4
+  ret i32 %x
+}
+
+;; proved: a variable that AFTER only reads keeps its state
+@g = internal global i32 0
+define i32 @f() {
+  %v = load i32, ptr @g
+  store i32 %v, ptr @g
+  ret i32 %v
+}
+;; after
+@g = internal global i32 0
+define i32 @f() {
+  %v = load i32, ptr @g
+  ret i32 %v
+}
+
+;; unproved: one that BEFORE changes does not
+@g = internal global i32 0
+define i32 @f() {
+  %v = load i32, ptr @g
+  store i32 1, ptr @g
+  ret i32 %v
+}
+;; after
+@g = internal global i32 0
+define i32 @f() {
+  %v = load i32, ptr @g
+  ret i32 %v
+}

@@ -5,11 +5,13 @@ use passproof_ir::sign_extend;
 use rustc_hash::FxHashMap;
 
 use super::{Datum, OBJECT_WIDTH, OFFSET_WIDTH, UNTYPED};
-use crate::term::{Field, Kind, Node, OPAQUE, Term, Terms};
+use crate::term::{Field, Kind, Linear, Node, OPAQUE, Term, Terms};
 use crate::world::{Name, World};
 
 /// How many writes a read looks past before it is left for later, which keeps long logs linear in time.
 const MAX_LOOK_BACK: usize = 48;
+/// A place is compared with each grain of a write that has no more, and with the range of a wider one.
+const MOST_COMPARED_GRAINS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
@@ -36,6 +38,29 @@ pub struct Traits {
     pub takes_poison: bool,
     /// Whether it can matter which bits belong to pointers.
     pub tracks_pointers: bool,
+    /// Whether no pointer that memory is accessed through has more than [`NARROW`] bits.
+    pub has_narrow_pointers: bool,
+}
+
+pub const NARROW: u32 = 32;
+
+impl Traits {
+    pub fn position_width(self) -> u32 {
+        if self.has_narrow_pointers { NARROW + 3 } else { OFFSET_WIDTH }
+    }
+
+    /// The position of the byte at an offset. It wraps around where narrow pointers do, so that `p + 4` is the same place as the
+    /// second word at `p`. No object takes more than half of its address space, so the distance of two places is still exact.
+    pub fn position(self, terms: &mut Terms, offset: Term) -> Term {
+        if !self.has_narrow_pointers {
+            return terms.sum(&[(offset, 8)]);
+        }
+        let (offset, width) = (terms.resize(offset, NARROW), self.position_width());
+        let Linear { constant, parts } = terms.linear(&[(offset, 1)]);
+        let mut multiples = vec![(terms.constant(width, constant), 8)];
+        multiples.extend(parts.into_iter().map(|(atom, factor)| (terms.resize(atom, width), factor * 8)));
+        terms.sum(&multiples)
+    }
 }
 
 /// What stands for an object in the places of its own log. Ports share their first log, and have the same numbers on both sides.
@@ -102,7 +127,7 @@ pub fn distance(terms: &mut Terms, from: Term, to: Term) -> Option<i128> {
         return Some(0);
     }
     let difference = terms.linear(&[(to, 1), (from, u128::MAX)]);
-    difference.parts.is_empty().then(|| sign_extend(difference.constant, OFFSET_WIDTH))
+    difference.parts.is_empty().then(|| sign_extend(difference.constant, terms.width(to)))
 }
 
 /// Spells out reads as selections among the writes.
@@ -161,7 +186,23 @@ impl Resolver {
 
     fn overlaid(&self, terms: &mut Terms, place: Place, written: Place, datum: Datum, old: Datum) -> Datum {
         let same_object = terms.eq(place.object, written.object);
-        (0..terms.width(datum.bits)).step_by(self.grain as usize).fold(old, |old, low| {
+        let width = terms.width(datum.bits);
+        if width > MOST_COMPARED_GRAINS * self.grain && distance(terms, written.position, place.position).is_none() {
+            let (low, length) =
+                (terms.sub(place.position, written.position), terms.constant_like(place.position, width.into()));
+            let grains = (0..width).step_by(self.grain as usize).map(|low| terms.extract(datum.bits, low, self.grain));
+            // Each bit of the distance halves the grains that it may be.
+            let (mut grains, mut bit) = (Vec::from_iter(grains), self.grain.ilog2());
+            while grains.len() > 1 {
+                let is_odd = terms.extract(low, bit, 1);
+                grains = grains.chunks(2).map(|two| terms.ite(is_odd, two[two.len() - 1], two[0])).collect();
+                bit += 1;
+            }
+            let inside = terms.ult(low, length);
+            let hit = terms.and(same_object, inside);
+            return Datum::select(terms, hit, Datum { bits: grains[0], ..datum }, old);
+        }
+        (0..width).step_by(self.grain as usize).fold(old, |old, low| {
             let position = written.plus(terms, low.into()).position;
             let same_position = terms.eq(place.position, position);
             let (hit, new) = (terms.and(same_object, same_position), datum.slice(terms, low, self.grain));
@@ -179,7 +220,7 @@ impl Resolver {
             Field::Object if !self.traits.tracks_pointers => Term::NULL,
             Field::Object if from_outside => world.terms.constant(OBJECT_WIDTH, UNTYPED),
             Field::Poison if from_outside && self.grain < 8 => {
-                let whole_bytes = world.terms.constant(OFFSET_WIDTH, !7);
+                let whole_bytes = world.terms.constant_like(place.position, !7);
                 let byte = world.terms.and(place.position, whole_bytes);
                 world.apply(Name::Beneath(field), 1, &[log, place.object, byte])
             }

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::aliasing::broken_promises;
 use crate::condition::Condition;
 use crate::expand::Expander;
-use crate::symbolic::{Choices, Happening, Mark, Plan, Record};
+use crate::symbolic::{Choices, Happening, LogPairing, Mark, Plan, Record};
 use crate::term::Term;
 use crate::verdict::{Concern, Obstacle};
 use crate::world::World;
@@ -48,7 +48,7 @@ pub struct Refinement<'a> {
 impl Refinement<'_> {
     pub fn state_goals(&mut self) -> Result<(), Obstacle> {
         let (before, after) = (self.before.record, self.after.record);
-        if before.rounds.len() != after.rounds.len() || before.escaped_in_loop || after.escaped_in_loop {
+        if before.rounds.len() != after.rounds.len() {
             return Err(Obstacle::Unsupported("loops that do not correspond"));
         }
         for (ours, theirs) in before.rounds.iter().zip(&after.rounds) {
@@ -61,6 +61,11 @@ impl Refinement<'_> {
         for &(when, [ours, theirs]) in &before.pairings {
             let failure = self.differs(ours, theirs)?;
             self.forbid(Concern::Operands, when, failure);
+        }
+        for &LogPairing { when, objects, logs } in &before.log_pairings {
+            for failure in self.compare_logs(objects, logs)? {
+                self.forbid(Concern::Loops, when, failure);
+            }
         }
         self.events()?;
         if self.only_events {

@@ -5,7 +5,7 @@ use passproof_interp::interface::{Key, Leaf};
 use super::Refinement;
 use crate::condition::Condition;
 use crate::memory::log::{self, Place};
-use crate::memory::{Cells, Datum, OBJECT_WIDTH, OFFSET_WIDTH, Region, UNTYPED};
+use crate::memory::{Cells, Datum, OBJECT_WIDTH, Region, UNTYPED};
 use crate::symbolic::{HEAP, Occasion, Role, View};
 use crate::term::{Kind, Term};
 use crate::verdict::{Concern, Obstacle};
@@ -36,6 +36,9 @@ impl Refinement<'_> {
             }
         }
         let [before, after] = sides;
+        if self.world.name(before.bits) == Some(Name::Fill) {
+            return Ok(self.world.terms.unless(after.poison, before.poison));
+        }
         let terms = &mut self.world.terms;
         let blank = if before.bits == after.bits { Term::FALSE } else { terms.is_blank(before.bits) };
         // If AFTER's value may differ from one use to the next, so must BEFORE's.
@@ -144,7 +147,7 @@ impl Refinement<'_> {
         Ok(failures)
     }
 
-    fn compare_logs(&mut self, objects: [usize; 2], logs: [Term; 2]) -> Result<Vec<Term>, Obstacle> {
+    pub(super) fn compare_logs(&mut self, objects: [usize; 2], logs: [Term; 2]) -> Result<Vec<Term>, Obstacle> {
         // With free choices a model counts without a replay, so the goals must be exact.
         if self.choices.role == Role::Free {
             return self.compare_places(objects, logs);
@@ -179,8 +182,8 @@ impl Refinement<'_> {
                 return Err(Obstacle::Unsupported("free choices that bear on large memory"));
             }
             let (index, grain) = (
-                self.world.variable(Name::ProbedPosition, OFFSET_WIDTH),
-                self.world.terms.constant(OFFSET_WIDTH, grain.into()),
+                self.world.variable(Name::ProbedPosition, self.plan.traits.position_width()),
+                self.world.terms.constant(self.plan.traits.position_width(), grain.into()),
             );
             places = vec![Place {
                 object: self.world.variable(Name::ProbedObject, OBJECT_WIDTH),

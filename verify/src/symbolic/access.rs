@@ -9,7 +9,7 @@ use passproof_ir::Environment;
 use smallvec::SmallVec;
 
 use super::path::register;
-use super::{Cause, Executor, Extent, HEAP, Tagged, Touch};
+use super::{Cause, Executor, Extent, HEAP, Role, Tagged, Touch};
 use crate::condition::Condition;
 use crate::memory::log::{self, Place};
 use crate::memory::{Datum, OFFSET_WIDTH, Parts, Region, TORN, UNTYPED, is_pointer, possible_offsets};
@@ -176,7 +176,7 @@ impl Executor<'_> {
         let (targets, mut sites) = (self.targets(extent.object), Sites::new());
         let in_heap = |index: &u32| *index != 0 && self.plan.home(self.program, *index as usize) == HEAP;
         let (terms, reaches_heap) = (&mut self.world.terms, targets.foreign || targets.known.iter().any(in_heap));
-        let place = Place { object: extent.object, position: terms.sum(&[(extent.offset, 8)]) };
+        let place = Place { object: extent.object, position: self.plan.traits.position(terms, extent.offset) };
         let mut elsewhere = Term::FALSE;
         for index in targets.known.iter().filter(|&index| *index != 0 && !in_heap(index)) {
             let (region, here) = (*index as usize, terms.eq_constant(extent.object, (*index).into()));
@@ -255,6 +255,7 @@ impl Executor<'_> {
             if is_log {
                 self.note_grain(extent, bit_offset, self.world.terms.width(datum.bits));
                 self.logs_hold_pointers |= holds_pointer(&mut self.world.terms, datum.object, false) != Term::FALSE;
+                datum = self.leaving(datum);
                 datum = if self.world.terms.is_undef(datum.bits) { datum } else { self.instance(datum, false) };
             }
             let terms = &mut self.world.terms;
@@ -265,8 +266,20 @@ impl Executor<'_> {
                 }
                 Region::Log(log) => {
                     let place = site.place.plus(terms, bit_offset);
-                    let written = log::write(terms, *log, place, datum);
-                    *log = terms.ite(condition, written, *log);
+                    // Poison may be what was there. Storing what was loaded can only spread poison, which BEFORE need not do.
+                    let is_idle = |terms: &mut Terms| {
+                        let is_read = matches!(terms[datum.bits].kind, Kind::Read { .. });
+                        let old =
+                            is_read.then(|| log::read(terms, self.plan.traits, *log, place, terms.width(datum.bits)));
+                        let is_same = |old: Datum| {
+                            old.bits == datum.bits && (old.object == datum.object || !self.program.pointers_in_memory)
+                        };
+                        datum.poison == Term::TRUE || old.is_some_and(is_same)
+                    };
+                    if !(self.choices.lacks_store(place, datum) && is_idle(terms)) {
+                        let written = log::write(terms, *log, place, datum);
+                        *log = terms.ite(condition, written, *log);
+                    }
                 }
             }
         }
@@ -319,8 +332,9 @@ impl Executor<'_> {
         }
     }
 
-    /// Runs `act` if the access takes place. An atomic access to memory that others can see has no sites: it is an event.
-    fn access(&mut self, access: &Access, writes: bool, act: impl FnOnce(&mut Self, Extent, Option<&[Site]>)) {
+    /// Runs `act` if the access takes place, and tells it whether that is an event, as an atomic access to memory that others
+    /// can see is.
+    fn access(&mut self, access: &Access, writes: bool, act: impl FnOnce(&mut Self, Extent, &[Site], bool)) {
         let condition = access.condition.map_or(Datum::number(Term::TRUE), |slot| self.get(slot));
         self.hazard(Ub::BranchOnPoison, condition.poison);
         let condition = self.instance(condition, true).bits;
@@ -332,22 +346,21 @@ impl Executor<'_> {
             let is_own =
                 |site: &Site| site.region != HEAP && matches!(this.program.objects[site.region].scope, Scope::Local);
             this.tag(extent, access.tags, writes);
-            if Atomicity::of(access).is_atomic && !sites.iter().all(is_own) {
-                return act(this, extent, None);
-            }
-            if !purpose.initializes {
+            let is_event = Atomicity::of(access).is_atomic && !sites.iter().all(is_own);
+            if !is_event && !purpose.initializes {
                 this.touch(extent, &sites, writes, access.scope);
             }
-            act(this, extent, Some(&sites));
+            act(this, extent, &sites, is_event);
         });
     }
 
     pub(super) fn load(&mut self, access: &Access) {
-        self.access(access, false, |this, extent, sites| {
+        self.access(access, false, |this, extent, sites, is_event| {
             for piece in access.pieces.of(&this.program.pieces) {
-                let datum = match sites {
-                    Some(sites) => this.read(extent, sites, piece.bit_offset, piece.bits.into()),
-                    None => this.atomic(Cause::AtomicLoad(Atomicity::of(access)), extent, None, piece.bits.into()),
+                let datum = if is_event {
+                    this.atomic(Cause::AtomicLoad(Atomicity::of(access)), extent, None, piece.bits.into())
+                } else {
+                    this.read(extent, sites, piece.bit_offset, piece.bits.into())
                 };
                 let mut value =
                     if piece.value.object.is_some() { this.as_pointer(datum) } else { this.as_number(datum) };
@@ -400,30 +413,37 @@ impl Executor<'_> {
                 return;
             }
         }
-        self.access(access, true, |this, extent, sites| {
-            let mut poison = Term::FALSE;
+        self.access(access, true, |this, extent, sites, is_event| {
+            let mut last = Datum::number(Term::FALSE);
             for piece in access.pieces.of(&this.program.pieces) {
                 let mut datum = this.scalar(piece.value);
                 // The bits that fill up a byte are poison with the rest of it.
                 let fills_up = piece.bit_offset % 8 != 0 && piece.bit_offset + u64::from(piece.bits) == access.size * 8;
                 if fills_up && this.world.terms.is_undef(datum.bits) {
-                    datum.poison = poison;
+                    datum =
+                        Datum { bits: this.fill(extent, sites, last.bits, datum.bits), poison: last.poison, ..datum };
                 }
-                poison = datum.poison;
+                last = datum;
                 datum.bits = this.world.terms.resize(datum.bits, piece.bits.into());
-                match sites {
-                    Some(sites) => this.write(extent, sites, piece.bit_offset, datum),
-                    None => {
-                        _ = this.atomic(
-                            Cause::AtomicStore(Atomicity::of(access)),
-                            extent,
-                            Some(datum),
-                            piece.bits.into(),
-                        )
-                    }
+                if is_event {
+                    this.atomic(Cause::AtomicStore(Atomicity::of(access)), extent, Some(datum), piece.bits.into());
                 }
+                // Until the next event, a plain load that saw another thread's store in place of this one would be a race.
+                this.write(extent, sites, piece.bit_offset, datum);
             }
         });
+    }
+
+    /// The bits that fill up the byte after `stored`, which LangRef leaves unspecified. As `undef` they would make every later read
+    /// of the log one that may differ from use to use.
+    fn fill(&mut self, extent: Extent, sites: &[Site], stored: Term, undef: Term) -> Term {
+        let is_open = |site: &Site| {
+            matches!(self.path.regions.get(site.region), Region::Log(_)) && site.region < self.plan.common_objects
+        };
+        if self.choices.role == Role::Free || !sites.iter().all(is_open) {
+            return undef;
+        }
+        self.world.apply(Name::Fill, self.world.terms.width(undef), &[extent.object, extent.offset, stored])
     }
 
     pub(super) fn bulk(&mut self, bulk: &Bulk) {

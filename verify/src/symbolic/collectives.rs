@@ -81,7 +81,7 @@ impl Executor<'_> {
         let widths = operands.iter().map(|operand| self.world.terms.width(operand.bits)).collect();
         let is_definite = !operands.iter().any(|operand| operand.has_undef(&self.world.terms));
         match self.choices.counterpart((op, company, widths), is_definite.then_some((key, operands))) {
-            Some((their_key, theirs)) if !self.choices.after_has(key) => {
+            Some((their_key, theirs)) if !self.choices.after.has(key) => {
                 let when = self.reached();
                 self.record.pairings.extend(operands.iter().zip(theirs).map(|(&ours, theirs)| (when, [ours, theirs])));
                 their_key
@@ -134,7 +134,7 @@ impl Executor<'_> {
                 for (&value, &to) in operands[1..].iter().zip(&results) {
                     let key = self.results_key(collective.op, company, &[operands[0], value]);
                     // Whichever invocation it reads, BEFORE may get the value that all of them have.
-                    let is_needless = self.choices.role != Role::After && !self.choices.after_has(key);
+                    let is_needless = self.choices.role != Role::After && !self.choices.after.has(key);
                     if is_needless
                         && [value.bits, value.poison]
                             .into_iter()

@@ -155,6 +155,7 @@ impl Executor<'_> {
     pub(super) fn opaque(&mut self, opaque: &Opaque) {
         let operands = opaque.operands.of(&self.program.operands);
         let mut values: Vec<_> = operands.iter().map(|operand| self.scalar(operand.value)).collect();
+        values.iter_mut().for_each(|value| *value = self.leaving(*value));
         if opaque.event == Some(Event::Volatile) {
             let targets = self.targets(values[0].object);
             if !targets.foreign
@@ -272,6 +273,7 @@ impl Executor<'_> {
     pub(super) fn end(&mut self) -> End {
         let result = self.program.result.of(&self.program.scalars).iter().map(|&scalar| {
             let value = self.scalar(scalar);
+            let value = self.leaving(value);
             self.outward(value)
         });
         let result = result.collect();

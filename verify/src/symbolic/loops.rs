@@ -11,6 +11,7 @@ use passproof_interp::program::Block;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::path::{Path, register};
+use super::sweep::{Invariant, LoopPoint};
 use super::{Executor, Round};
 use crate::condition::Condition;
 use crate::memory::{Cells, Datum, Region};
@@ -46,6 +47,7 @@ enum Carrier {
 struct Guess {
     class: u32,
     has_undef: bool,
+    invariant: Invariant,
     /// In the last run: its variable, and its value after the round.
     step: Option<(Term, Term)>,
 }
@@ -57,7 +59,9 @@ type Carried = BTreeMap<Carrier, [Option<Guess>; 3]>;
 #[derive(Default)]
 pub struct Guesses {
     loops: FxHashMap<(u32, u32), Carried>,
-    /// The last run found more that changes or holds `undef`.
+    /// The objects that escape in an outermost loop.
+    escaping: FxHashMap<(u32, u32), Vec<u32>>,
+    /// The last run found more that changes, escapes or holds `undef`.
     grown: bool,
 }
 
@@ -90,6 +94,8 @@ struct Open {
     key: (u32, u32),
     number: u32,
     start: Path,
+    /// The values with which the carriers enter it.
+    firsts: BTreeMap<Carrier, Datum>,
 }
 
 pub(super) struct Tracker<'a> {
@@ -140,6 +146,15 @@ impl Executor<'_> {
         self.record.cuts.push(self.path.condition);
     }
 
+    /// What escapes in one round is open to the events early in the next, so from the next run on it escapes before the loop.
+    pub(super) fn note_escape(&mut self, object: u32) {
+        if let Some(outermost) = self.loops.open.first().map(|open| open.key) {
+            let guesses = self.loops.guesses();
+            guesses.escaping.entry(outermost).or_default().push(object);
+            guesses.grown = true;
+        }
+    }
+
     fn carried(&mut self, path: &Path, carrier: Carrier) -> Option<Datum> {
         match (carrier, carrier.region().map(|region| path.regions.get(region))) {
             (Carrier::Register(index), _) => *path.registers.get(index),
@@ -157,16 +172,23 @@ impl Executor<'_> {
         let visit = self.loops.visits.entry(header).and_modify(|visit| *visit += 1).or_default();
         let (key, number, entry) = ((header, *visit), self.record.rounds.len() as u32 + 1, self.path.clone());
         let mut carriers = self.loops.guesses().loops.remove(&key).unwrap_or_default();
+        for object in self.loops.guesses().escaping.get(&key).cloned().unwrap_or_default() {
+            let object = self.object_constant(object);
+            self.escape(object);
+        }
+        self.pair_logs(number, LoopPoint::Entry);
+        let mut firsts = BTreeMap::new();
         for (&carrier, guesses) in &mut carriers {
             let Some(first) = self.carried(&entry, carrier) else { continue };
+            let first = self.leaving(first);
+            firsts.insert(carrier, first);
             let datum = Datum::from_fn(|field| {
-                let (first, terms) = (first.get(field), &self.world.terms);
+                let first = first.get(field);
                 let Some(guess) = &guesses[field as usize] else { return first };
-                self.world.variable_that(
-                    guess.has_undef || terms.has_undef(first),
-                    Name::Carried(number, first, guess.class),
-                    terms.width(first),
-                )
+                let has_undef = guess.has_undef || self.world.terms.has_undef(first);
+                self.assuming(guess.invariant, number, first, |this, width| {
+                    this.world.variable_that(has_undef, Name::Carried(number, first, guess.class), width)
+                })
             });
             match (carrier, carrier.region().map(|region| self.path.regions.get_mut(region))) {
                 (Carrier::Register(index), _) => *self.path.registers.get_mut(index) = Some(datum),
@@ -177,7 +199,8 @@ impl Executor<'_> {
             }
         }
         self.loops.guesses().loops.insert(key, carriers);
-        self.loops.open.push(Open { key, number, start: self.path.clone() });
+        self.pair_logs(number, LoopPoint::Start);
+        self.loops.open.push(Open { key, number, start: self.path.clone(), firsts });
         self.record.rounds.push(Round { entered: self.path.condition, repeated: Condition::NEVER, must_progress });
         self.choices.scope = number;
     }
@@ -185,8 +208,9 @@ impl Executor<'_> {
     fn close(&mut self, header: u32, block: &Block) {
         // The loops above it on the stack never went round.
         let Some(depth) = self.loops.open.iter().rposition(|open| open.key.0 == header) else { return };
-        let Some(Open { key, number, start }) = self.loops.open.drain(depth..).next() else { return };
+        let Some(Open { key, number, start, firsts }) = self.loops.open.drain(depth..).next() else { return };
         self.record.rounds[number as usize - 1].repeated = self.path.condition;
+        self.pair_logs(number, LoopPoint::BackEdge);
         let (end, mut carriers) = (self.path.clone(), self.loops.guesses().loops.remove(&key).unwrap_or_default());
         for carrier in self.changed(block, &start, &end) {
             let within = |(&known, _): (&Carrier, _)| matches!((known, carrier), (Carrier::Cell(a, _, end), Carrier::Cell(b, start, _)) if a == b && start < end);
@@ -201,15 +225,20 @@ impl Executor<'_> {
         }
         for (&carrier, guesses) in &mut carriers {
             let (Some(old), Some(new)) = (self.carried(&start, carrier), self.carried(&end, carrier)) else { continue };
+            let new = if old == new { new } else { self.leaving(new) };
+            let ends = [firsts.get(&carrier).copied().unwrap_or(old), new];
             for (field, guess) in Field::ALL.into_iter().zip(guesses) {
                 let (old, new) = (old.get(field), new.get(field));
                 if guess.is_none() && old == new {
                     continue;
                 }
                 let gains_undef = self.world.terms.has_undef(new) && !self.world.terms.has_undef(old);
-                self.loops.guesses().grown |= guess.is_none() || gains_undef;
+                let assumed = guess.map(|guess| guess.invariant);
+                let invariant = self.kept(assumed, number, field, ends);
+                self.loops.guesses().grown |= assumed != Some(invariant) || gains_undef;
                 let guess = guess.get_or_insert_default();
-                *guess = Guess { has_undef: guess.has_undef || gains_undef, step: Some((old, new)), ..*guess };
+                *guess =
+                    Guess { has_undef: guess.has_undef || gains_undef, invariant, step: Some((old, new)), ..*guess };
             }
         }
         self.loops.guesses().loops.insert(key, carriers);
@@ -228,6 +257,7 @@ impl Executor<'_> {
                     let ranges = Cells::differences(&mut self.world.terms, old, new).into_iter();
                     changed.extend(ranges.map(|(range, _)| Carrier::Cell(region, range.start, range.end)));
                 }
+                _ if self.takes_log_of_after(region) => {}
                 _ => changed.push(Carrier::Log(region)),
             }
         }

@@ -12,6 +12,7 @@ mod plan;
 mod reals;
 mod record;
 mod steps;
+mod sweep;
 
 use passproof_interp::machine::{Domain, Machine};
 use passproof_interp::program::{Block, Edge, Move, Program, Scope, Slot, Step, Ub};
@@ -21,7 +22,8 @@ pub use choices::{Choices, FREE, Occasion, Role};
 pub use loops::{Guesses, Loops, Unrolling};
 use path::{Path, register};
 pub use plan::{HEAP, Plan};
-pub use record::{Cause, End, Extent, Happening, Hazard, Mark, Record, Round, Tagged, Touch, View};
+pub use record::{Cause, End, Extent, Happening, Hazard, LogPairing, Mark, Record, Round, Tagged, Touch, View};
+pub use sweep::{Sweep, Sweeper};
 
 use crate::budget::Budget;
 use crate::condition::Condition;
@@ -42,6 +44,7 @@ struct Executor<'a> {
     program: &'a Program,
     budget: Budget,
     loops: loops::Tracker<'a>,
+    sweeper: Option<Sweeper<'a>>,
 
     /// The paths that are running, and those that wait or have ended. A mask is an index into the latter.
     path: Path,
@@ -74,12 +77,13 @@ struct Executor<'a> {
     obstacle: Option<Obstacle>,
 }
 
-pub fn execute(
-    world: &mut World,
-    choices: &mut Choices,
-    plan: &Plan,
-    subject: &Subject,
-    loops: Loops,
+pub fn execute<'a>(
+    world: &'a mut World,
+    choices: &'a mut Choices,
+    plan: &'a Plan,
+    subject: &'a Subject,
+    loops: Loops<'a>,
+    sweeper: Option<Sweeper<'a>>,
     budget: Budget,
 ) -> Result<Record, Obstacle> {
     let program = subject.program;
@@ -105,6 +109,7 @@ pub fn execute(
         program,
         budget,
         loops: loops::Tracker::new(loops),
+        sweeper,
         path,
         parked: Vec::new(),
         slots: vec![None; program.widths.len()],
@@ -199,7 +204,10 @@ impl Executor<'_> {
             None => self.slots[slot.index()],
         };
         // A slot that no path has written is only read where it does not matter.
-        value.unwrap_or_else(|| Datum::number(self.world.terms.constant(self.program.width(slot).into(), 0)))
+        let value =
+            value.unwrap_or_else(|| Datum::number(self.world.terms.constant(self.program.width(slot).into(), 0)));
+        self.choices.note_value(value.bits);
+        self.swept(value)
     }
 
     fn set(&mut self, slot: Slot, value: Datum) {
@@ -256,7 +264,12 @@ impl Executor<'_> {
             return value;
         }
         let occasion = if frozen { Occasion::Freeze } else { Occasion::Use };
-        let choice = self.choices.pick(occasion(value.bits, value.poison));
+        let occasion = occasion(value.bits, value.poison);
+        // A use that AFTER has folded away chooses as the later ones do.
+        if !frozen && self.choices.lacks(occasion) {
+            return value;
+        }
+        let choice = self.choices.pick(occasion);
         value.instance(&mut self.world.terms, choice, frozen)
     }
 }

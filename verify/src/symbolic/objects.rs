@@ -206,7 +206,7 @@ impl Executor<'_> {
         for index in self.targets(object).known {
             if is_kept && self.lent.contains(&index) {
                 self.lent.retain(|&other| other != index);
-                self.record.escaped_in_loop |= self.choices.scope != 0;
+                self.note_escape(index);
             }
             if index == 0
                 || self.escaped.contains(&index)
@@ -221,8 +221,9 @@ impl Executor<'_> {
                     "the address of a function, or of a constant that only one side uses",
                 ));
             }
-            // Events earlier in the round would have reached it in the next.
-            self.record.escaped_in_loop |= self.choices.scope != 0 && is_kept;
+            if is_kept {
+                self.note_escape(index);
+            }
             if let Region::Cells(cells) = self.path.regions.get(index as usize).clone() {
                 cells.data().for_each(|(_, datum)| self.escape(datum.object));
             }

@@ -1,5 +1,6 @@
 //! Where each object's contents are kept, and what they are at the start.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use passproof_interp::interface::{Class, Interface, Key, Leaf, PortId};
@@ -7,7 +8,7 @@ use passproof_interp::primitive::{FloatFn, Test};
 use passproof_interp::program::{Contents, Object, ObjectFact, Preset, Program, Scope, Stage, Step};
 use rustc_hash::FxHashSet;
 
-use crate::memory::log::Traits;
+use crate::memory::log::{NARROW, Traits};
 use crate::memory::{Cells, Datum, OBJECT_WIDTH, Region, UNTYPED};
 use crate::term::{Field, OPAQUE, Term};
 use crate::world::{Name, World};
@@ -33,6 +34,8 @@ pub struct Plan<'a> {
     pub common_objects: usize,
     /// The ports that no invocation of either program writes, in a launch that has all invocations to itself.
     pub unwritten: FxHashSet<PortId>,
+    /// The regions that are logs and stand for each other, each by its number in BEFORE and in AFTER.
+    pub paired_logs: Vec<[usize; 2]>,
 }
 
 impl<'a> Plan<'a> {
@@ -71,19 +74,48 @@ impl<'a> Plan<'a> {
             })
         };
         let may_be_written_outside = interface.launches.stage == Stage::Function;
-        Plan {
+        let plan = Plan {
+            paired_logs: Vec::new(),
             unwritten: interface.ids().filter(|_| !may_be_written_outside).filter(is_unwritten).collect(),
             interface,
             traits: Traits {
                 has_poison,
                 takes_poison: programs.iter().all(|program| program.rules.has_poison),
                 tracks_pointers,
+                has_narrow_pointers: programs.iter().all(|program| {
+                    let copied = program.bulks.iter().flat_map(|bulk| [bulk.target.bits, bulk.source.bits]);
+                    let mut offsets = program.accesses.iter().map(|access| access.offset).chain(copied);
+                    offsets.all(|offset| u32::from(program.width(offset)) <= NARROW)
+                }),
             },
             has_heap,
             has_float_flags,
             undef_inputs,
             common_objects,
-        }
+        };
+        // A pointer in a log has the number that its object has on the side that wrote it.
+        let paired_logs = if any(|program| program.pointers_in_memory) { Vec::new() } else { plan.pair_logs(programs) };
+        Plan { paired_logs, ..plan }
+    }
+
+    /// Objects that only one side can name are taken in their order, if both have as many of that size. A wrong guess costs a proof.
+    fn pair_logs(&self, programs: [&Program; 2]) -> Vec<[usize; 2]> {
+        let is_log = |program: &Program, index: usize| {
+            self.home(program, index) == index && (index == HEAP || self.is_log(&program.objects[index]))
+        };
+        let common = (0..self.common_objects).filter(|&index| programs.iter().all(|program| is_log(program, index)));
+        let [ours, theirs] = programs.map(|program| {
+            let mut by_size = BTreeMap::<u64, Vec<usize>>::new();
+            let is_own = |&index: &usize| is_log(program, index) && program.objects[index].port.is_none();
+            for index in (self.common_objects..program.objects.len()).filter(is_own) {
+                by_size.entry(program.objects[index].size).or_default().push(index);
+            }
+            by_size
+        });
+        let alike =
+            ours.iter().filter_map(|(size, ours)| Some((ours, theirs.get(size).filter(|it| it.len() == ours.len())?)));
+        let own = alike.flat_map(|(ours, theirs)| ours.iter().zip(theirs).map(|(&ours, &theirs)| [ours, theirs]));
+        common.map(|index| [index; 2]).chain(own).collect()
     }
 
     /// Whether pointers from outside may point into it.

@@ -23,13 +23,13 @@ pub struct Record {
     pub marks: Vec<Mark>,
     /// Where a collective or a freeze has taken the results of one of AFTER's: each of its operands, and the one that AFTER has in its place.
     pub pairings: Vec<(Condition, [Datum; 2])>,
+    pub log_pairings: Vec<LogPairing>,
     pub touches: Vec<Touch>,
     pub tagged: Vec<Tagged>,
     /// Whether a loop that was run once for all its rounds begins some promise about aliasing anew in each.
     pub forgets_in_loop: bool,
     /// The loops that were run once for all their rounds.
     pub rounds: Vec<Round>,
-    pub escaped_in_loop: bool,
     /// The offsets that every run accesses memory at, as far as they depend on `undef`.
     pub certain_offsets: Vec<Term>,
     /// `None` if no run ends.
@@ -38,6 +38,13 @@ pub struct Record {
     pub identities: Vec<(u32, u32)>,
     /// A power of two that divides the position and length of every access to a log.
     pub grain: Option<u32>,
+}
+
+/// A log of BEFORE's that AFTER's must refine, since BEFORE goes on with that.
+pub struct LogPairing {
+    pub when: Condition,
+    pub objects: [usize; 2],
+    pub logs: [Term; 2],
 }
 
 /// A way to undefined behaviour.

@@ -5,7 +5,7 @@ use passproof_interp::primitive::{FloatFn, Test};
 use passproof_interp::program::{Damage, Latitude, ObjectFact, Preset, Scalar, Scope, Slot, Step, Ub};
 
 use super::path::register;
-use super::{Executor, HEAP, Occasion, Role};
+use super::{Executor, HEAP, Occasion};
 use crate::memory::{Datum, Region};
 use crate::term::{Field, Float, OPAQUE, Operation, Term, Terms};
 use crate::world::Name;
@@ -96,7 +96,13 @@ impl Executor<'_> {
 
     fn float(&mut self, operation: Operation, latitude: Latitude, to: Slot, operands: [Slot; 3]) {
         let (float, width) = (Float { operation, latitude }, self.program.width(to).into());
-        self.compute(to, operands, |this, operands| {
+        let frozen = operands.map(|slot| self.get(slot)).map(|operand| self.frozen_by_after(operand));
+        self.compute(to, operands, |this, mut operands| {
+            if frozen.iter().any(Option::is_some)
+                && !this.choices.after_performs(&mut this.world.terms, operation, width, &operands[..operation.arity()])
+            {
+                operands = std::array::from_fn(|at| frozen[at].unwrap_or(operands[at]));
+            }
             let time = this.computed.get(&operands[0]).filter(|_| operation == Operation::Function(FloatFn::Identity));
             this.choices.float(&mut this.world.terms, float, width, &operands[..operation.arity()], time.copied())
         });
@@ -105,6 +111,13 @@ impl Executor<'_> {
             let poison = self.world.terms.or(value.poison, poison);
             self.set(to, Datum { poison, ..value });
         }
+    }
+
+    /// What AFTER has frozen a value to. A compiler hands that to the other users of the value too, and it differs only from poison.
+    pub(super) fn frozen_by_after(&self, value: Datum) -> Option<Term> {
+        self.choices.mirrors().then_some(())?;
+        let (theirs, frozen) = self.choices.frozen(value.bits)?;
+        (theirs.poison == value.poison && !value.has_undef(&self.world.terms)).then_some(frozen)
     }
 
     /// One of two floats, as the running side chooses.
@@ -126,8 +139,7 @@ impl Executor<'_> {
 
     fn freeze(&mut self, value: Datum) -> Datum {
         let value = self.instance(value, true);
-        let mirrors = matches!(self.choices.role, Role::Mirror | Role::Refined);
-        if !mirrors || value.poison == Term::FALSE || self.choices.has_frozen(value.bits, value.poison) {
+        if !self.choices.mirrors() || value.poison == Term::FALSE || self.choices.has_frozen(value.bits, value.poison) {
             let frozen = self.arbitrary_if(value.poison, value.bits);
             self.choices.note_frozen(value, frozen);
             return Datum::number(frozen);
@@ -160,7 +172,7 @@ impl Executor<'_> {
             _ if (last + 1).is_power_of_two() => terms.and(index.bits, limit),
             inside => terms.ite(inside, index.bits, limit),
         };
-        if self.choices.after_has(bits) { Datum { bits, ..index } } else { index }
+        if self.choices.after.has(bits) { Datum { bits, ..index } } else { index }
     }
 
     pub(super) fn step(&mut self, step: Step) {

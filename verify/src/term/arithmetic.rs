@@ -139,6 +139,14 @@ impl Terms {
         }
     }
 
+    /// `(x / c) / d` as `x` and `c × d`, for constants whose product is not zero and fits.
+    fn merged_quotient(&mut self, a: Term, b: Term) -> Option<(Term, Term)> {
+        let Node { kind: Kind::UDiv, width, args: [dividend, first, _] } = self[a] else { return None };
+        let product =
+            self.value(first)?.checked_mul(self.value(b)?).filter(|product| (1..=mask(width)).contains(product))?;
+        Some((dividend, self.constant(width, product)))
+    }
+
     pub fn divide(&mut self, kind: Kind, a: Term, b: Term) -> Term {
         let unsigned = self.is_non_negative(a) && self.is_non_negative(b);
         let power = self.value(b).filter(|value| value.is_power_of_two());
@@ -150,6 +158,15 @@ impl Terms {
             (Kind::URem, Some(power)) => {
                 let low = self.constant_like(a, power - 1);
                 self.and(a, low)
+            }
+            (Kind::UDiv, _) if let Some((dividend, divisor)) = self.merged_quotient(a, b) => {
+                self.divide(kind, dividend, divisor)
+            }
+            // Neither rule holds for the least number, whose negation is itself.
+            (Kind::SDiv | Kind::SRem, None) if self.value(b).is_some() && !self.is_non_negative(b) => {
+                let positive = self.sum(&[(b, u128::MAX)]);
+                let plain = self.divide(kind, a, positive);
+                if kind == Kind::SDiv { self.sum(&[(plain, u128::MAX)]) } else { plain }
             }
             _ => self.node(kind, self.width(a), &[a, b]),
         }

@@ -193,7 +193,13 @@ impl Terms {
             _ if self.value(b) == Some(mask(self.width(a))) => self.not(a),
             (Kind::Not, _) => flipped(self, self[a].args[0], b),
             (_, Kind::Not) => flipped(self, a, self[b].args[0]),
-            _ => self.bitwise(Kind::Xor, a, b),
+            _ => {
+                let (result, width) = (self.bitwise(Kind::Xor, a, b), self.width(a));
+                if self.value(b) == Some(1 << (width - 1)) && self.is_non_negative(a) && a < result {
+                    self.negated_positives.insert(result, a);
+                }
+                result
+            }
         }
     }
 

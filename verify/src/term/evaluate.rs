@@ -8,7 +8,7 @@ use super::{Kind, Node, Term, Terms, mask};
 
 impl Terms {
     /// The value of a node on these operands; `None` for what has no meaning of its own.
-    fn compute(&self, node: &Node, values: [u128; 3]) -> Option<u128> {
+    pub fn compute(&self, node: &Node, values: [u128; 3]) -> Option<u128> {
         let ([a, b, c], width) = (values, node.width);
         let operand_width = |at: usize| self.width(node.args[at]);
         let binary = |op: Binary| op.apply(width as u8, a, b);

@@ -125,7 +125,7 @@ impl Terms {
         }
     }
 
-    pub(super) fn is_non_negative(&self, term: Term) -> bool {
+    pub fn is_non_negative(&self, term: Term) -> bool {
         self.facts(term).max <= mask(self.width(term) - 1)
     }
 }

@@ -78,6 +78,35 @@ impl Terms {
         self.node(Kind::Float(Float { operation, ..float }), width, &operands)
     }
 
+    /// The result on constants, if it needs no rounding. No latitude changes that, but for the sign of a zero.
+    pub fn exact_result(
+        &mut self,
+        Float { operation, latitude }: Float,
+        width: u32,
+        operands: &[Term],
+    ) -> Option<Term> {
+        let rewrites = Latitude::REWRITES | Latitude::ZERO_SIGN | Latitude::APPROXIMATE | Latitude::FINITE;
+        let bits = [self.value(operands[0])?, self.value(operands[operands.len() - 1])?, 0];
+        (!latitude.is_empty() && rewrites.contains(latitude)).then_some(())?;
+        let (format, result) = (Format(width as u8), operation.apply(self.width(operands[0]), width, bits));
+        let is_exact = match operation {
+            Operation::Function(op @ (FloatFn::Add | FloatFn::Mul)) => {
+                let [a, b, result] = [bits[0], bits[1], result].map(|bits| format.value(bits as u64));
+                let is_tiny = result.abs() < format.least_normal() && a != 0.0 && b != 0.0;
+                if op == FloatFn::Add {
+                    result - a == b && result - b == a
+                } else {
+                    a.mul_add(b, -result) == 0.0 && !is_tiny
+                }
+            }
+            Operation::Convert(Conversion::IntToFloat { .. }) => {
+                format.value(result as u64).abs() < 1.0 / format.epsilon()
+            }
+            _ => false,
+        };
+        is_exact.then(|| self.constant(width, result))
+    }
+
     /// An operation that gives the same number on all operands.
     pub fn normal_form(&mut self, operation: Operation, operands: &[Term]) -> (Operation, Operands) {
         use FloatFn::*;
@@ -122,8 +151,17 @@ impl Terms {
     }
 
     pub fn negation_of(&self, term: Term) -> Option<Term> {
-        let [inner, flipped, _] = self[term].args;
-        (self[term].kind == Kind::Xor && self.value(flipped) == Some(1 << (self.width(term) - 1))).then_some(inner)
+        self.negated_operand(term).map(|inner| inner[0])
+    }
+
+    /// The float that `term` negates, as a list of operands.
+    pub fn negated_operand(&self, term: Term) -> Option<&[Term]> {
+        let Node { kind, width, args } = &self[term];
+        match kind {
+            Kind::Xor => (self.value(args[1]) == Some(1 << (width - 1))).then_some(&args[..1]),
+            Kind::Concat => self.negated_positives.get(&term).map(std::slice::from_ref),
+            _ => None,
+        }
     }
 
     /// The float, without the operations that only leave the sign of a zero open. For a user to which that sign means nothing.

@@ -11,12 +11,13 @@ mod facts;
 mod float;
 mod logic;
 mod primitive;
+mod signs;
 mod smt;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use passproof_interp::primitive::Test;
 use passproof_ir::low_bits;
@@ -26,6 +27,7 @@ pub use arithmetic::Linear;
 pub use evaluate::{Evaluator, Model, Point};
 use facts::Facts;
 pub use float::{Float, Operands, Operation};
+pub use signs::Signs;
 pub use smt::{Precision, Script};
 
 /// Operands are always older, and so smaller, than the term that uses them.
@@ -137,6 +139,8 @@ pub struct Terms {
     entries: Vec<Entry>,
     nodes: FxHashMap<Node, Term>,
     constants: FxHashMap<(u32, u128), Term>,
+    /// Flipping a sign that is known to be clear only sets it. For each such term, the float that it negates.
+    negated_positives: FxHashMap<Term, Term>,
 }
 
 impl Index<Term> for Terms {
@@ -150,7 +154,8 @@ impl Index<Term> for Terms {
 impl Default for Terms {
     fn default() -> Terms {
         let nodes = FxHashMap::with_capacity_and_hasher(1024, Default::default());
-        let mut terms = Terms { entries: Vec::with_capacity(1024), nodes, constants: FxHashMap::default() };
+        let (constants, negated_positives) = Default::default();
+        let mut terms = Terms { entries: Vec::with_capacity(1024), nodes, constants, negated_positives };
         terms.constant(1, 0);
         terms.constant(1, 1);
         terms.constant(crate::memory::OBJECT_WIDTH, 0);
@@ -328,6 +333,23 @@ impl Terms {
         let mut cone: Vec<_> = seen.into_iter().collect();
         cone.sort_unstable();
         cone
+    }
+
+    /// For every term, whether `roots` are made of it. This is the quicker way where they are made of most.
+    pub fn marked_cone(&self, roots: &[Term]) -> Vec<bool> {
+        let mut marks = vec![false; self.count()];
+        roots.iter().for_each(|root| marks[root.index()] = true);
+        for (index, entry) in self.entries.iter().enumerate().rev() {
+            if marks[index] {
+                entry.node.operands().iter().for_each(|operand| marks[operand.index()] = true);
+            }
+        }
+        marks
+    }
+
+    /// The terms with these indices.
+    pub fn range(&self, indices: Range<usize>) -> impl Iterator<Item = Term> + use<> {
+        (indices.start..indices.end.min(self.count())).map(|index| Term(index as u32))
     }
 
     /// The term with some of its parts replaced.

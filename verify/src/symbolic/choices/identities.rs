@@ -3,10 +3,11 @@
 
 use passproof_interp::primitive::{Conversion, FloatFn, classes};
 use passproof_interp::program::Latitude;
+use smallvec::SmallVec;
 
 use super::Choices;
 use crate::symbolic::reals::specials;
-use crate::term::{Float, Kind, Node, Operands, Operation, Term, Terms};
+use crate::term::{Float, Kind, Node, Operands, Operation, Signs, Term, Terms};
 
 /// How many selections inside each other an operation is moved into.
 const DEEPEST_SELECTION: u32 = 3;
@@ -19,19 +20,29 @@ struct Wanted<'a> {
     operands: &'a [Term],
 }
 
+/// An operation that was moved into the arms of a selection.
+#[derive(Clone, Copy)]
+pub(super) struct Arms {
+    pub result: Term,
+    /// What regrouping them has made.
+    pub poison: Term,
+    /// Whether AFTER computes or folds each of them.
+    pub are_all_known: bool,
+}
+
 impl Choices {
     pub(super) fn rewritten(&mut self, terms: &mut Terms, float: Float, width: u32, operands: &[Term]) -> Option<Term> {
         let wanted = Wanted { float, width, operands };
-        simplified(terms, wanted)
-            .or_else(|| self.without_zero_operations(terms, wanted))
-            .or_else(|| self.fused_or_split(terms, wanted))
+        self.without_zero_operations(terms, wanted)
             .or_else(|| self.with_other_signs(terms, wanted))
+            .or_else(|| simplified(terms, wanted))
+            .or_else(|| self.folded_nan(terms, wanted))
+            .or_else(|| self.fused_or_split(terms, wanted))
             .or_else(|| self.merged_powers(terms, wanted))
             .or_else(|| self.merged_bounds(terms, wanted))
-            .or_else(|| self.in_each_arm(terms, wanted))
     }
 
-    fn after_performs(&self, terms: &mut Terms, operation: Operation, width: u32, operands: &[Term]) -> bool {
+    pub fn after_performs(&self, terms: &mut Terms, operation: Operation, width: u32, operands: &[Term]) -> bool {
         let (operation, operands) = terms.normal_form(operation, operands);
         self.floats.contains_key(&(operation, width, operands, None))
     }
@@ -40,18 +51,43 @@ impl Choices {
         self.after_performs(terms, Operation::Function(op), terms.width(operands[0]), operands)
     }
 
-    /// To a user that ignores the sign of a zero, `x + 0` is `x`. If it also rules out NaNs, `x * 0` is zero.
+    /// A NaN that AFTER has as a constant, where the result is one whatever the other operands are. BEFORE may give any quiet one.
+    fn folded_nan(&mut self, terms: &mut Terms, Wanted { float, width, operands }: Wanted) -> Option<Term> {
+        use FloatFn::*;
+        let Operation::Function(op) = float.operation else { return None };
+        let format = terms.format(operands[0]);
+        let numbers: SmallVec<[_; 3]> = operands.iter().map(|&operand| terms.number(operand)).collect();
+        let is_nan = match numbers.iter().copied().collect::<Option<SmallVec<[f64; 3]>>>() {
+            Some(all) => op != Identity && op.of_doubles([0, 1, 2].map(|at| all[at % all.len()])).is_nan(),
+            None => {
+                matches!(op, Add | Mul | Div | Rem | Fma | Minimum | Maximum)
+                    && numbers.iter().flatten().any(|it| it.is_nan())
+            }
+        };
+        let given = operands.iter().filter_map(|&operand| terms.value(operand)).map(|bits| bits as u64);
+        let nans = given.filter(|&bits| format.is_nan(bits)).chain([format.infinity()]).filter(|_| is_nan);
+        let mut quiet = nans.flat_map(|nan| [nan, nan ^ format.sign()]).map(|nan| nan | format.quiet());
+        quiet.find_map(|nan| terms.known_constant(width, nan.into()).filter(|&nan| self.after.has(nan)))
+    }
+
+    /// To a user that ignores the sign of a zero, `x + 0` is `x`. If it also rules out NaNs, `x * 0` is zero, and `|x * x|` is `x * x`.
     fn without_zero_operations(
         &mut self,
         terms: &mut Terms,
         Wanted { float, width, operands }: Wanted,
     ) -> Option<Term> {
-        let is_arithmetic = matches!(float.operation, Operation::Function(FloatFn::Add | FloatFn::Mul | FloatFn::Fma));
-        (is_arithmetic && float.latitude.contains(Latitude::ZERO_SIGN)).then_some(())?;
+        (float.operation.computes_nans() && float.latitude.contains(Latitude::ZERO_SIGN)).then_some(())?;
         let plainer = |&operand: &Term| {
+            if float.latitude.contains(Latitude::NO_NAN)
+                && !self.after.has(operand)
+                && let Some(signed) =
+                    terms.signed_form_of(operand).filter(|&it| !terms.signs(it).intersects(Signs::NEGATIVE))
+            {
+                return signed;
+            }
             let Node { kind: Kind::Float(inner), args: [x, zero, _], .. } = terms[operand] else { return operand };
             match inner.operation {
-                _ if self.after_has(operand) || inner.latitude.intersects(Latitude::MODES) => operand,
+                _ if self.after.has(operand) || inner.latitude.intersects(Latitude::MODES) => operand,
                 Operation::Function(FloatFn::Add) if terms.number(zero) == Some(0.0) => x,
                 Operation::Function(FloatFn::Mul)
                     if terms.number(zero) == Some(0.0) && float.latitude.contains(Latitude::NO_NAN) =>
@@ -227,7 +263,23 @@ impl Choices {
     }
 
     /// AFTER may have moved the operation into the arms of a select or phi, and folded it in those that are constant.
-    fn in_each_arm(&mut self, terms: &mut Terms, Wanted { float, width, operands }: Wanted) -> Option<Term> {
+    pub(super) fn in_each_arm(
+        &mut self,
+        terms: &mut Terms,
+        float: Float,
+        width: u32,
+        operands: &[Term],
+    ) -> Option<Arms> {
+        // A negation or an absolute value goes into the arms too.
+        let into_arms = |&operand: &Term| {
+            let is_signed = terms[operand].kind == Kind::Concat || terms.negation_of(operand).is_some();
+            let selection = terms[operand].operands().iter().copied().find(|&part| terms[part].kind == Kind::Ite);
+            let Some(selection) = selection.filter(|_| is_signed) else { return operand };
+            let [condition, a, b] = terms[selection].args;
+            let [a, b] = [a, b].map(|arm| terms.rebuild(operand, |part| if part == selection { arm } else { part }));
+            terms.ite(condition, a, b)
+        };
+        let operands: Operands = operands.iter().map(into_arms).collect();
         let selection = operands.iter().find(|&&operand| terms[operand].kind == Kind::Ite)?;
         let condition = terms[*selection].args[0];
         let is_chosen = |it: Term| terms[it].kind == Kind::Ite && terms[it].args[0] == condition;
@@ -245,18 +297,14 @@ impl Choices {
             return None;
         }
         self.selections += 1;
-        let [first, second] = arms.map(|arm| {
+        let [first, second] = arms.each_ref().map(|arm| {
             let outer = self.regrouped_poison.take();
-            let result = self.float(terms, float, width, &arm, None);
+            let result = self.float(terms, float, width, arm, None);
             (result, std::mem::replace(&mut self.regrouped_poison, outer).unwrap_or(Term::FALSE))
         });
         self.selections -= 1;
         let (result, poison) = (terms.ite(condition, first.0, second.0), terms.ite(condition, first.1, second.1));
-        let is_wanted = self.after_has(result) || terms.negation_of(result).is_some_and(|it| self.after_has(it));
-        is_wanted.then(|| {
-            self.add_poison(terms, poison);
-            result
-        })
+        Some(Arms { result, poison, are_all_known: known == arms.len() })
     }
 }
 
@@ -276,6 +324,8 @@ fn is_whole(terms: &Terms, term: Term) -> bool {
 fn simplified(terms: &mut Terms, Wanted { float, width, operands }: Wanted) -> Option<Term> {
     use FloatFn::*;
     let Operation::Function(op) = float.operation else { return None };
+    // Folding gives the zero with the sign that a compiler gives it, and the NaN that is poison.
+    operands.iter().any(|&operand| terms.value(operand).is_none() || op == Pow).then_some(())?;
     let (format, allows) = (terms.format(operands[0]), |needed| float.latitude.contains(needed));
     let [no_nan, no_infinity] =
         [Latitude::NO_NAN, Latitude::NO_INFINITY].map(|it| allows(it) || allows(Latitude::SPECIALS));
@@ -285,7 +335,12 @@ fn simplified(terms: &mut Terms, Wanted { float, width, operands }: Wanted) -> O
         (Mul, &[a, _]) if last == Some(1.0) => Some(a),
         (Mul, &[a, _]) if last == Some(-1.0) => Some(terms.negate_float(a)),
         (Add, &[a, _])
-            if last.is_some_and(|it| it == 0.0 && (it.is_sign_negative() || allows(Latitude::ZERO_SIGN))) =>
+            if last.is_some_and(|it| {
+                it == 0.0
+                    && (it.is_sign_negative()
+                        || allows(Latitude::ZERO_SIGN)
+                        || !terms.signs(a).contains(Signs::NEGATIVE_ZERO))
+            }) =>
         {
             Some(a)
         }

@@ -5,6 +5,7 @@
 //! it; then no quantifier is left, and equal computations are equal terms. Only if that fails does BEFORE get
 //! variables of its own.
 
+mod computed;
 mod floats;
 mod identities;
 
@@ -12,9 +13,11 @@ use passproof_interp::program::{CollectiveOp, Latitude};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+pub use self::computed::Computed;
 use super::reals::Reals;
 use crate::condition::{Condition, Conditions};
 use crate::memory::Datum;
+use crate::memory::log::Place;
 use crate::term::{Float, Operands, Operation, Term, Terms};
 
 /// Marks the numbers of the choices that BEFORE is free to make.
@@ -99,8 +102,8 @@ pub struct Choices {
     collectives: FxHashMap<CollectiveKind, (Vec<Option<Request>>, usize)>,
     /// AFTER's.
     poisonings: FxHashSet<Poisoning>,
-    /// How many terms there were when AFTER had run.
-    after_terms: usize,
+    pub after: Computed,
+    stores: FxHashSet<(Place, Term)>,
     /// Whether `Refined` has run differently from `Mirror`.
     pub has_refined: bool,
 }
@@ -108,7 +111,7 @@ pub struct Choices {
 impl Choices {
     pub fn begin(&mut self, role: Role, terms: &Terms) {
         if self.role == Role::After {
-            self.after_terms = terms.count();
+            self.after.close(terms);
         }
         (self.role, self.scope) = (role, 0);
         self.reals.forget_before();
@@ -133,13 +136,28 @@ impl Choices {
         if self.role == Role::Free { choice | FREE } else { choice }
     }
 
+    /// Whether the running side is BEFORE, and copies what it can from AFTER.
+    pub fn mirrors(&self) -> bool {
+        matches!(self.role, Role::Mirror | Role::Refined)
+    }
+
+    /// Whether BEFORE would mirror a choice that AFTER never made.
+    pub fn lacks(&self, occasion: Occasion) -> bool {
+        self.mirrors() && !self.picks.contains_key(&(self.scope, occasion))
+    }
+
+    /// Notes a store of AFTER's, or tells whether AFTER lacks one of BEFORE's.
+    pub fn lacks_store(&mut self, place: Place, datum: Datum) -> bool {
+        let store = (place, if datum.poison == Term::TRUE { Term::TRUE } else { datum.bits });
+        if self.role == Role::After {
+            self.stores.insert(store);
+        }
+        self.mirrors() && !self.stores.contains(&store)
+    }
+
     pub fn pick(&mut self, occasion: Occasion) -> u32 {
         let key = (self.scope, occasion);
-        let mirrored = self
-            .picks
-            .get_mut(&key)
-            .filter(|_| matches!(self.role, Role::Mirror | Role::Refined))
-            .and_then(History::follow);
+        let mirrored = if self.mirrors() { self.picks.get_mut(&key).and_then(History::follow) } else { None };
         let choice = mirrored.unwrap_or_else(|| self.fresh(occasion));
         if self.role == Role::After {
             self.picks.entry(key).or_default().made.push(choice);
@@ -175,11 +193,15 @@ impl Choices {
 
     /// The value with these bits that AFTER has frozen, and what that gave.
     pub fn frozen(&self, bits: Term) -> Option<(Datum, Term)> {
-        self.frozen.get(&(self.scope, bits)).copied()
+        // BEFORE may choose in every round as AFTER has done once.
+        [self.scope, 0].iter().find_map(|&scope| self.frozen.get(&(scope, bits))).copied()
     }
 
-    pub fn after_has(&self, term: Term) -> bool {
-        term.index() < self.after_terms
+    #[inline]
+    pub fn note_value(&mut self, value: Term) {
+        if self.role == Role::After {
+            self.after.note(value);
+        }
     }
 
     /// Notes a collective of AFTER's, or gives the one that the next of BEFORE's is paired with.
