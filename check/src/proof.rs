@@ -144,22 +144,30 @@ impl Verifier {
             (if self.options.test_first { usual.0 } else { 0 }, false, Some(timeout / 4));
         let mut comparison = comparer.compare_entry(before, after, entry.clone(), seed);
         let searches = usual.1 && self.options.test_first;
+        // Most proofs are quick, and a slow one often means a difference. So a first try is short, and the search comes before the second.
+        let (first_try, proving) = (if searches { left() / 6 } else { left() }, Instant::now());
         let mut proof = match (entries, &comparison.outcome) {
             (None, _) | (_, Outcome::Differs(_)) => Proof::Lacking(None),
-            (Some(entries), _) => self.prove(
-                comparer,
-                [before, after],
-                entries,
-                &mut comparison,
-                if searches { left() / 3 * 2 } else { left() },
-            ),
+            (Some(entries), _) => self.prove(comparer, [before, after], entries, &mut comparison, first_try),
         };
         if searches && matches!(proof, Proof::Bounded(_) | Proof::Lacking(Some(_))) {
+            let was_hurried = proving.elapsed() > first_try / 16;
             comparer.options.inputs = usual.0.saturating_mul(MORE_INPUTS);
             (comparer.options.search, comparer.options.timeout) = (true, Some(left().max(timeout / 8)));
             comparison = comparer.compare_entry(before, after, entry.clone(), seed);
             if !comparison.unreached.is_empty() && left() > timeout / 16 {
-                self.solve_for_unreached(comparer, [before, after], entry, seed, &mut comparison, left);
+                let until = if was_hurried { left() / 4 * 3 } else { Duration::ZERO };
+                self.solve_for_unreached(comparer, [before, after], entry, seed, &mut comparison, || {
+                    left().saturating_sub(until)
+                });
+            }
+            if let Some(entries) = entries
+                .filter(|_| was_hurried && left() > first_try && !matches!(comparison.outcome, Outcome::Differs(_)))
+            {
+                proof = match (self.prove(comparer, [before, after], entries, &mut comparison, left()), proof) {
+                    (Proof::Lacking(_), first @ Proof::Bounded(_)) => first,
+                    (second, _) => second,
+                };
             }
         }
         (comparer.options.inputs, comparer.options.search, comparer.options.timeout) = usual;

@@ -207,6 +207,13 @@ impl Outcomes<'_> {
         far
     }
 
+    /// The lanes in which only one side writes some leaf.
+    pub fn writes_elsewhere(&self) -> u64 {
+        let mut lanes = 0;
+        self.for_each_changed(|_, _, [old, new]| lanes |= old ^ new);
+        lanes
+    }
+
     /// Returns the lanes that do not part.
     pub fn leaves(&self, mut open: u64, report: &mut impl FnMut(usize, Mismatch)) -> u64 {
         self.for_each_changed(|leaf, [old, new], _| {

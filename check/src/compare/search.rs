@@ -11,6 +11,7 @@ use passproof_interp::program::{self, Launch, ObjectFact, Program, Scope, Ub};
 use passproof_ir::{Func, Inst};
 
 use super::evidence::{Evidence, Tally};
+use super::latitude::has_latitude;
 use super::options::USUAL_INPUTS;
 use super::trial::{Setting, Trial};
 use super::{Counterexample, Input, Observe, Reason};
@@ -109,6 +110,8 @@ struct Search<'a, 's> {
     corpus: Vec<Inputs>,
     /// Of recent rounds, the input that wrote the most. Counts and strides that keep a kernel busy show its index arithmetic.
     busy: VecDeque<Inputs>,
+    /// Recent inputs on which plain runs lie far apart, though within what latitude explains. One near them may be sharper.
+    blurred: VecDeque<Inputs>,
     /// The most outputs that one input has written.
     most_written: u32,
     approached: Vec<bool>,
@@ -148,6 +151,7 @@ impl Searcher {
             endless_tries: 0,
             unfinished: None,
             busy: VecDeque::new(),
+            blurred: VecDeque::new(),
             most_written: 0,
             cost: None,
         };
@@ -208,7 +212,7 @@ impl Search<'_, '_> {
     /// Whether the search has shown all that it can.
     fn is_complete(&self) -> bool {
         let (tally, pair) = (&self.searcher.tally, self.setting.pair);
-        !self.is_thin() && tally.is_complete(pair) && tally.unspanned(pair).next().is_none()
+        !self.is_thin() && self.blurred.is_empty() && tally.is_complete(pair) && tally.unspanned(pair).next().is_none()
     }
 
     /// Whether most inputs were undefined or wrote nothing.
@@ -226,7 +230,17 @@ impl Search<'_, '_> {
         let Searcher { trial, inputs, tally } = &mut *self.searcher;
         self.setting.fuel = fuel;
         let (setting, lanes) = (&self.setting, all_lanes(inputs.values.lanes()));
-        let (pair, first) = (setting.pair, trial.plain(setting, inputs, lanes));
+        let (pair, mut first) = (setting.pair, trial.plain(setting, inputs, lanes));
+        // What the invocations of a sample leave unwritten, others may write.
+        if !first.mismatches.is_empty()
+            && trial.outcomes(setting, inputs).writes_elsewhere() & first.suspect() != 0
+            && let Some(sample) = inputs.sample.take()
+        {
+            let whole = Setting { fuel: fuel * u64::from(sample.stride), ..*setting };
+            first = trial.plain(&whole, inputs, lanes);
+            self.setting = whole;
+        }
+        let setting = &self.setting;
         let mut novel = tally.add(&trial.outcomes(setting, inputs), first.agreed);
         let before = &trial.before;
         if !self.approached.is_empty() && !self.effort.discarded.is_empty() {
@@ -265,6 +279,11 @@ impl Search<'_, '_> {
             before.overruns.iter().filter(|&&(port, end)| is_open(port) && end < MOST_ROOM).map(|&(_, end)| end).max(),
         );
         if !first.mismatches.is_empty() {
+            if !self.approached.is_empty() && has_latitude(&pair.before) {
+                let far = trial.outcomes(setting, inputs).far_apart() & first.suspect();
+                self.blurred.extend(lanes_of(far).take(1).map(|lane| inputs.lane(&pair.interface, lane)));
+                self.blurred.drain(..self.blurred.len().saturating_sub(MOST_BUSY));
+            }
             let (more, doubt) = trial.confirm(setting, inputs, &first, tally)?;
             (novel, self.doubt) = (novel | more, self.doubt.take().or(doubt));
             self.work += FOLLOWING_COST * trial.before.executed;
@@ -303,10 +322,15 @@ impl Search<'_, '_> {
         let is_crowded = !options.search && rounds == 2 && launches.usual().invocations() >= CROWDED_WORKGROUP;
         let rounds = if is_crowded { 1 } else { rounds };
         let has_arrays = interface.ports.iter().any(|port| port.open_ended && !matches!(port.key, Key::Pointee { .. }));
-        let reads_lengths = options.search
-            && has_arrays
-            && pair.before.steps.iter().any(|step| matches!(step, program::Step::Fact { fact: ObjectFact::Size, .. }));
-        let (mut boost, mut round) = (1, 0);
+        let reads_lengths = || {
+            has_arrays
+                && pair
+                    .before
+                    .steps
+                    .iter()
+                    .any(|step| matches!(step, program::Step::Fact { fact: ObjectFact::Size, .. }))
+        };
+        let (mut boost, mut round, mut keeps_brief, mut has_filled) = (1, 0, false, !options.search);
         while !self.is_late() {
             let has_compared = self.searcher.tally.inputs > 0;
             // The first few differ in more than their values.
@@ -321,7 +345,9 @@ impl Search<'_, '_> {
             // With only one round to a case, the cases take turns.
             let turn = if rounds == 1 && round == 0 { [0, 0, 0, 1, 1, 0, 3, 2][seed as usize % 8] } else { round };
             let arrangement = match round {
-                _ if reads_lengths && (round % 7 == 5 || round % 2 == 1 && !has_compared) => Arrangement::Brief,
+                _ if keeps_brief || (round % 7 == 5 || round % 2 == 1 && !has_compared) && reads_lengths() => {
+                    Arrangement::Brief
+                }
                 _ if round >= rounds => Arrangement::Roomy,
                 _ => arrangement(turn),
             };
@@ -339,7 +365,17 @@ impl Search<'_, '_> {
                 if fuel >= most {
                     break;
                 }
-                boost *= if rounds > 1 { 25 } else { 2 };
+                // Code that goes through all of an array may only need a shorter one.
+                if !keeps_brief && reads_lengths() {
+                    keeps_brief = true;
+                } else {
+                    boost *= if rounds > 1 { 25 } else { 2 };
+                }
+            }
+            let is_divergent = |&(halt, _): &(Halt, u32)| halt == Halt::Undefined(Ub::DivergentBarrier);
+            if !has_filled && self.effort.discarded.iter().any(is_divergent) {
+                has_filled = true;
+                self.round_of_whole_workgroups(seed)?;
             }
             self.round_alone()?;
             round += 1;
@@ -359,6 +395,17 @@ impl Search<'_, '_> {
             self.round(self.usual_fuel(&alone))?;
         }
         Ok(())
+    }
+
+    /// A kernel whose spare invocations leave before a barrier is well defined only if its counts fill the workgroup.
+    fn round_of_whole_workgroups(&mut self, seed: u64) -> Step {
+        let (pair, launch) = (self.setting.pair, self.setting.pair.interface.launches.usual());
+        let lanes = self.most_lanes(&launch).min(16);
+        let plan = InputPlan { seed, lanes, arrangement: Arrangement::Roomy, launch, poison: false, undef: false };
+        fill_inputs(&mut self.searcher.inputs, &pair.interface, &pair.before, plan);
+        let mutator = Mutator::new(&pair.interface, [&pair.before, &pair.after]);
+        mutator.set_counts(&mut self.searcher.inputs, &pair.interface, launch.all_invocations());
+        self.round(self.usual_fuel(&launch)).map(drop)
     }
 
     /// Tries the workgroups that a kernel's largest shared array was made for.
@@ -415,6 +462,7 @@ impl Search<'_, '_> {
 
     fn mutant_rounds(&mut self, seed: u64, persistence: u32) -> Step {
         let pair = self.setting.pair;
+        self.corpus.extend(self.blurred.front().filter(|_| self.corpus.is_empty()).cloned());
         if self.is_complete() || self.corpus.is_empty() {
             return Ok(());
         }
@@ -426,8 +474,11 @@ impl Search<'_, '_> {
             let lacks_evidence = tally.inputs == 0 || tally.conclude(pair, true).is_err();
             // Larger buffers come next.
             let is_cramped = may_grow && self.overruns.len() as u32 > round + 8;
-            let falls_short =
-                if lacks_evidence && !is_cramped { 2 } else { usize::from(self.is_thin() && !is_cramped) };
+            let falls_short = if lacks_evidence && !is_cramped {
+                2
+            } else {
+                usize::from((self.is_thin() || !self.blurred.is_empty()) && !is_cramped)
+            };
             let persistence = if is_cramped { 1 } else { persistence };
             let is_fruitless = (round - last_round) / persistence >= FRUITLESS_ROUNDS[falls_short]
                 || (self.work - last_work) / u64::from(persistence) > FRUITLESS_WORK[falls_short];
@@ -442,13 +493,18 @@ impl Search<'_, '_> {
             let seed = mix(seed, 1 << 32 | u64::from(round));
             // The latest have got the furthest.
             let back = if seed >> 32 & 1 == 0 { self.corpus.len().min(3) } else { self.corpus.len() };
+            let is_blurred = !self.blurred.is_empty() && seed >> 36 & 1 == 0;
             let parent = match self.busy.len() {
+                _ if is_blurred => &self.blurred[seed as usize % self.blurred.len()],
                 len @ 1.. if seed >> 33 & 1 == 0 || tally.is_complete(pair) => &self.busy[seed as usize % len],
                 _ => &self.corpus[self.corpus.len() - 1 - seed as usize % back],
             };
             let lanes = self.most_lanes(&parent.launch);
             let lanes = if parent.launch.invocations() > 16 { lanes.min(16) } else { lanes };
             mutator.mutate(&mut self.searcher.inputs, &pair.interface, parent, lanes, seed);
+            if is_blurred && seed >> 37 & 1 == 0 {
+                mutator.shrink_floats(&mut self.searcher.inputs, &pair.interface, seed);
+            }
             let (inputs, other) = (
                 &mut self.searcher.inputs,
                 choose_launch(&pair.interface.launches, (seed >> 40) as u32 % 30 * 2 + 1, seed),

@@ -54,9 +54,9 @@ pub(super) struct Setting<'a> {
     pub fuel: u64,
     /// AFTER has taken its freedoms in its steps, so a plain run of it is a fair witness.
     pub is_adversary: bool,
-    latitude: Latitude,
-    synchronisation: bool,
-    patience: u64,
+    pub latitude: Latitude,
+    pub synchronisation: bool,
+    pub patience: u64,
 }
 
 impl<'a> Setting<'a> {
@@ -176,7 +176,7 @@ impl Trial {
             _ if invents => 0,
             _ if is_exact => lanes,
             _ if may_overflow_anyway(setting.pair) => 0,
-            _ => moderate_lanes(setting.pair, inputs, lanes),
+            _ => moderate_lanes(setting.pair, inputs, lanes & !self.before.grazed),
         });
         // A rewrite may spend the flags that allowed it. Latitude that only AFTER has is no excuse.
         let (granted, withheld) =
@@ -190,13 +190,13 @@ impl Trial {
         }
     }
 
-    /// As many of the lanes that disagreed in the last plain run as can be afforded. Those that differ by more than rounding come
+    /// The lanes that disagreed in the last plain run, in batches that can be afforded. Those that differ by more than rounding come
     /// first, and among them those whose floats are ordinary; but one that may only have rounded differently is kept for evidence.
-    fn worth_following(&self, setting: &Setting, inputs: &Inputs, first: &Lanes) -> u64 {
-        let (suspects, lanes) = (first.suspect(), u64::from(self.before.finished.count_ones()));
-        let affordable = (MOST_FOLLOWED / (self.before.executed / lanes.max(1)).max(1)).max(2) as usize;
+    fn worth_following(&self, setting: &Setting, inputs: &Inputs, first: &Lanes, cost: u64) -> Vec<u64> {
+        let suspects = first.suspect();
+        let affordable = (MOST_FOLLOWED / cost).max(if cost > 10 * MOST_FOLLOWED { 1 } else { 2 }) as usize;
         if affordable >= suspects.count_ones() as usize {
-            return suspects;
+            return vec![suspects];
         }
         let others = first.mismatches.iter().filter(|(_, mismatch)| !matches!(mismatch, Mismatch::Leaf { .. }));
         let far = others.fold(self.outcomes(setting, inputs).far_apart() & suspects, |far, (lane, _)| far | 1 << lane);
@@ -206,11 +206,14 @@ impl Trial {
         let turn = (inputs.salts[0] % 64) as u32;
         let from_turn = |mask: u64| lanes_of(mask.rotate_right(turn)).map(move |lane| (lane + turn as usize) % 64);
         let order = near
-            .take(1)
+            .take(usize::from(affordable > 1))
             .chain(from_turn(far & moderate))
             .chain(from_turn(far & !moderate))
             .chain(from_turn(suspects & !far));
-        order.take(affordable).fold(0, |chosen, lane| chosen | 1 << lane)
+        Vec::from_iter(order)
+            .chunks(affordable)
+            .map(|batch| batch.iter().fold(0, |lanes, lane| lanes | 1 << lane))
+            .collect()
     }
 
     /// Settles the lanes in which the last plain run disagreed. Without a counterexample, returns those that turn out to show
@@ -222,7 +225,27 @@ impl Trial {
         first: &Lanes,
         tally: &mut Tally,
     ) -> Result<(u64, Option<Reason>), Box<Counterexample>> {
-        let suspects = self.worth_following(setting, inputs, first);
+        let cost = (self.before.executed / u64::from(self.before.finished.count_ones()).max(1)).max(1);
+        let (mut novel, mut doubt, mut spent) = (0, None, 0);
+        for suspects in self.worth_following(setting, inputs, first, cost) {
+            let (more, reason) = self.follow(setting, inputs, first, suspects, tally)?;
+            (novel, doubt, spent) = (novel | more, doubt.or(reason), spent + self.before.executed);
+            // A run that gives up at an early branch has cost little, and has shown nothing.
+            if self.before.finished != 0 || spent > cost {
+                break;
+            }
+        }
+        Ok((novel, doubt))
+    }
+
+    fn follow(
+        &mut self,
+        setting: &Setting,
+        inputs: &Inputs,
+        first: &Lanes,
+        suspects: u64,
+        tally: &mut Tally,
+    ) -> Result<(u64, Option<Reason>), Box<Counterexample>> {
         let second = self.tracked(setting, inputs, suspects, everything());
         let novel = tally.add(&self.outcomes(setting, inputs), second.agreed);
         let lost = suspects & !second.agreed & !second.suspect();

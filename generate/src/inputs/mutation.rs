@@ -105,6 +105,31 @@ impl Mutator {
         }
     }
 
+    /// Gives one value to all the integers that are read by name, which counts and strides are among. A specialisation
+    /// constant gets its default.
+    pub fn set_counts(&self, inputs: &mut Inputs, interface: &Interface, count: u64) {
+        for lane in 0..inputs.values.lanes() {
+            let mut mutant = Mutant { inputs, interface, lane };
+            for &(port, leaf) in &self.integers {
+                mutant.set(port, leaf, interface[port].default.map_or(count, |default| default as u64));
+            }
+        }
+    }
+
+    /// Makes the floats of each lane smaller by one factor. A hash or a long chain is known only roughly for ordinary floats, since it
+    /// multiplies their errors; for small ones it is often sharp.
+    pub fn shrink_floats(&self, inputs: &mut Inputs, interface: &Interface, seed: u64) {
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+        for lane in 0..inputs.values.lanes() {
+            let (mut mutant, halvings) = (Mutant { inputs, interface, lane }, random.random_range(1.0..16.0));
+            for &(port, leaf) in &self.floats {
+                let format = Format(interface.leaves[leaf].bits);
+                let factor = f64::exp2(-halvings) * random.random_range(0.5..1.0);
+                mutant.set(port, leaf, format.encode(format.value(mutant.get(leaf)) * factor));
+            }
+        }
+    }
+
     fn integer(&self, mutant: &Mutant, old: u64, random: &mut impl Rng) -> u64 {
         let nudge = [0, 0, 1, u64::MAX][random.random_range(0..4)];
         match random.random_range(0..13) {
