@@ -25,6 +25,7 @@ pub enum Rule {
     PreciseValueChanges,
     NotSplit,
     VolatileAccess,
+    AtomicAccess,
 }
 
 impl Rule {
@@ -51,6 +52,7 @@ impl Rule {
             Rule::PreciseValueChanges => "a precise value changes with an operation that may be inexact",
             Rule::NotSplit => "a struct or array variable was not split",
             Rule::VolatileAccess => "a volatile access was split or lost",
+            Rule::AtomicAccess => "an atomic access was lost, or is no longer aligned to its size",
         }
     }
 }

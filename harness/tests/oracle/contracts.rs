@@ -61,7 +61,15 @@ fn zero_size_arrays() {
     assert_eq!(rule(&function("%a = getelementptr [0 x i8], ptr %p, i32 %i")), Some("an empty array is left in a GEP"));
     assert_eq!(rule(&function("%a = alloca i32, i32 0")), Some("an alloca of no bytes is left"));
     assert_eq!(rule(&function("%a = load [0 x i8], ptr %p")), Some("an instruction still moves an empty array"));
-    assert_eq!(rule(&function("%a = load volatile [0 x i8], ptr %p")), None);
+    let changed = |before, after| broken_rule("spirv-legalize-zero-size-arrays", &function(before), &function(after));
+    let (volatile, atomic) = ("load volatile [0 x i8], ptr %p", "load atomic i32, ptr %p monotonic, align 4");
+    assert_eq!(changed(volatile, volatile), None);
+    assert_eq!(changed(volatile, ""), Some("a volatile access was split or lost"));
+    assert_eq!(changed(atomic, atomic), None);
+    assert_eq!(
+        changed(atomic, "load atomic i32, ptr %p monotonic, align 2"),
+        Some("an atomic access was lost, or is no longer aligned to its size")
+    );
 
     for triple in ["spirv-unknown-vulkan", "spirv64-amd-amdhsa"] {
         let module = |ty| format!("target triple = \"{triple}\"\n@g = external global {ty}");

@@ -16,7 +16,7 @@ use crate::support::{Definitions, in_place_of};
 
 /// The index of an `extractelement` or `insertelement`, unless it is a number.
 #[inline]
-pub fn dynamic_index(module: &Module, function: &Function, inst: Inst) -> Option<Value> {
+fn dynamic_index(module: &Module, function: &Function, inst: Inst) -> Option<Value> {
     if !matches!(function[inst].op, Op::ExtractLane | Op::InsertLane) {
         return None;
     }

@@ -3,10 +3,10 @@
 mod lanes;
 mod templates;
 
-use passproof_ir::{Module, Op, Type};
+use passproof_ir::{Module, Op, Type, Value};
 
 use crate::pass::Row;
-use crate::retype::{Rules, Unwanted, check_absent, retype};
+use crate::retype::{Rules, Unwanted, check_absent, check_accesses, retype};
 use crate::support::{LLVM_DIALECTS, bodies, check_insts};
 use crate::{Outcome, Rule, Violation};
 
@@ -31,9 +31,13 @@ fn run(module: &mut Module) -> Outcome {
 fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
     let rules = Rules { in_global: Rule::VectorInGlobal, in_alloca: Rule::VectorInAlloca, in_gep: None };
     check_absent(after, Unwanted::Vectors, rules)?;
+    check_accesses(before, after)?;
     let mut had_bool_arrays = None;
     check_insts(after, |function, inst| {
-        if lanes::dynamic_index(after, function, inst).is_some() {
+        let is_constant = |index: &Value| after.bits_of(*index).is_some();
+        if matches!(function[inst].op, Op::ExtractLane | Op::InsertLane)
+            && !function.operands(inst).last().is_some_and(is_constant)
+        {
             return Some(Rule::DynamicLane);
         }
         let is_new_bool_array = function[inst].op == Op::Alloca

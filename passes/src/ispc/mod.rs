@@ -2,6 +2,7 @@
 
 mod templates;
 
+use passproof_ir::analysis::Uses;
 use passproof_ir::{ConstKind, Editor, EntityRef, Flags, Function, Inst, InstData, Module, Op, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -164,6 +165,6 @@ fn loses_flags(before: &Module, old: &Function, after: &Module, new: &Function) 
 
 fn dead_operations(module: &Module, function: &Function) -> usize {
     let mut operations = function.all_insts().filter(|&inst| one_lane(module, function, inst).is_some()).peekable();
-    let uses = if operations.peek().is_some() { use_counts(function) } else { Vec::new() };
-    operations.filter(|inst| uses[inst.index()] == 0).count()
+    let Some(uses) = operations.peek().map(|_| Uses::new(function)) else { return 0 };
+    operations.filter(|&inst| uses.of(inst).is_empty()).count()
 }

@@ -58,17 +58,17 @@ fn is_float_call(module: &Module, data: &InstData) -> bool {
     matches!(data.op, Op::Call | Op::Intrinsic(_)) && module.types.float_bits(data.ty).is_some()
 }
 
-/// Whether a compiler may compute the instruction inexactly.
+/// Whether a compiler may compute the instruction inexactly. The checks ask this, and the pass does not.
 fn is_loose(module: &Module, function: &Function, inst: Inst) -> bool {
     let data = &function[inst];
     let is_built_in = || match (data.op, function.operands(inst).first()) {
         (Op::Call, Some(&Value::Func(callee))) => {
             ["dx.op.", "llvm."].iter().any(|prefix| module.symbols[module[callee].name].starts_with(prefix))
         }
-        (op, _) => op != Op::Call,
+        (op, _) => matches!(op, Op::Intrinsic(_)),
     };
     !data.flags.contains(Flags::PRECISE)
-        && (data.flags.intersects(Flags::FAST) || (is_float_call(module, data) && is_built_in()))
+        && (data.flags.intersects(Flags::FAST) || (module.types.float_bits(data.ty).is_some() && is_built_in()))
 }
 
 fn run(module: &mut Module) -> Outcome {

@@ -5,6 +5,7 @@
 //! object's address is traced and adjusted. If one cannot be, because the address escapes or is used for arithmetic on
 //! bytes, the object gets its *padded* type, in which nothing moves and so no use can tell.
 
+mod contract;
 mod expressions;
 mod initializers;
 mod rewrite;
@@ -20,14 +21,15 @@ use passproof_ir::{
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+pub use self::contract::{Rules, check_absent, check_accesses};
 use self::expressions::Expansion;
 pub use self::rewrite::{part_of, resized, retype_alloca};
 use self::shapes::Shapes;
 pub use self::shapes::{Unwanted, memory_lane};
 use self::spot::Spot;
 use self::trace::{Object, Planned, Tracer};
-use crate::support::{bodies, check_insts, derives_pointer, global_place, inst_place};
-use crate::{Outcome, Rule, Skipped, Violation};
+use crate::support::{bodies, derives_pointer, global_place, inst_place};
+use crate::{Outcome, Skipped};
 
 const SUFFIX: &str = ".scalarized";
 const NO_TYPE: &str = "its bytes must stay in place, and the data layout has no type small enough to spell them out";
@@ -292,35 +294,4 @@ fn cast_uses(module: &mut Module, retyped: &[(Global, Type)]) {
 
 fn has_vector_expression(module: &Module, global: Global) -> bool {
     module[global].init.is_some_and(|init| initializers::has_vector_expression(module, init))
-}
-
-/// The part of a contract that forbids `unwanted` in globals and allocas, and in GEPs if `in_gep` names a rule.
-///
-/// It excuses a type that cannot be spelt out byte for byte under the module's data layout, and a global whose
-/// initializer has a constant expression where the lanes of a vector are needed.
-pub fn check_absent(module: &Module, unwanted: Unwanted, rules: Rules) -> Result<(), Violation> {
-    let mut scratch = None;
-    let mut offends = |ty| {
-        unwanted.is_in(&module.types, ty) && {
-            let (shapes, copy) = scratch.get_or_insert_with(|| (Shapes::new(unwanted), module.clone()));
-            shapes.padded(copy, ty).is_some()
-        }
-    };
-    let is_excused = |global| unwanted == Unwanted::Vectors && has_vector_expression(module, global);
-    if let Some(global) = module.globals().find(|&global| offends(module[global].ty) && !is_excused(global)) {
-        return Err(Violation { rule: rules.in_global, place: global_place(module, global) });
-    }
-    check_insts(module, |function, inst| match function[inst].op {
-        Op::Alloca if offends(function[inst].element) => Some(rules.in_alloca),
-        Op::Gep => rules.in_gep.filter(|_| offends(function[inst].element)),
-        _ => None,
-    })
-}
-
-/// The rule for each way of breaking [`check_absent`].
-#[derive(Clone, Copy)]
-pub struct Rules {
-    pub in_global: Rule,
-    pub in_alloca: Rule,
-    pub in_gep: Option<Rule>,
 }

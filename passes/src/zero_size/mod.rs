@@ -2,11 +2,11 @@
 
 mod templates;
 
-use passproof_ir::{ConstKind, Editor, Flags, Function, Global, Inst, Linkage, Module, Op, Type};
+use passproof_ir::{ConstKind, Contents, Editor, Flags, Function, Global, Inst, Linkage, Module, Op, Type};
 use smallvec::SmallVec;
 
 use crate::pass::Row;
-use crate::retype::{Rules, Unwanted, check_absent, retype, retype_alloca};
+use crate::retype::{Rules, Unwanted, check_absent, check_accesses, retype, retype_alloca};
 use crate::support::{LLVM_DIALECTS, bodies, check_insts};
 use crate::{Outcome, Rule, Skipped, Violation};
 
@@ -120,7 +120,8 @@ fn apply(editor: &mut Editor, inst: Inst, rewrite: Rewrite) -> &'static str {
 }
 
 fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
-    if exemption(before).is_some() {
+    let triple = &before.symbols[before.triple];
+    if triple.contains("-vulkan") || triple.contains("-amd-") || triple.ends_with("-amd") {
         let count = |module: &Module| {
             module.globals().filter(|&g| Unwanted::EmptyArrays.is_in(&module.types, module[g].ty)).count()
         };
@@ -134,6 +135,7 @@ fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
         in_gep: Some(Rule::EmptyArrayInGep),
     };
     check_absent(after, Unwanted::EmptyArrays, rules)?;
+    check_accesses(before, after)?;
     // These rules are stated apart from `rewrite_of`, so that they show what it overlooks.
     check_insts(after, |function, inst| {
         let (data, operands) = (&function[inst], function.operands(inst));
@@ -146,6 +148,8 @@ fn contract(before: &Module, after: &Module) -> Result<(), Violation> {
             Op::Load | Op::Select | Op::Extract | Op::Phi | Op::Freeze => data.ty,
             _ => return None,
         };
-        (is_hollow(after, moved) && !data.flags.contains(Flags::VOLATILE)).then_some(Rule::EmptyArrayMoved)
+        let holds_nothing =
+            after.types.contents(moved).contains(Contents::EMPTY_ARRAY) && after.types.leaf_count(moved) == 0;
+        (holds_nothing && !data.flags.contains(Flags::VOLATILE)).then_some(Rule::EmptyArrayMoved)
     })
 }
