@@ -78,10 +78,12 @@ odds! {
     FLOAT_ATOMIC 1 in 3,
     OTHER_MASKED_ADDRESS 1 in 4,
     INVERSE_MASK 1 in 6,
+    MASKED_RELAY 1 in 3,
 
     // Addresses
     WHOLE_AGGREGATE 1 in 6,
     DYNAMIC_INDEX 1 in 3,
+    INDEX_PAST_THE_END_IN_DEAD_CODE 1 in 4,
     COPIED_POINTER 1 in 8,
     ADDRESS_IN_STAGES 1 in 4,
     IN_BOUNDS_CHAIN 1 in 8,

@@ -64,6 +64,8 @@ impl Builder<'_, '_> {
             self.demanding(Demand { depth, ..self.demand }, |builder| builder.index(len))
         } else if member.is_some() {
             self.word(index)
+        } else if self.frame.is_dead && self.sometimes(Features::EDGE_CASES, odds::INDEX_PAST_THE_END_IN_DEAD_CODE) {
+            self.constant_index(self.types().part_count(container).unwrap_or(0) as u32)
         } else {
             self.constant_index(index)
         };

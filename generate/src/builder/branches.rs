@@ -392,9 +392,11 @@ impl Builder<'_, '_> {
     pub(super) fn dead_block(&mut self) -> Option<()> {
         let (live, mark, dead) = (self.frame.block, self.mark(), self.join(0));
         self.enter(dead);
+        let was_dead = std::mem::replace(&mut self.frame.is_dead, true);
         for _ in 0..self.choose.between(1, 2) {
             self.statement(false);
         }
+        self.frame.is_dead = was_dead;
         match self.exit().filter(|_| !self.recipe.spirv) {
             Some(exit) => self.jump(exit, mark),
             None if self.may_return() && self.choose.flip() => self.leave(mark),

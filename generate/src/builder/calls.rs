@@ -262,6 +262,7 @@ impl Builder<'_, '_> {
                 2 | 3 => builder.relay(ty),
                 4 => builder.crossed_relay(ty),
                 5 => builder.resource_relay(ty),
+                6 => builder.carried_relay(ty).or_else(|| builder.reading(ty)),
                 _ => builder.reading(ty),
             };
             read.unwrap_or_else(|| builder.value(ty))

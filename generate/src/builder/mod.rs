@@ -119,6 +119,8 @@ struct Frame {
     in_uniform_loop: bool,
     /// Whether the language lets invocations that come here together run apart, as in the arms of a switch.
     may_be_split: bool,
+    /// Whether no path leads to the code at hand, so that it may be undefined.
+    is_dead: bool,
     /// Whether the function has a subgroup operation, or calls one that does.
     is_convergent: bool,
     /// In a kernel, the invocation's place in the launch, once the function has worked that out.
@@ -145,6 +147,7 @@ impl Frame {
             in_varying_loop: false,
             in_uniform_loop: false,
             may_be_split: false,
+            is_dead: false,
             is_convergent: false,
             own_index: None,
             limit: 0,

@@ -1,9 +1,10 @@
 //! Values that go through memory. A pass that follows them must know every name and every route by which a write comes to a read.
 
-use passproof_ir::{Access, Attribute, Global, Linkage, MemoryEffects, NoteKind, Type, Value};
+use passproof_ir::{Access, Attribute, Global, Intrinsic, Linkage, MemoryEffects, NoteKind, Op, Type, Value};
 
 use super::guest::Welcome;
 use super::objects::{Home, Place};
+use super::palette::is_plain;
 use super::{Builder, Risk};
 use crate::{Features, odds};
 
@@ -19,7 +20,7 @@ impl Builder<'_, '_> {
             if !self.is_large(object.ty) && self.choose.chance(odds::STORE_OF_WHOLE_FOR_PART) { object } else { read };
         let written = self.by_another_name(written);
         let value = self.tolerating(written.risk, |builder| builder.computed(written.ty));
-        self.store(&written, value);
+        self.store_somehow(&written, value);
         if self.sometimes(Features::COPIES, odds::EVEN)
             && let Some(other) = self.find_place(|builder, place| suits(builder, place) && place.risk >= object.risk)
         {
@@ -31,7 +32,55 @@ impl Builder<'_, '_> {
         if self.sometimes(Features::EXTERNAL_CALLS, odds::EVEN) && self.accept_risk(Risk::Undefined) {
             return Some(self.external_read(&read));
         }
-        Some(self.load(&read))
+        Some(self.load_somehow(&read))
+    }
+
+    /// What the last round of a loop has stored. The write comes later in the code than the read.
+    pub(super) fn carried_relay(&mut self, ty: Type) -> Option<Value> {
+        let suits = |builder: &Self, place: &Place| {
+            place.writable && place.risk <= builder.demand.tolerated && builder.holds(place.ty, ty)
+        };
+        let object =
+            self.find_place(suits).filter(|_| self.is_welcome(Welcome::Statements) && self.frame.repeats > 1)?;
+        let place = self.part(&object, ty);
+        let old = self.load(&place);
+        let new = self.tolerating(place.risk, |builder| builder.computed(ty));
+        self.store(&place, new);
+        Some(old)
+    }
+
+    /// Whether a number may also be accessed as the first lane of a vector whose other lanes are masked off.
+    fn may_mask(&mut self, place: &Place) -> bool {
+        !self.recipe.spirv
+            && self.types().part_count(place.ty).is_none()
+            && is_plain(self.types(), place.ty)
+            && self.sometimes(Features::MASKED_REGIONS, odds::MASKED_RELAY)
+    }
+
+    fn first_lane_mask(&mut self) -> Value {
+        let (ty, lanes) = (self.module.types.vector(Type::BOOL, 2), [1, 0].map(|bit| self.bits(Type::BOOL, bit)));
+        self.module.aggregate(ty, &lanes)
+    }
+
+    fn store_somehow(&mut self, place: &Place, value: Value) {
+        if !self.may_mask(place) {
+            return self.store(place, value);
+        }
+        let ty = self.module.types.vector(place.ty, 2);
+        let (lanes, mask) = ([self.null(ty), value, self.word(0)], self.first_lane_mask());
+        let vector = self.emit(Op::InsertLane, ty, &lanes);
+        self.emit(Op::Intrinsic(Intrinsic::MaskedStore), Type::VOID, &[vector, place.pointer, mask]);
+    }
+
+    fn load_somehow(&mut self, place: &Place) -> Value {
+        if !self.may_mask(place) {
+            return self.load(place);
+        }
+        let ty = self.module.types.vector(place.ty, 2);
+        let operands = [place.pointer, self.first_lane_mask(), self.null(ty)];
+        let lane = [self.emit(Op::Intrinsic(Intrinsic::MaskedLoad), ty, &operands), self.word(0)];
+        self.risk = self.risk.max(place.risk);
+        self.emit(Op::ExtractLane, place.ty, &lane)
     }
 
     /// A value that is read through one name after a write through another, where the caller decides whether the two overlap.
