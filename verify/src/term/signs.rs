@@ -96,7 +96,7 @@ fn of_result(operation: Operation, operands: &[Signs], is_square: bool) -> Signs
         }
         both => {
             let signs = if Signs::NOT_BELOW_ZERO.contains(both) { Signs::SIGN_CLEAR } else { Signs::all() };
-            signs - Signs::NEGATIVE_ZERO | a & b & Signs::NEGATIVE_ZERO
+            (signs - Signs::NEGATIVE_ZERO) | (a & b & Signs::NEGATIVE_ZERO)
         }
     };
     match (operation, operands) {
