@@ -5,7 +5,7 @@ use passproof_ir::{AddrSpace, IntOp, Op, Type, Value};
 
 use super::objects::{Home, Place};
 use super::{Builder, Risk};
-use crate::{BATCH, Features, odds};
+use crate::{Features, odds};
 
 /// An array of two structured buffers at one register.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl Builder<'_, '_> {
         };
         let parameters = [buffers.element.into(), WRITABLE, NOT_RASTERIZER_ORDERED];
         let ty = verbatim::target_type(self.module, "dx.RawBuffer", &parameters);
-        let space = self.label.program * BATCH as u32 + (self.label.seed % BATCH) as u32;
+        let space = self.label.register_space();
         let pointer = self.module.types.pointer(AddrSpace(0));
         let binding = [self.word(space), self.word(buffers.register), self.word(2), index, self.module.zero(pointer)];
         self.target_call("llvm.dx.resource.handlefrombinding", ty, &binding, false)

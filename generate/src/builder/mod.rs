@@ -172,6 +172,11 @@ pub(crate) struct Label {
 }
 
 impl Label {
+    /// A space of this program's own, so that the cases of a batch bind no register twice.
+    fn register_space(&self) -> u32 {
+        self.program * crate::BATCH as u32 + (self.seed % crate::BATCH) as u32
+    }
+
     pub fn new(seed: u64, program: u32) -> Label {
         Label { seed, program, names: 0, text: String::new() }
     }

@@ -16,7 +16,7 @@ use crate::builder::interface::RECORD_ALIGN;
 use crate::builder::objects::{Home, Place};
 use crate::builder::palette::is_plain;
 use crate::builder::{Builder, Demand, Risk};
-use crate::{BATCH, Features, Triple, odds};
+use crate::{Features, Triple, odds};
 
 /// AMD's families differ in the size of a wave, and in the operations that their passes use.
 pub(super) const AMD_PROCESSORS: [&str; 6] = ["gfx803", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1200"];
@@ -171,7 +171,7 @@ impl Builder<'_, '_> {
             let array = self.module.types.array(ty, 0);
             verbatim::target_type(self.module, "spirv.VulkanBuffer", &[array.into(), STORAGE_BUFFER, is_written])
         };
-        let space = self.label.program * BATCH as u32 + (self.label.seed % BATCH) as u32;
+        let space = self.label.register_space();
         let register = self.bindings.take();
         let name = self.resource_name(&format!("b{space}_{register}"));
         let binding = [self.word(space), self.word(register), self.word(1), self.word(0), name];
