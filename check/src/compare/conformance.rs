@@ -12,10 +12,11 @@ use passproof_interp::{Entry, Unsupported};
 use passproof_ir::Module;
 
 use super::constants::{sizes_in, with_constants};
+use super::effort::Effort;
 use super::evidence::Tally;
 use super::execution::is_invented;
 use super::refinement::{Mismatch, Outcomes};
-use super::search::{Effort, arrangement, count, usual_fuel};
+use super::search::{arrangement, count, usual_fuel};
 use super::shrink::zero_inputs;
 use super::trial::Setting;
 use super::{Comparer, Counterexample, Executor, Expected, Input, LaunchChoice, Outcome, Reason, Stopped};

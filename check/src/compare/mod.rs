@@ -9,6 +9,7 @@ mod agreement;
 mod conformance;
 mod constants;
 mod counterexample;
+mod effort;
 mod evidence;
 mod execution;
 mod executor;
@@ -36,6 +37,7 @@ use passproof_ir::{Func, Inst, Module};
 
 use self::constants::{Constants, common_defaults, other_sizes, sizes_in, with_constants};
 pub use self::counterexample::Counterexample;
+use self::effort::Effort;
 pub use self::evidence::Evidence;
 pub use self::execution::{Execution, RunError, RunOptions, run};
 pub use self::executor::{Executor, Expected, Stopped};
@@ -43,7 +45,7 @@ pub use self::input::{Input, InputError};
 pub use self::options::{CompareOptions, Observe};
 pub use self::picture::Picture;
 pub use self::reason::Reason;
-use self::search::{Effort, MOST_ROOM, Searched, Searcher};
+use self::search::{MOST_ROOM, Searched, Searcher};
 use self::trial::Setting;
 
 #[derive(Clone, Debug)]

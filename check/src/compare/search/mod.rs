@@ -1,5 +1,7 @@
 //! The rounds of one pair of programs: the user's inputs, then random ones, then mutants of those that got somewhere new.
 
+mod mutation;
+
 use std::collections::VecDeque;
 
 use passproof_generate::{
@@ -10,9 +12,9 @@ use passproof_interp::interface::{Class, Key};
 use passproof_interp::program::{self, Launch, ObjectFact, Program, Scope, Ub};
 use passproof_ir::{Func, Inst};
 
+use super::effort::{Effort, persistence};
 use super::evidence::{Evidence, Tally};
 use super::latitude::has_latitude;
-use super::options::USUAL_INPUTS;
 use super::trial::{Setting, Trial};
 use super::{Counterexample, Input, Observe, Reason};
 
@@ -23,13 +25,6 @@ const FUEL: u64 = 20_000;
 const ENOUGH_WORK: u64 = 20_000_000;
 /// The rounds that are added in search of a first well-defined input.
 const SPARE_ROUNDS: u32 = 6;
-/// The search gives up after this many rounds or this much work with nothing new. It lasts longer while the evidence falls short.
-const FRUITLESS_ROUNDS: [u32; 3] = [12, 96, 160];
-const FRUITLESS_WORK: [u64; 3] = [10_000_000, 40_000_000, 150_000_000];
-/// It lasts up to this many times as long if more inputs than usual are asked for.
-const MOST_PERSISTENCE: u32 = 6;
-/// Once an entry has been compared and has cost this much, times its persistence, the search only ends its round. That is about a second.
-const MOST_WORK: u64 = 150_000_000;
 /// The most bytes that a buffer grows to.
 pub(super) const MOST_ROOM: u64 = 1 << 18;
 /// How many of the inputs that wrote the most are kept to search from.
@@ -70,26 +65,6 @@ impl Searched {
         (self.inputs, self.doubt, self.room) =
             (self.inputs + other.inputs, self.doubt.take().or(other.doubt), other.room);
     }
-}
-
-/// What a comparison has cost and thrown away.
-#[derive(Default)]
-pub(crate) struct Effort {
-    pub executed: u64,
-    /// In lanes of one instruction, whether or not they were active.
-    pub work: u64,
-    pub discarded: Vec<(Halt, u32)>,
-}
-
-impl Effort {
-    /// Whether the evidence so far will have to do, for a search of `wanted` inputs.
-    pub fn is_spent(&self, wanted: u32) -> bool {
-        self.work > MOST_WORK * u64::from(persistence(wanted))
-    }
-}
-
-fn persistence(wanted: u32) -> u32 {
-    (wanted / USUAL_INPUTS).clamp(1, MOST_PERSISTENCE)
 }
 
 /// The buffers of a search, which outlive it.
@@ -458,70 +433,6 @@ impl Search<'_, '_> {
         }
         self.searcher.inputs = inputs;
         self.round((LONG_COUNT * 32).min(self.setting.options.most_fuel)).map(drop)
-    }
-
-    fn mutant_rounds(&mut self, seed: u64, persistence: u32) -> Step {
-        let pair = self.setting.pair;
-        self.corpus.extend(self.blurred.front().filter(|_| self.corpus.is_empty()).cloned());
-        if self.is_complete() || self.corpus.is_empty() {
-            return Ok(());
-        }
-        let mutator = Mutator::new(&pair.interface, [&pair.before, &pair.after]);
-        let may_grow = pair.interface.ports.iter().any(|port| port.open_ended && port.size < MOST_ROOM / 4);
-        let (mut last_round, mut last_work, mut known) = (0, self.work, self.corpus.len());
-        for round in 0.. {
-            let tally = &self.searcher.tally;
-            let lacks_evidence = tally.inputs == 0 || tally.conclude(pair, true).is_err();
-            // Larger buffers come next.
-            let is_cramped = may_grow && self.overruns.len() as u32 > round + 8;
-            let falls_short = if lacks_evidence && !is_cramped {
-                2
-            } else {
-                usize::from((self.is_thin() || !self.blurred.is_empty()) && !is_cramped)
-            };
-            let persistence = if is_cramped { 1 } else { persistence };
-            let is_fruitless = (round - last_round) / persistence >= FRUITLESS_ROUNDS[falls_short]
-                || (self.work - last_work) / u64::from(persistence) > FRUITLESS_WORK[falls_short];
-            if is_fruitless
-                || !lacks_evidence && self.effort.is_spent(self.setting.options.inputs)
-                || self.doubt.is_some() && round >= FRUITLESS_ROUNDS[0]
-                || self.is_complete()
-                || self.is_late()
-            {
-                break;
-            }
-            let seed = mix(seed, 1 << 32 | u64::from(round));
-            // The latest have got the furthest.
-            let back = if seed >> 32 & 1 == 0 { self.corpus.len().min(3) } else { self.corpus.len() };
-            let is_blurred = !self.blurred.is_empty() && seed >> 36 & 1 == 0;
-            let parent = match self.busy.len() {
-                _ if is_blurred => &self.blurred[seed as usize % self.blurred.len()],
-                len @ 1.. if seed >> 33 & 1 == 0 || tally.is_complete(pair) => &self.busy[seed as usize % len],
-                _ => &self.corpus[self.corpus.len() - 1 - seed as usize % back],
-            };
-            let lanes = self.most_lanes(&parent.launch);
-            let lanes = if parent.launch.invocations() > 16 { lanes.min(16) } else { lanes };
-            mutator.mutate(&mut self.searcher.inputs, &pair.interface, parent, lanes, seed);
-            if is_blurred && seed >> 37 & 1 == 0 {
-                mutator.shrink_floats(&mut self.searcher.inputs, &pair.interface, seed);
-            }
-            let (inputs, other) = (
-                &mut self.searcher.inputs,
-                choose_launch(&pair.interface.launches, (seed >> 40) as u32 % 30 * 2 + 1, seed),
-            );
-            if seed >> 34 & 3 == 0 && other.workgroup == inputs.launch.workgroup {
-                inputs.launch = other;
-            }
-            let unspanned = self.searcher.tally.unspanned(pair);
-            if let Some(axis) = unspanned.cycle().nth(round as usize / 2).filter(|_| round % 2 == 0) {
-                inputs.launch.groups = std::array::from_fn(|each| if each == axis { 2 } else { 1 });
-            }
-            self.sampled_round(self.usual_fuel(&self.searcher.inputs.launch), seed)?;
-            if self.corpus.len() > known {
-                (last_round, last_work, known) = (round, self.work, self.corpus.len());
-            }
-        }
-        Ok(())
     }
 }
 
