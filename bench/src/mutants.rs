@@ -129,14 +129,7 @@ impl Mutants {
         )?;
         let mut all = Vec::from_iter(serde_json::from_str::<Vec<Value>>(&listed)?.iter().filter_map(Mutant::of));
         all.shuffle(&mut SmallRng::seed_from_u64(self.seed));
-        for file in output(Command::new("git").arg("ls-files"))?.lines() {
-            let (copy, contents) = (self.folder.join(file), fs::read(file)?);
-            // A file that is left alone needs no rebuilding.
-            if fs::read(&copy).ok() != Some(contents) {
-                fs::create_dir_all(copy.parent().context("a file has a folder")?)?;
-                fs::copy(file, copy)?;
-            }
-        }
+        self.copy_workspace()?;
         let sample = self.viable_sample(&all)?;
         output(self.cargo("build").args(["-p", "passproof"]))?;
         ensure!(!self.is_caught(usize::MAX, "")?, "fuzzing fails with no mutant");
@@ -152,9 +145,26 @@ impl Mutants {
         Ok(())
     }
 
+    fn copy(&self) -> PathBuf {
+        self.folder.join("mutated-workspace")
+    }
+
+    /// Starts afresh, since a file that the workspace no longer has would break the build.
+    fn copy_workspace(&self) -> Result<()> {
+        if self.copy().exists() {
+            fs::remove_dir_all(self.copy())?;
+        }
+        for file in output(Command::new("git").arg("ls-files"))?.lines() {
+            let copy = self.copy().join(file);
+            fs::create_dir_all(copy.parent().context("a file has a folder")?)?;
+            fs::copy(file, copy)?;
+        }
+        Ok(())
+    }
+
     fn cargo(&self, command: &str) -> Command {
         let mut cargo = Command::new("cargo");
-        cargo.current_dir(&self.folder).args([command, "--quiet", "--profile", "quick"]);
+        cargo.current_dir(self.copy()).args([command, "--quiet", "--profile", "quick", "--target-dir", "../target"]);
         cargo
     }
 
@@ -163,7 +173,7 @@ impl Mutants {
         let mut unviable = BTreeSet::<usize>::new();
         loop {
             let sample = (0..all.len()).filter(|number| !unviable.contains(number)).take(self.sample).collect();
-            let (blames, known) = (weave(&self.folder, all, &sample)?, unviable.len());
+            let (blames, known) = (weave(&self.copy(), all, &sample)?, unviable.len());
             let checked = self.cargo("check").args(["-p", "passproof-passes", "--message-format", "json"]).output()?;
             if checked.status.success() {
                 return Ok(sample);
