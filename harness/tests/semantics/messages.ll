@@ -1,22 +1,30 @@
 ; An acquiring load synchronises only with an atomic store. Where a local variable has none, its order means nothing.
 ;
-; check unsent: %plain = load atomic i32, ptr @never_sent seq_cst, align 4 => -> tested
-; check sent: %flag = load atomic i32, ptr @is_sent seq_cst, align 4 => -> differs: weaker synchronisation
+; check unsent: load atomic i32, ptr @never_sent seq_cst => load i32, ptr @never_sent -> tested
+; check sent: load atomic i32, ptr @is_sent seq_cst => load i32, ptr @is_sent -> differs: weaker synchronisation
+target triple = "amdgcn-amd-amdhsa"
+
 @never_sent = internal global i32 0
 @is_sent = internal global i32 0
+@data = global i32 0
 
-define void @unsent() {
-  store i32 0, ptr @never_sent
-  %plain = load atomic i32, ptr @never_sent seq_cst, align 4
-  ret void
+define i32 @unsent(i32 %value) {
+  store i32 %value, ptr @never_sent
+  %flag = load atomic i32, ptr @never_sent seq_cst, align 4
+  %data = load i32, ptr @data
+  %sum = add i32 %flag, %data
+  ret i32 %sum
 }
 
-define void @sent() {
+define i32 @sent() {
   %flag = load atomic i32, ptr @is_sent seq_cst, align 4
-  ret void
+  %data = load i32, ptr @data
+  %sum = add i32 %flag, %data
+  ret i32 %sum
 }
 
 define void @send() {
+  store i32 7, ptr @data
   store atomic i32 1, ptr @is_sent release, align 4
   ret void
 }
