@@ -125,7 +125,7 @@ impl Prover {
 
     /// What is left of a proof about the two programs, given what lowering has left out of them.
     fn qualified<C>(&self, verdict: Decision<C>) -> Decision<C> {
-        let Pair { interface, before, after, discrepancy } = &self.pair;
+        let Pair { interface, before, after, discrepancy, .. } = &self.pair;
         let gap = [before.gap, after.gap].into_iter().flatten().min_by_key(|gap| gap.spares_first_call());
         match (gap, discrepancy, verdict) {
             (Some(gap), ..) if !gap.spares_first_call() => Decision::Unknown(Obstacle::Gap(gap)),

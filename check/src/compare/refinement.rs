@@ -97,7 +97,8 @@ impl Outcomes<'_> {
                 if let Some(weakening) =
                     Weakening::between(&self.before.synchronisation[lane], &self.after.synchronisation[lane])
                 {
-                    report(lane, Mismatch::Weakened(weakening, self.has_callers() && weakening.is_certain()));
+                    let is_certain = self.has_callers() && weakening.is_certain() && !self.pair.drops_a_channel;
+                    report(lane, Mismatch::Weakened(weakening, is_certain));
                 }
             }
         }

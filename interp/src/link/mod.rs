@@ -28,12 +28,21 @@ pub struct Pair {
     pub after: Program,
     /// What the two state differently and no step models. It rules out a pass, though no input may show it.
     pub discrepancy: Option<Discrepancy>,
+    /// AFTER has no atomic access left to a local variable that BEFORE synchronises through. That is right if all its readers,
+    /// or all its writers, were dead code, which one entry cannot tell.
+    pub drops_a_channel: bool,
 }
 
 impl Default for Pair {
     fn default() -> Pair {
         let empty = || Program::new(passproof_ir::Rules::LLVM);
-        Pair { interface: Interface::default(), before: empty(), after: empty(), discrepancy: None }
+        Pair {
+            interface: Interface::default(),
+            before: empty(),
+            after: empty(),
+            discrepancy: None,
+            drops_a_channel: false,
+        }
     }
 }
 

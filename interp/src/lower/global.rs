@@ -101,7 +101,7 @@ impl Lowering<'_> {
             }
             let scope = match () {
                 _ if shared => Scope::Workgroup,
-                _ if data.constant || !self.rules.private_globals => Scope::Dispatch,
+                _ if data.constant || !self.is_private(global) => Scope::Dispatch,
                 _ => Scope::Invocation,
             };
             let object = match self.tables.dynamic_shared {
@@ -124,7 +124,7 @@ impl Lowering<'_> {
             let (port, start) = self.buffer(key, 0, BUFFER_SIZE, 64)?;
             (port, start.object.and_then(|object| self.code.known(object)).unwrap_or(0) as u32)
         } else {
-            let scope = if is_persistent && self.rules.private_globals { Scope::Invocation } else { Scope::Dispatch };
+            let scope = if is_persistent && self.is_private(global) { Scope::Invocation } else { Scope::Dispatch };
             self.typed_port(key, data.ty, align, if shared { Scope::Workgroup } else { scope })?
         };
         let is_constant = data.constant || self.is_constant_space(data.space);

@@ -195,6 +195,7 @@ impl Lowerer {
             .lower(after, role, options, &mut pair.after, &mut theirs)
             .and_then(|()| link::link(pair, &theirs, [before, after]));
         self.interface = theirs;
+        pair.drops_a_channel = persistent::drops_a_channel(&self.tables.atomic_locals, after.0);
         linked
     }
 
@@ -233,6 +234,9 @@ impl Lowerer {
         self.ports.clear();
         self.names.clear();
         self.tables.clear();
+        if role == Role::Before {
+            self.tables.atomic_locals.clear();
+        }
         Lowering {
             module,
             rules,
@@ -279,6 +283,8 @@ struct Tables {
     mergeable: Option<Vec<Vec<Global>>>,
     /// What the module does with each variable. Worked out when a local one is first used.
     global_uses: Option<FxHashMap<Global, persistent::Uses>>,
+    /// Filled for BEFORE, and kept for AFTER.
+    atomic_locals: persistent::AtomicLocals,
     /// The one object behind all arrays of workgroup memory whose size the launch gives, or all blocks of it.
     dynamic_shared: Option<u32>,
     /// The parameters of the entry that are `noalias` in BEFORE too. The choice of inputs keeps that promise for both sides.

@@ -2,10 +2,11 @@
 //! another. No other module can name it, but what it holds is an input and an output all the same.
 
 use passproof_ir::{Access, CastOp, ConstKind, Environment, Function, Global, Module, Op, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Lowering;
+use super::{Lowering, Role};
 use crate::Entry;
+use crate::interface::global_name;
 
 /// How many steps of address arithmetic are followed back to a variable.
 const LONGEST_CHAIN: usize = 32;
@@ -35,17 +36,21 @@ fn root(module: &Module, function: Option<&Function>, value: Value) -> Option<Gl
 #[derive(Clone, Copy, Default)]
 pub(super) struct Uses {
     all: Access,
+    /// What may be done atomically, also by whoever is given its address.
     atomic: Access,
+    /// Whether an atomic instruction names it.
+    is_named_by_atomic: bool,
 }
 
 /// Whoever is given the address of a variable may do anything with it.
 fn global_uses(module: &Module) -> FxHashMap<Global, Uses> {
     let mut uses = FxHashMap::<Global, Uses>::default();
-    let mut note = |function, value, access, is_plain: bool| {
+    let mut note = |function, value, access, is_atomic: bool| {
         if let Some(global) = root(module, function, value) {
             let uses = uses.entry(global).or_default();
             uses.all |= access;
-            uses.atomic |= if is_plain { Access::empty() } else { access };
+            uses.atomic |= if is_atomic || access == Access::all() { access } else { Access::empty() };
+            uses.is_named_by_atomic |= is_atomic;
         }
     };
     for function in module.funcs().map(|func| &module[func]) {
@@ -62,7 +67,7 @@ fn global_uses(module: &Module) -> FxHashMap<Global, Uses> {
                     (Op::ICmp(_), _) => Access::empty(),
                     _ => Access::all(),
                 };
-                note(Some(function), operand, access, access != Access::all() && function[inst].ordering.is_none());
+                note(Some(function), operand, access, index == 0 && function[inst].ordering.is_some());
             }
         }
         let unread = function.unread.map_or(&[][..], |unread| module.notes.operands(unread.source));
@@ -70,6 +75,20 @@ fn global_uses(module: &Module) -> FxHashMap<Global, Uses> {
     }
     module.globals().filter_map(|global| module[global].init).for_each(|init| note(None, init, Access::all(), false));
     uses
+}
+
+/// The local variables that BEFORE accesses atomically, by name, each with whether no message goes through it.
+pub(super) type AtomicLocals = FxHashMap<Box<str>, bool>;
+
+/// Whether `after` has no atomic access left to a variable that could carry a message before.
+pub(super) fn drops_a_channel(before: &AtomicLocals, after: &Module) -> bool {
+    let mut channels = before.iter().filter(|(_, is_silent)| !**is_silent).peekable();
+    if channels.peek().is_none() {
+        return false;
+    }
+    let kept = global_uses(after).into_iter().filter(|(_, uses)| uses.is_named_by_atomic);
+    let kept: FxHashSet<_> = kept.map(|(global, _)| global_name(after, global)).collect();
+    channels.any(|(name, _)| !kept.contains(name))
 }
 
 impl Lowering<'_> {
@@ -89,13 +108,26 @@ impl Lowering<'_> {
         may_persist && (self.options.locals_persist || self.uses_of(global) == Access::all())
     }
 
+    /// With no target to say so, an internal variable counts as an HLSL `static`, unless its accesses show that threads share it.
+    pub(super) fn is_private(&mut self, global: Global) -> bool {
+        self.rules.private_globals
+            && (self.rules.environment != Environment::Llvm
+                || self.module[global].constant
+                || !self.all_uses_of(global).is_named_by_atomic)
+    }
+
     /// Whether `pointer` is into a local variable that the module has no atomic write or no atomic read of. No message goes
-    /// through that.
+    /// through that. AFTER may have lost either as dead code, so its accesses keep their order unless BEFORE's have none.
     pub(super) fn carries_no_message(&mut self, pointer: Value) -> bool {
-        !self.options.locals_persist
-            && root(self.module, self.function, pointer).is_some_and(|global| {
-                self.module[global].linkage.is_local() && self.all_uses_of(global).atomic != Access::all()
-            })
+        let global = root(self.module, self.function, pointer);
+        let Some(global) = global.filter(|&global| self.module[global].linkage.is_local()) else { return false };
+        let is_silent = !self.options.locals_persist && self.all_uses_of(global).atomic != Access::all();
+        let name = global_name(self.module, global);
+        if self.role == Role::Before {
+            self.tables.atomic_locals.insert(name, is_silent);
+            return is_silent;
+        }
+        is_silent && self.tables.atomic_locals.get(&name) == Some(&true)
     }
 
     pub(super) fn uses_of(&mut self, global: Global) -> Access {
