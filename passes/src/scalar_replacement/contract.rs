@@ -3,13 +3,12 @@
 //! The excuses are worked out here from the output alone, by following each pointer back to its variable. The pass
 //! works forward from the variable, and shares none of these decisions.
 
-use passproof_ir::analysis::Use;
 use passproof_ir::{
     ConstKind, Flags, Function, Inst, InstData, List, Module, Note, NoteKind, Op, SecondaryMap, TypeKind, Value,
 };
 use spirv::Decoration::{self, *};
 
-use super::debug::{self, Binding};
+use super::debug::{DECLARE, VALUE, set_name};
 use super::{MOST_CONSTITUENTS, MOST_GROWTH, is_aggregate};
 use crate::support::{bodies, inst_place};
 use crate::{Rule, Violation};
@@ -140,9 +139,11 @@ fn survives_splitting(module: &Module, function: &Function, user: Inst, position
             is_bare && whole.is_none_or(|variable| selects_part(variable).is_some())
         }
         Op::Foreign(opcode) => opcode == spirv::Op::ImageTexelPointer as u16 && position == 0 && whole.is_none(),
-        Op::Debug => match debug::binding(module, function, Use { user, operand: position as u32 }) {
-            Some(binding) => whole.is_some() || binding == Binding::Declare,
-            None => false,
+        Op::Debug => match *operands {
+            [_, set, number, _, _, _, ..] if position == 4 && set_name(module, set).contains("DebugInfo") => {
+                number == DECLARE || number == VALUE && whole.is_some()
+            }
+            _ => false,
         },
         _ => false,
     }

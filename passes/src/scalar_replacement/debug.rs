@@ -8,8 +8,8 @@ use super::rewrite::Operands;
 use super::{Splitter, Variable};
 
 // The numbers are the same in all the sets of debug instructions.
-const DECLARE: Value = Value::Literal(28);
-const VALUE: Value = Value::Literal(29);
+pub(super) const DECLARE: Value = Value::Literal(28);
+pub(super) const VALUE: Value = Value::Literal(29);
 const OPERATION: Value = Value::Literal(30);
 const EXPRESSION: Value = Value::Literal(31);
 const DEREF: u32 = 0;
@@ -26,7 +26,7 @@ pub(super) enum Binding {
     Value,
 }
 
-fn set_name(module: &Module, set: Value) -> &str {
+pub(super) fn set_name(module: &Module, set: Value) -> &str {
     match set {
         Value::Note(import) if let &[Value::Text(name)] = module.notes.operands(import) => &module.symbols[name],
         _ => "",
