@@ -76,6 +76,7 @@ pub const REQUIREMENTS: &[Requirement] = requirements! {
     TERMINATE: [] "SPV_KHR_terminate_invocation";
     SAMPLE_SHADING: [SampleRateShading];
     CLIP_DISTANCES: [ClipDistance];
+    DEBUG_INFO: [] "SPV_KHR_non_semantic_info";
 };
 
 impl Features {

@@ -158,6 +158,7 @@ features! {
     FRAGMENT_STORES "fragment-stores" "atomic updates of buffers and images by fragment shaders",
     MIXED_FLOAT_FLAGS "mixed-float-flags" "fast-math flags that differ from one operation to the next",
     PADDED_STRIDES "padded-strides" "arrays in buffers whose elements lie further apart than they must",
+    DEBUG_INFO "debug-info" "`DebugDeclare` and `DebugValue` for local variables",
 }
 
 /// Reads names with commas between them.

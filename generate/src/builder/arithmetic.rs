@@ -4,7 +4,6 @@ use passproof_ir::{CastOp, Flags, FloatOp, FloatPredicate, InstData, IntOp, IntP
 
 use super::constants::draw_int;
 use super::palette::with_sign;
-use super::scope::Known;
 use super::{Builder, Phase, Risk};
 use crate::odds::Odds;
 use crate::{Features, odds};
@@ -193,45 +192,6 @@ impl Builder<'_, '_> {
             let value = self.value(ty);
             self.with_constant(IntOp::And, value, (1 << width.ilog2()) - 1)
         }
-    }
-
-    /// A value below `limit`, which fits in `ty`, and is safe to steer by.
-    pub(super) fn bounded(&mut self, ty: Type, limit: u32) -> Value {
-        let outer_risk = std::mem::take(&mut self.risk);
-        let value = self.steering(ty);
-        let bounded = if !limit.is_power_of_two() && !self.is_signed(ty) && self.has(Features::DIVISIONS) {
-            self.with_constant(IntOp::URem, value, limit.into())
-        } else {
-            self.with_constant(IntOp::And, value, (1 << limit.ilog2()) - 1)
-        };
-        if self.types().vector_len(ty).is_none() {
-            self.frame.values.push(Known { below: limit.min(255) as u8, ..Known::used(bounded, ty, self.risk) });
-        }
-        self.risk = self.risk.max(outer_risk);
-        bounded
-    }
-
-    /// An integer of any type that selects one of `len` parts.
-    pub(super) fn index(&mut self, len: u32) -> Value {
-        // Counters that are shifted or reversed make one trip of a loop depend on another.
-        let shift = u32::from(len > 1 && self.choose.chance(odds::INDEX_FROM_NEIGHBOUR));
-        let fits =
-            |known: &Known| known.below != u8::MAX && u32::from(known.below) + shift <= len && known.risk == Risk::None;
-        let reuses = self.demand.phase == Phase::Runtime && self.choose.chance(odds::REUSED_INDEX);
-        let known = if reuses { self.recall(fits) } else { None }.map(|known| match shift {
-            0 => known,
-            _ if self.choose.chance(odds::NEXT_RATHER_THAN_REVERSED_INDEX) => self.with_constant(IntOp::Add, known, 1),
-            _ => {
-                let ty = self.type_of(known);
-                let last = self.bits(ty, (len - 1).min(127).into());
-                self.emit(Op::Int(IntOp::Sub), ty, &[last, known])
-            }
-        });
-        known.unwrap_or_else(|| {
-            let ty = Some(self.int_type()).filter(|&ty| (8..=64).contains(&self.width(ty))).unwrap_or(Type::I32);
-            let limit = len.min(64) + u32::from(self.is_edge_case());
-            self.bounded(ty, limit)
-        })
     }
 
     pub(super) fn float_op_kind(&mut self) -> FloatOp {

@@ -121,7 +121,7 @@ impl Builder<'_, '_> {
         self.maybe_swapped(pair)
     }
 
-    pub(super) fn maybe_swapped(&mut self, [a, b]: [Value; 2]) -> [Value; 2] {
+    pub(super) fn maybe_swapped<T>(&mut self, [a, b]: [T; 2]) -> [T; 2] {
         if self.choose.chance(odds::SWAPPED_OPERANDS) { [b, a] } else { [a, b] }
     }
 

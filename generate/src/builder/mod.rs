@@ -16,11 +16,13 @@ mod composites;
 mod constants;
 mod conversions;
 mod counting;
+mod debug;
 mod expression;
 mod floats;
 mod gpu;
 mod guest;
 mod handles;
+mod indices;
 mod interface;
 mod library;
 mod loops;
@@ -42,7 +44,7 @@ use passproof_ir::{Block, ConstKind, Func, Function, Inst, InstData, Linkage, Mo
 use self::branches::{Exit, Phi};
 use self::calls::{Helper, Parameter};
 use self::constants::RecentConstants;
-
+use self::debug::DebugScope;
 use self::expression::{EXPRESSIONS, Expression};
 use self::gpu::{Bindings, Images, Launch, Varyings};
 use self::guest::Host;
@@ -211,6 +213,7 @@ pub(crate) struct Builder<'a, 'bytes> {
     bindings: Bindings,
     images: Images,
     varyings: Varyings,
+    debug_scope: Option<DebugScope>,
     /// Present if the module came from elsewhere.
     host: Option<Host>,
     /// The objects that every function may use.
@@ -246,6 +249,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             bindings: Bindings::default(),
             images: Images::default(),
             varyings: Varyings::default(),
+            debug_scope: None,
             host: None,
             globals: Vec::new(),
             helpers: Vec::new(),

@@ -221,6 +221,9 @@ impl Builder<'_, '_> {
             }
             _ => self.initialise(&place),
         }
+        if self.has(Features::DEBUG_INFO) && self.host.is_none() {
+            self.describe_variable(&place);
+        }
         place
     }
 

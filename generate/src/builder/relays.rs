@@ -91,12 +91,28 @@ impl Builder<'_, '_> {
                 && (place.home == Home::Buffer || matches!(place.pointer, Value::Global(global) if is_visible(global)))
         };
         let target = self.find_place(|builder, place| place.writable && is_shared(builder, place))?;
-        let source = self.find_place(|builder, place| place.pointer != target.pointer && is_shared(builder, place))?;
-        (self.is_welcome(Welcome::Statements) && self.accept_risk(source.risk)).then_some(())?;
+        self.is_welcome(Welcome::Statements).then_some(())?;
+        let [target, source] = match self.exported_twin(&target) {
+            Some(twin) => self.maybe_swapped([target, twin]),
+            None => [target, self.find_place(|builder, it| it.pointer != target.pointer && is_shared(builder, it))?],
+        };
+        self.accept_risk(source.risk).then_some(())?;
         let (written, read) = (self.part(&target, ty), self.part(&source, ty));
         let value = self.tolerating(written.risk, |builder| builder.computed(ty));
         self.store(&written, value);
         Some(self.load(&read))
+    }
+
+    /// At times, a new visible global that the caller could have passed for `buffer`. One drawn by chance seldom fits.
+    fn exported_twin(&mut self, buffer: &Place) -> Option<Place> {
+        let may_overlap = matches!(buffer.pointer, Value::Param(_)) && self.has(Features::ALIASING | Features::GLOBALS);
+        let is_plain_function = !self.recipe.spirv && self.recipe.triple.is_none() && self.host.is_none();
+        (may_overlap && is_plain_function && self.choose.flip() && self.accept_risk(buffer.risk)).then(|| {
+            let (global, init) = (self.add_global(buffer.ty, buffer.space), self.null(buffer.ty));
+            let data = &mut self.module[global];
+            (data.linkage, data.init, data.align) = (Linkage::External, Some(init), Some(buffer.align));
+            Place { pointer: global.into(), home: Home::Global, ..*buffer }
+        })
     }
 
     /// The same memory, at times through a generic pointer or one that has itself been through memory.
