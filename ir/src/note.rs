@@ -132,8 +132,9 @@ impl Notes {
 
     /// The operands of a decoration in `list`.
     pub fn decoration(&self, list: List<Note>, member: Option<u32>, decoration: Decoration) -> Option<&[Value]> {
-        let kind = NoteKind::Decoration { decoration: decoration as u32, member };
-        self[list].iter().find(|&&note| self[note].kind == kind).map(|&note| self.operands(note))
+        let wanted = (decoration as u32, member);
+        let is_it = |&&note: &&Note| matches!(self[note].kind, NoteKind::Decoration { decoration, member } if (decoration, member) == wanted);
+        self[list].iter().find(is_it).map(|&note| self.operands(note))
     }
 
     /// The number that a decoration such as `Binding` gives.
