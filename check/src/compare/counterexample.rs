@@ -214,7 +214,7 @@ impl Counterexample {
 /// A number with its bits beside it, where they say more, or a float with its bounds.
 fn datum_text(interface: &Interface, outcome: &Outcome, datum: Datum, leaf: Leaf) -> String {
     let bounded = |bounds: passproof_interp::concrete::Bounds| {
-        let range = format!("between {:.7e} and {:.7e}", bounds.enclosure.low, bounds.enclosure.high);
+        let range = bounds.enclosure;
         let Some(position) = u8::try_from(bounds.position).ok().filter(|_| bounds.bits <= leaf.bits) else {
             return format!("part of a double {range}");
         };

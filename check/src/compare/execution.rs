@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use passproof_generate::{Arrangement, InputPlan, fill_inputs};
-use passproof_interp::concrete::{Datum, Inputs, Interpreter, Job, Outcome, Tracking};
+use passproof_interp::concrete::{Bounds, Datum, Inputs, Interpreter, Job, Outcome, Tracking};
 use passproof_interp::interface::{Class, Interface, Key, Leaf};
 use passproof_interp::program::{Opaque, Origin};
 use passproof_interp::{Entry, Floats, Lowerer, Pair, Unsupported, entries};
@@ -216,9 +216,19 @@ fn outputs(interface: &Interface, inputs: &Inputs, outcome: &Outcome) -> BTreeMa
         Key::Result | Key::Output(_) if discarded => false,
         _ => inputs.leaves(interface, port).any(is_changed),
     });
+    // A float that may lie on either side of zero has no bit in common with all its values, and is still far from arbitrary.
+    let scalar = |datum, leaf: Leaf| match (scalar_json(interface, datum, leaf), outcome.bounds(datum).next()) {
+        (text, Some(Bounds { enclosure, bits, position: 0 })) if text == "undef" && bits == leaf.bits => {
+            enclosure.to_string().into()
+        }
+        (text, _) => text,
+    };
     written
         .map(|port| {
-            (interface[port].key.to_string(), port_json(interface, port, inputs.leaves(interface, port).map(value)))
+            (
+                interface[port].key.to_string(),
+                port_json(interface, port, inputs.leaves(interface, port).map(value), scalar),
+            )
         })
         .collect()
 }

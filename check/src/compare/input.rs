@@ -84,7 +84,10 @@ impl Input {
             {
                 input.sizes.insert(name.clone(), size);
             }
-            input.values.insert(name, port_json(interface, port, leaves.map(|leaf| inputs.values.get(leaf, 0))));
+            let data = leaves.map(|leaf| inputs.values.get(leaf, 0));
+            input
+                .values
+                .insert(name, port_json(interface, port, data, |datum, leaf| scalar_json(interface, datum, leaf)));
         }
         input
     }
@@ -287,9 +290,14 @@ fn parse_pointer(interface: &Interface, text: &str) -> Option<Datum> {
 }
 
 /// The first leaves of a port, as an input file has them.
-pub(super) fn port_json(interface: &Interface, port: PortId, data: impl Iterator<Item = Datum>) -> Value {
+pub(super) fn port_json(
+    interface: &Interface,
+    port: PortId,
+    data: impl Iterator<Item = Datum>,
+    scalar: impl Fn(Datum, Leaf) -> Value,
+) -> Value {
     let leaves = interface.leaves(port);
-    let mut scalars: Vec<Value> = data.zip(leaves).map(|(datum, &leaf)| scalar_json(interface, datum, leaf)).collect();
+    let mut scalars: Vec<Value> = data.zip(leaves).map(|(datum, &leaf)| scalar(datum, leaf)).collect();
     if leaves.len() == 1 && !interface[port].raw && scalars.len() == 1 {
         scalars.remove(0)
     } else {

@@ -145,7 +145,7 @@ declare i32 @dx.op.atomicBinOp.i32(i32, %dx.types.Handle, i32, i32, i32, i32, i3
 
 ; A denormal reference may be flushed, and then it is not less than a texel of zero.
 ; run shadow {"arg0": -1.0, "set 0 t0": [0.0]} -> 1.0
-; run shadow {"arg0": -1e-40, "set 0 t0": [0.0]} -> undef
+; run shadow {"arg0": -1e-40, "set 0 t0": [0.0]} -> between 0.0000000e0 and 1.0000000e0
 define float @shadow(float %reference) {
   %t0 = call %dx.types.Handle @dx.op.createHandleFromBinding(i32 217, %Binding zeroinitializer, i32 0, i1 false)
   %t = call %dx.types.Handle @dx.op.annotateHandle(i32 216, %dx.types.Handle %t0, %Properties { i32 2, i32 1033 })

@@ -32,6 +32,12 @@ pub struct Enclosure {
     pub(super) is_sum: bool,
 }
 
+impl std::fmt::Display for Enclosure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "between {:.7e} and {:.7e}", self.low, self.high)
+    }
+}
+
 impl Enclosure {
     pub fn between(low: f64, high: f64) -> Enclosure {
         Enclosure { low, high, is_smooth: true, folded: [0; 2], is_sum: false }
