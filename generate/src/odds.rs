@@ -78,6 +78,7 @@ odds! {
     OTHER_MASKED_ADDRESS 1 in 4,
     INVERSE_MASK 1 in 6,
     MASKED_RELAY 1 in 3,
+    EXTERNAL_WRITE 1 in 3,
 
     // Addresses
     WHOLE_AGGREGATE 1 in 6,

@@ -224,16 +224,16 @@ impl Builder<'_, '_> {
         self.insert(data, &operands)
     }
 
-    pub(super) fn declare_external(&mut self, result: Type, parameter: Type) -> Func {
+    pub(super) fn declare_external(&mut self, result: Type, parameters: &[Type]) -> Func {
         let name = self.label.next_name(self.module, "external");
-        let signature = self.module.types.function(result, &[parameter], false);
+        let signature = self.module.types.function(result, parameters, false);
         self.module.add_func(name, signature, Linkage::External)
     }
 
     pub(super) fn external_call(&mut self) -> Option<()> {
         let ty = self.number_type();
         let result = self.choose.pick(&[Type::VOID, ty]);
-        let callee = self.declare_external(result, ty);
+        let callee = self.declare_external(result, &[ty]);
         let argument = self.tolerating(Risk::None, |builder| builder.value(ty));
         let value = self.emit_call(callee, &[argument]);
         if result != Type::VOID {

@@ -1,6 +1,6 @@
 //! Values that go through memory. A pass that follows them must know every name and every route by which a write comes to a read.
 
-use passproof_ir::{Access, Attribute, Global, Intrinsic, Linkage, MemoryEffects, NoteKind, Op, Type, Value};
+use passproof_ir::{Access, Attribute, Func, Global, Intrinsic, Linkage, MemoryEffects, NoteKind, Op, Type, Value};
 
 use super::guest::Welcome;
 use super::objects::{Home, Place};
@@ -20,7 +20,11 @@ impl Builder<'_, '_> {
             if !self.is_large(object.ty) && self.choose.chance(odds::STORE_OF_WHOLE_FOR_PART) { object } else { read };
         let written = self.by_another_name(written);
         let value = self.tolerating(written.risk, |builder| builder.computed(written.ty));
-        self.store_somehow(&written, value);
+        if object.risk == Risk::Undefined && self.sometimes(Features::EXTERNAL_CALLS, odds::EXTERNAL_WRITE) {
+            self.external_write(&written, value);
+        } else {
+            self.store_somehow(&written, value);
+        }
         if self.sometimes(Features::COPIES, odds::EVEN)
             && let Some(other) = self.find_place(|builder, place| suits(builder, place) && place.risk >= object.risk)
         {
@@ -125,18 +129,32 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// What a declared function makes of `place`. Its attributes say in one of several ways that it only reads.
-    fn external_read(&mut self, place: &Place) -> Value {
-        use passproof_ir::Place::{Function, Param};
-        let callee = self.declare_external(place.ty, self.type_of(place.pointer));
-        let reads = |other| Attribute::Memory(MemoryEffects { arguments: Access::READ, inaccessible: other, other });
-        let only_reads =
-            [(Param(0), Attribute::ReadOnly), (Function, reads(Access::empty())), (Function, reads(Access::READ))];
-        let no_capture = (Param(0), Attribute::Other(self.module.symbols.intern("nocapture")));
-        for (at, attribute) in [no_capture, self.choose.pick(&only_reads)] {
+    /// Lets a declared function write to `place` whatever it makes of `value`, as to an `out` parameter.
+    fn external_write(&mut self, place: &Place, value: Value) {
+        let callee = self.declare_external(Type::VOID, &[self.type_of(place.pointer), place.ty]);
+        let writes = MemoryEffects { arguments: Access::WRITE, inaccessible: Access::empty(), other: Access::empty() };
+        self.promise_of_pointer(callee, (passproof_ir::Place::Function, Attribute::Memory(writes)));
+        self.emit_call(callee, &[place.pointer, value]);
+    }
+
+    /// Says that `callee` does not keep its first argument, and one thing more.
+    fn promise_of_pointer(&mut self, callee: Func, more: (passproof_ir::Place, Attribute)) {
+        let no_capture = (passproof_ir::Place::Param(0), Attribute::Other(self.module.symbols.intern("nocapture")));
+        for (at, attribute) in [no_capture, more] {
             self.module[callee].notes =
                 self.module.notes.with(self.module[callee].notes, NoteKind::Attribute(at, attribute), &[]);
         }
+    }
+
+    /// What a declared function makes of `place`. Its attributes say in one of several ways that it only reads.
+    fn external_read(&mut self, place: &Place) -> Value {
+        use passproof_ir::Place::{Function, Param};
+        let callee = self.declare_external(place.ty, &[self.type_of(place.pointer)]);
+        let reads = |other| Attribute::Memory(MemoryEffects { arguments: Access::READ, inaccessible: other, other });
+        let only_reads =
+            [(Param(0), Attribute::ReadOnly), (Function, reads(Access::empty())), (Function, reads(Access::READ))];
+        let only_reads = self.choose.pick(&only_reads);
+        self.promise_of_pointer(callee, only_reads);
         self.emit_call(callee, &[place.pointer])
     }
 }

@@ -203,7 +203,10 @@ impl Filler<'_> {
                 return Datum::pointer(Target::Port(own), if fits { offset } else { 0 });
             }
             Arrangement::Overlapping => {
-                (self.choose(suits).unwrap_or(own), [4, 16, 16][self.random.random_range(0..3)])
+                // A global has no other pointer to meet with, so it is sought out.
+                let is_variable = |other: PortId| interface[other].global.is_some() && !interface[other].read_only;
+                let global = if self.random.random() { self.choose(|it| suits(it) && is_variable(it)) } else { None };
+                (global.or_else(|| self.choose(suits)).unwrap_or(own), [4, 16, 16][self.random.random_range(0..3)])
             }
             Arrangement::Tight => (own, 1 << self.random.random_range(0..5)),
         };

@@ -91,6 +91,15 @@ fn a_disabled_feature_is_absent() {
 }
 
 #[test]
+fn some_shaders_have_debug_information() {
+    let appears = |disabled| {
+        let module = batch(0..BATCH, &Options { dialect: Dialect::Spirv, disabled, ..Options::default() });
+        has(&module, |function, inst| function[inst].op == Op::Debug)
+    };
+    assert!(appears(Features::empty()) && !appears(Features::DEBUG_INFO));
+}
+
+#[test]
 fn a_case_is_the_same_alone_and_in_a_batch() {
     let shape = |module: &Module, function: &Function| -> Vec<_> {
         let describe = |inst| {

@@ -1,5 +1,6 @@
 //! Tests of the harness through its public interface.
 
+mod aliasing;
 mod campaign;
 mod dxil;
 #[cfg(feature = "prove")]
