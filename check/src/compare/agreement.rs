@@ -58,7 +58,8 @@ impl Values {
         }
         if after.poison {
             // Regrouping may overflow where BEFORE does not, and so make poison of a flag that both have.
-            let may_overflow = self.may_regroup && self.plain.is_none() && before.bounds != [0; 2];
+            let is_relaxed_zero = before.bits & !before.unspecified == 0 && before.unspecified.count_ones() == 1;
+            let may_overflow = self.may_regroup && self.plain.is_none() && (before.bounds != [0; 2] || is_relaxed_zero);
             return if may_overflow || self.may_be_made_up { Agreement::Undecided } else { Agreement::Different };
         }
         let (mut worst, mut rest) = (Agreement::Decided, u128::mask(bits));

@@ -176,7 +176,7 @@ impl Trial {
             _ if invents => 0,
             _ if is_exact => lanes,
             _ if may_overflow_anyway(setting.pair) => 0,
-            _ => moderate_lanes(setting.pair, inputs, lanes & !self.before.grazed),
+            _ => moderate_lanes(setting.pair, inputs, lanes & !self.before.precarious),
         });
         // A rewrite may spend the flags that allowed it. Latitude that only AFTER has is no excuse.
         let (granted, withheld) =

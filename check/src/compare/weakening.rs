@@ -35,9 +35,13 @@ impl Weakening {
         };
         let fences = before.fences.iter().filter(|&&(fence, ..)| all(after, fence) < count(before, fence));
         let fences = fences.map(|&(fence, ..)| Weakening::Fence { fence, is_gone: all(after, fence) == 0 });
-        let accesses = after.accesses.iter().filter_map(|(&(port, offset), &after)| {
-            let before = *before.accesses.get(&(port, offset)).filter(|&&before| !after.covers(before))?;
-            Some(Weakening::Access { port, offset, before, after })
+        let accesses = after.accesses.iter().filter_map(|(&(port, offset), &(after, _))| {
+            let &(old, _) = before.accesses.get(&(port, offset)).filter(|(old, _)| !after.covers(*old))?;
+            // AFTER may have split a longer access that was as weak.
+            let was_as_weak = before.accesses.iter().any(|(&(other, start), &(weakest, size))| {
+                other == port && (start..start + size).contains(&offset) && after.covers(weakest)
+            });
+            (!was_as_weak).then_some(Weakening::Access { port, offset, before: old, after })
         });
         accesses.chain(fences).max_by_key(|weakening| weakening.is_certain())
     }

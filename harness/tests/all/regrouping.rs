@@ -100,22 +100,26 @@ impl Expression {
         }
     }
 
-    fn emit(&self, code: &mut String) -> String {
+    fn emit(&self, flags: &str, code: &mut String) -> String {
         match self {
             Argument(index) => format!("%a{index}"),
             Constant(value) => format!("{:#018X}", f64::from(*value).to_bits()),
             Binary(operator, a, b) => {
-                let (a, b, opcode) = (a.emit(code), b.emit(code), format!("f{operator:?}").to_lowercase());
+                let (a, b, opcode) =
+                    (a.emit(flags, code), b.emit(flags, code), format!("f{operator:?}").to_lowercase());
                 let name = format!("%v{}", code.len());
-                writeln!(code, "  {name} = {opcode} reassoc nsz arcp contract float {a}, {b}").unwrap();
+                writeln!(code, "  {name} = {opcode} {flags} float {a}, {b}").unwrap();
                 name
             }
         }
     }
 
-    fn module(&self) -> Module {
-        let mut code = String::from("define float @f(float noundef %a0, float noundef %a1, float noundef %a2) {\n");
-        let result = self.emit(&mut code);
+    /// The seed chooses the flags, and whether the arguments show that they are floats.
+    fn module(&self, seed: u64) -> Module {
+        let ty = if seed & 1 == 0 { "float" } else { "i32" };
+        let mut code = format!("define float @f({ty} noundef %w0, {ty} noundef %w1, {ty} noundef %w2) {{\n");
+        (0..3).for_each(|index| writeln!(code, "  %a{index} = bitcast {ty} %w{index} to float").unwrap());
+        let result = self.emit(if seed & 2 == 0 { "reassoc nsz arcp contract" } else { "fast" }, &mut code);
         read(format!("{code}  ret float {result}\n}}").as_bytes(), Format::Llvm, &Default::default()).unwrap()
     }
 }
@@ -128,7 +132,7 @@ fn outcomes(seeds: u64, constants: &[f32], change: fn(&Expression) -> Expression
         let before = Expression::random(rng, 3, constants);
         let mut after = change(&before);
         (0..8).for_each(|_| after.rewrite(rng));
-        let outcome = comparer.compare(&before.module(), &after.module(), seed).remove(0).outcome;
+        let outcome = comparer.compare(&before.module(seed), &after.module(seed), seed).remove(0).outcome;
         (format!("seed {seed}: {before:?} against {after:?}"), outcome)
     };
     (0..seeds).map(outcome).collect()

@@ -178,3 +178,10 @@ define i32 @whole_groups() {
   %groups = load i32, ptr addrspace(4) %implicit
   ret i32 %groups
 }
+
+; The bare instructions for a power flush denormals as that for a root does.
+; check half_power: @llvm.pow.f32(float %x, float 0.5) => @llvm.sqrt.f32(float %x) -> tested
+define float @half_power(float %x) {
+  %r = call afn nnan ninf nsz float @llvm.pow.f32(float %x, float 0.5)
+  ret float %r
+}

@@ -23,7 +23,7 @@ define float @any_zero(float %x) {
 }
 
 ; run regrouped {"arg0": 1.5, "arg1": 8.0} -> 1.5
-; run regrouped {"arg0": 1.5, "arg1": 1e20} -> undef
+; run regrouped {"arg0": 1.5, "arg1": 1e20} -> between -1.5497206e14 and 1.5497213e14
 ; check regrouped: ret float %back => ret float %x -> tested
 ; check regrouped: fsub reassoc nsz => fadd reassoc nsz -> differs: a wrong value
 ; check regrouped: fadd reassoc nsz float %x, %big => fadd float %big, %x -> tested
@@ -100,7 +100,7 @@ define float @power(float %x) {
   ret float %r
 }
 
-; run flushed {"arg0": "0x00000001", "arg1": "0x1"} -> [undef, 1e-323]
+; run flushed {"arg0": "0x00000001", "arg1": "0x1"} -> [between 0.0000000e0 and 2.8025969e-45, 1e-323]
 ; run preserved {"arg0": "0x00000001"} -> 3e-45
 define { float, double } @flushed(float %a, double %b) "denormal-fp-math-f32"="preserve-sign,ieee" {
   %x = fadd float %a, %a
@@ -291,4 +291,25 @@ define float @hash(float %x) {
   %whole = call fast float @llvm.floor.f32(float %scattered)
   %fraction = fsub fast float %scattered, %whole
   ret float %fraction
+}
+
+; Another grouping overflows on huge factors beside a zero. The input does not show that its words are floats.
+; check product_of_words: fmul fast float %one, %two => fmul fast float %three, %two & fmul fast float %partial, %three => fmul fast float %partial, %one -> tested
+; check product_of_words: fmul fast float %partial, %three => fdiv fast float %partial, 0.0 -> differs: a wrong value
+define float @product_of_words(<3 x i32> %words) {
+  %floats = bitcast <3 x i32> %words to <3 x float>
+  %one = extractelement <3 x float> %floats, i32 0
+  %two = extractelement <3 x float> %floats, i32 1
+  %three = extractelement <3 x float> %floats, i32 2
+  %partial = fmul fast float %one, %two
+  %product = fmul fast float %partial, %three
+  ret float %product
+}
+
+; The folded constant is infinite, which the flags make poison.
+; check doubled_greatest: ret float %greatest => ret float poison -> tested
+define float @doubled_greatest(float %x) {
+  %twice = fmul fast float %x, 2.0
+  %greatest = fmul fast float %twice, 0x47EFFFFFE0000000
+  ret float %greatest
 }

@@ -5,7 +5,7 @@
 ;
 ; The reader may have been dead code. Then the writer may stay as it is, or lose its order too.
 ; check send: load atomic i32, ptr @flag acquire => load i32, ptr @flag -> tested
-; check send: load atomic i32, ptr @flag acquire => load i32, ptr @flag & store atomic i32 1, ptr @flag release => store i32 1, ptr @flag -> unknown: weaker synchronisation
+; check send: load atomic i32, ptr @flag acquire => load i32, ptr @flag & store atomic i32 1, ptr @flag release => store i32 1, ptr @flag -> unknown: synchronisation was weakened
 
 @flag = internal global i32 0
 @data = global i32 0

@@ -28,3 +28,16 @@ define void @send() {
   store atomic i32 1, ptr @is_sent release, align 4
   ret void
 }
+
+@pair = global [2 x i32] zeroinitializer
+
+; BEFORE reads the counter plainly too, as part of the pair.
+; check split: load i64, ptr @pair => load i32, ptr %counter & lshr i64 %both, 32 => zext i32 %both to i64 -> tested
+; check split: atomicrmw add ptr %counter, i32 1 monotonic => load i32, ptr %counter -> differs: a wrong value
+define i64 @split() {
+  %counter = getelementptr i32, ptr @pair, i32 1
+  %old = atomicrmw add ptr %counter, i32 1 monotonic
+  %both = load i64, ptr @pair
+  %new = lshr i64 %both, 32
+  ret i64 %new
+}

@@ -173,6 +173,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let place = data.port.map(|port| (port, self.bits[extent.offset.index()][lane].low()));
             self.outcome.synchronisation[lane].access(
                 place,
+                extent.size,
                 Atomicity { is_atomic: touch.is_atomic(), is_monotonic: extent.is_monotonic, scope: scope.min(widest) },
             );
         }

@@ -139,7 +139,7 @@ impl<W: Word, const L: usize> Engine<W, L> {
         outcome.reached.resize(program.blocks.len(), 0);
         outcome.synchronisation.clear();
         outcome.synchronisation.resize_with(if job.tracking.synchronisation { L } else { 0 }, Default::default);
-        (outcome.damaged, outcome.grazed, outcome.spanned) = Default::default();
+        (outcome.damaged, outcome.precarious, outcome.spanned) = Default::default();
         outcome.changed.clear();
         outcome.written.clear();
         outcome.overruns.clear();

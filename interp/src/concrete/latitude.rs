@@ -114,6 +114,13 @@ pub(super) fn not_negative<W: Word>(bits: u8, a: Number<W>) -> Option<Number<W>>
     Some(Number { enclosure: Some(Enclosure { low: 0.0, is_smooth: false, ..span }), ..a })
 }
 
+/// Whether a product or quotient of five such numbers could leave the range of a single.
+pub(super) fn is_extreme(bits: u8, value: u64) -> bool {
+    const LIMIT: f64 = (1 << 24) as f64;
+    let size = Format(bits).value(value).abs();
+    size != 0.0 && !(1.0 / LIMIT..=LIMIT).contains(&size)
+}
+
 /// A single or double is *small* only if it is below the limit, and a whole number of these steps to the unit.
 pub const SMALL_LIMIT: f64 = 4096.0;
 pub const SMALL_STEPS: f64 = 256.0;

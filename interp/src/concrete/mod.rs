@@ -160,8 +160,9 @@ pub struct Outcome {
     pub spanned: [u64; 3],
     /// The lanes in which an operation was given operands outside its domain, or read from an invocation that was not active.
     pub damaged: u64,
-    /// The lanes in which another rounding might have made the operand of a root negative. The run has taken it not to.
-    pub grazed: u64,
+    /// The lanes in which a permitted rewrite might give an infinity or a NaN that this run does not: an operation that may be
+    /// rewritten had a huge or tiny operand, or another rounding could have made the operand of a root negative.
+    pub precarious: u64,
     /// The buffers that some lane overran, each with the bytes that it would have needed.
     pub overruns: Vec<(PortId, u64)>,
     /// For each lane, if it was asked for.

@@ -68,6 +68,15 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         self.mend(step);
     }
 
+    /// An input does not show these, since its floats may come as the words of a buffer or as integers.
+    fn note_extremes(&mut self, bits: u8, operands: &[Slot]) {
+        for operand in operands.iter().filter(|operand| !self.uniform[operand.index()]) {
+            let row = &self.bits[operand.index()];
+            let extremes = lanes_of(self.mask).filter(|&lane| latitude::is_extreme(bits, row[lane].low()));
+            self.outcome.precarious |= extremes.fold(0, |lanes, lane| lanes | 1 << lane);
+        }
+    }
+
     /// Works out what is open in a step's result, whose bits are computed.
     #[inline(never)]
     pub fn mend(&mut self, step: &Step) {
@@ -103,7 +112,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             }
             Step::Float { op: FloatFn::Sqrt, latitude, bits, to, a, .. } if self.latitude => {
                 let grazes = |&lane: &usize| latitude::not_negative(bits, self.number(a, lane)).is_some();
-                self.outcome.grazed |= lanes_of(self.mask).filter(grazes).fold(0, |lanes, lane| lanes | 1 << lane);
+                self.outcome.precarious |= lanes_of(self.mask).filter(grazes).fold(0, |lanes, lane| lanes | 1 << lane);
                 self.mend_with(to, true, |run, lane, result| {
                     let square = run.number(a, lane);
                     let square = latitude::not_negative(bits, square).unwrap_or(square);
@@ -117,6 +126,9 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                 })
             }
             Step::Float { op, latitude, bits, to, a, b, c } => {
+                if self.latitude && self.job.tracking.latitude_of(latitude).intersects(Latitude::REWRITES) {
+                    self.note_extremes(bits, &[a, b, c][..op.arity()]);
+                }
                 self.mend_with(to, self.latitude, |run, lane, result| {
                     let operands = [a, b, c].map(|it| run.number(it, lane));
                     latitude::float(

@@ -32,8 +32,8 @@ impl Atomicity {
 pub struct Synchronisation {
     /// Each kind of fence, with how often it ran, and whether no shared access has followed the last.
     pub fences: Vec<(Fence, u32, bool)>,
-    /// For each byte offset of a port, the weakest access there.
-    pub accesses: FxHashMap<(PortId, u64), Atomicity>,
+    /// For each byte offset of a port, the weakest access that starts there, and the size of the longest.
+    pub accesses: FxHashMap<(PortId, u64), (Atomicity, u64)>,
 }
 
 impl Synchronisation {
@@ -45,10 +45,11 @@ impl Synchronisation {
         }
     }
 
-    pub(super) fn access(&mut self, place: Option<(PortId, u64)>, atomicity: Atomicity) {
+    pub(super) fn access(&mut self, place: Option<(PortId, u64)>, size: u64, atomicity: Atomicity) {
         self.fences.iter_mut().for_each(|(_, _, is_fresh)| *is_fresh = false);
         if let Some(place) = place {
-            self.accesses.entry(place).and_modify(|weakest| *weakest = atomicity.min(*weakest)).or_insert(atomicity);
+            let (weakest, longest) = self.accesses.entry(place).or_insert((atomicity, size));
+            (*weakest, *longest) = (atomicity.min(*weakest), size.max(*longest));
         }
     }
 }

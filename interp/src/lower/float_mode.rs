@@ -174,10 +174,10 @@ impl Lowering<'_> {
         let has_bound = !data.notes.is_empty() && self.module.attachment(data.notes, "fpmath").is_some();
         latitude.set(Latitude::APPROXIMATE, flags.contains(Flags::AFN) || has_bound);
         // AMDGPU takes `afn` to allow its bare instructions, which flush denormal singles.
-        use Intrinsic::{Exp, Exp2, Exp10, Log, Log2, Log10, Sqrt};
+        use Intrinsic::{Exp, Exp2, Exp10, Log, Log2, Log10, Pow, Sqrt};
         let is_estimate = matches!(
             data.op,
-            Op::Call | Op::Float(FloatOp::Div) | Op::Intrinsic(Sqrt | Exp | Exp2 | Exp10 | Log | Log2 | Log10)
+            Op::Call | Op::Float(FloatOp::Div) | Op::Intrinsic(Sqrt | Pow | Exp | Exp2 | Exp10 | Log | Log2 | Log10)
         );
         if is_estimate
             && bits == 32
