@@ -86,10 +86,12 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             let active_set = opaque.active_set.map(|slot| self.bits[slot.index()][lane].low());
             let [all, required] = self.places(lane);
             let (mut key, mut poison, mut open) = (mix(name, self.job.inputs.salts[lane]), false, unknown);
+            let mut habit = key;
             if opaque.is_ordered() {
                 // Optional events may go, so they must not move the others.
                 let place = if opaque.event == Some(Event::Required) { required } else { all };
                 key = mix(key, u64::from(self.progress.invocation) << 32 | u64::from(place));
+                habit = key;
             } else {
                 let behind = sights.iter().filter(|(spot, _)| matches!(spot, Spot::Behind { offset: 0.., .. }));
                 // What it writes through a pointer that it does not look at cannot depend on where that points.
@@ -126,7 +128,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
             }
             keys[lane] = key;
             self.make_results(opaque, lane, key, poison, open);
-            self.clobber_through(&windows, lane, key, open || poison);
+            self.clobber_through(&windows, lane, key, (!unknown).then_some(habit), open || poison);
         }
         // With several invocations, writes to shared memory would be races.
         if opaque.reach.contains(Access::WRITE)

@@ -165,10 +165,13 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
         words != sights.iter().filter(|(spot, _)| matches!(spot, Spot::Behind { .. })).count()
     }
 
-    /// Writes small numbers, which keep indices in range. A function need not write what it may, so it does not always.
-    pub fn clobber_through(&mut self, windows: &[Window], lane: usize, key: u64, unknown: bool) {
+    /// Writes small numbers, which keep indices in range. A function need not write what it may, so `habit`
+    /// decides whether it does, if there is one. That must not depend on operands, which the two sides may round differently.
+    pub fn clobber_through(&mut self, windows: &[Window], lane: usize, key: u64, habit: Option<u64>, unknown: bool) {
         for &window in windows.iter().filter(|window| window.access.contains(Access::WRITE)) {
-            let (place, key) = (self.memory.places[window.object], mix(key, window.pointer.min(FIRST_CAPTURED).into()));
+            let pointer = window.pointer.min(FIRST_CAPTURED).into();
+            let (place, key) = (self.memory.places[window.object], mix(key, pointer));
+            let writes = habit.is_none_or(|habit| mix(habit, pointer) >> 62 != 0);
             let port = self.program.objects[window.object].port.map(|port| &self.job.interface[port]);
             let is_retyped = port.is_some_and(|port| port.retyped);
             // A compiler may pass such an argument in place of a local copy, which the callee cannot have overrun.
@@ -185,7 +188,7 @@ impl<W: Word, const L: usize> Run<'_, '_, W, L> {
                     };
                     leaf.bits = leaf.bits.min(8 * left.min(4) as u8);
                 }
-                let is_due = key >> 62 != 0 || unknown || self.initialized(window, offset) != 0;
+                let is_due = writes || self.initialized(window, offset) != 0;
                 if is_due && self.memory.tag(lane, leaf.bit_offset) == 0 {
                     let value = Partial { bits: mix(key, offset as u64) & 7, open: if unknown { u64::MAX } else { 0 } };
                     self.memory.write(lane, leaf.bit_offset, leaf.bits, Stored { value, poison: false }, 0);
