@@ -314,10 +314,10 @@ define float @doubled_greatest(float %x) {
   ret float %greatest
 }
 
-declare void @put(ptr, float) memory(argmem: write)
+declare void @put(ptr captures(none), float) memory(argmem: write)
 
 ; Whether a declared function writes does not turn on how its operand was rounded.
-; check handed_over: call float @llvm.ldexp.f32.i32(float %handed, i32 1) => fmul float %handed, 2.0 -> tested
+; check handed_over: call float @llvm.ldexp.f32.i32(float %handed, i32 1) => fmul float %handed, 2.0 & fmul fast float %other, 0.0 => bitcast i32 0 to float -> tested
 ; check handed_over: call float @llvm.ldexp.f32.i32(float %handed, i32 1) => fmul float %handed, 3.0 -> differs: a changed call or volatile access
 define float @handed_over(ptr %out, float %handed, float %other) {
   %zero = fmul fast float %other, 0.0

@@ -31,13 +31,19 @@ define void @send() {
 
 @pair = global [2 x i32] zeroinitializer
 
-; BEFORE reads the counter plainly too, as part of the pair.
-; check split: load i64, ptr @pair => load i32, ptr %counter & lshr i64 %both, 32 => zext i32 %both to i64 -> tested
+; BEFORE reads the counter plainly too, as part of the pair. The dead fence goes, so that the two sides' accesses are compared.
+; check split: load i64, ptr @pair => load i32, ptr %counter & lshr i64 %both, 32 => zext i32 %both to i64 & fence seq_cst => -> tested
 ; check split: atomicrmw add ptr %counter, i32 1 monotonic => load i32, ptr %counter -> differs: a wrong value
-define i64 @split() {
+define i64 @split(i32 %any) {
   %counter = getelementptr i32, ptr @pair, i32 1
   %old = atomicrmw add ptr %counter, i32 1 monotonic
   %both = load i64, ptr @pair
   %new = lshr i64 %both, 32
+  %never = icmp ult i32 %any, 0
+  br i1 %never, label %dead, label %end
+dead:
+  fence seq_cst
+  br label %end
+end:
   ret i64 %new
 }

@@ -114,7 +114,7 @@ pub(super) fn not_negative<W: Word>(bits: u8, a: Number<W>) -> Option<Number<W>>
     Some(Number { enclosure: Some(Enclosure { low: 0.0, is_smooth: false, ..span }), ..a })
 }
 
-/// Whether a product or quotient of five such numbers could leave the range of a single.
+/// Whether it is huge or tiny. A product or quotient of up to five other numbers stays in the range of a single.
 pub(super) fn is_extreme(bits: u8, value: u64) -> bool {
     const LIMIT: f64 = (1 << 24) as f64;
     let size = Format(bits).value(value).abs();
